@@ -1,0 +1,82 @@
+// Command coordinator trains keyphrase models and extracts with them, on this
+// machine or across workers.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"keymill/internal/doc"
+)
+
+func main() { os.Exit(run(os.Args)) }
+
+// Exit statuses other than success.
+const (
+	exitFailed   = 1
+	exitUsage    = 2
+	exitFailures = 3 // finished, with more failed documents than allowed
+)
+
+// exitError gives an error an exit status other than exitFailed.
+type exitError struct {
+	status int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+// usagef reports a command line that no retry could make work.
+func usagef(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func run(argv []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	args := argv[1:]
+	switch strings.TrimSuffix(filepath.Base(argv[0]), ".exe") {
+	case "crf_learn":
+		args = append([]string{"learn"}, args...)
+	case "crf_test":
+		args = append([]string{"tag"}, args...)
+	}
+	a := &app{}
+	root := rootCommand(a)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	return report(cmd, err, a.started)
+}
+
+// report prints why a command ended, and returns its exit status. An error
+// from before the command started is about its flags or arguments.
+func report(cmd *cobra.Command, err error, started bool) int {
+	status := exitFailed
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status = exit.status
+	} else if !started {
+		status = exitUsage
+	}
+	prefix := "coordinator: "
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, prefix+doc.Printable(strings.TrimSuffix(line, "\n")))
+		prefix = ""
+	}
+	if status == exitUsage {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+	}
+	return status
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func rootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "coordinator",
+		Short: "Train CRFs on annotated papers, and pull keyphrases out of paper archives",
+		Example: `  coordinator extract paper.pdf
+  coordinator train --recipe scienceie --model mine annotated/`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			return a.start(cmd)
+		},
+	}
+	a.addFlags(root.PersistentFlags())
+	root.AddCommand(
+		extractCommand(a), trainCommand(a), evalCommand(a),
+		learnCommand(a), tagCommand(a),
+		annotateCommand(a), featurizeCommand(a),
+		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a),
+	)
+	return root
+}

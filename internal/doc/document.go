@@ -1,0 +1,91 @@
+// Package doc defines the values that pass between stages: an unparsed item, a
+// document with its annotation layers, and the record extracted from it.
+package doc
+
+// Span is a half-open range of bytes in a Document's Text. Only a Record
+// counts code points.
+type Span struct {
+	Start, End int
+}
+
+// Document is one paper: its text, its structure, the annotation layers that
+// have been filled in, and whatever gold labels came with it.
+type Document struct {
+	ID, Source string
+	Title      string
+	DOI, PMCID string
+
+	// Text is valid UTF-8, and nothing changes it once the document is parsed.
+	Text string
+	// Derived is set when Text was drawn out of a PDF, markup or a row, so
+	// that the user has no file in which to look up an offset.
+	Derived bool
+
+	// Sections are in order and do not overlap. No sentence crosses their edges.
+	Sections []Section
+	// Clutter is text that ranked recipes pass over: citations, author lines,
+	// and all of a reference but its title. In order, without overlaps.
+	Clutter []Span
+
+	Sentences []Sentence
+	// Layers names the layers that every token has.
+	Layers Layers
+
+	// Annotated tells a document with an empty .ann file from one with none.
+	Annotated bool
+	Mentions  []GoldMention
+	Relations []GoldRelation
+
+	// Keywords are the authors' own. They may become Keys, and are never evidence.
+	Keywords []string
+	// Keys are the gold keyphrases that a ranked recipe trains on.
+	Keys []Key
+
+	// Warnings describe input that was read but not used, such as a gold span
+	// that differs from its surface text. Each names its file and line.
+	Warnings []string
+}
+
+// SectionKind is the role of a part of a paper.
+type SectionKind uint8
+
+// The kinds of section. Text outside every section counts as Body.
+const (
+	Body SectionKind = iota
+	Title
+	Front // authors, affiliations, classification codes
+	Abstract
+	KeywordBlock // the paper's own "Keywords" block
+	Introduction
+	Conclusion
+	Back // acknowledgements, funding, declarations
+	References
+)
+
+// Section is a stretch of text under one heading. Its span includes the heading.
+type Section struct {
+	Span
+	Kind    SectionKind
+	Heading string
+}
+
+// GoldMention is a labelled span. A discontinuous one runs from the start of
+// its first fragment to the end of its last.
+type GoldMention struct {
+	Span
+	Type string
+}
+
+// GoldRelation joins two gold mentions, given by their index in Mentions.
+type GoldRelation struct {
+	Type      string
+	From, To  int
+	Symmetric bool
+}
+
+// Key is one gold keyphrase with its accepted variants.
+type Key struct {
+	Variants []string
+	// Stemmed is set when the variants are Porter stems already.
+	Stemmed bool
+}

@@ -1,0 +1,43 @@
+package doc
+
+// Record is what a model found in one document. Its offsets count Unicode code
+// points, as brat's do. A part that the model does not produce is nil and left
+// out; one in which it found nothing is empty.
+type Record struct {
+	ID         string      `json:"id"`
+	Source     string      `json:"source"`
+	Title      string      `json:"title,omitempty"`
+	DOI        string      `json:"doi,omitempty"`
+	PMCID      string      `json:"pmcid,omitempty"`
+	Keyphrases []Keyphrase `json:"keyphrases,omitzero"`
+	Mentions   []Mention   `json:"mentions,omitzero"`
+	Relations  []Relation  `json:"relations,omitzero"`
+	Text       string      `json:"text,omitempty"`
+}
+
+// Keyphrase is an entry of a ranked list, with the places where it occurs.
+type Keyphrase struct {
+	Text  string   `json:"text"`
+	Score float64  `json:"score"`
+	Spans [][2]int `json:"spans"`
+}
+
+// Mention is a typed span. Text is exactly the document's text from Start to End.
+type Mention struct {
+	ID    string  `json:"id"`
+	Type  string  `json:"type"`
+	Start int     `json:"start"`
+	End   int     `json:"end"`
+	Text  string  `json:"text"`
+	Score float64 `json:"score"`
+}
+
+// Relation joins two mentions by their IDs.
+type Relation struct {
+	Type  string  `json:"type"`
+	From  string  `json:"from"`
+	To    string  `json:"to"`
+	Score float64 `json:"score"`
+	// Symmetric relations are brat's "*" lines; the others are its "R" lines.
+	Symmetric bool `json:"symmetric,omitempty"`
+}

@@ -1,0 +1,81 @@
+package recipe
+
+import (
+	"context"
+	"iter"
+)
+
+// Ref names an immutable object that an Engine holds.
+type Ref string
+
+// Dataset is one object for each shard of a corpus. The shards of documents
+// that a recipe is handed are read with doc.Decode.
+type Dataset []Ref
+
+// Engine runs a recipe's steps wherever the workers are, and remembers their
+// outputs by everything that determines them. It is safe for concurrent use.
+type Engine interface {
+	// Map runs a step once for each shard. Input.Shards yields that one shard.
+	Map(ctx context.Context, c Call) (Dataset, error)
+	// Gather runs a step once. Input.Shards yields every shard in order.
+	Gather(ctx context.Context, c Call) (Ref, error)
+	// Fit trains a CRF as a job of its own, and returns a model that
+	// crf.UnmarshalModel reads. A linear classifier is a CRF whose sequences
+	// are one row long.
+	Fit(ctx context.Context, f Fit) (Ref, error)
+	Get(ctx context.Context, r Ref) ([]byte, error)
+	Put(ctx context.Context, data []byte) (Ref, error)
+	// Note tells the user one sentence about their training.
+	Note(message string)
+}
+
+// Step is a pure function that a worker can run.
+type Step struct {
+	// Name is unique among all recipes, such as "ntnu-columns".
+	Name string
+	// Version goes up whenever the same input would give another output.
+	Version int
+	Run     func(ctx context.Context, in Input) ([]byte, error)
+}
+
+// Call applies a step to datasets that have the same shards.
+type Call struct {
+	Step Step
+	// Params is a small value that reaches the step as JSON.
+	Params any
+	// Shared objects reach every run of the step whole.
+	Shared []Ref
+	Over   []Dataset
+}
+
+// Input is what one run of a step reads.
+type Input struct {
+	Params []byte
+	Shared [][]byte
+	// Shards yields, for each shard, its object in each dataset of Call.Over.
+	// It may be ranged over more than once. If an object cannot be read it
+	// stops early, and the engine discards the step's output.
+	Shards iter.Seq[[][]byte]
+}
+
+// Fit describes one CRF to train.
+type Fit struct {
+	// Name is the job's name, and the model's part without its ".crf". By it,
+	// a warm start finds the earlier model's weights.
+	Name string
+	// Columns are CRF++ column files. The first Features columns are the
+	// model's input, and column Label is its output.
+	Columns         Dataset
+	Features, Label int
+	// Holdout is set on a fit whose Columns are those of Recipe.Columns, so
+	// that the user's held-out documents can be scored as it goes.
+	Holdout  bool
+	Template string
+
+	// Zero values are CRF++'s defaults.
+	Cost          float64
+	MinCount      int
+	Eta           float64
+	Algorithm     string
+	MaxIterations int
+}
