@@ -1,0 +1,224 @@
+package crf
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// MaxSequenceBytes bounds the text of one sequence, and so of one line.
+const MaxSequenceBytes = 64 << 20
+
+var (
+	errNUL            = errors.New("a NUL byte: the file is UTF-16, compressed or not text; save it as UTF-8")
+	errCarriageReturn = errors.New("a carriage return inside a line: save the file with LF or CRLF line ends")
+	errLongSequence   = fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", MaxSequenceBytes>>20)
+)
+
+// Sequence is one block of rows of a column file.
+type Sequence struct {
+	// Columns[c][t] is column c of token t.
+	Columns [][]string
+	// Text is the rows in clean form: a tab between cells, a newline after each row.
+	Text string
+	// Line is the line of the first row.
+	Line int
+}
+
+// Len returns the number of tokens.
+func (s *Sequence) Len() int { return len(s.Columns[0]) }
+
+// Reader streams a CRF++ column file: a token a line, spaces or tabs between
+// its cells, and blank lines between sequences. Cells are bytes, in any
+// encoding that keeps ASCII. Every row must have as many cells as the first.
+type Reader struct {
+	// Ragged lets the number of columns change from one sequence to the next.
+	Ragged bool
+
+	name string
+	in   *bufio.Reader
+	line int
+	// width is the number of columns, as first seen on widthLine.
+	width, widthLine int
+
+	long     []byte  // a line that outgrew in's buffer
+	text     []byte  // the sequence so far, in clean form
+	ends     []int32 // where each cell ends in text
+	sequence Sequence
+}
+
+// NewReader returns a Reader whose errors cite name.
+func NewReader(name string, r io.Reader) *Reader {
+	return &Reader{name: name, in: bufio.NewReaderSize(r, 64<<10)}
+}
+
+// Read returns the next sequence, or io.EOF after the last. It reads no further
+// than the blank line that ends the sequence. The next call reuses the Sequence
+// and its slices, but the strings stay valid: they are parts of Text.
+func (r *Reader) Read() (*Sequence, error) {
+	if err := r.scan(); err != nil {
+		return nil, err
+	}
+	s := &r.sequence
+	s.Text = string(r.text)
+	tokens := len(r.ends) / r.width
+	s.Columns = resize(s.Columns, r.width)
+	for c := range s.Columns {
+		s.Columns[c] = resize(s.Columns[c], tokens)
+	}
+	start := int32(0)
+	for t := range tokens {
+		for c, end := range r.ends[t*r.width:][:r.width] {
+			s.Columns[c][t] = s.Text[start:end]
+			start = end + 1
+		}
+	}
+	return s, nil
+}
+
+// scan fills text and ends with the next sequence.
+func (r *Reader) scan() error {
+	r.text, r.ends = r.text[:0], r.ends[:0]
+	for {
+		line, err := r.readLine()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		}
+		before := len(r.ends)
+		if err := r.addRow(line); err != nil {
+			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		}
+		blank := len(r.ends) == before
+		if len(r.ends) > 0 && (blank || err != nil) {
+			return nil
+		}
+		if err != nil {
+			return io.EOF
+		}
+	}
+}
+
+// readLine returns the next line without its end. The last comes with io.EOF.
+func (r *Reader) readLine() ([]byte, error) {
+	r.line++
+	line, err := r.in.ReadSlice('\n')
+	if err != nil {
+		r.long = append(r.long[:0], line...)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			if len(r.long) > MaxSequenceBytes {
+				return nil, errLongSequence
+			}
+			line, err = r.in.ReadSlice('\n')
+			r.long = append(r.long, line...)
+		}
+		line = r.long
+	}
+	if len(r.ends) == 0 { // not line 1 alone: files get joined with cat
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+	}
+	for len(line) > 0 && isLineEnd(line[len(line)-1]) {
+		line = line[:len(line)-1]
+	}
+	return line, err
+}
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' || c == ' ' || c == '\t' }
+
+// addRow appends the cells of a line that has no trailing white space.
+func (r *Reader) addRow(line []byte) error {
+	if len(line) == 0 {
+		return nil
+	}
+	if len(r.text)+len(line) > MaxSequenceBytes {
+		return errLongSequence
+	}
+	before, n := len(r.ends), len(r.text)
+	text := resize(r.text, n+len(line)+1)
+	cellStart := n
+	for _, c := range line {
+		if c <= ' ' {
+			switch c {
+			case 0:
+				return errNUL
+			case '\r':
+				return errCarriageReturn
+			case ' ', '\t':
+				if n == cellStart {
+					continue
+				}
+				r.ends = append(r.ends, int32(n))
+				c, cellStart = '\t', n+1
+			}
+		}
+		text[n] = c
+		n++
+	}
+	text[n] = '\n'
+	r.text, r.ends = text[:n+1], append(r.ends, int32(n))
+
+	width := len(r.ends) - before
+	if before == 0 {
+		r.sequence.Line = r.line
+		if r.width == 0 || r.Ragged {
+			r.width, r.widthLine = width, r.line
+		}
+	}
+	if width != r.width {
+		return fmt.Errorf("the row has %s, but line %d has %d", countColumns(width), r.widthLine, r.width)
+	}
+	return nil
+}
+
+func countColumns(n int) string {
+	if n == 1 {
+		return "1 column"
+	}
+	return fmt.Sprintf("%d columns", n)
+}
+
+// resize returns s with length n. It keeps the elements, and reuses the memory.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		s = slices.Grow(s[:cap(s)], n-cap(s))
+	}
+	return s[:n]
+}
+
+// AppendRows appends a column-major sequence, and the blank line after it, to a
+// column file. Each cell is written as CleanCell gives it.
+func AppendRows(dst []byte, columns [][]string) []byte {
+	if len(columns) == 0 || len(columns[0]) == 0 {
+		return dst
+	}
+	for t := range columns[0] {
+		for _, column := range columns {
+			dst = append(append(dst, CleanCell(column[t])...), '\t')
+		}
+		dst[len(dst)-1] = '\n'
+	}
+	return append(dst, '\n')
+}
+
+// CleanCell returns a cell as a column file can hold it: an empty cell, and each
+// space, tab, line end or NUL, becomes "_". A Tagger reads cells the same way.
+func CleanCell(cell string) string {
+	if cell == "" {
+		return "_"
+	}
+	var clean []byte
+	for i := range len(cell) {
+		if c := cell[i]; c <= ' ' && (c == 0 || isLineEnd(c)) {
+			if clean == nil {
+				clean = []byte(cell)
+			}
+			clean[i] = '_'
+		}
+	}
+	if clean == nil {
+		return cell
+	}
+	return string(clean)
+}

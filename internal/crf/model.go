@@ -1,0 +1,90 @@
+package crf
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// maxWeight keeps every sum of weights along a sequence finite in float32.
+// Training gives weights far below it.
+const maxWeight = 1e20
+
+// Model is a trained CRF. It does not change once it is made, and any number of
+// goroutines may use it.
+type Model struct {
+	Template *Template
+	Labels   []string
+	// Columns is the number of feature columns in the training data. Tagging
+	// needs only Template.Columns() of them.
+	Columns int
+	// Attributes are distinct, in any order. Each starts with U or B.
+	Attributes []string
+
+	dense []float32
+}
+
+// NewModel checks and keeps its arguments. The weights are in CRF++'s order:
+// attribute after attribute, [label] for a U attribute and [previous label][label]
+// for a B attribute.
+func NewModel(template *Template, labels []string, columns int, attributes []string, weights []float32) (*Model, error) {
+	m := &Model{Template: template, Labels: labels, Columns: columns, Attributes: attributes, dense: weights}
+	if err := m.checkNames(); err != nil {
+		return nil, err
+	}
+	if m.Size() != len(weights) {
+		return nil, fmt.Errorf("the model has %d weights, but its attributes need %d", len(weights), m.Size())
+	}
+	return m, checkWeights(weights)
+}
+
+func (m *Model) checkNames() error {
+	if len(m.Labels) == 0 || len(m.Labels) > MaxLabels {
+		return fmt.Errorf("the model has %d labels, and must have 1 to %d", len(m.Labels), MaxLabels)
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(m.Labels)))) != len(m.Labels) {
+		return errors.New("the model has the same label twice")
+	}
+	for _, label := range m.Labels {
+		if CleanCell(label) != label {
+			return fmt.Errorf("the label %.40q is empty or holds white space", label)
+		}
+	}
+	for _, attribute := range m.Attributes {
+		if attribute == "" || attribute[0] != 'U' && attribute[0] != 'B' {
+			return fmt.Errorf("the attribute %.40q starts with neither U nor B", attribute)
+		}
+	}
+	return m.Template.Check(m.Columns)
+}
+
+func checkWeights(weights []float32) error {
+	limit := math.Float32bits(maxWeight)
+	for _, w := range weights {
+		if math.Float32bits(w)&^(1<<31) > limit { // NaN too
+			return fmt.Errorf("the model has the weight %g, which is out of range", w)
+		}
+	}
+	return nil
+}
+
+// Width returns how many weights an attribute has among so many labels.
+func Width(attribute string, labels int) int {
+	if attribute[0] == 'B' {
+		return labels * labels
+	}
+	return labels
+}
+
+// Size returns the number of weights, which CRF++ calls the number of features.
+func (m *Model) Size() int {
+	size := 0
+	for _, attribute := range m.Attributes {
+		size += Width(attribute, len(m.Labels))
+	}
+	return size
+}
+
+// Weights returns every weight, in NewModel's order. Callers must not change them.
+func (m *Model) Weights() []float32 { return m.dense }
