@@ -1,0 +1,238 @@
+package nlp
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keymill/internal/doc"
+)
+
+// scanner cuts text into tokens by the conventions of the treebanks.
+type scanner struct {
+	text   string
+	tokens []doc.Token
+}
+
+// scan appends the tokens of text[start:] to tokens.
+func scan(tokens []doc.Token, text string, start int) []doc.Token {
+	s := scanner{text, tokens}
+	for i := start; i < len(text); {
+		if text[i] <= ' ' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		switch {
+		case unicode.IsLetter(r) || unicode.IsNumber(r):
+			i = s.word(i)
+		case isSpace(r) || isInvisible(r):
+			i += size
+		default:
+			i = s.emit(i, s.markEnd(i, r, size))
+		}
+	}
+	return s.tokens
+}
+
+func (s *scanner) emit(start, end int) int {
+	word := s.text[start:end]
+	if !isASCII(word) {
+		word = strings.Join(strings.FieldsFunc(Plain(word), isSpace), "")
+	}
+	s.tokens = append(s.tokens, doc.Token{})
+	t := &s.tokens[len(s.tokens)-1]
+	t.Start, t.End, t.Word = start, end, word
+	return end
+}
+
+// at returns the byte at i, or 0 past the end.
+func (s *scanner) at(i int) byte {
+	if i < len(s.text) {
+		return s.text[i]
+	}
+	return 0
+}
+
+// markEnd finds the end of the punctuation mark or symbol r at i.
+func (s *scanner) markEnd(i int, r rune, size int) int {
+	end := i + size
+	if strings.ContainsRune(".-_*`", r) {
+		for s.at(end) == byte(r) {
+			end++
+		}
+	}
+	for s.at(end) >= utf8.RuneSelf {
+		next, n := utf8.DecodeRuneInString(s.text[end:])
+		if !unicode.IsMark(next) {
+			break
+		}
+		end += n
+	}
+	return end
+}
+
+// word emits the word at start, with its clitic if it has one.
+func (s *scanner) word(start int) int {
+	end := s.runEnd(start)
+	switch s.at(end) {
+	case ' ':
+	case '.':
+		end = s.abbreviationEnd(start, end)
+	case ':', '@':
+		end = s.addressEnd(end)
+	case '+', '#':
+		if s.text[start:end] == "C" && strings.HasPrefix(s.text[end:], "++") {
+			end += 2
+		} else if s.text[start:end] == "C" && s.at(end) == '#' {
+			end++
+		}
+	case '\'', "’"[0]:
+		return s.apostrophe(start, end)
+	}
+	return s.emit(start, end)
+}
+
+// runEnd finds the end of the letters and digits at i. Decimal points,
+// thousands separators and invisible characters do not interrupt them.
+func (s *scanner) runEnd(i int) int {
+	start, end := i, i
+	for i < len(s.text) {
+		c := s.text[i]
+		switch {
+		case isLetter(c) || isDigit(c):
+			i++
+		case c >= utf8.RuneSelf:
+			r, size := utf8.DecodeRuneInString(s.text[i:])
+			i += size
+			if isInvisible(r) {
+				if next, ok := nextLine(s.text, i); ok && r == softHyphen {
+					i = next
+				}
+				continue
+			}
+			if !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) {
+				return end
+			}
+		case c != ' ' && i > start && s.joins(i):
+			i++
+		default:
+			return end
+		}
+		end = i
+	}
+	return end
+}
+
+// joins reports whether the ASCII mark at i belongs inside a word.
+func (s *scanner) joins(i int) bool {
+	before, after := s.text[i-1], s.at(i+1)
+	switch s.text[i] {
+	case '.':
+		return isDigit(before) && isDigit(after)
+	case ',':
+		return isDigit(before) && isDigit(after) && isDigit(s.at(i+2)) && isDigit(s.at(i+3)) && !isDigit(s.at(i+4))
+	case '_':
+		return isLetter(after) || isDigit(after)
+	}
+	return false
+}
+
+// nextLine returns where the next line's text starts, if only spaces and one
+// line break follow i.
+func nextLine(text string, i int) (int, bool) {
+	rest := strings.TrimLeft(text[i:], " \t")
+	line := strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n")
+	return len(text) - len(strings.TrimLeft(line, " \t")), len(line) < len(rest)
+}
+
+// abbreviationEnd extends a word over the full stop at dot if it owns it.
+func (s *scanner) abbreviationEnd(start, dot int) int {
+	word := s.text[start:dot]
+	if word == "www" {
+		return s.addressEnd(dot)
+	}
+	if len(word) == 1 && isLetter(word[0]) || word == "Ph" {
+		end := dot + 1
+		for isLetter(s.at(end)) && s.at(end+1) == '.' {
+			end += 2
+		}
+		if end > dot+1 { // e.g., U.S., Ph.D.
+			return end
+		}
+	}
+	owns := abbreviations[word] ||
+		numberAbbreviations[word] && startsWith(s.wordAfter(dot+1), unicode.IsDigit) ||
+		len(word) == 1 && unicode.IsUpper(rune(word[0])) && s.isInitial(dot)
+	if owns {
+		return dot + 1
+	}
+	return dot
+}
+
+// isInitial tells "E. coli" and "by J. Smith" from "at 300 K. Samples".
+func (s *scanner) isInitial(dot int) bool {
+	next := s.wordAfter(dot + 1)
+	if next == "" || openers[next] || isDigit(next[0]) {
+		return false
+	}
+	if isLowerWord(next) || len(s.tokens) == 0 {
+		return true
+	}
+	previous := s.tokens[len(s.tokens)-1].Word
+	switch previous {
+	case ",", ".", ";", ":", "(", "]", "&", "and", "by", "thank":
+		return true
+	case "Fig.", "Figure", "Table", "Appendix", "Section":
+		return false
+	}
+	return startsWith(previous, unicode.IsUpper)
+}
+
+func (s *scanner) wordAfter(i int) string {
+	i = len(s.text) - len(strings.TrimLeftFunc(s.text[i:], isSpace))
+	return s.text[i:s.runEnd(i)]
+}
+
+// addressEnd extends a word over a web or mail address that it begins.
+func (s *scanner) addressEnd(end int) int {
+	rest := s.text[end:]
+	mail := rest[0] == '@'
+	if rest[0] == ':' && !strings.HasPrefix(rest, "://") {
+		return end
+	}
+	const longest = 2000
+	n := 1
+	for n < min(len(rest), longest) && (isLetter(rest[n]) || isDigit(rest[n]) || strings.IndexByte("./-_~%?=&#+:", rest[n]) >= 0) {
+		n++
+	}
+	address := strings.TrimRight(rest[:n], ".?:")
+	if mail && !isMailHost(address) { // Fe3O4@SiO2 is a material
+		return end
+	}
+	return end + len(address)
+}
+
+func isMailHost(host string) bool {
+	dot := strings.LastIndexByte(host, '.')
+	return dot > 0 && isLowerWord(host[dot+1:])
+}
+
+// apostrophe emits a word that an apostrophe may follow: "cell" "'s",
+// "do" "n't", or "O'Brien" whole.
+func (s *scanner) apostrophe(start, end int) int {
+	r, size := utf8.DecodeRuneInString(s.text[end:])
+	if r != '\'' && r != '’' || !isLetter(s.at(end+size)) {
+		return s.emit(start, end)
+	}
+	last := s.runEnd(end + size)
+	switch tail := s.text[end+size : last]; {
+	case clitics[tail]:
+		return s.emit(s.emit(start, end), last)
+	case tail == "t" && end-start > 1 && s.text[end-1] == 'n' && isASCII(s.text[start:end]):
+		return s.emit(s.emit(start, end-1), last)
+	case isDigit(s.text[end-1]): // 5'UTR
+		return s.emit(start, end)
+	}
+	return s.emit(start, last)
+}

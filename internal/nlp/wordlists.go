@@ -1,0 +1,39 @@
+package nlp
+
+import "strings"
+
+// wordSet is a fixed set of words.
+type wordSet map[string]bool
+
+func newWordSet(words string) wordSet {
+	set := wordSet{}
+	for _, w := range strings.Fields(words) {
+		set[w] = true
+	}
+	return set
+}
+
+var (
+	// abbreviations keep their full stop.
+	abbreviations = newWordSet(`al etc cf Cf vs viz ca approx resp ibid eg ie incl
+		Fig Figs fig figs FIG FIGS Eq Eqs eq eqs Eqn Eqns eqn eqns Ref Refs ref refs Sec Secs Sect Tab Ch Chap
+		Thm Def Prop Lem Alg Suppl suppl Vol vol pp Ed Eds ed eds
+		Dr Drs Prof Mr Mrs Ms Jr St Mt Inc Ltd Corp Dept Univ Inst sp spp subsp
+		Proc Conf Symp Trans Int Intl Natl Acad Sci Soc Phys Chem Biol Rev Lett Appl Comput Eng Res Mater Mol`)
+	// numberAbbreviations keep their full stop only before a number.
+	numberAbbreviations = newWordSet(`No no Nos nos p Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec`)
+	// linkingAbbreviations never end a sentence.
+	linkingAbbreviations = newWordSet(`e.g. i.e. E.g. I.e. eg. ie. cf. Cf. vs. viz.`)
+	// openers are capitalised only at the start of a sentence.
+	openers = newWordSet(`The This These Those That There Their They It Its We Our In On At For From To By With As An
+		If When While Where Although Though Because Since After Before Thus Hence Then Therefore However Moreover
+		Furthermore Finally Also But Here Each All Both Some Such Most Many One Note Let Given Using Figure Table`)
+	// connectives leave a line unfinished.
+	connectives = newWordSet(`, - – / ( [ & = + a an the of for in on at to by with from and or as is are was were
+		that than via using between A An The Of For In On To By With From And OF FOR IN ON TO WITH AND THE`)
+	// compoundHeads and compoundTails keep a hyphen at the end of a line.
+	compoundHeads = newWordSet(`self non well quasi half cross ill`)
+	compoundTails = newWordSet(`and or based dependent independent induced specific driven oriented related
+		mediated free type dimensional scale level order doped aware known defined`)
+	clitics = newWordSet(`s S re ve ll d m`)
+)
