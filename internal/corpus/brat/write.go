@@ -1,0 +1,83 @@
+package brat
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"keymill/internal/doc"
+)
+
+// KeyphraseType is the type under which a ranked list's phrases are written.
+const KeyphraseType = "Keyphrase"
+
+// Marshal returns a record's .ann file: mentions, then each occurrence of a
+// keyphrase, then relations. The keyphrases need r.Text, which is also what the
+// .txt file must hold, as it is.
+func Marshal(r doc.Record) []byte {
+	var out []byte
+	ids := map[string]string{}
+	entities := 0
+	entity := func(kind string, start int, text string) string {
+		entities++
+		id := fmt.Sprintf("T%d", entities)
+		offsets, surface := fragments(start, text)
+		out = fmt.Appendf(out, "%s\t%s %s\t%s\n", id, typeName(kind), offsets, surface)
+		return id
+	}
+	for _, m := range r.Mentions {
+		ids[m.ID] = entity(m.Type, m.Start, m.Text)
+	}
+	offsets := doc.NewOffsets(r.Text)
+	for _, k := range r.Keyphrases {
+		for _, span := range k.Spans {
+			if start, end := offsets.Byte(span[0]), offsets.Byte(span[1]); end <= len(r.Text) {
+				entity(KeyphraseType, span[0], r.Text[start:end])
+			}
+		}
+	}
+	directed := 0
+	for _, rel := range r.Relations {
+		if rel.Symmetric {
+			out = fmt.Appendf(out, "*\t%s %s %s\n", typeName(rel.Type), ids[rel.From], ids[rel.To])
+			continue
+		}
+		directed++
+		out = fmt.Appendf(out, "R%d\t%s Arg1:%s Arg2:%s\n", directed, typeName(rel.Type), ids[rel.From], ids[rel.To])
+	}
+	return out
+}
+
+// fragments writes a span as brat does: one fragment for each line that it
+// touches, with their texts joined by a space. A tab also ends a fragment, since
+// other readers split the line at every tab.
+func fragments(start int, text string) (offsets, surface string) {
+	var ranges, texts []string
+	runes := []rune(text)
+	for i := 0; i < len(runes); i++ {
+		if isBlank(runes[i]) {
+			continue
+		}
+		first, last := i, i
+		for ; i < len(runes) && runes[i] != '\t' && !endsLine(runes[i]); i++ {
+			if !isBlank(runes[i]) {
+				last = i
+			}
+		}
+		ranges = append(ranges, fmt.Sprintf("%d %d", start+first, start+last+1))
+		texts = append(texts, string(runes[first:last+1]))
+	}
+	if len(ranges) == 0 {
+		return fmt.Sprintf("%d %d", start, start), ""
+	}
+	return strings.Join(ranges, ";"), strings.Join(texts, " ")
+}
+
+// endsLine follows Python's str.splitlines, with which brat reads the file.
+func endsLine(r rune) bool {
+	return strings.ContainsRune("\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029", r)
+}
+
+func typeName(s string) string {
+	return strings.Join(strings.FieldsFunc(s, unicode.IsSpace), "_")
+}

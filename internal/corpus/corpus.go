@@ -1,0 +1,106 @@
+// Package corpus turns an item into a document, whatever its format.
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"keymill/internal/corpus/brat"
+	"keymill/internal/doc"
+)
+
+// MaxTextBytes is the most text that a document may hold, in any format.
+const MaxTextBytes = 32 << 20
+
+// Options say how to read an item.
+type Options struct {
+	// Encoding is that of files which do not state their own. Empty means UTF-8.
+	Encoding string
+	// Gold reads the .ann file that came with an item.
+	Gold bool
+}
+
+type format int
+
+const (
+	unknown format = iota
+	plainText
+	markup
+	portable
+	treebank
+)
+
+func formatOf(name string) format {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".txt", ".text", ".md", ".markdown":
+		return plainText
+	case ".xml", ".nxml", ".tei":
+		return markup
+	case ".pdf":
+		return portable
+	case ".conllu":
+		return treebank
+	}
+	return unknown
+}
+
+// Known reports whether a file's name is that of a single document that Parse reads.
+func Known(name string) bool { return formatOf(name) != unknown }
+
+// Parser parses items. It is safe for concurrent use.
+type Parser struct{}
+
+// NewParser returns a parser, which the caller must close.
+func NewParser() *Parser { return &Parser{} }
+
+// Close ends the processes that read PDFs, if any were started.
+func (p *Parser) Close() {}
+
+// Parse reads an item whose Data has been fetched. An error is that document's
+// alone, and gives the cause without repeating the item's Source.
+func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Document, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			d, err = nil, fmt.Errorf("the parser crashed: %v", cause)
+		}
+	}()
+	if item.Problem != "" {
+		return nil, errors.New(item.Problem)
+	}
+	if d, err = p.read(ctx, item, o); err != nil {
+		return nil, err
+	}
+	d.ID, d.Source = item.ID, item.Source
+	if o.Gold && item.HasAnn {
+		annotations, err := brat.Read(strings.TrimSuffix(item.Source, path.Ext(item.Source))+".ann", item.Ann, o.Encoding)
+		if err != nil {
+			return nil, err
+		}
+		annotations.Attach(d)
+	}
+	return d, nil
+}
+
+func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Document, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if item.Row != nil {
+		return readRow(item.Row)
+	}
+	switch formatOf(item.Name) {
+	case plainText:
+		return readText(item.Data, o.Encoding)
+	}
+	return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
+}
+
+func checkSize(bytes int) error {
+	if bytes > MaxTextBytes {
+		return fmt.Errorf("the text is longer than the limit of %d MiB", MaxTextBytes>>20)
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+const (
+	sampleBytes = 256 << 10 // how far ahead the separator and header are sought
+	sampleRows  = 50
+	separators  = "\t,;" // the earlier wins a tie
+)
+
+// TableOptions say how to read a table.
+type TableOptions struct {
+	// Name is the file's name in errors.
+	Name     string
+	Encoding string
+	// IsHeader, if set, recognises the header among the first rows. The rows
+	// above it, such as a title, are passed over.
+	IsHeader func(cells []string) bool
+}
+
+// Table streams the rows of a CSV or TSV file. The separator is a comma,
+// semicolon or tab: the one that a "sep=" line names, or else the one that fits.
+type Table struct {
+	// Header is the row that IsHeader accepted. If there was none it is nil,
+	// and Next starts at the first row.
+	Header []string
+
+	name string
+	rows rowScanner
+}
+
+// NewTable reads as far as the end of the header.
+func NewTable(r io.Reader, o TableOptions) (*Table, error) {
+	decoded, err := NewReader(r, o.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	in := bufio.NewReaderSize(decoded, sampleBytes)
+	sample, err := in.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", o.Name, err)
+	}
+	if at, err := check(string(sample)); errors.Is(err, errNotText) {
+		return nil, fmt.Errorf("%s:%d: %w", o.Name, 1+bytes.Count(sample[:at], []byte("\n")), err)
+	}
+	candidates, skip := declaredSeparator(sample)
+	best := bestLayout(sample[skip:], candidates, o.IsHeader)
+	if _, err := in.Discard(skip); err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Name, err)
+	}
+	t := &Table{name: o.Name, rows: rowScanner{in: in, separator: best.separator}}
+	for range best.header {
+		row, err := t.Next()
+		if err != nil {
+			return nil, err
+		}
+		t.Header = row.Cells
+	}
+	return t, nil
+}
+
+// Next returns the next row that is not blank, or io.EOF. Rows may differ in
+// length. Other errors name the file and line, and end the table.
+func (t *Table) Next() (Row, error) {
+	row, err := t.rows.next()
+	if errors.Is(err, io.EOF) {
+		return Row{}, io.EOF
+	}
+	for i := 0; err == nil && i < len(row.Cells); i++ {
+		err = Check(row.Cells[i])
+	}
+	if err != nil {
+		return Row{}, fmt.Errorf("%s:%d: %w", t.name, row.Line, err)
+	}
+	return row, nil
+}
+
+// declaredSeparator reads Excel's "sep=;" line. It returns the separators to
+// choose from and the length of that line without its end.
+func declaredSeparator(sample []byte) (string, int) {
+	end := bytes.IndexAny(sample, "\r\n")
+	if end < 0 {
+		return separators, 0
+	}
+	line := strings.ToLower(strings.TrimPrefix(string(sample[:end]), `"`))
+	if rest, ok := strings.CutPrefix(line, "sep="); ok && rest != "" && rest[0] != '"' && rest[0] != ' ' && rest[0] < 0x80 {
+		return rest[:1], end
+	}
+	return separators, 0
+}
+
+// layout is how well one separator fits the start of a table.
+type layout struct {
+	separator byte
+	header    int // the header's place among the rows, from 1; 0 if none
+	width     int // of the header
+	fit       float64
+}
+
+func bestLayout(sample []byte, candidates string, isHeader func([]string) bool) layout {
+	best := tryLayout(sample, candidates[0], isHeader)
+	for _, separator := range []byte(candidates[1:]) {
+		if l := tryLayout(sample, separator, isHeader); l.better(best) {
+			best = l
+		}
+	}
+	return best
+}
+
+// better trusts a header before the rows, which may be full of punctuation.
+func (l layout) better(other layout) bool {
+	if l.width != other.width {
+		return l.width > other.width
+	}
+	return l.fit > other.fit
+}
+
+func tryLayout(sample []byte, separator byte, isHeader func([]string) bool) layout {
+	l := layout{separator: separator}
+	rows := rowScanner{in: bufio.NewReader(bytes.NewReader(sample)), separator: separator}
+	widths, commonest := map[int]int{}, 0
+	for n := 1; n <= sampleRows; n++ {
+		row, err := rows.next()
+		if err != nil {
+			break
+		}
+		// A title of one cell, such as "Keywords", gives way to a wider header just below.
+		if isHeader != nil && (l.header == 0 || l.width == 1 && n <= l.header+3 && filled(row) > 1) && isHeader(row.Cells) {
+			l.header, l.width = n, filled(row)
+		}
+		if width := len(row.Cells); width > 1 {
+			widths[width]++
+			commonest = max(commonest, widths[width])
+			l.fit++
+			// The first cell is mostly a name, with no punctuation of its own.
+			if !strings.ContainsAny(row.Cells[0], separators) {
+				l.fit++
+			}
+		}
+	}
+	l.fit += float64(commonest) * 0.9
+	return l
+}
+
+func filled(row Row) int {
+	n := 0
+	for _, cell := range row.Cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
