@@ -1,0 +1,115 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Key returns prefix/HASH, where HASH is of all that determines an object.
+// Strings and byte slices count as their bytes, anything else as its JSON.
+func Key(prefix string, parts ...any) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		data := partBytes(part)
+		hash.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(data))))
+		hash.Write(data)
+	}
+	return strings.TrimSuffix(prefix, "/") + "/" + hex.EncodeToString(hash.Sum(nil))
+}
+
+func partBytes(part any) []byte {
+	switch part := part.(type) {
+	case []byte:
+		return part
+	case string:
+		return []byte(part)
+	}
+	data, err := json.Marshal(part)
+	if err != nil {
+		panic(fmt.Sprintf("store.Key: %v", err))
+	}
+	return data
+}
+
+// A saved object is a skippable zstd frame and then an ordinary one, so the
+// zstd program reads it. The first holds "keymill", the CRC-32 of all that
+// follows the CRC, and the format's version.
+const (
+	objectMagic   = "\x50\x2a\x4d\x18\x0c\x00\x00\x00keymill"
+	objectVersion = 1
+	checksumAt    = len(objectMagic)
+	versionAt     = checksumAt + 4
+	frameAt       = versionAt + 1
+)
+
+// With constant options, neither constructor can fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
+		return d
+	})
+)
+
+// Save puts data at key, compressed and with a checksum.
+func Save(ctx context.Context, s Store, key string, data []byte) error {
+	return s.Put(ctx, key, Wrap(data))
+}
+
+// Load returns what Save was given. A damaged object is ErrCorrupt, and is
+// deleted if it is rebuildable, so that the next attempt makes it again.
+func Load(ctx context.Context, s Store, key string) ([]byte, error) {
+	object, err := s.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	data, err := Unwrap(object)
+	if errors.Is(err, ErrCorrupt) && Rebuildable(key) {
+		err = errors.Join(err, s.Delete(ctx, key))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s in %s: %w", key, s, err)
+	}
+	return data, nil
+}
+
+// Wrap returns the bytes that Save stores.
+func Wrap(data []byte) []byte {
+	object := make([]byte, frameAt, frameAt+len(data)/3)
+	copy(object, objectMagic)
+	object[versionAt] = objectVersion
+	object = encoder().EncodeAll(data, object)
+	binary.LittleEndian.PutUint32(object[checksumAt:], crc32.ChecksumIEEE(object[versionAt:]))
+	return object
+}
+
+// Unwrap undoes Wrap.
+func Unwrap(object []byte) ([]byte, error) {
+	if len(object) < frameAt || !bytes.HasPrefix(object, []byte(objectMagic)) ||
+		binary.LittleEndian.Uint32(object[checksumAt:]) != crc32.ChecksumIEEE(object[versionAt:]) {
+		return nil, fmt.Errorf("%w: its checksum does not match", ErrCorrupt)
+	}
+	if v := object[versionAt]; v > objectVersion {
+		return nil, fmt.Errorf("written by a newer keymill (object format %d)", v)
+	}
+	data, err := decoder().DecodeAll(object[frameAt:], nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return data, nil
+}
