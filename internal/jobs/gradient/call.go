@@ -1,0 +1,110 @@
+package gradient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// What a coordinator asks of a worker.
+const (
+	opLoad     = "load"
+	opEvaluate = "evaluate"
+	opDrop     = "drop"
+)
+
+// What a worker answers.
+const (
+	opBusy    = "busy" // a heartbeat
+	opDone    = "done"
+	opFailed  = "failed"
+	opUnknown = "unknown" // it does not hold the group
+)
+
+// Every call has a subject of its own, which names the run's random token and
+// the evaluation. Its messages use these subjects below it.
+const (
+	requestBody = ".request"
+	replyBody   = ".reply"
+	hangUp      = ".end"
+)
+
+// defaultPatience is how long a peer may be silent before it is given up.
+const defaultPatience = 5 * time.Second
+
+var (
+	// ErrRebuild marks a worker's error that rebuilding the shards would cure.
+	ErrRebuild = errors.New("a shard is missing or damaged")
+
+	errLost     = errors.New("no answer")
+	errUnloaded = errors.New("the worker no longer holds its shards")
+)
+
+// answer is a worker's reply, and how long the worker took to compute it.
+type answer struct {
+	body []byte
+	took time.Duration
+}
+
+// call sends one request to a worker and waits for as long as the worker shows
+// signs of life. Any trouble on the way is errLost.
+func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, body []byte, patience time.Duration) (answer, error) {
+	replies := make(chan *nats.Msg, 64)
+	sub, err := nc.ChanSubscribe(subject, replies)
+	if err != nil {
+		return answer{}, lost(err)
+	}
+	defer func() {
+		_ = sub.Unsubscribe()
+		_ = nc.Publish(subject+hangUp, nil) // without it, the worker times out
+	}()
+	message, withdraw, err := pack(nc, h, body, subject+requestBody)
+	if err != nil {
+		return answer{}, lost(err)
+	}
+	defer withdraw()
+	if err := nc.PublishRequest(worker, subject, message); err != nil {
+		return answer{}, lost(err)
+	}
+
+	h, inline, err := awaitReply(ctx, replies, patience)
+	switch {
+	case err != nil:
+		return answer{}, lost(err)
+	case h.Op == opUnknown:
+		return answer{}, errUnloaded
+	case h.Op == opFailed && h.Rebuild:
+		return answer{}, fmt.Errorf("%w: %s", ErrRebuild, h.Error)
+	case h.Op == opFailed:
+		return answer{}, errors.New(h.Error)
+	}
+	reply, err := unpack(ctx, nc, h, inline, subject+replyBody, patience)
+	if err != nil {
+		return answer{}, lost(err)
+	}
+	return answer{reply, h.Took}, nil
+}
+
+// awaitReply returns the first message that is not a heartbeat.
+func awaitReply(ctx context.Context, replies <-chan *nats.Msg, patience time.Duration) (header, []byte, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return header{}, nil, ctx.Err()
+		case <-time.After(patience):
+			return header{}, nil, nats.ErrTimeout
+		case m := <-replies:
+			if len(m.Data) == 0 {
+				return header{}, nil, nats.ErrNoResponders
+			}
+			if h, inline, err := parseFrame(m.Data); err != nil || h.Op != opBusy {
+				return h, inline, err
+			}
+		}
+	}
+}
+
+func lost(err error) error { return fmt.Errorf("%w: %w", errLost, err) }

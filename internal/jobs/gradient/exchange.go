@@ -1,0 +1,226 @@
+// Package gradient sums a function of a vector over shards that workers hold.
+// Each worker pulls the part of the vector that its shards touch and returns
+// one sum for all of them, over core NATS. Any worker can take any shard, and
+// every shard is counted exactly once, whichever workers die or stall. The
+// vectors are opaque bytes: this package knows no CRF.
+package gradient
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/nats-io/nats.go"
+)
+
+// Shard names one piece of an objective, and the work in it in any unit.
+type Shard struct {
+	Key  string
+	Cost int64
+}
+
+// Part is the coordinator's side of one group of shards.
+type Part interface {
+	// Weights returns the group's part of the current vector, in new memory.
+	Weights() []byte
+	// Add adds the group's sum to the total.
+	Add(sum []byte) error
+}
+
+// Config describes one objective.
+type Config struct {
+	Conn   *nats.Conn
+	Prefix string
+	// Spec reaches Server.Load with the keys of a group's Shards.
+	Spec   []byte
+	Shards []Shard
+	// Part makes the coordinator's side of a group from its Group.Rows. It and
+	// the Part's methods run one at a time, on the goroutine that called Evaluate.
+	Part func(rows []byte) (Part, error)
+	// Assigned is told how many shards each worker has, by name. An empty map
+	// means that the exchange is waiting for a worker.
+	Assigned func(shards map[string]int)
+
+	// patience, if set, replaces defaultPatience.
+	patience time.Duration
+}
+
+// Usage is what evaluations have cost so far.
+type Usage struct {
+	Evaluations int
+	// Compute is the workers' time, summed. Serial is the coordinator's time in
+	// Part's methods, and Wall is all its time in Evaluate.
+	Compute, Serial, Wall time.Duration
+	Bytes                 int64
+}
+
+// Exchange evaluates one objective on workers. It is not safe for concurrent use.
+type Exchange struct {
+	Config
+	Usage Usage
+
+	run       string // the subject of this run, with its random token
+	calls     int
+	roster    *roster
+	stop      context.CancelFunc
+	groups    []*group
+	pace      pace
+	plannedAt time.Time
+}
+
+// group is shards that are evaluated together, on one worker.
+type group struct {
+	worker member
+	shards []int
+	cost   int64
+	id     string
+	part   Part // nil until the worker has loaded the shards
+}
+
+const (
+	// gathering is how long workers get to answer the first roll call.
+	gathering = 100 * time.Millisecond
+	// A plan is reconsidered every replanEvery. A new one must save minSaving of
+	// an evaluation's time, and pay for its loading within payback evaluations.
+	replanEvery = time.Second
+	minSaving   = 0.15
+	payback     = 50
+)
+
+// Open starts looking for workers.
+func Open(ctx context.Context, c Config) (*Exchange, error) {
+	if c.patience == 0 {
+		c.patience = defaultPatience
+	}
+	ctx, stop := context.WithCancel(ctx)
+	roster, err := callRoll(ctx, c.Conn, c.Prefix, c.patience)
+	if err != nil {
+		stop()
+		return nil, fmt.Errorf("look for workers: %w", err)
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(gathering):
+	}
+	return &Exchange{
+		Config: c, roster: roster, stop: stop,
+		run:  c.Prefix + ".gradient.run." + uuid.NewString(),
+		pace: pace{speeds: map[string]speed{}},
+	}, nil
+}
+
+// Close frees the workers.
+func (x *Exchange) Close() {
+	for _, g := range x.groups {
+		x.drop(g)
+	}
+	x.stop()
+}
+
+// Evaluate adds every shard's sum, exactly once, through the Parts.
+func (x *Exchange) Evaluate(ctx context.Context) error {
+	start := time.Now()
+	if x.groups == nil || start.Sub(x.plannedAt) > replanEvery {
+		workers, err := x.awaitWorkers(ctx)
+		if err != nil {
+			return err
+		}
+		x.replan(workers)
+	}
+	x.Usage.Evaluations++
+	err := newRound(x).run(ctx)
+	x.Usage.Wall += time.Since(start)
+	return err
+}
+
+// awaitWorkers returns the workers that are there, once there is one. Those
+// that hold the fewest groups come first, so that jobs spread out.
+func (x *Exchange) awaitWorkers(ctx context.Context) ([]candidate, error) {
+	present := x.roster.present()
+	for len(present) == 0 {
+		x.Assigned(map[string]int{})
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-x.roster.changed:
+		}
+		if present = x.roster.present(); len(present) > 0 && x.groups != nil {
+			x.announce()
+		}
+	}
+	rand.Shuffle(len(present), func(i, j int) { present[i], present[j] = present[j], present[i] })
+	slices.SortStableFunc(present, func(a, b member) int { return a.Groups - b.Groups })
+	workers := make([]candidate, len(present))
+	for i, m := range present {
+		workers[i] = candidate{m, x.pace.speedOf(m)}
+	}
+	return workers, nil
+}
+
+func (x *Exchange) replan(workers []candidate) {
+	x.plannedAt = time.Now()
+	shares, seconds := plan(x.Shards, workers, x.pace.overhead)
+	if x.groups != nil {
+		now := x.predict()
+		if saved := now - seconds; saved < minSaving*now || saved*payback < x.pace.loading.Seconds() {
+			return
+		}
+	}
+	old := x.groups
+	x.groups = nil
+	for _, s := range shares {
+		i := slices.IndexFunc(old, func(g *group) bool {
+			return g.worker.Subject == s.worker.Subject && slices.Equal(g.shards, s.shards)
+		})
+		if i < 0 {
+			x.groups = append(x.groups, x.newGroup(s.worker, s.shards))
+			continue
+		}
+		x.groups = append(x.groups, old[i])
+		old = slices.Delete(old, i, i+1)
+	}
+	for _, g := range old {
+		x.drop(g)
+	}
+	x.announce()
+}
+
+// predict returns the seconds that an evaluation takes with the present groups.
+func (x *Exchange) predict() float64 {
+	busy, longest := map[string]float64{}, 0.0
+	for _, g := range x.groups {
+		busy[g.worker.Subject] += x.pace.expect(g.worker, g.cost).Seconds()
+		longest = max(longest, busy[g.worker.Subject])
+	}
+	return longest + x.pace.overhead*float64(len(x.groups))
+}
+
+func (x *Exchange) newGroup(worker member, shards []int) *group {
+	g := &group{worker: worker, shards: shards, id: x.subject()}
+	for _, i := range shards {
+		g.cost += x.Shards[i].Cost
+	}
+	return g
+}
+
+// subject returns a name that no other group or call has.
+func (x *Exchange) subject() string {
+	x.calls++
+	return x.run + "." + strconv.Itoa(x.Usage.Evaluations) + "." + strconv.Itoa(x.calls)
+}
+
+func (x *Exchange) drop(g *group) {
+	_ = x.Conn.Publish(g.worker.Subject, header{Op: opDrop, Group: g.id}.frame(nil)) // else it goes when idle
+}
+
+func (x *Exchange) announce() {
+	shards := map[string]int{}
+	for _, g := range x.groups {
+		shards[g.worker.Name] += len(g.shards)
+	}
+	x.Assigned(shards)
+}

@@ -1,0 +1,63 @@
+package gradient
+
+import (
+	"time"
+)
+
+const (
+	// wireRate is the bytes a second that the coordinator's link is taken to
+	// carry, and callSeconds the cost of a call that carries nothing.
+	wireRate    = 1.25e9
+	callSeconds = 2e-4
+	// remember is how long a worker's speed counts. After that, one that was
+	// left out for being slow gets another chance.
+	remember = time.Minute
+)
+
+// pace is what past evaluations showed about the workers.
+type pace struct {
+	speeds map[string]speed // by worker subject
+	// overhead is the coordinator's seconds for each group in an evaluation.
+	overhead float64
+	// loading is how long the last load of a group took.
+	loading time.Duration
+}
+
+type speed struct {
+	perThread float64
+	at        time.Time
+}
+
+// smooth is a running mean that forgets in a few evaluations.
+func smooth(mean, sample float64) float64 {
+	if mean == 0 {
+		return sample
+	}
+	return 0.75*mean + 0.25*sample
+}
+
+func (p *pace) observe(w member, cost int64, took time.Duration) {
+	sample := float64(max(cost, 1)) / max(took.Seconds(), 1e-6) / float64(w.Threads)
+	if old := p.speeds[w.Subject].perThread; sample > old/4 { // a sudden slowdown is believed at once
+		sample = smooth(old, sample)
+	}
+	p.speeds[w.Subject] = speed{sample, time.Now()}
+}
+
+// speedOf takes a worker that has not been measured to be as fast, thread for
+// thread, as the fastest that has.
+func (p *pace) speedOf(w member) float64 {
+	if s, ok := p.speeds[w.Subject]; ok && time.Since(s.at) < remember {
+		return s.perThread * float64(w.Threads)
+	}
+	perThread := 1.0
+	for _, s := range p.speeds {
+		perThread = max(perThread, s.perThread)
+	}
+	return perThread * float64(w.Threads)
+}
+
+// expect returns how long a worker should take over shards of that cost.
+func (p *pace) expect(w member, cost int64) time.Duration {
+	return time.Duration(float64(cost) / p.speedOf(w) * float64(time.Second))
+}
