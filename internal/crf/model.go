@@ -3,13 +3,19 @@ package crf
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
+	"sort"
+	"sync"
 )
 
 // maxWeight keeps every sum of weights along a sequence finite in float32.
 // Training gives weights far below it.
 const maxWeight = 1e20
+
+// maxSize is the most weights that CRF++'s files, and ours, can address.
+const maxSize = math.MaxInt32
 
 // Model is a trained CRF. It does not change once it is made, and any number of
 // goroutines may use it.
@@ -22,7 +28,12 @@ type Model struct {
 	// Attributes are distinct, in any order. Each starts with U or B.
 	Attributes []string
 
-	dense []float32
+	// A model has its weights in one of two forms: see Prune.
+	dense  []float32
+	sparse *sparseWeights
+
+	compileOnce sync.Once
+	compiled    *table
 }
 
 // NewModel checks and keeps its arguments. The weights are in CRF++'s order:
@@ -36,7 +47,10 @@ func NewModel(template *Template, labels []string, columns int, attributes []str
 	if m.Size() != len(weights) {
 		return nil, fmt.Errorf("the model has %d weights, but its attributes need %d", len(weights), m.Size())
 	}
-	return m, checkWeights(weights)
+	if err := checkWeights(weights); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 func (m *Model) checkNames() error {
@@ -55,6 +69,9 @@ func (m *Model) checkNames() error {
 		if attribute == "" || attribute[0] != 'U' && attribute[0] != 'B' {
 			return fmt.Errorf("the attribute %.40q starts with neither U nor B", attribute)
 		}
+	}
+	if m.Size() > maxSize {
+		return fmt.Errorf("the model has %d weights, and the limit is %d", m.Size(), maxSize)
 	}
 	return m.Template.Check(m.Columns)
 }
@@ -87,4 +104,67 @@ func (m *Model) Size() int {
 }
 
 // Weights returns every weight, in NewModel's order. Callers must not change them.
-func (m *Model) Weights() []float32 { return m.dense }
+func (m *Model) Weights() []float32 {
+	if m.sparse == nil {
+		return m.dense
+	}
+	weights := make([]float32, m.Size())
+	offset := 0
+	for i, attribute := range m.Attributes {
+		addEntries(weights[offset:], m.sparse.row(i))
+		offset += Width(attribute, len(m.Labels))
+	}
+	return weights
+}
+
+// Rows yields each attribute with its part of Weights.
+func (m *Model) Rows() iter.Seq2[string, []float32] {
+	return func(yield func(string, []float32) bool) {
+		weights := m.Weights()
+		for _, attribute := range m.Attributes {
+			width := Width(attribute, len(m.Labels))
+			if !yield(attribute, weights[:width:width]) {
+				return
+			}
+			weights = weights[width:]
+		}
+	}
+}
+
+// Scale returns a model with every weight multiplied by factor. Above 1, that
+// sharpens the probabilities; the best labelling stays the same.
+func (m *Model) Scale(factor float32) (*Model, error) {
+	weights := slices.Clone(m.Weights())
+	for i := range weights {
+		weights[i] *= factor
+	}
+	return NewModel(m.Template, m.Labels, m.Columns, m.Attributes, weights)
+}
+
+// Feature is one weight of a model. Previous is empty for a U attribute.
+type Feature struct {
+	Attribute, Previous, Label string
+	Weight                     float32
+}
+
+// Strongest returns the n features that speak most for their label, strongest first.
+func (m *Model) Strongest(n int) []Feature {
+	if n <= 0 {
+		return nil
+	}
+	var top []Feature
+	for attribute, row := range m.Rows() {
+		for i, w := range row {
+			if w <= 0 || len(top) == n && w <= top[n-1].Weight {
+				continue
+			}
+			f := Feature{Attribute: attribute, Label: m.Labels[i%len(m.Labels)], Weight: w}
+			if attribute[0] == 'B' {
+				f.Previous = m.Labels[i/len(m.Labels)]
+			}
+			at := sort.Search(len(top), func(k int) bool { return top[k].Weight < w })
+			top = slices.Insert(top[:min(len(top), n-1)], at, f)
+		}
+	}
+	return top
+}

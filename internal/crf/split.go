@@ -10,7 +10,7 @@ import (
 
 // MaxLabels bounds a model's labels. A file with more has, in practice, words
 // in its last column.
-const MaxLabels = 10_000
+const MaxLabels = 4096
 
 // Summary describes a training file.
 type Summary struct {

@@ -1,0 +1,171 @@
+package crf
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// lanes is how many weights the kernels take at once.
+const lanes = 8
+
+func padded(n int) int { return (n + lanes - 1) / lanes * lanes }
+
+// table is a model laid out for tagging.
+type table struct {
+	labels, stride int
+
+	// slots is an open-addressed hash table, at most half full, indexed by the
+	// top bits of an attribute's hash.
+	slots   []slot
+	shift   uint
+	dense   []float32
+	entries []entry
+
+	unigrams []hashedRule
+	// bigrams are the bigram rules that read cells. The others are summed in
+	// transitions, [previous label*stride + label].
+	bigrams     []hashedRule
+	transitions []float32
+	// columns are those that some rule reads.
+	columns []int
+}
+
+// slot says where an attribute's weights are: count entries from entries[start],
+// or, if count is denseRow, a whole row from dense[start]. A free slot has count 0.
+type slot struct {
+	hash         uint64
+	start, count uint32
+}
+
+const denseRow = math.MaxUint32
+
+func compile(m *Model) *table {
+	size := bits.Len(uint(2*len(m.Attributes) + 1))
+	tb := &table{labels: len(m.Labels), stride: padded(len(m.Labels)), slots: make([]slot, 1<<size), shift: uint(64 - size)}
+	if m.sparse != nil {
+		tb.insertSparse(m)
+	} else {
+		tb.insertDense(m)
+	}
+	var constant []uint64
+	for _, rule := range m.Template.Rules {
+		switch {
+		case !rule.Bigram:
+			tb.unigrams = append(tb.unigrams, hashRule(rule))
+		case len(rule.Cells) > 0:
+			tb.bigrams = append(tb.bigrams, hashRule(rule))
+		default:
+			constant = append(constant, hashOf(rule.Source))
+		}
+		for _, cell := range rule.Cells {
+			tb.columns = append(tb.columns, cell.Column)
+		}
+	}
+	slices.Sort(tb.columns)
+	tb.columns = slices.Compact(tb.columns)
+
+	tb.transitions = make([]float32, tb.labels*tb.stride)
+	(&summer{table: tb}).addPairs(tb.transitions, constant, 1)
+	return tb
+}
+
+// insertDense points the slots at the model's own weights.
+func (tb *table) insertDense(m *Model) {
+	tb.dense = m.dense
+	start := 0
+	for _, attribute := range m.Attributes {
+		width := Width(attribute, tb.labels)
+		s := slot{hashOf(attribute), uint32(start), denseRow}
+		if start+padded(width) > len(tb.dense) { // the kernel would read past the end
+			s.start, s.count = uint32(len(tb.entries)), uint32(width)
+			for i, w := range tb.dense[start:][:width] {
+				tb.entries = append(tb.entries, entry{uint32(i), w})
+			}
+		}
+		*tb.find(s.hash) = s
+		start += width
+	}
+}
+
+// insertSparse writes out in full the rows that are quicker to add that way.
+func (tb *table) insertSparse(m *Model) {
+	tb.entries = m.sparse.entries
+	quickerInFull := func(i int) bool {
+		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labels)/lanes
+	}
+	size := lanes
+	for i, attribute := range m.Attributes {
+		if quickerInFull(i) {
+			size += Width(attribute, tb.labels)
+		}
+	}
+	tb.dense = make([]float32, size)
+	start := 0
+	for i, attribute := range m.Attributes {
+		row := m.sparse.row(i)
+		s := slot{hashOf(attribute), m.sparse.starts[i], uint32(len(row))}
+		if quickerInFull(i) {
+			s.start, s.count = uint32(start), denseRow
+			addEntries(tb.dense[start:], row)
+			start += Width(attribute, tb.labels)
+		}
+		*tb.find(s.hash) = s
+	}
+}
+
+// find returns the attribute's slot, or the free one where it would be.
+func (tb *table) find(hash uint64) *slot {
+	for i := hash >> (tb.shift & 63); ; i = (i + 1) & uint64(len(tb.slots)-1) {
+		if s := &tb.slots[i]; s.hash == hash || s.count == 0 {
+			return s
+		}
+	}
+}
+
+// summer adds up the weights of attributes. It holds one goroutine's scratch space.
+type summer struct {
+	*table
+	offsets []uint32
+	sparse  []slot
+	pairs   []float32
+	touched uint32
+}
+
+// sum sets dst, which is padded, to the sum of the rows of hashes[0],
+// hashes[step], hashes[2*step] and so on. What the padding holds means nothing.
+func (s *summer) sum(dst []float32, hashes []uint64, step int) {
+	// The table is larger than the cache. With no branch on what it reads, this
+	// loop lets the processor wait for all the slots at once.
+	slots, shift, touched := s.slots, s.shift&63, uint32(0)
+	for i := 0; i < len(hashes); i += step {
+		touched += slots[hashes[i]>>shift].count
+	}
+	s.touched = touched
+
+	offsets, sparse := s.offsets[:0], s.sparse[:0]
+	for i := 0; i < len(hashes); i += step {
+		if found := s.find(hashes[i]); found.count == denseRow {
+			offsets = append(offsets, found.start)
+		} else if found.count > 0 {
+			sparse = append(sparse, *found)
+		}
+	}
+	sumRows(dst, s.dense, offsets)
+	for _, found := range sparse {
+		addEntries(dst, s.entries[found.start:][:found.count])
+	}
+	s.offsets, s.sparse = offsets, sparse
+}
+
+// addPairs is like sum for bigram attributes, but adds to a matrix of padded rows.
+func (s *summer) addPairs(matrix []float32, hashes []uint64, step int) {
+	s.pairs = resize(s.pairs, padded(s.labels*s.labels))
+	s.sum(s.pairs, hashes, step)
+	for i := range s.labels {
+		row := matrix[i*s.stride:][:s.labels]
+		for j, w := range s.pairs[i*s.labels:][:s.labels] {
+			row[j] += w
+		}
+	}
+}
