@@ -1,0 +1,24 @@
+//go:build !amd64 || purego
+
+package kernel
+
+const useAVX2 = false
+
+// Without assembly, its names stand for the twins so that callers compile.
+var (
+	sumRowsAVX2    = sumRowsGo
+	maxPlusAVX2    = maxPlusGo
+	gatherAVX2     = gatherGo
+	gatherOneAVX2  = gatherGo
+	scatterAVX2    = scatterGo
+	scatterOneAVX2 = scatterGo
+	spillAVX2      = spillGo
+	addLanesAVX2   = addLanesGo
+	expAVX2        = expGo
+	matVecAVX2     = matVecGo
+	combineAVX2    = combineGo
+	normalizeAVX2  = normalizeGo
+	divideAVX2     = divideGo
+	productAVX2    = productGo
+	argMaxAVX2     = argMaxGo
+)

@@ -1,0 +1,3 @@
+package main
+
+func optimizerKernels() []func() { return nil }

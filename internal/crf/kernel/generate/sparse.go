@@ -1,0 +1,144 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+const fixedOne = F32(1 << 20)
+
+// rowAt addresses the row of a table that one lane's offset names.
+func rowAt(table, offsets Register, lane int) Mem {
+	offset := GP64()
+	MOVL(at(offsets, 4*lane), offset.As32())
+	return Mem{Base: table, Index: offset, Scale: 4}
+}
+
+// eachRow runs body for every lane of every element of the offsets parameter.
+func eachRow(table Register, body func(lane int, row Mem)) {
+	offsets := base("offsets")
+	loop("rows", length("offsets"), 1, func() {
+		for lane := range lanes {
+			body(lane, rowAt(table, offsets, lane))
+		}
+		advance(vecBytes, offsets)
+	})
+}
+
+// transpose swaps the rows and columns of eight vectors.
+func transpose(v []VecVirtual) []VecVirtual {
+	v = append([]VecVirtual(nil), v...)
+	for i := 0; i < lanes; i += 2 {
+		low := YMM()
+		VUNPCKLPS(v[i+1], v[i], low)
+		VUNPCKHPS(v[i+1], v[i], v[i+1])
+		v[i] = low
+	}
+	for _, i := range []int{0, 1, 4, 5} {
+		low := YMM()
+		VUNPCKLPD(v[i+2], v[i], low)
+		VUNPCKHPD(v[i+2], v[i], v[i+2])
+		v[i] = low
+	}
+	v[1], v[2], v[5], v[6] = v[2], v[1], v[6], v[5]
+	for i := range lanes / 2 {
+		low := YMM()
+		VPERM2F128(U8(0x20), v[i+4], v[i], low)
+		VPERM2F128(U8(0x31), v[i+4], v[i], v[i+4])
+		v[i] = low
+	}
+	return v
+}
+
+func fix(v VecVirtual, one Mem) VecVirtual {
+	VMULPS(one, v, v)
+	VCVTPS2DQ(v, v)
+	return v
+}
+
+func gather() {
+	function("gather", "dst [][8]float32, weights []float32, offsets [][8]uint32")
+	dst, weights := base("dst"), base("weights")
+	loop("columns", length("dst"), lanes, func() {
+		sums := zeros(lanes)
+		eachRow(weights, func(lane int, row Mem) { VADDPS(row, sums[lane], sums[lane]) })
+		store(dst, transpose(sums)...)
+		advance(vecBytes, weights)
+	})
+}
+
+func gatherOne() {
+	function("gatherOne", "dst [][8]float32, weights []float32, offsets [][8]uint32")
+	dst, sums := base("dst"), zeros(lanes)
+	eachRow(base("weights"), func(lane int, row Mem) { VADDSS(row, sums[lane].AsX(), sums[lane].AsX()) })
+	for lane, sum := range sums {
+		VMOVSS(sum.AsX(), at(dst, 4*lane))
+	}
+}
+
+func scatter() {
+	function("scatter", "sums []int32, src [][8]float32, offsets [][8]uint32")
+	sums, src, one := base("sums"), base("src"), constant("scatterOne", fixedOne)
+	loop("columns", length("src"), lanes, func() {
+		fixed := make([]VecVirtual, lanes)
+		for j := range fixed {
+			fixed[j] = fix(load(at(src, j*vecBytes)), one)
+		}
+		fixed = transpose(fixed)
+		eachRow(sums, func(lane int, row Mem) {
+			sum := YMM()
+			VPADDD(row, fixed[lane], sum)
+			VMOVDQU(sum, row)
+		})
+		advance(lanes*vecBytes, src)
+		advance(vecBytes, sums)
+	})
+}
+
+func scatterOne() {
+	function("scatterOne", "sums []int32, src [][8]float32, offsets [][8]uint32")
+	packed, stack := fix(load(at(base("src"), 0)), constant("scatterOneOne", fixedOne)), AllocLocal(vecBytes)
+	VMOVDQU(packed, stack)
+	fixed := make([]Register, lanes)
+	for lane := range fixed {
+		fixed[lane] = GP32()
+		MOVL(stack.Offset(4*lane), fixed[lane])
+	}
+	eachRow(base("sums"), func(lane int, row Mem) { ADDL(fixed[lane], row) })
+}
+
+func spill() {
+	function("spill", "wide []int64, narrow []int32")
+	wide, narrow, zero := base("wide"), base("narrow"), zeros(1)[0]
+	loop("sums", length("wide"), lanes, func() {
+		halves := []VecVirtual{YMM(), YMM()}
+		for i, half := range halves {
+			VPMOVSXDQ(at(narrow, i*vecBytes/2), half)
+			VPADDQ(at(wide, i*vecBytes), half, half)
+		}
+		store(wide, halves...)
+		store(narrow, zero)
+	})
+}
+
+func addLanes() {
+	function("addLanes", "sums []int64, src [][8]float32, factors []float32")
+	sums, src, factors, one := base("sums"), base("src"), base("factors"), constant("addLanesOne", fixedOne)
+	loop("sums", length("src"), 1, func() {
+		v, other, total := broadcast(at(factors, 0)), XMM(), GP64()
+		VMULPS(at(src, 0), v, v)
+		VEXTRACTI128(U8(1), fix(v, one), other)
+		VPADDD(other, v.AsX(), v.AsX())
+		for _, order := range []U8{0b01001110, 0b10110001} {
+			VPSHUFD(order, v.AsX(), other)
+			VPADDD(other, v.AsX(), v.AsX())
+		}
+		VMOVD(v.AsX(), total.As32())
+		MOVLQSX(total.As32(), total)
+		ADDQ(total, at(sums, 0))
+		advance(8, sums)
+		advance(vecBytes, src)
+		advance(4, factors)
+	})
+}

@@ -1,0 +1,132 @@
+package kernel
+
+import "math"
+
+// One is the fixed-point form of 1. Gradients are summed as multiples of 1/One,
+// since integer sums do not depend on their order.
+const One = 1 << 20
+
+// Fix rounds x, which is less than 2048 in size, to fixed point.
+func Fix(x float32) int32 { return int32(math.RoundToEven(float64(x * One))) }
+
+// Offsets says, for each lane, where a row of weights starts.
+type Offsets = [Lanes]uint32
+
+// Rows is a list of Offsets that knows its largest, so that the kernels check
+// their bounds once a call and not once a row.
+type Rows struct {
+	offsets []Offsets
+	largest int
+}
+
+// NewRows keeps offsets, which must not change afterwards.
+func NewRows(offsets []Offsets) Rows {
+	largest := uint32(0)
+	for i := range offsets {
+		for _, offset := range &offsets[i] {
+			largest = max(largest, offset)
+		}
+	}
+	return Rows{offsets, int(largest)}
+}
+
+// Slice returns the part of the list from one index up to another.
+func (r Rows) Slice(from, to int) Rows { return Rows{r.offsets[from:to], r.largest} }
+
+func (r Rows) check(width, size int) {
+	require((width == 1 || width%Lanes == 0) && r.largest+width <= size)
+}
+
+// Gather sums rows of weights: dst[j][lane] is the sum of weights[offset+j] over
+// the lane's offsets. The length of dst is 1 or a multiple of Lanes.
+func Gather(dst []Vec, weights []float32, rows Rows) {
+	rows.check(len(dst), len(weights))
+	switch {
+	case !useAVX2:
+		gatherGo(dst, weights, rows.offsets)
+	case len(dst) == 1:
+		gatherOneAVX2(dst, weights, rows.offsets)
+	default:
+		gatherAVX2(dst, weights, rows.offsets)
+	}
+}
+
+func gatherGo(dst []Vec, weights []float32, offsets []Offsets) {
+	clear(dst)
+	for k := range offsets {
+		for lane, offset := range &offsets[k] {
+			for j, w := range weights[offset:][:len(dst)] {
+				dst[j][lane] += w
+			}
+		}
+	}
+}
+
+// Scatter is Gather's transpose: it adds Fix(src[j][lane]) to sums[offset+j] for
+// each of the lane's offsets. The length of src is 1 or a multiple of Lanes.
+func Scatter(sums []int32, src []Vec, rows Rows) {
+	rows.check(len(src), len(sums))
+	switch {
+	case !useAVX2:
+		scatterGo(sums, src, rows.offsets)
+	case len(src) == 1:
+		scatterOneAVX2(sums, src, rows.offsets)
+	default:
+		scatterAVX2(sums, src, rows.offsets)
+	}
+}
+
+func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
+	var fixed [Lanes]int32
+	for lane := range Lanes {
+		for from := 0; from < len(src); from += Lanes {
+			part := fixed[:min(Lanes, len(src)-from)]
+			for j := range part {
+				part[j] = Fix(src[from+j][lane])
+			}
+			for k := range offsets {
+				row := sums[int(offsets[k][lane])+from:][:len(part)]
+				for j, value := range part {
+					row[j] += value
+				}
+			}
+		}
+	}
+}
+
+// Spill adds each narrow sum to its wide one, and clears it. The length of wide
+// is a multiple of Lanes.
+func Spill(wide []int64, narrow []int32) {
+	require(len(wide)%Lanes == 0 && len(wide) <= len(narrow))
+	if useAVX2 {
+		spillAVX2(wide, narrow)
+	} else {
+		spillGo(wide, narrow)
+	}
+}
+
+func spillGo(wide []int64, narrow []int32) {
+	for i := range wide {
+		wide[i] += int64(narrow[i])
+		narrow[i] = 0
+	}
+}
+
+// AddLanes adds Fix(src[j][lane] * factors[j]) to sums[j] for every lane. The
+// products of one j must add up to less than 2048.
+func AddLanes(sums []int64, src []Vec, factors []float32) {
+	require(len(src) <= len(sums) && len(src) <= len(factors))
+	if useAVX2 {
+		addLanesAVX2(sums, src, factors)
+	} else {
+		addLanesGo(sums, src, factors)
+	}
+}
+
+func addLanesGo(sums []int64, src []Vec, factors []float32) {
+	for j := range src {
+		for _, x := range &src[j] {
+			sums[j] += int64(Fix(x * factors[j]))
+		}
+	}
+}
