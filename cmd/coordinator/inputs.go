@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"keymill/internal/corpus"
+	"keymill/internal/doc"
+	"keymill/internal/source"
+)
+
+// inputFlags list the INPUT arguments of every command that takes documents.
+type inputFlags struct {
+	fields  source.Fields
+	skipped map[source.Reason]*skippedFiles
+}
+
+// skippedFiles counts the files that were skipped for one reason, and names the first.
+type skippedFiles struct {
+	count int
+	names []string
+}
+
+const maxNamedFiles = 20
+
+func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
+	const where = "`name` of the column or JSON field that holds a row's "
+	flags.StringVar(&in.fields.ID, "id-field", "", where+`ID (default "id")`)
+	flags.StringVar(&in.fields.Title, "title-field", "", where+`title (default "title")`)
+	flags.StringVar(&in.fields.Abstract, "abstract-field", "", where+`abstract (default "abstract")`)
+	flags.StringVar(&in.fields.Text, "text-field", "", where+`text (default "text")`)
+	flags.StringVar(&in.fields.Keywords, "keywords-field", "", where+`keywords (default "keywords")`)
+}
+
+// list yields the documents of the inputs, and an error if there are none. It
+// fills in o from the command line; callers set Sidecars and Exclude.
+func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
+	o.Known, o.Encoding, o.Fields, o.Stdin, o.Skipped = corpus.Known, a.encoding, in.fields, os.Stdin, in.skip
+	return func(yield func(doc.Item, error) bool) {
+		empty := true
+		for item, err := range source.List(ctx, inputs, o) {
+			if empty = false; !yield(item, err) {
+				return
+			}
+		}
+		if empty {
+			lines := append([]string{"no documents in " + strings.Join(inputs, ", ")}, in.notes()...)
+			in.skipped = nil
+			yield(doc.Item{}, fmt.Errorf("%s\n%s", strings.Join(lines, "\n"), readableKinds))
+		}
+	}
+}
+
+const readableKinds = "Documents are .txt, .md, .pdf, .xml and .conllu files and the rows of .jsonl and .csv files, in folders or in tar, zip, gzip and zstd archives."
+
+func (in *inputFlags) skip(name string, why source.Reason) {
+	if in.skipped == nil {
+		in.skipped = map[source.Reason]*skippedFiles{}
+	}
+	if in.skipped[why] == nil {
+		in.skipped[why] = &skippedFiles{}
+	}
+	s := in.skipped[why]
+	if s.count++; s.count <= maxNamedFiles {
+		s.names = append(s.names, doc.Printable(name))
+	}
+}
+
+// notes returns a printable line for each kind of file that was skipped. Call
+// it when the listing has ended.
+func (in *inputFlags) notes() []string {
+	var lines []string
+	for _, why := range slices.Sorted(maps.Keys(in.skipped)) {
+		s := in.skipped[why]
+		line := fmt.Sprintf("skipped %d (%s): %s", s.count, why, strings.Join(s.names, ", "))
+		if more := s.count - len(s.names); more > 0 {
+			line += fmt.Sprintf(" and %d more", more)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

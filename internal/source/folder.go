@@ -1,0 +1,84 @@
+package source
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// local lists a file or folder that the user named.
+func (l *lister) local(name string, info fs.FileInfo) error {
+	if info.IsDir() {
+		excluded, _ := os.Stat(l.Exclude) // nil if there is nothing to exclude yet
+		return l.folder(name, "", []fs.FileInfo{info}, excluded)
+	}
+	return l.named(localFile(name, filepath.Base(name), info), func(ext string) *file {
+		sidecar := strings.TrimSuffix(name, filepath.Ext(name)) + ext
+		info, err := os.Stat(sidecar)
+		if err != nil {
+			return nil
+		}
+		return new(localFile(sidecar, filepath.Base(sidecar), info))
+	})
+}
+
+func localFile(name, below string, info fs.FileInfo) file {
+	f := file{path: below, source: filepath.ToSlash(name), size: info.Size()}
+	if !info.Mode().IsRegular() {
+		f.size = -1
+	}
+	f.open = func() (io.ReadCloser, error) { return os.Open(name) }
+	return f
+}
+
+// folder lists a folder's entries by name. It follows links, except those that
+// lead back to one of the folders above.
+func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) error {
+	names, err := sortedNames(dir)
+	if err != nil {
+		return l.settle(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err)
+	}
+	files := l.newGroup(true)
+	for _, entry := range names {
+		name, below := filepath.Join(dir, entry), path.Join(below, entry)
+		source := filepath.ToSlash(name)
+		if l.passOver(entry, source) {
+			continue
+		}
+		info, err := os.Stat(name)
+		switch {
+		case err != nil:
+			err = l.settle(file{path: below, source: source}, err)
+		case os.SameFile(info, excluded):
+		case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+			l.skip(source, Link)
+		case info.IsDir():
+			err = l.folder(name, below, append(above, info), excluded)
+		case info.Mode().IsRegular():
+			err = files.add(localFile(name, below, info))
+		default:
+			l.skip(source, Unknown)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return files.flush()
+}
+
+// sortedNames costs a third of the memory of os.ReadDir, which matters in a
+// folder of a million papers.
+func sortedNames(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	slices.Sort(names)
+	return names, err
+}

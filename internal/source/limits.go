@@ -1,0 +1,123 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The limits on what is read. docs/inputs.md states them.
+const (
+	// MaxDocument is the size of one document or row, once decompressed.
+	MaxDocument = 128 << 20
+	// MaxDepth is how many archives, compressed files and tables may enclose a
+	// document. A .tar.gz counts as two.
+	MaxDepth = 8
+	// An archive may expand to freeExpansion plus maxRatio times its own size.
+	// Text shrinks by 3 to 20 times, and gzip shrinks zeros by 1,000.
+	freeExpansion = 256 << 20
+	maxRatio      = 250
+	// maxHeld is the memory for a zip file that comes from a stream, and for a
+	// tarball's texts and sidecars while each waits for the other.
+	maxHeld = 512 << 20
+)
+
+func errTooLarge(what string, limit int64) error {
+	return fmt.Errorf("the %s is over the limit of %d MiB", what, limit>>20)
+}
+
+func errTooDeep() error {
+	return fmt.Errorf("archives are nested deeper than the limit of %d", MaxDepth)
+}
+
+// explain words a reading error for the list of failures.
+func explain(err error) string {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return "the file is cut short: whatever followed is missing"
+	}
+	return bare(err).Error()
+}
+
+// readAtMost reads r to its end. The size is a hint, or -1.
+func readAtMost(r io.Reader, size, limit int64, what string) ([]byte, error) {
+	if size > limit {
+		return nil, errTooLarge(what, limit)
+	}
+	// A header may lie, so only so much is allocated on its word.
+	buf := bytes.NewBuffer(make([]byte, 0, min(size, 16<<20)+bytes.MinRead))
+	n, err := buf.ReadFrom(io.LimitReader(r, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if n > limit {
+		return nil, errTooLarge(what, limit)
+	}
+	return buf.Bytes(), nil
+}
+
+// budget compares all that an outermost archive has expanded to with how much
+// of it has been read, so that a bomb is refused early wherever it lies.
+type budget struct {
+	size           int64 // of the archive, or -1
+	read, expanded int64
+}
+
+func (b *budget) err() error {
+	read := b.read
+	if b.size >= 0 {
+		read = min(read, b.size) // the entries of a zip file can share their bytes
+	}
+	if b.expanded > freeExpansion+maxRatio*read {
+		return fmt.Errorf("the archive expands beyond the limit of %d times its size, and the rest was not read", maxRatio)
+	}
+	return nil
+}
+
+// input counts what is read of the archive. It keeps r's random access.
+func (b *budget) input(r io.Reader) io.Reader {
+	counted := countingReader{r, &b.read}
+	if at, ok := r.(io.ReaderAt); ok {
+		return countingReaderAt{counted, at}
+	}
+	return counted
+}
+
+// output counts what a decompressor gives, and fails once that is too much.
+func (b *budget) output(r io.Reader) io.Reader {
+	return budgetReader{countingReader{r, &b.expanded}, b}
+}
+
+type countingReader struct {
+	r io.Reader
+	n *int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	*c.n += int64(n)
+	return n, err
+}
+
+type countingReaderAt struct {
+	countingReader
+	at io.ReaderAt
+}
+
+func (c countingReaderAt) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := c.at.ReadAt(p, offset)
+	*c.n += int64(n)
+	return n, err
+}
+
+type budgetReader struct {
+	countingReader
+	budget *budget
+}
+
+func (r budgetReader) Read(p []byte) (int, error) {
+	if err := r.budget.err(); err != nil {
+		return 0, err
+	}
+	return r.countingReader.Read(p)
+}
