@@ -1,0 +1,178 @@
+package keys
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func write(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func read(t *testing.T, name, content string) *Set {
+	t.Helper()
+	s, err := Read(write(t, t.TempDir(), name, content), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// show gives the keys of the documents a and b.
+func show(s *Set) string {
+	var out []string
+	for _, id := range []string{"a", "b"} {
+		if at, ok := s.Find(id, "papers/"+id+".txt"); ok {
+			for _, key := range s.Entries[at].Keys {
+				out = append(out, id+"="+strings.Join(key.Variants, "~"))
+			}
+		}
+	}
+	return strings.Join(out, "|")
+}
+
+const want = "a=decision trees|a=1,3-butadiene|b=C++"
+
+func TestEveryFormGivesTheSameKeys(t *testing.T) {
+	for name, content := range map[string]string{
+		"semeval.json":  `{"a": [["decision trees"], ["1,3-butadiene"]], "b": [["C++"]]}`,
+		"flat.json":     `{"a.txt": ["decision trees", "1,3-butadiene"], "b": "C++"}`,
+		"rows.jsonl":    `{"id": "a", "keywords": "decision trees; 1,3-butadiene"}` + "\n" + `{"id": "b", "keyphrases": [{"text": "C++"}]}`,
+		"task.final":    "\ufeffGold keys\r\na : decision trees,1,3-butadiene\r\n\r\nb: C++",
+		"cell.csv":      "file,keywords\na.pdf,\"decision trees, 1,3-butadiene\"\nb.PDF,C++\n",
+		"columns.csv":   "Our papers\n\nYear;File name;Keyword 1;Keyword 2\n2019;a.txt;decision trees;1,3-butadiene\n2020;b.txt;C++;\n",
+		"spill.csv":     "id,keywords,\na,decision trees,\"1,3-butadiene\"\nb,C++,\n",
+		"repeated.tsv":  "a\tdecision trees\nb\tC++\na\t1,3-butadiene\n",
+		"merged.tsv":    "Paper\tTopic\nA\tdecision trees\n\t1,3-butadiene\nB\tC++\n",
+		"own-name.csv":  "Accession,Title,Keywords\na,Trees,\"decision trees\n1,3-butadiene\"\nb,Code,C++\n",
+		"extracted.csv": "\ufeffid,source,title,keyphrases\r\na,x/a.txt,\"Trees, again\",\"decision trees; 1,3-butadiene\"\r\nb,x/b.txt,,C++\r\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := show(read(t, name, content)); got != want {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
+func TestFolderOfKeyFiles(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "a.key", "decision  trees\r\n\r\n1,3-butadiene\r\n")
+	write(t, dir, "a.txt", "not keys")
+	write(t, dir, "._a.key", "\xff")
+	write(t, dir, "more/b.KEY", "C++")
+	s, err := Read(dir, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := show(s); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPunctuationInsideKeys(t *testing.T) {
+	for content, want := range map[string]string{
+		"a : quality of service+service quality,Na+ channel":  "a=quality of service~service quality|a=Na+ channel",
+		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n": "a=Carcinoma, renal|a=mice|b=x|b=y",
+		"id,keyphrases\na,'-10 box; promoter\n":               "a=-10 box|a=promoter",
+		"a,retrieval,document\nb,paper,wood\n":                "a=retrieval|a=document|b=paper|b=wood",
+	} {
+		if got := show(read(t, "keys.txt", content)); got != want {
+			t.Errorf("%q gave %s", content, got)
+		}
+	}
+}
+
+func TestStemmedKeysAreToldFromPlainOnes(t *testing.T) {
+	for content, want := range map[string]bool{
+		"a : decis tree,queri expans,adaptiv polici,discoveri":      true,
+		"a : " + strings.Repeat("grid servic,web search,", 30):      true,
+		"a : " + strings.Repeat("grid services,web searching,", 30): false,
+		"a : markov chains,fungi,graphs":                            false,
+		"a : stem cell":                                             false,
+	} {
+		if got := read(t, "stem-cells.txt", content).Entries[0].Keys[0].Stemmed; got != want {
+			t.Errorf("%.40q: stemmed is %v", content, got)
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	var entries []Entry
+	for _, id := range []string{"a/x.txt", "b/x.txt", "y.pdf", "y.xml", `C:\Papers\Z.PDF`, "2101.00123", "2101.00456", "rows"} {
+		entries = append(entries, Entry{ID: id})
+	}
+	data, err := NewSet(entries).Marshal()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Unmarshal(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := make([]bool, len(entries))
+	for _, c := range [][3]string{
+		{"a/x", "in/a/x.txt", "a/x.txt"},
+		{"x", "in/b/x.txt", "b/x.txt"},
+		{"x", "x.txt", ""},
+		{"c/x", "c/x.txt", ""},
+		{"y", "y.pdf", "y.pdf"},
+		{"y.xml", "y.xml", "y.xml"},
+		{"z", "in/z.txt", `C:\Papers\Z.PDF`},
+		{"2021/2101.00456", "2021/2101.00456.pdf", "2101.00456"},
+		{"7", "rows.txt", ""},
+	} {
+		got := ""
+		if at, ok := s.Find(c[0], c[1]); ok {
+			got, found[at] = s.Entries[at].ID, true
+		}
+		if got != c[2] {
+			t.Errorf("%s from %s found %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+	if rest := s.Unmatched(found); len(rest) != 2 || rest[0].ID != "2101.00123" || rest[1].ID != "rows" {
+		t.Errorf("unmatched: %v", rest)
+	}
+}
+
+func TestErrorsNameThePlaceAndCause(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                           "holds no keys",
+		"{\n\"a\": [\n\"x\",]\n}":    "k:3:",
+		`{"a": [1]}`:                 `keys of "a"`,
+		"a : x\nb : y\nz\n":          "k:3:",
+		"id,title,year\na,b,c\n":     `"keywords" column`,
+		"id,keywords\n,orphan\na,x":  "k:2:",
+		"id,keywords\na,caf\xe9 x\n": "--encoding",
+	} {
+		if _, err := Read(write(t, t.TempDir(), "k", content), ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{"a": [["x"]]}`, "a : x+y,z", "id,keywords\na,x;y", "a\tb\n\tc"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		entries, _ := parse("k", text)
+		for _, e := range NewSet(entries).Entries {
+			for _, key := range e.Keys {
+				if len(key.Variants) == 0 || key.Variants[0] == "" {
+					t.Errorf("%q has a blank key", e.ID)
+				}
+			}
+		}
+	})
+}

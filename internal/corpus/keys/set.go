@@ -1,0 +1,161 @@
+// Package keys reads gold keyphrases in the forms in which people keep them,
+// and finds the keys that belong to a document.
+package keys
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"keymill/internal/doc"
+)
+
+const formatVersion = 1
+
+// Entry holds the keys of one document.
+type Entry struct {
+	// ID is the document's name as the user wrote it.
+	ID string
+	// Place is the file, and the line if there is one.
+	Place string
+	Keys  []doc.Key
+}
+
+// Set is the content of a key file or folder. It is safe for concurrent use.
+type Set struct {
+	// Entries are in the order of their first row, and their IDs are distinct.
+	Entries []Entry
+
+	// Each index gives a position in Entries: by the ID as written, by its
+	// normal form, and by what is left of that when folders are dropped.
+	exact, whole, tails index
+}
+
+// index maps a name to an entry, or to ambiguous if two entries share it.
+type index map[string]int
+
+const ambiguous = -1
+
+func (x index) add(name string, entry int) {
+	if earlier, ok := x[name]; ok && earlier != entry {
+		entry = ambiguous
+	}
+	x[name] = entry
+}
+
+// NewSet indexes entries, and joins those that have the same ID.
+func NewSet(entries []Entry) *Set {
+	s := &Set{exact: index{}, whole: index{}, tails: index{}}
+	for _, e := range entries {
+		if at, ok := s.exact[e.ID]; ok {
+			s.Entries[at].Keys = append(s.Entries[at].Keys, e.Keys...)
+			continue
+		}
+		at := len(s.Entries)
+		e.Keys = slices.Clip(e.Keys)
+		s.Entries, s.exact[e.ID] = append(s.Entries, e), at
+		for _, name := range []string{normal(e.ID), bare(normal(e.ID))} {
+			s.whole.add(name, at)
+			for _, tail := range tails(name)[1:] {
+				s.tails.add(tail, at)
+			}
+		}
+	}
+	return s
+}
+
+// Find returns the position in Entries of a document's keys, given its ID and
+// Source. A row may name the document in any letter case, with or without its
+// extension and folders. A name that fits two rows equally finds neither.
+func (s *Set) Find(id, source string) (int, bool) {
+	if at, ok := s.exact[id]; ok {
+		return at, true
+	}
+	id, source = normal(id), normal(source)
+	names := []string{id, bare(id)}
+	// The source of a row of a table is the table, which does not name the row.
+	if bare(path.Base(source)) == bare(path.Base(id)) {
+		names = slices.Concat(tails(source), names, tails(bare(source)))
+	}
+	for _, name := range slices.Concat(names, tails(bare(id))) {
+		if at, ok := s.whole[name]; ok {
+			return at, at != ambiguous
+		}
+	}
+	for _, name := range []string{id, bare(id)} {
+		if at, ok := s.tails[name]; ok {
+			return at, at != ambiguous
+		}
+	}
+	return 0, false
+}
+
+// Unmatched returns the entries that are not marked in found, which has a
+// place for each entry.
+func (s *Set) Unmatched(found []bool) []Entry {
+	var rest []Entry
+	for i, e := range s.Entries {
+		if !found[i] {
+			rest = append(rest, e)
+		}
+	}
+	return rest
+}
+
+func normal(name string) string {
+	return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(norm.NFC.String(name)), `\`, "/"), "./")
+}
+
+// bare drops a document's extension. Other endings are part of names such as
+// "2101.00123" and "smith.2019".
+func bare(name string) string {
+	name = strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
+	switch ext := path.Ext(name); ext {
+	case ".txt", ".text", ".md", ".markdown", ".pdf", ".xml", ".nxml", ".tei", ".jats", ".conllu", ".final":
+		return bare(strings.TrimSuffix(name, ext))
+	}
+	return name
+}
+
+// tails returns "a/b/c", "b/c" and "c".
+func tails(name string) []string {
+	all := []string{name}
+	for {
+		_, rest, ok := strings.Cut(name, "/")
+		if !ok {
+			return all
+		}
+		all, name = append(all, rest), rest
+	}
+}
+
+type stored struct {
+	Version int
+	Entries []Entry
+}
+
+// Marshal serialises the set. It leaves out places, so that the same keys give
+// the same bytes wherever their file lies.
+func (s *Set) Marshal() ([]byte, error) {
+	entries := slices.Clone(s.Entries)
+	for i := range entries {
+		entries[i].Place = ""
+	}
+	return json.Marshal(stored{formatVersion, entries})
+}
+
+// Unmarshal reads what Marshal wrote. Entries keep their positions.
+func Unmarshal(data []byte) (*Set, error) {
+	var s stored
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("decode keys: %w", err)
+	}
+	if s.Version != formatVersion {
+		return nil, fmt.Errorf("keys have format version %d, and this program reads version %d", s.Version, formatVersion)
+	}
+	return NewSet(s.Entries), nil
+}

@@ -1,0 +1,171 @@
+package keys
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"keymill/internal/textfile"
+)
+
+// Headings are compared in lower case, with only their letters and digits.
+var (
+	// idHeadings are in order of preference.
+	idHeadings = []*regexp.Regexp{
+		regexp.MustCompile(`^((doc|document|paper|article|file)?id|(file|pdf)(name|path)?)$`),
+		regexp.MustCompile(`^((doc|document|paper|article)(name)?|name|path|source|pmcid)$`),
+	}
+	keyHeading = regexp.MustCompile(`^(authors?|reader|gold|index)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
+)
+
+func letters(heading string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, heading)
+}
+
+func isKeyHeading(cell string) bool { return keyHeading.MatchString(letters(cell)) }
+
+// idColumn returns -1 if no heading names the documents.
+func idColumn(header []string) int {
+	for _, pattern := range idHeadings {
+		if at := slices.IndexFunc(header, func(cell string) bool { return pattern.MatchString(letters(cell)) }); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// isHeader is not fooled by a row of data that has "document" among its keys.
+func isHeader(cells []string) bool {
+	at := idColumn(cells)
+	return len(cells) > 1 && (at == 0 || at > 0 && slices.ContainsFunc(cells, isKeyHeading))
+}
+
+// layout says which cells of a row hold what.
+type layout struct {
+	id int
+	// isKey has a place for each heading. Cells beyond them are like the last.
+	isKey []bool
+}
+
+func newLayout(header []string) (layout, error) {
+	if header == nil {
+		return layout{isKey: []bool{false, true}}, nil
+	}
+	l := layout{id: idColumn(header), isKey: make([]bool, len(header))}
+	for i, heading := range header {
+		// Keys may run on into columns with no heading.
+		l.isKey[i] = isKeyHeading(heading) || heading == "" && i > 0 && l.isKey[i-1]
+	}
+	if l.id < 0 {
+		l.id = slices.Index(l.isKey, false)
+	}
+	if len(header) == 2 && l.id >= 0 {
+		l.isKey[1-l.id] = true
+	}
+	if l.id < 0 || !slices.Contains(l.isKey, true) {
+		return l, fmt.Errorf(`the header needs an "id" or "file" column and a "keywords" column, and has %q`, header)
+	}
+	return l, nil
+}
+
+func (l layout) split(row []string) (id string, keys []string) {
+	for i, cell := range row {
+		if i == l.id {
+			id = unguard(cell)
+		} else if cell != "" && l.isKey[min(i, len(l.isKey)-1)] {
+			keys = append(keys, unguard(cell))
+		}
+	}
+	return id, keys
+}
+
+// unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
+func unguard(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
+}
+
+func readRows(name, text string) (header []string, rows []textfile.Row, err error) {
+	table, err := textfile.NewTable(strings.NewReader(text), textfile.TableOptions{Name: name, IsHeader: isHeader})
+	if err != nil {
+		return nil, nil, err
+	}
+	header = table.Header
+	for {
+		row, err := table.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return header, rows, nil
+		case err != nil:
+			return nil, nil, err
+		case header == nil && rows == nil && len(row.Cells) > 1 && slices.ContainsFunc(row.Cells[1:], isKeyHeading):
+			header = row.Cells // with a name of its own for the ID
+		case !slices.Equal(row.Cells, header): // files that were joined repeat it
+			rows = append(rows, row)
+		}
+	}
+}
+
+// parseTable reads a spreadsheet, with keys in one cell, in several columns or
+// in repeated rows.
+func parseTable(name, text string) ([]Entry, error) {
+	header, rows, err := readRows(name, text)
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLayout(header)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var entries []Entry
+	var cells [][]string
+	for _, row := range rows {
+		id, keys := l.split(row.Cells)
+		if id == "" && len(keys) == 0 {
+			continue
+		}
+		if id == "" && len(entries) == 0 {
+			return nil, fmt.Errorf("%s:%d: keywords with no document name", name, row.Line)
+		}
+		if id == "" { // the name was written once, or its cells were merged
+			id = entries[len(entries)-1].ID
+		}
+		entries = append(entries, Entry{ID: id, Place: fmt.Sprintf("%s:%d", name, row.Line)})
+		cells = append(cells, keys)
+	}
+	atCommas := commasSeparate(entries, cells)
+	for i := range entries {
+		for _, key := range splitList(strings.Join(cells[i], ";"), atCommas) {
+			entries[i].Keys = appendKey(entries[i].Keys, key)
+		}
+	}
+	return entries, nil
+}
+
+// commasSeparate reports whether more rows part their keys by commas than in
+// any other way. If not, a comma belongs to its key: "Carcinoma, renal cell".
+func commasSeparate(entries []Entry, cells [][]string) bool {
+	seen := map[string]bool{}
+	commas, others := 0, 0
+	for i, e := range entries {
+		list := strings.Join(cells[i], ";")
+		if seen[e.ID] || strings.ContainsAny(list, listSeparators) {
+			others++
+		} else if strings.Contains(list, ",") {
+			commas++
+		}
+		seen[e.ID] = true
+	}
+	return commas > others
+}
