@@ -1,5 +1,148 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
 
-func tagCommand(*app) *cobra.Command { return &cobra.Command{Use: "tag", Hidden: true} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"keymill/internal/crf"
+	"keymill/internal/crf/crfpp"
+)
+
+// maxNBest keeps the search for labellings quick and small.
+const maxNBest = 10_000
+
+type tagOptions struct {
+	model, output string
+	costFactor    float32
+	format        crfpp.Format
+}
+
+func tagCommand(*app) *cobra.Command {
+	var o tagOptions
+	cmd := &cobra.Command{
+		Use:   "tag -m MODEL_FILE [FILE...]",
+		Short: "Label column files with a CRF++ model, as crf_test does",
+		Long: `Label column files with a model from 'coordinator learn' or from CRF++, binary or text.
+Each row is printed with its label as one more column. With no FILE, or with -, tag reads
+standard input and answers each sequence as soon as its blank line arrives.
+
+Through a link named crf_test, the program acts as this command.`,
+		Example: `  coordinator tag -m chunker.model test.txt
+  coordinator tag -m chunker.model -v1 -n3 -o tagged.txt test.txt`,
+		RunE: func(cmd *cobra.Command, files []string) error {
+			if err := o.check(); err != nil {
+				return err
+			}
+			if len(files) == 0 {
+				files = []string{"-"}
+			}
+			// A read from a pipe or a terminal cannot be interrupted, only left behind.
+			done := make(chan error, 1)
+			go func() { done <- o.run(files) }()
+			select {
+			case err := <-done:
+				return err
+			case <-cmd.Context().Done():
+				return context.Cause(cmd.Context())
+			}
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.model, "model", "m", "", "the model `FILE`")
+	flags.IntVarP(&o.format.NBest, "nbest", "n", 0, "print the `N` best labellings of each sequence")
+	flags.IntVarP(&o.format.Verbose, "verbose", "v", 0, "`LEVEL` 1 adds the labels' probabilities, and 2 those of all labels")
+	flags.Float32VarP(&o.costFactor, "cost-factor", "c", 1, "multiply the weights by `FACTOR`; above 1 sharpens the probabilities")
+	flags.StringVarP(&o.output, "output", "o", "", "write to `FILE`, not to standard output")
+	return cmd
+}
+
+func (o *tagOptions) check() error {
+	switch {
+	case o.model == "":
+		return usagef("tag needs a model: -m MODEL_FILE")
+	case o.format.NBest < 0 || o.format.NBest > maxNBest:
+		return usagef("-n must be from 0 to %d", maxNBest)
+	case o.format.Verbose < 0:
+		return usagef("-v must be 0, 1 or 2")
+	case !(o.costFactor > 0 && o.costFactor <= math.MaxFloat32):
+		return usagef("the cost factor -c must be a positive number")
+	}
+	return nil
+}
+
+func (o *tagOptions) run(files []string) (err error) {
+	model, err := o.readModel()
+	if err != nil {
+		return err
+	}
+	out := os.Stdout
+	if o.output != "" && o.output != "-" {
+		if err := checkTagInputs(o.output, append([]string{o.model}, files...)); err != nil {
+			return err
+		}
+		if out, err = os.Create(o.output); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, out.Close()) }()
+	}
+	o.format.Terminal = term.IsTerminal(int(out.Fd()))
+	filter := crfpp.NewFilter(model, o.format, out)
+	for _, file := range files {
+		if err := tagFile(filter, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *tagOptions) readModel() (*crf.Model, error) {
+	data, err := os.ReadFile(o.model)
+	if err != nil {
+		return nil, err
+	}
+	model, err := crfpp.Read(o.model, data)
+	if err != nil || o.costFactor == 1 {
+		return model, err
+	}
+	if model, err = model.Scale(o.costFactor); err != nil {
+		return nil, fmt.Errorf("with -c %g, %w", o.costFactor, err)
+	}
+	return model, nil
+}
+
+// checkTagInputs finds a missing input, or one that is also the output, before
+// the output is emptied.
+func checkTagInputs(output string, inputs []string) error {
+	existing, _ := os.Stat(output) // if that fails, so will creating it, or it is new
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if input == "-" {
+			info, err = os.Stdin.Stat()
+		}
+		if err != nil {
+			return err
+		}
+		if info.Mode().IsRegular() && os.SameFile(info, existing) {
+			return usagef("the output %s is also an input", output)
+		}
+	}
+	return nil
+}
+
+func tagFile(filter *crfpp.Filter, name string) error {
+	if name == "-" {
+		return filter.Tag("standard input", os.Stdin)
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return filter.Tag(name, f)
+}

@@ -168,7 +168,8 @@ func (d *decoder) floats(n int) []float32 {
 func (d *decoder) model() (*Model, error) {
 	m := &Model{Columns: d.number()}
 	var err error
-	if m.Template, err = ParseTemplate("the model's template", d.bytes(d.count())); err != nil {
+	rules := strings.Split(string(d.bytes(d.count())), "\n")
+	if m.Template, err = NewTemplate("the model's template", rules); err != nil {
 		return nil, err
 	}
 	m.Labels = make([]string, d.count())

@@ -52,9 +52,19 @@ func ParseTemplate(name string, src []byte) (*Template, error) {
 		return nil, fmt.Errorf("%s: %w", name, errNUL)
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.Trim(line, " \t")
+	}
+	return NewTemplate(name, lines)
+}
+
+// NewTemplate is ParseTemplate for the lines that a model holds. It trims
+// nothing: CRF++ keeps a trailing space or carriage return in the rule, and so
+// in the attributes of the model that it trains.
+func NewTemplate(name string, lines []string) (*Template, error) {
 	var unigrams, bigrams []Rule
-	for i, line := range strings.Split(text, "\n") {
-		line = strings.Trim(line, " \t")
+	for i, line := range lines {
 		if line == "" || line[0] == '#' {
 			continue
 		}
@@ -78,6 +88,9 @@ func ParseTemplate(name string, src []byte) (*Template, error) {
 func parseRule(line string) (Rule, error) {
 	if line[0] != 'U' && line[0] != 'B' {
 		return Rule{}, fmt.Errorf("a template line starts with a capital U, a capital B or #, not %.40q", line)
+	}
+	if strings.ContainsAny(line, "\x00\n") {
+		return Rule{}, fmt.Errorf("the rule %.40q holds a NUL byte or a newline", line)
 	}
 	rule := Rule{Source: line, Bigram: line[0] == 'B'}
 	for {

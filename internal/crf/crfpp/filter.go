@@ -1,0 +1,131 @@
+package crfpp
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"keymill/internal/crf"
+	"keymill/internal/doc"
+)
+
+// Format says what a Filter prints, as crf_test's flags do.
+type Format struct {
+	// NBest above 0 prints that many labellings of each sequence.
+	NBest int
+	// Verbose 1 adds the probability of the labelling and of each of its labels,
+	// and 2 that of every label at every token.
+	Verbose int
+	// Terminal replaces the control characters that a terminal would obey.
+	Terminal bool
+}
+
+// Filter tags column files and prints them as crf_test does.
+type Filter struct {
+	model  *crf.Model
+	tagger *crf.Tagger
+	format Format
+	out    *bufio.Writer
+}
+
+// NewFilter returns a Filter that writes to out.
+func NewFilter(m *crf.Model, format Format, out io.Writer) *Filter {
+	return &Filter{model: m, tagger: m.NewTagger(), format: format, out: bufio.NewWriterSize(out, 128<<10)}
+}
+
+// Tag tags one file. Whenever it has to wait for input, all that it has read is answered.
+func (f *Filter) Tag(name string, in io.Reader) error {
+	r := crf.NewReader(name, flushingReader{in, f.out})
+	r.Ragged = true
+	err := f.tagAll(name, r)
+	if writeErr := f.out.Flush(); writeErr != nil {
+		return writeErr
+	}
+	return err
+}
+
+// flushingReader flushes the output before each read, which may block. From a
+// file, reads are large, and so are the writes.
+type flushingReader struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (r flushingReader) Read(p []byte) (int, error) {
+	if err := r.out.Flush(); err != nil {
+		return 0, err
+	}
+	return r.in.Read(p)
+}
+
+func (f *Filter) tagAll(name string, r *crf.Reader) error {
+	need := f.model.Template.Columns()
+	for {
+		sequence, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(sequence.Columns) < need {
+			return fmt.Errorf("%s:%d: the model reads %d columns, but the row has %d", name, sequence.Line, need, len(sequence.Columns))
+		}
+		f.tagger.Set(sequence.Columns)
+		f.printSequence(sequence.Text)
+	}
+}
+
+// printSequence and printRows leave write errors to the next Flush.
+func (f *Filter) printSequence(rows string) {
+	if f.format.NBest > 0 {
+		rank := 0
+		for labels, probability := range f.tagger.NBest(f.format.NBest) {
+			fmt.Fprintf(f.out, "# %d %f\n", rank, probability)
+			f.printRows(rows, labels)
+			rank++
+		}
+		return
+	}
+	labels := f.tagger.Viterbi()
+	if f.format.Verbose >= 1 {
+		fmt.Fprintf(f.out, "# %f\n", f.tagger.SpanProbability(0, labels))
+	}
+	f.printRows(rows, labels)
+}
+
+func (f *Filter) printRows(rows string, labels []int) {
+	for token, label := range labels {
+		end := strings.IndexByte(rows, '\n')
+		line := f.appendLabel(append(f.out.AvailableBuffer(), rows[:end]...), token, label)
+		rows = rows[end+1:]
+		if f.format.Verbose >= 2 {
+			for other := range f.model.Labels {
+				line = f.appendLabel(line, token, other)
+			}
+		}
+		if f.format.Terminal {
+			line = printable(line)
+		}
+		_, _ = f.out.Write(append(line, '\n'))
+	}
+	_ = f.out.WriteByte('\n')
+}
+
+func (f *Filter) appendLabel(line []byte, token, label int) []byte {
+	line = append(append(line, '\t'), f.model.Labels[label]...)
+	if f.format.Verbose >= 1 {
+		line = strconv.AppendFloat(append(line, '/'), f.tagger.Marginal(token, label), 'f', 6, 64)
+	}
+	return line
+}
+
+func printable(line []byte) []byte {
+	cells := strings.Split(string(line), "\t")
+	for i, cell := range cells {
+		cells[i] = doc.Printable(cell)
+	}
+	return []byte(strings.Join(cells, "\t"))
+}

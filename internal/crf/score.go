@@ -1,0 +1,129 @@
+package crf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Score counts how a model's labels agree with held-out ones. A chunk is right
+// if its type and both its ends are, as in the CoNLL shared tasks' conlleval.
+type Score struct {
+	Tokens, RightTokens                  int64
+	GoldChunks, FoundChunks, RightChunks int64
+}
+
+// Accuracy returns the share of tokens that have the right label.
+func (s Score) Accuracy() float64 { return ratio(s.RightTokens, s.Tokens) }
+
+// Precision returns the share of the chunks found that are right.
+func (s Score) Precision() float64 { return ratio(s.RightChunks, s.FoundChunks) }
+
+// Recall returns the share of the gold chunks that were found.
+func (s Score) Recall() float64 { return ratio(s.RightChunks, s.GoldChunks) }
+
+// F1 returns the harmonic mean of Precision and Recall.
+func (s Score) F1() float64 { return ratio(2*s.RightChunks, s.GoldChunks+s.FoundChunks) }
+
+func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// AddFile tags a column file and counts the result. The gold labels are in column
+// label, or in the last column if that is negative.
+func (s *Score) AddFile(m *Model, name string, in io.Reader, label int) error {
+	r, tagger := NewReader(name, in), m.NewTagger()
+	var found []string
+	for {
+		sequence, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		width, need := len(sequence.Columns), max(label, m.Template.Columns())+1
+		if width < need {
+			return fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", name, sequence.Line, countColumns(width), need)
+		}
+		tagger.Set(sequence.Columns)
+		found = found[:0]
+		for _, id := range tagger.Viterbi() {
+			found = append(found, m.Labels[id])
+		}
+		if label < 0 {
+			label = width - 1
+		}
+		s.Add(sequence.Columns[label], found)
+	}
+}
+
+// Add counts one sequence. Labels may be IO, BIO, BILOU or BIOES, with or without
+// a type ("B-NP", "B"). Any other label but "O" and "0" is taken as a type, and a
+// run of it is a chunk.
+func (s *Score) Add(gold, found []string) {
+	agreed := false // both are in a chunk of one type that started at one token
+	for i := range gold {
+		g, f := placeOf(gold, i), placeOf(found, i)
+		s.Tokens++
+		if gold[i] == found[i] {
+			s.RightTokens++
+		}
+		if g.starts {
+			s.GoldChunks++
+		}
+		if f.starts {
+			s.FoundChunks++
+		}
+		if g.starts || f.starts {
+			agreed = g.starts && f.starts && g.kind == f.kind
+		}
+		if agreed && g.ends && f.ends {
+			s.RightChunks++
+		}
+		agreed = agreed && !g.ends && !f.ends
+	}
+}
+
+// place is where a token lies in a chunk. Outside any, it is the zero value.
+type place struct {
+	kind         string
+	starts, ends bool
+}
+
+func placeOf(labels []string, i int) place {
+	role, kind := splitLabel(labels[i])
+	if role == 'O' {
+		return place{}
+	}
+	return place{
+		kind:   kind,
+		starts: i == 0 || !continues(labels[i-1], labels[i]),
+		ends:   i == len(labels)-1 || !continues(labels[i], labels[i+1]),
+	}
+}
+
+// continues reports whether two neighbouring labels are in one chunk.
+func continues(first, second string) bool {
+	a, kindA := splitLabel(first)
+	b, kindB := splitLabel(second)
+	return kindA == kindB && (a == 'B' || a == 'I') && (b == 'I' || b == 'L')
+}
+
+// splitLabel returns a label's role, one of BILOU, and its type.
+func splitLabel(label string) (role byte, kind string) {
+	if label == "O" || label == "0" || label == "" {
+		return 'O', ""
+	}
+	if len(label) == 1 || label[1] == '-' || label[1] == '_' {
+		kind = label[min(2, len(label)):]
+		switch label[0] {
+		case 'B', 'I', 'L', 'U':
+			return label[0], kind
+		case 'M':
+			return 'I', kind
+		case 'E':
+			return 'L', kind
+		case 'S':
+			return 'U', kind
+		}
+	}
+	return 'I', label
+}
