@@ -45,7 +45,7 @@ func ReadBrat(root, encoding string) ([]doc.Record, error) {
 }
 
 // ReadRecords reads a JSON Lines file, or the parts in a folder that extract wrote.
-func ReadRecords(root, encoding string) ([]doc.Record, error) {
+func ReadRecords(root string) ([]doc.Record, error) {
 	var records []doc.Record
 	read := func(path, id string) error {
 		if id == "failures" {
@@ -56,7 +56,7 @@ func ReadRecords(root, encoding string) ([]doc.Record, error) {
 			return err
 		}
 		defer f.Close()
-		more, err := DecodeRecords(path, f, encoding)
+		more, err := DecodeRecords(path, f)
 		records = append(records, more...)
 		return err
 	}
@@ -70,8 +70,8 @@ func ReadRecords(root, encoding string) ([]doc.Record, error) {
 }
 
 // DecodeRecords reads JSON Lines. Errors give name:line.
-func DecodeRecords(name string, r io.Reader, encoding string) ([]doc.Record, error) {
-	decoded, err := textfile.NewReader(r, encoding)
+func DecodeRecords(name string, r io.Reader) ([]doc.Record, error) {
+	decoded, err := textfile.NewReader(r, "")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

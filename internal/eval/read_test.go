@@ -38,7 +38,7 @@ func TestDecodeRecordsNamesTheBadLine(t *testing.T) {
 		`{"mentions": []}`: `p.jsonl:3: the record has no "id"`,
 		`{"id": "b", "relations": [{"from": "T1", "to": "T2"}]}`: "p.jsonl:3: a relation joins",
 	} {
-		_, err := DecodeRecords("p.jsonl", strings.NewReader("\uFEFF{\"id\": \"a\"}\r\n\r\n"+line), "")
+		_, err := DecodeRecords("p.jsonl", strings.NewReader("\uFEFF{\"id\": \"a\"}\r\n\r\n"+line))
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: error %v, want %s", line, err, want)
 		}
@@ -48,7 +48,7 @@ func TestDecodeRecordsNamesTheBadLine(t *testing.T) {
 func FuzzRecordsScorePerfectlyAgainstThemselves(f *testing.F) {
 	f.Add(`{"id":"a","mentions":[{"id":"T1","type":"X","end":2},{"id":"T2","start":3,"end":4}],"relations":[{"type":"Synonym-of","from":"T1","to":"T2"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		records, err := DecodeRecords("fuzz", strings.NewReader(text), "")
+		records, err := DecodeRecords("fuzz", strings.NewReader(text))
 		if err != nil || len(records) != 1 {
 			return
 		}
