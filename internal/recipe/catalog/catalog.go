@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/ntnu"
 )
 
 // All returns every recipe.
 func All() []recipe.Recipe {
-	return []recipe.Recipe{}
+	return []recipe.Recipe{ntnu.Recipe()}
 }
 
 // Find returns the recipe of that name.

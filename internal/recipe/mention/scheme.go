@@ -1,0 +1,140 @@
+package mention
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"keymill/internal/doc"
+	"keymill/internal/recipe"
+)
+
+// maxTypes bounds the types of mention, and those of relation. More than this
+// is a corpus whose type field holds something else, such as ontology IDs.
+const maxTypes = 200
+
+// Scheme is the types that a corpus is annotated with, each list in name order.
+type Scheme struct {
+	Types     []string       `json:"types"`
+	Relations []RelationType `json:"relations"`
+}
+
+// RelationType is one type of relation.
+type RelationType struct {
+	Name      string `json:"name"`
+	Symmetric bool   `json:"symmetric,omitempty"`
+	// Backward is set when the first argument mostly comes later in the text
+	// than the second, as with Hyponym-of in "metals such as iron".
+	Backward bool `json:"backward,omitempty"`
+}
+
+// census counts the labels of some documents by type.
+type census struct {
+	Mentions map[string]int
+	// Relations are counted under all three of these that apply.
+	Relations, Symmetric, Backward map[string]int
+}
+
+func newCensus() census {
+	return census{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
+}
+
+// CensusStep is the step that Survey runs. Each recipe lists its own.
+func CensusStep(recipeName string) recipe.Step {
+	return recipe.Step{Name: recipeName + "-census", Version: 1, Run: takeCensus}
+}
+
+func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
+	c := newCensus()
+	err := EachDocument(in, func(d *doc.Document) {
+		gold := Gold(d)
+		for _, m := range gold {
+			if m.Len() > 0 {
+				c.Mentions[m.Type]++
+			}
+		}
+		for _, r := range d.Relations {
+			if gold[r.From].Len() == 0 || gold[r.To].Len() == 0 {
+				continue
+			}
+			c.Relations[r.Type]++
+			if r.Symmetric {
+				c.Symmetric[r.Type]++
+			} else if gold[r.From].Span.Start > gold[r.To].Span.Start {
+				c.Backward[r.Type]++
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(c)
+}
+
+// EachDocument visits the documents of a step whose first dataset holds them.
+func EachDocument(in recipe.Input, visit func(*doc.Document)) error {
+	for shard := range in.Shards {
+		docs, err := doc.Decode(shard[0])
+		if err != nil {
+			return err
+		}
+		for _, d := range docs {
+			visit(d)
+		}
+	}
+	return nil
+}
+
+// Survey finds the scheme of a corpus.
+func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe.Dataset) (*Scheme, error) {
+	refs, err := e.Map(ctx, recipe.Call{Step: CensusStep(recipeName), Over: []recipe.Dataset{docs}})
+	if err != nil {
+		return nil, err
+	}
+	total := newCensus()
+	for _, ref := range refs {
+		data, err := e.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		var c census
+		if err := json.Unmarshal(data, &c); err != nil {
+			return nil, fmt.Errorf("read the count of labels: %w", err)
+		}
+		add(total.Mentions, c.Mentions)
+		add(total.Relations, c.Relations)
+		add(total.Symmetric, c.Symmetric)
+		add(total.Backward, c.Backward)
+	}
+	return total.scheme()
+}
+
+func add(total, counts map[string]int) {
+	for name, n := range counts {
+		total[name] += n
+	}
+}
+
+func (c census) scheme() (*Scheme, error) {
+	if len(c.Mentions) == 0 {
+		return nil, errors.New("the corpus has no labels: no .ann file holds a mention (a T line)")
+	}
+	if len(c.Mentions) > maxTypes || len(c.Relations) > maxTypes {
+		return nil, fmt.Errorf("the corpus has %d types of mention and %d of relation, and the limit is %d of each",
+			len(c.Mentions), len(c.Relations), maxTypes)
+	}
+	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions))}
+	for _, name := range slices.Sorted(maps.Keys(c.Relations)) {
+		n := c.Relations[name]
+		s.Relations = append(s.Relations, RelationType{name, 2*c.Symmetric[name] > n, 2*c.Backward[name] > n})
+	}
+	return s, nil
+}
+
+// Relation returns the index of a type of relation, or -1.
+func (s *Scheme) Relation(name string) int {
+	return slices.IndexFunc(s.Relations, func(r RelationType) bool { return r.Name == name })
+}
