@@ -3,31 +3,121 @@
 package nlp
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"sync"
 
 	"keymill/internal/doc"
+	"keymill/internal/nlp/lemma"
+	"keymill/internal/nlp/parse"
+	"keymill/internal/nlp/sequence"
+)
+
+// rulesVersion is part of every digest. Raise it when a change to the code
+// changes the annotation, so that stored annotation is made again.
+const rulesVersion = 1
+
+// The names of the model files.
+const (
+	TagModel      = "tags.weights"
+	LemmaModel    = "lemmas.rules"
+	PhraseModel   = "phrases.weights"
+	ChunkModel    = "chunks.weights"
+	EntityModel   = "entities.weights"
+	HeadModel     = "heads.weights"
+	RelationModel = "relations.weights"
 )
 
 // Annotator fills in annotation layers. It is safe for concurrent use.
 type Annotator struct {
-	models fs.FS
+	// steps are in the order in which they run.
+	steps []step
 }
 
-// New returns an Annotator that reads each of its models on first use.
-func New(models fs.FS) *Annotator { return &Annotator{models} }
+// A step is one model, read on first use.
+type step struct {
+	layer  doc.Layers
+	model  func() (model, error)
+	digest func() [sha256.Size]byte
+}
 
-// Annotate fills in the layers of want that d lacks, and those that they depend on.
+// A model fills in what its layer lacks, and keeps what is there.
+type model interface {
+	Annotate([]doc.Sentence)
+}
+
+// New returns an Annotator that reads each file of models on first use.
+func New(models fs.FS) *Annotator {
+	return &Annotator{[]step{
+		newStep(doc.Tags, models, TagModel, sequence.NewTagger),
+		newStep(doc.Lemmas, models, LemmaModel, lemma.New),
+		newStep(doc.Phrases, models, PhraseModel, sequence.Phrases().NewLabeller),
+		newStep(doc.Chunks, models, ChunkModel, sequence.Chunks().NewLabeller),
+		newStep(doc.Entities, models, EntityModel, sequence.Entities().NewLabeller),
+		newStep(doc.Parses, models, HeadModel, parse.NewAttacher),
+		newStep(doc.Parses, models, RelationModel, parse.NewNamer),
+	}}
+}
+
+func newStep[M model](layer doc.Layers, models fs.FS, name string, open func([]byte) (M, error)) step {
+	return step{
+		layer: layer,
+		model: sync.OnceValues(func() (model, error) {
+			data, err := fs.ReadFile(models, name)
+			if err != nil {
+				return nil, fmt.Errorf("annotation model: %w", err)
+			}
+			m, err := open(data)
+			if err != nil {
+				return nil, fmt.Errorf("annotation model %s: %w", name, err)
+			}
+			return m, nil
+		}),
+		digest: sync.OnceValue(func() [sha256.Size]byte {
+			data, _ := fs.ReadFile(models, name) // Annotate reports a missing model
+			return sha256.Sum256(data)
+		}),
+	}
+}
+
+// withDependencies adds the layers from which those of want are made.
+func withDependencies(want doc.Layers) doc.Layers {
+	if want&^doc.Tokens != 0 {
+		want |= doc.Tokens | doc.Tags
+	}
+	return want
+}
+
+// Annotate fills in the layers of want that d lacks, and those that they depend
+// on. Where only some tokens have a layer, they keep their values.
 func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
-	if want != 0 && !d.Layers.Has(doc.Tokens) {
+	missing := withDependencies(want&^d.Layers) &^ d.Layers
+	if missing.Has(doc.Tokens) {
 		d.Sentences = tokenize(d.Text, d.Sections)
-		d.Layers = doc.Tokens
 	}
-	if !d.Layers.Has(want) {
-		return fmt.Errorf("no model for annotation layers %b", want&^d.Layers)
+	for _, s := range a.steps {
+		if missing.Has(s.layer) {
+			m, err := s.model()
+			if err != nil {
+				return err
+			}
+			m.Annotate(d.Sentences)
+		}
 	}
+	d.Layers |= missing
 	return nil
 }
 
 // Digest identifies the rules and models that produce the given layers.
-func (a *Annotator) Digest(doc.Layers) string { return "1" }
+func (a *Annotator) Digest(layers doc.Layers) string {
+	layers = withDependencies(layers)
+	hash := sha256.New()
+	fmt.Fprintln(hash, rulesVersion)
+	for _, s := range a.steps {
+		if layers.Has(s.layer) {
+			fmt.Fprintf(hash, "%x\n", s.digest())
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}

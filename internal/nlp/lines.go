@@ -83,9 +83,8 @@ func wrapWidth(tokens []doc.Token, lines []line) int {
 	return widths[len(widths)*3/4]
 }
 
-// endsBlock reports whether l, which has a line after it, is a heading, an
-// item or the last line of a paragraph.
-func (l line) endsBlock(tokens []doc.Token, wrap int) bool {
+// endsBlock reports whether l is a heading, an item or the last line of a paragraph.
+func (l line) endsBlock(tokens []doc.Token, following line, wrap int) bool {
 	words, next := tokens[l.first:l.end], tokens[l.end].Word
 	switch {
 	case next == "•":
@@ -94,7 +93,7 @@ func (l line) endsBlock(tokens []doc.Token, wrap int) bool {
 		return l.width > longestWrappedLine && words[len(words)-1].Word == "."
 	case connectives[words[len(words)-1].Word], strings.Contains(",.;:)]=", next):
 		return false
-	case wrap == 0, l.width > longestWrappedLine, isCapitalHeading(words):
+	case wrap == 0, l.width > longestWrappedLine, isCapitalHeading(words), isCapitalHeading(tokens[following.first:following.end]):
 		return true
 	}
 	// The next word would have fitted, with room to spare.
@@ -107,7 +106,7 @@ func isCapitalHeading(words []doc.Token) bool {
 		if strings.ContainsFunc(words[i].Word, unicode.IsLower) {
 			return false
 		}
-		long = long || len(words[i].Word) > 5
+		long = long || len(words[i].Word) > 5 && consistsOf(words[i].Word, unicode.IsUpper)
 	}
-	return long
+	return long && words[len(words)-1].Word != "."
 }

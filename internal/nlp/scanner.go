@@ -26,6 +26,8 @@ func scan(tokens []doc.Token, text string, start int) []doc.Token {
 		switch {
 		case unicode.IsLetter(r) || unicode.IsNumber(r):
 			i = s.word(i)
+		case r == '°' && (s.at(i+size) == 'C' || s.at(i+size) == 'F') && !isLetter(s.at(i+size+1)):
+			i = s.emit(i, i+size+1)
 		case isSpace(r) || isInvisible(r):
 			i += size
 		default:
@@ -114,7 +116,7 @@ func (s *scanner) runEnd(i int) int {
 			if !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) {
 				return end
 			}
-		case c != ' ' && i > start && s.joins(i):
+		case c != ' ' && i > start && s.joins(start, i):
 			i++
 		default:
 			return end
@@ -124,12 +126,12 @@ func (s *scanner) runEnd(i int) int {
 	return end
 }
 
-// joins reports whether the ASCII mark at i belongs inside a word.
-func (s *scanner) joins(i int) bool {
+// joins reports whether the ASCII mark at i belongs inside the word at start.
+func (s *scanner) joins(start, i int) bool {
 	before, after := s.text[i-1], s.at(i+1)
 	switch s.text[i] {
 	case '.':
-		return isDigit(before) && isDigit(after)
+		return isDigit(after) && (isDigit(before) || i == start+1 && unicode.IsUpper(rune(before))) // 0.05, A.2
 	case ',':
 		return isDigit(before) && isDigit(after) && isDigit(s.at(i+2)) && isDigit(s.at(i+3)) && !isDigit(s.at(i+4))
 	case '_':

@@ -47,7 +47,7 @@ func blockEnds(text string, tokens []doc.Token, sections []doc.Section, edges []
 	var ends []int
 	lines := findLines(text, tokens)
 	wrap := wrapWidth(tokens, lines)
-	for _, l := range lines {
+	for i, l := range lines {
 		start, end := tokens[l.first].Start, tokens[l.end-1].End
 		for len(sections) > 0 && sections[0].End < end {
 			sections = sections[1:]
@@ -57,7 +57,7 @@ func blockEnds(text string, tokens []doc.Token, sections []doc.Section, edges []
 			in = sections[0]
 		}
 		isHeading := in.Heading != "" && text[start:end] == in.Heading
-		if l.blankAfter || in.Kind != doc.Title && (isHeading || l.endsBlock(tokens, wrap)) {
+		if l.blankAfter || in.Kind != doc.Title && (isHeading || l.endsBlock(tokens, lines[i+1], wrap)) {
 			ends = append(ends, l.end)
 		}
 	}

@@ -30,7 +30,7 @@ var (
 		Furthermore Finally Also But Here Each All Both Some Such Most Many One Note Let Given Using Figure Table`)
 	// connectives leave a line unfinished.
 	connectives = newWordSet(`, - – / ( [ & = + a an the of for in on at to by with from and or as is are was were
-		that than via using between A An The Of For In On To By With From And OF FOR IN ON TO WITH AND THE`)
+		that than via using between An The Of For In On To By With From And OF FOR IN ON TO WITH AND THE`)
 	// compoundHeads and compoundTails keep a hyphen at the end of a line.
 	compoundHeads = newWordSet(`self non well quasi half cross ill`)
 	compoundTails = newWordSet(`and or based dependent independent induced specific driven oriented related

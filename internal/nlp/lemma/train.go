@@ -1,0 +1,90 @@
+package lemma
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"keymill/internal/doc"
+)
+
+// votes counts the support for each edit.
+type votes map[edit]int
+
+func (v votes) winner() edit {
+	return slices.MinFunc(slices.Collect(maps.Keys(v)), func(a, b edit) int {
+		return cmp.Or(v[b]-v[a], a.cut-b.cut, strings.Compare(a.add, b.add))
+	})
+}
+
+// ballots holds the votes for each word or ending.
+type ballots map[string]votes
+
+func (b ballots) vote(key string, e edit) {
+	if b[key] == nil {
+		b[key] = votes{}
+	}
+	b[key][e]++
+}
+
+// Train learns a model from the tokens that have a Tag and a Lemma.
+func Train(sentences []doc.Sentence) []byte {
+	classes := map[string]ballots{}
+	for _, s := range sentences {
+		for _, t := range s {
+			word, class := strings.ToLower(t.Word), classOf(t.Tag)
+			if class == "" || t.Lemma == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz'") != "" {
+				continue
+			}
+			if classes[class] == nil {
+				classes[class] = ballots{}
+			}
+			classes[class].vote(word, difference(word, strings.ToLower(t.Lemma)))
+		}
+	}
+	model := []byte(header)
+	for _, class := range slices.Sorted(maps.Keys(classes)) {
+		rules := learn(classes[class])
+		for _, ending := range slices.Sorted(maps.Keys(rules)) {
+			model = fmt.Appendf(model, "%s\t%s\t%d\t%s\n", class, ending, rules[ending].cut, rules[ending].add)
+		}
+	}
+	return model
+}
+
+func difference(word, lemma string) edit {
+	n := 0
+	for n < min(len(word), len(lemma)) && word[n] == lemma[n] {
+		n++
+	}
+	return edit{len(word) - n, lemma[n:]}
+}
+
+// learn keeps a rule for an ending where the words that have it, each counted
+// once, overrule what shorter endings say. What is left is irregular, and gets
+// a rule for the whole word.
+func learn(words ballots) map[string]edit {
+	endings := ballots{}
+	for word, v := range words {
+		for n := 1; n <= min(len(word), longestEnding); n++ {
+			endings.vote(word[len(word)-n:], v.winner())
+		}
+	}
+	rules := map[string]edit{}
+	for _, ending := range slices.SortedFunc(maps.Keys(endings), func(a, b string) int { return len(a) - len(b) }) {
+		v := endings[ending]
+		// One short word, such as "has", is no evidence for others.
+		e, inherited := v.winner(), match(rules, ending)
+		if v[e] > v[inherited] && e.cut <= len(ending) && (v[e] > 1 || len(ending) > 4) {
+			rules[ending] = e
+		}
+	}
+	for word, v := range words {
+		if e := v.winner(); e != match(rules, word) {
+			rules[wordStart+word] = e
+		}
+	}
+	return rules
+}

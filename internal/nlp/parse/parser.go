@@ -1,0 +1,127 @@
+// Package parse is a greedy transition-based dependency parser. One averaged
+// perceptron chooses the moves that build the tree, and another names its arcs.
+package parse
+
+import (
+	"errors"
+	"slices"
+
+	"keymill/internal/doc"
+	"keymill/internal/nlp/feature"
+)
+
+const rootRelation = "root"
+
+// Attacher finds each word's head. It is safe for concurrent use.
+type Attacher struct{ moves *feature.Table }
+
+// NewAttacher reads a model that TrainAttacher wrote.
+func NewAttacher(model []byte) (*Attacher, error) {
+	moves, err := feature.Decode(model)
+	if err != nil {
+		return nil, err
+	}
+	if len(moves.Labels) != moveCount {
+		return nil, errors.New("the model's labels are not the parser's moves")
+	}
+	return &Attacher{moves}, nil
+}
+
+// hasHead tells a head that came with the input from one that is missing,
+// which is negative, or 0 with no relation.
+func hasHead(t doc.Token) bool { return t.Head > 0 || t.Head == 0 && t.Dep != "" }
+
+// Annotate fills in each Head that is missing. The tokens must have tags.
+func (a *Attacher) Annotate(sentences []doc.Sentence) {
+	var (
+		p      state
+		keys   []feature.Key
+		scores feature.Scores
+	)
+	for _, s := range sentences {
+		for p.reset(s); !p.done(); {
+			keys = p.moveFeatures(keys)
+			a.moves.Score(&scores, keys)
+			p.apply(best(&scores, p.legal()))
+		}
+		if slices.ContainsFunc(s, hasHead) {
+			merge(s, &p)
+			continue
+		}
+		for i := range s {
+			s[i].Head = p.nodes[i+1].head % p.root()
+		}
+	}
+}
+
+// merge completes a partial tree with the heads of p. A word whose head would
+// close a cycle or make a second root goes under the root instead.
+func merge(s doc.Sentence, p *state) {
+	const missing = -1
+	root := 0
+	for i := range s {
+		if !hasHead(s[i]) {
+			s[i].Head = missing
+		} else if s[i].Head == 0 {
+			root = i + 1
+		}
+	}
+	for i := range s {
+		if s[i].Head != missing {
+			continue
+		}
+		head := p.nodes[i+1].head % p.root()
+		if head == 0 || descends(s, head, i+1) {
+			head = root
+		}
+		if s[i].Head = head; head == 0 {
+			root = i + 1
+		}
+	}
+}
+
+// descends reports whether following heads from word leads to ancestor.
+func descends(s doc.Sentence, word, ancestor int) bool {
+	for steps := 0; word > 0 && word != ancestor && steps < len(s); steps++ {
+		word = s[word-1].Head
+	}
+	return word == ancestor
+}
+
+// Namer names the relation of each word to its head. It is safe for concurrent use.
+type Namer struct{ relations *feature.Table }
+
+// NewNamer reads a model that TrainNamer wrote.
+func NewNamer(model []byte) (*Namer, error) {
+	relations, err := feature.Decode(model)
+	if err != nil {
+		return nil, err
+	}
+	return &Namer{relations}, nil
+}
+
+// Annotate fills in each Dep that is empty. The tokens must have tags and heads.
+func (n *Namer) Annotate(sentences []doc.Sentence) {
+	var (
+		p      state
+		keys   []feature.Key
+		scores feature.Scores
+	)
+	labels := n.relations.Labels
+	for _, s := range sentences {
+		p.adopt(s)
+		for i := range s {
+			switch {
+			case s[i].Dep != "":
+			case s[i].Head == 0:
+				s[i].Dep = rootRelation
+			default:
+				keys = p.relationFeatures(keys, i+1)
+				n.relations.Score(&scores, keys)
+				s[i].Dep = labels[highest(scores[:len(labels)])]
+			}
+		}
+	}
+}
+
+func highest(scores []int32) int { return slices.Index(scores, slices.Max(scores)) }

@@ -1,0 +1,123 @@
+package sequence
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"keymill/internal/doc"
+	"keymill/internal/nlp/feature"
+)
+
+const (
+	maxTags = 48
+	// wordBeam is how far a tag may trail a word's best, judged by that word
+	// alone, and still be tried in context.
+	wordBeam = 11 * Unit
+	// The cache holds about 20 MB when it is full.
+	cacheSlots        = 1 << 15
+	longestCachedWord = 64
+)
+
+// Tagger assigns Penn Treebank tags. It is safe for concurrent use.
+type Tagger struct {
+	chain
+	outside *word
+	// cache holds the latest word of each hash. Most features depend on one
+	// word only, so their sums serve all its occurrences.
+	cache [cacheSlots]atomic.Pointer[word]
+}
+
+// word is all that the model knows of one spelling. It never changes.
+type word struct {
+	text string
+	spelling
+	candidates []uint8
+	// votes[reach+offset] is what it adds to the scores of a token from which it stands offset places.
+	votes [2*reach + 1][maxTags]int16
+}
+
+// NewTagger reads a model that was trained on TagFeatures.
+func NewTagger(model []byte) (*Tagger, error) {
+	c, err := decodeChain(model)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Labels) > maxTags {
+		return nil, fmt.Errorf("the model has %d tags; the most is %d", len(c.Labels), maxTags)
+	}
+	t := &Tagger{chain: c}
+	t.outside = t.weigh("")
+	return t, nil
+}
+
+func (t *Tagger) lookup(text string) *word {
+	if len(text) > longestCachedWord {
+		return t.weigh(text)
+	}
+	slot := &t.cache[feature.Of(text)%cacheSlots]
+	w := slot.Load()
+	if w == nil || w.text != text {
+		w = t.weigh(strings.Clone(text)) // a substring would keep its document alive
+		slot.Store(w)
+	}
+	return w
+}
+
+func (t *Tagger) weigh(text string) *word {
+	w := &word{text: text, spelling: spell(text)}
+	var scores feature.Scores
+	var keys [16]feature.Key
+	for offset := -reach; offset <= reach; offset++ {
+		t.Score(&scores, wordFeatures(keys[:0], text, w.spelling, offset))
+		for label, score := range scores[:len(t.Labels)] {
+			w.votes[reach+offset][label] = int16(score)
+		}
+	}
+	own := w.votes[reach][:len(t.Labels)]
+	floor := slices.Max(own) - wordBeam
+	candidates := make([]uint8, 0, maxTags)
+	for label, score := range own {
+		if score >= floor {
+			candidates = append(candidates, uint8(label))
+		}
+	}
+	w.candidates = slices.Clone(candidates)
+	return w
+}
+
+// Annotate fills in each Tag that is empty.
+func (t *Tagger) Annotate(sentences []doc.Sentence) {
+	var (
+		l      lattice
+		words  []*word
+		scores feature.Scores
+		keys   [4]feature.Key
+	)
+	for _, s := range sentences {
+		words = append(words[:0], t.outside, t.outside)
+		for i := range s {
+			words = append(words, t.lookup(s[i].Word))
+		}
+		words = append(words, t.outside, t.outside)
+		headline := isHeadline(s)
+		l.reset(&t.chain)
+		for i := range s {
+			w := (*[2*reach + 1]*word)(words[i:])
+			candidates := t.allowed(w[reach].candidates, s[i].Tag)
+			if len(candidates) > 1 { // else the score is common to all paths
+				t.Score(&scores, contextFeatures(keys[:0], s, i, w[1].spelling, w[2].spelling, w[3].spelling, headline))
+				for _, c := range candidates {
+					scores[c] += int32(w[0].votes[0][c] + w[1].votes[1][c] + w[2].votes[2][c] + w[3].votes[3][c] + w[4].votes[4][c])
+				}
+			}
+			l.advance(&t.chain, candidates, &scores)
+		}
+		l.backtrack(len(s), func(i int, label uint8) {
+			if s[i].Tag == "" {
+				s[i].Tag = t.Labels[label]
+			}
+		})
+	}
+}
