@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keymill/internal/corpus/brat"
+	"keymill/internal/corpus/markup"
 	"keymill/internal/doc"
 )
 
@@ -28,7 +29,7 @@ type format int
 const (
 	unknown format = iota
 	plainText
-	markup
+	xmlMarkup
 	portable
 	treebank
 )
@@ -38,7 +39,7 @@ func formatOf(name string) format {
 	case ".txt", ".text", ".md", ".markdown":
 		return plainText
 	case ".xml", ".nxml", ".tei":
-		return markup
+		return xmlMarkup
 	case ".pdf":
 		return portable
 	case ".conllu":
@@ -94,6 +95,8 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 	switch formatOf(item.Name) {
 	case plainText:
 		return readText(item.Data, o.Encoding)
+	case xmlMarkup:
+		return markup.Parse(item.Data, o.Encoding)
 	}
 	return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
 }

@@ -23,6 +23,8 @@ var (
 type Row struct {
 	Line  int // where the row starts, from 1
 	Cells []string
+	// Err says, without file or line, why the cells are not valid text.
+	Err error
 }
 
 // rowScanner splits text into rows. Unlike encoding/csv it takes a bare CR as a

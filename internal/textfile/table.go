@@ -67,17 +67,20 @@ func NewTable(r io.Reader, o TableOptions) (*Table, error) {
 }
 
 // Next returns the next row that is not blank, or io.EOF. Rows may differ in
-// length. Other errors name the file and line, and end the table.
+// length. Other errors name the file and line. After one that comes with a
+// row, whose Err is set, the table can be read on; any other ends it.
 func (t *Table) Next() (Row, error) {
 	row, err := t.rows.next()
 	if errors.Is(err, io.EOF) {
 		return Row{}, io.EOF
 	}
-	for i := 0; err == nil && i < len(row.Cells); i++ {
-		err = Check(row.Cells[i])
-	}
 	if err != nil {
 		return Row{}, fmt.Errorf("%s:%d: %w", t.name, row.Line, err)
+	}
+	for _, cell := range row.Cells {
+		if row.Err = Check(cell); row.Err != nil {
+			return row, fmt.Errorf("%s:%d: %w", t.name, row.Line, row.Err)
+		}
 	}
 	return row, nil
 }

@@ -1,0 +1,215 @@
+package structure
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"keymill/internal/doc"
+)
+
+const (
+	maxTitle      = 300 // bytes
+	maxTitleLines = 4
+	maxFrontLines = 200
+)
+
+// addOpening divides the text above the first heading into the title, the
+// author lines and, unless a heading announces one, the abstract.
+func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
+	var top []line
+	for l := range lines(d.Text[:opening.End], opening.Start) {
+		if top = append(top, l); len(top) == maxFrontLines {
+			break
+		}
+	}
+	announced := slices.ContainsFunc(headings, func(h heading) bool { return h.kind == doc.Abstract })
+	if d.Title == "" {
+		hasFront := len(headings) > 0 && headings[0].kind == doc.Abstract
+		title := findTitle(top, d.Text[:bodyEnd(d.Text, headings)], hasFront, len(headings) > 0)
+		if len(title) > 0 {
+			addSection(d, doc.Span{Start: opening.Start, End: title[0].Start}, doc.Front, "")
+			opening.Start = addTitle(d, title)
+			top = slices.DeleteFunc(top, func(l line) bool { return l.Start < opening.Start })
+		}
+	}
+	if announced && opening.End-opening.Start < maxAbstract {
+		addSection(d, opening, doc.Front, "")
+		return
+	}
+	start := opening.Start
+	if d.Title != "" {
+		start = authorsEnd(top, opening)
+	}
+	end := shortPartEnd(d.Text[:opening.End], start)
+	if announced {
+		end = start
+	}
+	addSection(d, doc.Span{Start: opening.Start, End: start}, doc.Front, "")
+	addSection(d, doc.Span{Start: start, End: end}, doc.Abstract, "")
+	addSection(d, doc.Span{Start: end, End: opening.End}, doc.Body, "")
+}
+
+// addTitle returns where the title ends.
+func addTitle(d *doc.Document, title []line) int {
+	var text string
+	for _, l := range title {
+		_, part := cutMarkdown(l)
+		if text != "" && !strings.HasSuffix(text, "-") {
+			text += " "
+		}
+		text += part
+	}
+	d.Title = strings.TrimRight(oneLine(strings.TrimPrefix(text, "Title:")), " *∗†‡")
+	span := doc.Span{Start: title[0].Start, End: title[len(title)-1].End}
+	addSection(d, span, doc.Title, "")
+	return span.End
+}
+
+func bodyEnd(text string, headings []heading) int {
+	for _, h := range headings {
+		if h.kind == doc.References {
+			return h.Start
+		}
+	}
+	return len(text)
+}
+
+// authorsEnd returns where running text begins below a title.
+func authorsEnd(top []line, opening doc.Span) int {
+	for _, l := range top {
+		if !isAuthorLine(l.text) {
+			return l.Start
+		}
+	}
+	if len(top) == maxFrontLines { // a list, not a paper
+		return opening.Start
+	}
+	return opening.End
+}
+
+func isAuthorLine(s string) bool {
+	if isProse(s) {
+		return len(s) < 200 && (strings.Contains(s, "@") || isBanner(s))
+	}
+	words, lower := 0, 0
+	for word := range strings.FieldsSeq(s) {
+		if words++; startsLower(word) && !isLinkWord(word) {
+			lower++
+		}
+	}
+	// Scripts with no capitals give no sign, and are taken for text.
+	cased := strings.ContainsFunc(s, unicode.IsUpper) || !strings.ContainsFunc(s, unicode.IsLetter)
+	return strings.Contains(s, "@") || isAffiliation(s) || isBanner(s) || cased && lower*3 < words
+}
+
+// findTitle is Algorithm 1: the title is the first lines, up to one that holds a
+// '.' or '@', or whose words the article does not use again. To that it adds
+// that the first line may hold a dot, that a line which ends in "of" goes on,
+// and that text which opens with a sentence has no title.
+func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
+	for len(top) > 1 && isBanner(top[0].text) {
+		top = top[1:]
+	}
+	if len(top) == 0 || len(top[0].text) > maxTitle || !strings.ContainsFunc(top[0].text, unicode.IsLetter) {
+		return nil
+	}
+	if level, _ := cutMarkdown(top[0]); level > 0 || strings.HasPrefix(top[0].text, "Title:") {
+		return top[:1]
+	}
+	n := 1
+	for n < min(len(top), maxTitleLines) && top[n].End-top[0].Start <= maxTitle && continuesTitle(top[n-1], top[n], article[min(len(article), top[n].End):]) {
+		n++
+	}
+	if hasFront || standsApart(top[:n], top[n:], hasHeadings) {
+		return slices.Clone(top[:n])
+	}
+	if n > 1 && standsApart(top[:1], top[1:], hasHeadings) {
+		return slices.Clone(top[:1])
+	}
+	return nil
+}
+
+func continuesTitle(previous, l line, article string) bool {
+	if l.afterBlank || strings.Contains(l.text, "@") || !strings.ContainsFunc(l.text, unicode.IsLetter) {
+		return false
+	}
+	lastWord := previous.text[strings.LastIndexByte(previous.text, ' ')+1:]
+	if endsWithAny(lastWord, ":-,") || isLinkWord(strings.ToLower(lastWord)) && lastWord != "A" || startsLower(l.text) {
+		return true
+	}
+	return !strings.ContainsAny(l.text, ".[") && !isAffiliation(l.text) && isRepeated(l.text, article)
+}
+
+// isRepeated reports whether the article uses at least half of a line's words
+// as common words, which it does not do with authors' names.
+func isRepeated(s, article string) bool {
+	words, found := 0, 0
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		lower := strings.ToLower(word)
+		if isLinkWord(lower) || len(word) < 2 {
+			continue
+		}
+		words++
+		stem := lower + " "
+		if len(lower) > 4 {
+			stem = lower[:max(5, len(lower)-3)]
+		}
+		if strings.Contains(article, " "+stem) || allCaps(word) && !allCaps(s) && strings.Contains(article, word) {
+			found++
+		}
+	}
+	return found > 0 && (found*2 > words || found*2 == words && words > 2) || words == 1 && strings.Contains(article, s)
+}
+
+// standsApart tells a title from the first lines of a paragraph.
+func standsApart(title, below []line, hasHeadings bool) bool {
+	last := title[len(title)-1]
+	for _, l := range title {
+		if isProse(l.text) && (strings.Contains(l.text, ". ") || len(title) > 1 && strings.HasSuffix(l.text, ".")) {
+			return false
+		}
+	}
+	if len(below) == 0 {
+		return hasHeadings && !strings.HasSuffix(last.text, ".")
+	}
+	next := below[0]
+	shorter := 3*len(last.text) < 2*len(next.text)
+	switch {
+	case endsWithAny(last.text, ",;:"):
+		return false
+	case strings.HasSuffix(last.text, "."): // as PubMed writes titles
+		return len(next.text) > 3*len(last.text) && len(next.text) > maxTitle
+	case next.afterBlank:
+		return true
+	}
+	return !startsLower(next.text) && (shorter || !isProse(last.text) || !isProse(next.text) && isAuthorLine(next.text) || opensSentence(next.text))
+}
+
+func opensSentence(s string) bool {
+	first, _, _ := strings.Cut(s, " ")
+	return slices.Contains([]string{"We", "This", "The", "In", "A", "An", "Here", "These"}, first)
+}
+
+// isBanner recognises what publishers print above a title.
+func isBanner(s string) bool {
+	if len(s) > 200 {
+		return false
+	}
+	s = strings.ToLower(s)
+	switch s {
+	case "article", "research", "review", "letter", "open access", "research article", "original article",
+		"original paper", "original research", "review article", "research paper", "preprint":
+		return true
+	}
+	return !strings.ContainsFunc(s, unicode.IsLetter) || containsAny(s, "arxiv:", "doi:", "doi 10.", "http://", "https://", "www.", "©",
+		"issn", "proceedings of the", "published as a", "preprint submitted", "contents lists available", "vol. ", ", pp. ")
+}
+
+func isAffiliation(s string) bool {
+	return containsAny(s, "Universit", "Institut", "Department", "Dept", "Laborator", "School of", "College", "Faculty", "Hospital", "Center for", "Centre for")
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
