@@ -81,6 +81,8 @@ type GoldRelation struct {
 	Type      string
 	From, To  int
 	Symmetric bool
+	// Implied marks the later pairs of a "*" line with more than two members.
+	Implied bool
 }
 
 // Key is one gold keyphrase with its accepted variants.

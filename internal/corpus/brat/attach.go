@@ -37,11 +37,11 @@ func (f *File) Attach(d *doc.Document) {
 			continue
 		}
 		for i, first := range rel.Members {
-			for _, second := range rel.Members[i+1:] {
+			for j, second := range rel.Members[i+1:] {
 				from, okFrom := index[first]
 				to, okTo := index[second]
 				if okFrom && okTo && from != to {
-					d.Relations = append(d.Relations, doc.GoldRelation{Type: rel.Type, From: from, To: to, Symmetric: rel.Symmetric})
+					d.Relations = append(d.Relations, doc.GoldRelation{Type: rel.Type, From: from, To: to, Symmetric: rel.Symmetric, Implied: i+j > 0})
 				}
 			}
 		}
