@@ -4,12 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"keymill/internal/crf/kernel"
 )
-
-// lanes is how many weights the kernels take at once.
-const lanes = 8
-
-func padded(n int) int { return (n + lanes - 1) / lanes * lanes }
 
 // table is a model laid out for tagging.
 type table struct {
@@ -42,7 +39,7 @@ const denseRow = math.MaxUint32
 
 func compile(m *Model) *table {
 	size := bits.Len(uint(2*len(m.Attributes) + 1))
-	tb := &table{labels: len(m.Labels), stride: padded(len(m.Labels)), slots: make([]slot, 1<<size), shift: uint(64 - size)}
+	tb := &table{labels: len(m.Labels), stride: kernel.Pad(len(m.Labels)), slots: make([]slot, 1<<size), shift: uint(64 - size)}
 	if m.sparse != nil {
 		tb.insertSparse(m)
 	} else {
@@ -77,7 +74,7 @@ func (tb *table) insertDense(m *Model) {
 	for _, attribute := range m.Attributes {
 		width := Width(attribute, tb.labels)
 		s := slot{hashOf(attribute), uint32(start), denseRow}
-		if start+padded(width) > len(tb.dense) { // the kernel would read past the end
+		if start+kernel.Pad(width) > len(tb.dense) { // the kernel would read past the end
 			s.start, s.count = uint32(len(tb.entries)), uint32(width)
 			for i, w := range tb.dense[start:][:width] {
 				tb.entries = append(tb.entries, entry{uint32(i), w})
@@ -92,9 +89,9 @@ func (tb *table) insertDense(m *Model) {
 func (tb *table) insertSparse(m *Model) {
 	tb.entries = m.sparse.entries
 	quickerInFull := func(i int) bool {
-		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labels)/lanes
+		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labels)/kernel.Lanes
 	}
-	size := lanes
+	size := kernel.Lanes
 	for i, attribute := range m.Attributes {
 		if quickerInFull(i) {
 			size += Width(attribute, tb.labels)
@@ -151,7 +148,7 @@ func (s *summer) sum(dst []float32, hashes []uint64, step int) {
 			sparse = append(sparse, *found)
 		}
 	}
-	sumRows(dst, s.dense, offsets)
+	kernel.SumRows(dst, s.dense, offsets)
 	for _, found := range sparse {
 		addEntries(dst, s.entries[found.start:][:found.count])
 	}
@@ -160,7 +157,7 @@ func (s *summer) sum(dst []float32, hashes []uint64, step int) {
 
 // addPairs is like sum for bigram attributes, but adds to a matrix of padded rows.
 func (s *summer) addPairs(matrix []float32, hashes []uint64, step int) {
-	s.pairs = resize(s.pairs, padded(s.labels*s.labels))
+	s.pairs = resize(s.pairs, kernel.Pad(s.labels*s.labels))
 	s.sum(s.pairs, hashes, step)
 	for i := range s.labels {
 		row := matrix[i*s.stride:][:s.labels]

@@ -1,6 +1,10 @@
 package crf
 
-import "slices"
+import (
+	"slices"
+
+	"keymill/internal/crf/kernel"
+)
 
 // blockTokens is how many tokens' unigram attributes are hashed at a time: enough
 // for tight loops, and few enough to stay in the cache.
@@ -147,7 +151,7 @@ func (t *Tagger) fillBest() {
 				previous[i] -= top
 			}
 		}
-		maxPlus(current, previous, t.transitionsInto(token))
+		kernel.MaxPlus(current, previous, t.transitionsInto(token))
 		for j, w := range t.row(t.states, token)[:t.labels] {
 			current[j] += w
 		}
