@@ -1,0 +1,191 @@
+package jobs
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"keymill/internal/store"
+	"keymill/internal/version"
+)
+
+const streamName = "KEYMILL"
+
+// timing is how patient the two ends of the queue are. Tests shorten it.
+type timing struct {
+	// tick is how often workers give a sign of life, and coordinators look for it.
+	tick time.Duration
+	// request is how long one end waits for the other's answer.
+	request time.Duration
+}
+
+// These count ticks, not time, so a process that was itself frozen blames nobody.
+const (
+	// lostTicks of silence mean that a worker is dead or frozen.
+	lostTicks = 8
+	// orphanTicks of silence from a coordinator make a worker drop its task.
+	orphanTicks = 30
+)
+
+// Conn is a connection to NATS, on behalf of one store.
+type Conn struct {
+	nc    *nats.Conn
+	js    jetstream.JetStream
+	store store.Store
+	log   *slog.Logger
+	// address has no password, and is empty for an embedded server.
+	address string
+	pool    pool
+	timing  timing
+	// shutdown stops the embedded server.
+	shutdown func()
+}
+
+// pool is what a coordinator and a worker must agree on to work together.
+type pool struct {
+	Version string `json:"version"`
+	StoreID string `json:"store_id"`
+}
+
+func (p pool) name() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.Version+" "+p.StoreID)))
+}
+
+// Connect reaches the NATS servers in a comma-separated list, with the
+// credentials in the KEYMILL_NATS_* variables. Once connected, it reconnects for
+// ever. With no servers it embeds a private one, which opens no port.
+func Connect(ctx context.Context, servers string, s store.Store, log *slog.Logger) (*Conn, error) {
+	c := &Conn{
+		store: s, log: log, address: RedactURL(servers), shutdown: func() {},
+		pool: pool{Version: version.Token()}, timing: timing{time.Second, 5 * time.Second},
+	}
+	if err := c.open(ctx, servers); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Conn) open(ctx context.Context, servers string) (err error) {
+	if c.log == nil {
+		c.log = slog.New(slog.DiscardHandler)
+	}
+	if servers == "" {
+		return c.embed(ctx)
+	}
+	if err := checkServers(servers); err != nil {
+		return err
+	}
+	if err := c.dial(servers, credentials(os.Getenv)...); err != nil {
+		return fmt.Errorf("cannot connect to NATS at %s: %w", c.address, err)
+	}
+	if c.pool.StoreID, err = store.Identity(ctx, c.store); err == nil {
+		err = c.ensureStream(ctx)
+	}
+	if err != nil {
+		c.Close()
+	}
+	return err
+}
+
+// checkServers refuses what the client would refuse with the password in its error.
+func checkServers(servers string) error {
+	for server := range strings.SplitSeq(servers, ",") {
+		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		u, err := url.Parse(server)
+		if err != nil || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+			return fmt.Errorf("the NATS address %s is not of the form nats://HOST:PORT (a password with punctuation goes in KEYMILL_NATS_PASSWORD)", RedactURL(servers))
+		}
+	}
+	return nil
+}
+
+func credentials(getenv func(string) string) []nats.Option {
+	// A secret made from a file often ends in a line break.
+	get := func(name string) string { return strings.TrimRight(getenv("KEYMILL_NATS_"+name), "\r\n") }
+	options := []nats.Option{nats.UserInfo(get("USER"), get("PASSWORD")), nats.Token(get("TOKEN"))}
+	if file := get("CREDS"); file != "" {
+		options = append(options, nats.UserCredentials(file))
+	}
+	if file := get("CA"); file != "" {
+		options = append(options, nats.RootCAs(file))
+	}
+	if file := get("CERT"); file != "" {
+		options = append(options, nats.ClientCert(file, get("KEY")))
+	}
+	return options
+}
+
+func (c *Conn) dial(servers string, options ...nats.Option) (err error) {
+	c.nc, err = nats.Connect(servers, append(options,
+		nats.Name("keymill"), nats.Timeout(c.timing.request), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(4),
+		nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectWait(c.timing.tick/4),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			c.log.Warn("lost the connection to NATS", "address", c.address, "error", err)
+		}),
+		nats.ReconnectHandler(func(*nats.Conn) { c.log.Info("connected to NATS again", "address", c.address) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.log.Warn("NATS reported an error", "error", err)
+		}),
+	)...)
+	if errors.Is(err, nats.ErrAuthorization) {
+		return fmt.Errorf("%w (set KEYMILL_NATS_USER and KEYMILL_NATS_PASSWORD, KEYMILL_NATS_TOKEN or KEYMILL_NATS_CREDS)", err)
+	}
+	if err == nil {
+		c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(c.timing.request))
+	}
+	return err
+}
+
+// ensureStream creates the work queue if NATS does not have it, or has lost it.
+func (c *Conn) ensureStream(ctx context.Context) error {
+	config := jetstream.StreamConfig{
+		Name: streamName, Subjects: []string{"keymill.*.task.>"}, Retention: jetstream.WorkQueuePolicy,
+		// Each ticket has a subject of its own, so offering it twice queues it once.
+		MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
+		MaxAge: time.Hour,
+	}
+	if c.Embedded() {
+		config.Storage = jetstream.MemoryStorage
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timing.request)
+	defer cancel()
+	_, err := c.js.CreateStream(ctx, config)
+	switch {
+	case err == nil, errors.Is(err, jetstream.ErrStreamNameAlreadyInUse): // with an operator's settings
+		return nil
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
+		return fmt.Errorf("NATS at %s has no JetStream: start it with -js", c.address)
+	}
+	return fmt.Errorf("cannot create the work queue on NATS at %s: %w", c.address, err)
+}
+
+// NATS returns the connection itself.
+func (c *Conn) NATS() *nats.Conn { return c.nc }
+
+// Prefix, which has no final dot, begins the subjects that only processes of
+// this version and store use. The queue takes the tokens task, job and drop below it.
+func (c *Conn) Prefix() string { return "keymill." + c.pool.name() }
+
+// Embedded reports whether the server is inside this process.
+func (c *Conn) Embedded() bool { return c.address == "" }
+
+// Close sends what is buffered, disconnects, and stops an embedded server.
+func (c *Conn) Close() {
+	if c.nc.IsConnected() {
+		_ = c.nc.FlushTimeout(c.timing.tick)
+	}
+	c.nc.Close()
+	c.shutdown()
+}

@@ -1,0 +1,240 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"keymill/internal/store"
+)
+
+const (
+	// maxErrors attempts that end in an error worth retrying end the task.
+	maxErrors = 3
+	// maxLosses workers that vanish while they run a task end it. So do two,
+	// if no worker is then seen for desertedTicks.
+	maxLosses     = 4
+	desertedTicks = 30
+	// A task that has run for slowTicks, and slowFactor times as long as any
+	// other of its kind, is offered to an idle worker too.
+	slowTicks  = 10
+	slowFactor = 4
+	// maxRejections is how many tickets in a row NATS may refuse.
+	maxRejections = 30
+	maxChunk      = 512 << 10
+)
+
+// dispatch sees one task through. One goroutine runs it.
+type dispatch struct {
+	*Queue
+	job    *Job
+	task   Task
+	ticket ticket
+
+	attempts                     map[string]*attempt
+	errors, rejections, deserted int
+}
+
+// attempt is one worker's try at a task.
+type attempt struct {
+	worker  string
+	started time.Time
+	silent  int // ticks
+	ended   bool
+}
+
+func (a *attempt) alive() bool { return !a.ended && a.silent < lostTicks }
+func (a *attempt) lost() bool  { return !a.ended && a.silent >= lostTicks }
+
+func newDispatch(q *Queue, job *Job, task Task) *dispatch {
+	return &dispatch{
+		Queue: q, job: job, task: task, attempts: map[string]*attempt{},
+		ticket: ticket{Task: rand.Text(), Job: job.ID(), Kind: task.Kind, Output: task.Output, Size: len(task.Payload)},
+	}
+}
+
+func (d *dispatch) run(ctx context.Context) error {
+	reports := make(chan *nats.Msg, 64)
+	sub, err := d.conn.nc.ChanSubscribe(d.conn.reportSubject(d.ticket.Task), reports)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_ = sub.Unsubscribe() // whoever gets a ticket from now on finds nobody there
+		if slices.ContainsFunc(d.all(), func(a *attempt) bool { return !a.ended }) {
+			d.conn.publish(d.conn.dropSubject(), d.ticket.Task)
+		}
+	}()
+	d.explain(d.job)
+	made, err := false, d.offer(ctx, "first")
+	for tick := time.Tick(d.conn.timing.tick); !made && err == nil; {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case m := <-reports:
+			made, err = d.onReport(ctx, m)
+		case <-tick:
+			made, err = d.onTick(ctx)
+		}
+	}
+	return err
+}
+
+func (d *dispatch) all() []*attempt {
+	var all []*attempt
+	for _, a := range d.attempts {
+		all = append(all, a)
+	}
+	slices.SortFunc(all, func(a, b *attempt) int { return a.started.Compare(b.started) })
+	return all
+}
+
+func (d *dispatch) where(test func(*attempt) bool) []*attempt {
+	return slices.DeleteFunc(d.all(), func(a *attempt) bool { return !test(a) })
+}
+
+// offer queues a ticket, unless the copy of that name is queued or held already.
+// If NATS is away, a later tick tries again.
+func (d *dispatch) offer(ctx context.Context, copyName string) error {
+	if !d.conn.nc.IsConnected() {
+		return nil
+	}
+	data, err := json.Marshal(d.ticket)
+	if err != nil {
+		return err
+	}
+	subject := d.conn.Prefix() + ".task." + d.ticket.Task + "." + copyName
+	publish := func() error {
+		ctx, cancel := context.WithTimeout(ctx, d.conn.timing.request)
+		defer cancel()
+		_, err := d.conn.js.Publish(ctx, subject, data, jetstream.WithRetryAttempts(0))
+		return err
+	}
+	if err = publish(); errors.Is(err, jetstream.ErrNoStreamResponse) {
+		if err = d.conn.ensureStream(ctx); err == nil {
+			err = publish()
+		}
+	}
+	if err == nil || strings.Contains(err.Error(), "maximum messages per subject") {
+		d.rejections = 0
+	} else if !errors.Is(err, context.DeadlineExceeded) {
+		if d.rejections++; d.rejections >= maxRejections {
+			return fmt.Errorf("NATS at %s refuses tasks: %w", d.conn.address, err)
+		}
+	}
+	return nil
+}
+
+func (d *dispatch) onReport(ctx context.Context, m *nats.Msg) (made bool, err error) {
+	var r report
+	if json.Unmarshal(m.Data, &r) != nil || r.Offset < 0 || r.Offset > len(d.task.Payload) {
+		return false, nil //nolint:nilerr // not from a worker
+	}
+	a := d.attempts[r.Attempt]
+	if a == nil && !slices.ContainsFunc(d.all(), func(a *attempt) bool { return a.alive() && a.worker == r.Worker }) {
+		a = &attempt{worker: r.Worker, started: time.Now()}
+		d.attempts[r.Attempt] = a
+	}
+	if a == nil || a.ended { // a second copy for one worker, or a repeated report
+		_ = m.Respond([]byte{answerStop})
+		return false, nil
+	}
+	a.silent, a.ended = 0, r.Step == stepEnded || r.Step == stepReleased
+	answer := []byte{answerGo}
+	if r.Step == stepFetch {
+		rest := d.task.Payload[r.Offset:]
+		answer = append(answer, rest[:min(len(rest), maxChunk, int(d.conn.nc.MaxPayload())/2)]...)
+	}
+	_ = m.Respond(answer) // the worker asks again, or gives the task back
+	if r.Step != stepEnded {
+		return false, nil
+	}
+	return d.onEnded(ctx, a, r.Error)
+}
+
+func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) (made bool, err error) {
+	if failure == nil {
+		if made, err = store.Has(ctx, d.conn.store, d.task.Output); made {
+			d.credit(a)
+		}
+		if made || err != nil {
+			return made, err
+		}
+		failure = &taskError{Retry: true, Message: fmt.Appendf(nil, "its result is not in %s: does the worker use a copy of the store?", d.conn.store)}
+	}
+	if !failure.Retry {
+		return false, failure
+	}
+	if d.errors++; d.errors >= maxErrors {
+		return false, fmt.Errorf("a task (%s) failed %d times, last on worker %s: %w", d.task.Kind, d.errors, a.worker, failure)
+	}
+	return false, nil
+}
+
+func (d *dispatch) credit(a *attempt) {
+	d.job.Update(func(s *Status) { s.Worker(a.worker).Tasks++ })
+	d.withShare(d.job, func(s *share) {
+		s.longest[d.task.Kind] = max(s.longest[d.task.Kind], time.Since(a.started))
+	})
+}
+
+// onTick makes up for whatever NATS or a worker has lost.
+func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
+	d.explain(d.job)
+	if d.conn.nc.IsClosed() {
+		return false, fmt.Errorf("the connection to NATS at %s is closed", d.conn.address)
+	}
+	if !d.conn.nc.IsConnected() {
+		return false, nil
+	}
+	for _, a := range d.attempts {
+		a.silent++
+	}
+	if alive := d.where((*attempt).alive); len(alive) > 0 {
+		if len(alive) == 1 && d.straggles(alive[0]) {
+			return false, d.offer(ctx, "second")
+		}
+		return false, nil
+	}
+	if len(d.attempts) > 0 { // a worker may have saved the result and not said so
+		if made, err := store.Has(ctx, d.conn.store, d.task.Output); made || err != nil {
+			return made, err
+		}
+	}
+	if err := d.checkLosses(); err != nil {
+		return false, err
+	}
+	return false, d.offer(ctx, "first")
+}
+
+func (d *dispatch) straggles(a *attempt) (slow bool) {
+	d.withShare(d.job, func(s *share) {
+		longest, known := s.longest[d.task.Kind]
+		slow = known && len(d.workers) > 1 && s.out < d.threads &&
+			time.Since(a.started) > max(slowFactor*longest, slowTicks*d.conn.timing.tick)
+	})
+	return slow
+}
+
+func (d *dispatch) checkLosses() error {
+	if d.deserted++; len(d.Workers()) > 0 {
+		d.deserted = 0
+	}
+	var names []string
+	for _, a := range d.where((*attempt).lost) {
+		names = append(names, a.worker)
+	}
+	if len(names) >= maxLosses || len(names) >= 2 && d.deserted >= desertedTicks {
+		return fmt.Errorf("each worker that took a task (%s, for %s) died or froze: %s; see their logs, and whether they ran out of memory",
+			d.task.Kind, d.task.Output, strings.Join(names, ", "))
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"keymill/internal/store"
+)
+
+const heartbeatEvery = time.Second
+
+// ErrInterrupted is what Finish makes of the error of a job stopped by a signal.
+var ErrInterrupted = errors.New("interrupted")
+
+// Job is a running job. It is safe for concurrent use.
+type Job struct {
+	*family
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	// Guarded by the family's mutex.
+	record   Record
+	speed    speedometer
+	children []*Job
+}
+
+// family is what a top job and its descendants share.
+type family struct {
+	store store.Store
+	run   run
+	top   *Job
+	// stopBeating ends the heartbeat, and waits for a write that is under way.
+	stopBeating func(patience context.Context)
+
+	mu   sync.Mutex
+	pins []string // not yet stored
+}
+
+// Start records a new job, and keeps its heartbeat until Finish. With a nil
+// store the job has a status, and no record.
+func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
+	request.Args = redactArgs(request.Args)
+	record := newRecord(request)
+	record.Format, record.Run = recordFormat, 1
+	if earlier, ok := ctx.Value(resumingKey{}).(Record); ok && s != nil {
+		if _, err := earlier.run().decide(ctx, s, verdictSuperseded); err != nil {
+			return nil, err
+		}
+		record.ID, record.Run, record.Request = earlier.ID, earlier.Run+1, earlier.Request
+	}
+	j := &Job{family: &family{store: s, run: record.run()}, record: record}
+	j.top = j
+	if s != nil {
+		if err := j.write(ctx, s.Create); errors.Is(err, store.ErrExists) {
+			return nil, ErrSuperseded
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	j.ctx, j.stop = context.WithCancelCause(ctx)
+	if s != nil {
+		j.startBeating()
+	}
+	return j, nil
+}
+
+func newRecord(request Request) Record {
+	return Record{ID: uuid.Must(uuid.NewV7()).String(), Request: request, State: Running, Started: time.Now().UTC()}
+}
+
+// Child starts a job within this one, with an ID, a status and a row of its own.
+func (j *Job) Child(kind, name string) *Job {
+	child := &Job{family: j.family, record: newRecord(Request{Kind: kind, Name: name})}
+	child.record.Parent = j.ID()
+	child.ctx, child.stop = context.WithCancelCause(j.ctx)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.children = append(j.children, child)
+	return child
+}
+
+// ID returns the job's UUID.
+func (j *Job) ID() string { return j.record.ID }
+
+// Context ends when the job is cancelled or finished, or Start's context ends.
+func (j *Job) Context() context.Context { return j.ctx }
+
+// Temp is a key prefix, without a final slash, that the job's family has to
+// itself. Finishing the top job deletes all that is below it.
+func (j *Job) Temp() string { return j.run.temp() }
+
+// Record returns the job and its descendants as they are now.
+func (j *Job) Record() Record {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.snapshot()
+}
+
+func (j *Job) snapshot() Record {
+	r := j.record
+	r.Status = r.Status.snapshot()
+	for _, child := range j.children {
+		r.Children = append(r.Children, child.snapshot())
+	}
+	return r
+}
+
+func (j *Job) write(ctx context.Context, put func(context.Context, string, []byte) error) error {
+	record := j.Record()
+	record.Heartbeat = time.Now().UTC()
+	if record.State != Running {
+		record.abandon(record.State, record.Finished)
+	}
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return put(ctx, j.run.recordKey(), data)
+}
+
+func (j *Job) startBeating() {
+	ctx, abort := context.WithCancel(context.WithoutCancel(j.ctx))
+	quit, stopped := make(chan struct{}), make(chan struct{})
+	j.stopBeating = func(patience context.Context) {
+		defer context.AfterFunc(patience, abort)()
+		close(quit)
+		<-stopped
+	}
+	go func() {
+		defer close(stopped)
+		defer abort()
+		for tick := time.Tick(heartbeatEvery); ; {
+			select {
+			case <-quit:
+				return
+			case <-tick:
+				j.beat(ctx)
+			}
+		}
+	}()
+}
+
+// beat ignores the store's errors: the next beat tries again, and the job's own
+// reads and writes report a store that stays broken.
+func (j *Job) beat(ctx context.Context) {
+	if v, _ := j.run.verdict(ctx, j.store); v.err() != nil {
+		j.stop(v.err())
+	}
+	j.storePins(ctx)
+	_ = j.write(ctx, j.store.Put)
+}
+
+// Finish ends the job with the error of its work, and returns the error to
+// report: the same one, or why the job was stopped. Later calls do nothing.
+func (j *Job) Finish(err error) error {
+	state, err := j.outcome(err)
+	j.mu.Lock()
+	first := j.record.State == Running
+	if first {
+		j.record.State, j.record.Finished, j.record.Status.Waiting = state, time.Now().UTC(), ""
+		if state == Failed {
+			j.record.Error = redactText(err.Error())
+		}
+	}
+	j.mu.Unlock()
+	j.stop(nil)
+	if !first || j != j.top || j.store == nil {
+		return err
+	}
+	if closeErr := j.close(state); err == nil && closeErr != nil {
+		return fmt.Errorf("the work is done, but the job's record was not updated: %w", closeErr)
+	}
+	return err
+}
+
+func (j *Job) outcome(err error) (State, error) {
+	cause := context.Cause(j.ctx)
+	switch {
+	case err == nil:
+		return Done, nil
+	case errors.Is(cause, ErrCancelled), errors.Is(err, ErrCancelled):
+		return Cancelled, ErrCancelled
+	case errors.Is(cause, ErrSuperseded), errors.Is(err, ErrSuperseded):
+		return Interrupted, ErrSuperseded
+	case cause != nil && (errors.Is(err, cause) || errors.Is(err, context.Canceled)), errors.Is(err, ErrInterrupted):
+		return Interrupted, ErrInterrupted
+	case j != j.top && errors.Is(err, context.Canceled):
+		return Cancelled, err // a sibling failed
+	}
+	return Failed, err
+}
+
+// close leaves in the store only what should outlast the job.
+func (j *Job) close(state State) error {
+	patience := 5 * time.Second // someone is waiting for the process to end
+	if state == Done {
+		patience = 2 * time.Minute
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.ctx), patience)
+	defer cancel()
+	j.stopBeating(ctx)
+	// What cannot be deleted now is left for gc.
+	defer func() { _ = store.DeleteAll(ctx, j.store, j.Temp()+"/") }()
+	if j.record.Ephemeral {
+		return store.DeleteAll(ctx, j.store, "jobs/"+j.ID()+"/")
+	}
+	return j.write(ctx, j.store.Put)
+}

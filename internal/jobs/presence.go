@@ -1,0 +1,90 @@
+package jobs
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// These subjects and the fields of presence are the same in every version, so
+// that a worker that does not fit can be named.
+const (
+	presenceSubject = "keymill.workers"
+	rollCallSubject = "keymill.rollcall"
+)
+
+// WorkerInfo describes a worker that is ready for this store's tasks.
+type WorkerInfo struct {
+	Name    string `json:"name"`
+	Threads int    `json:"threads"`
+}
+
+// presence is what a worker announces at each tick, and when the roll is called.
+type presence struct {
+	WorkerInfo
+	pool
+	Store   string `json:"store"`
+	Leaving bool   `json:"leaving,omitempty"`
+
+	silent int // ticks since the coordinator heard it
+}
+
+// misfit says why this process and another cannot work together, or is empty.
+func (c *Conn) misfit(other presence) string {
+	switch {
+	case other.Version != c.pool.Version:
+		return fmt.Sprintf("it is version %s, not %s", other.Version, c.pool.Version)
+	case other.StoreID != c.pool.StoreID:
+		return fmt.Sprintf("it uses the store %s (%s), not %s (%s)", other.Store, other.StoreID, c.store, c.pool.StoreID)
+	}
+	return ""
+}
+
+func (c *Conn) presence(w WorkerInfo) presence {
+	return presence{WorkerInfo: w, pool: c.pool, Store: c.store.String()}
+}
+
+// publish sends a message that is repeated, or made up for, if it is lost.
+func (c *Conn) publish(subject string, message any) {
+	if data, err := json.Marshal(message); err == nil {
+		_ = c.nc.Publish(subject, data)
+	}
+}
+
+// roster is the workers that a coordinator has heard from lately.
+type roster map[string]*presence
+
+// hear takes in an announcement, and reports whether it is news.
+func (r roster) hear(p presence) bool {
+	_, known := r[p.Name]
+	if p.Leaving {
+		delete(r, p.Name)
+		return known
+	}
+	r[p.Name] = &p
+	return !known
+}
+
+// age forgets the workers that have been silent too long.
+func (r roster) age() {
+	for name, p := range r {
+		if p.silent++; p.silent >= lostTicks {
+			delete(r, name)
+		}
+	}
+}
+
+// split returns, by name, the workers that fit, and a sentence for each of the rest.
+func (r roster) split(c *Conn) (fit []WorkerInfo, refused []string) {
+	for _, p := range r {
+		if why := c.misfit(*p); why != "" {
+			refused = append(refused, fmt.Sprintf("refused worker %s: %s", p.Name, why))
+		} else {
+			fit = append(fit, p.WorkerInfo)
+		}
+	}
+	slices.SortFunc(fit, func(a, b WorkerInfo) int { return cmp.Compare(a.Name, b.Name) })
+	slices.Sort(refused)
+	return fit, refused
+}

@@ -1,0 +1,105 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	"keymill/internal/store"
+)
+
+// Task is one piece of work, whose result is an object in the store.
+type Task struct {
+	// Kind chooses the worker's Handler.
+	Kind string
+	// Output is the key at which the worker saves the result, with store.Save.
+	// It lies below cache/, tmp/ or results/.
+	Output string
+	// Payload may be of any size. It is never written to the store.
+	Payload []byte
+}
+
+// Handler turns a task's payload into its result. It should return soon after
+// its context ends. Its error ends the task at once, unless it comes from the
+// network or the operating system, or is a panic: those are tried again.
+type Handler func(ctx context.Context, payload []byte) ([]byte, error)
+
+// A ticket is what JetStream delivers, and delivers again if a worker falls
+// silent. The worker that gets it pulls the payload from the coordinator. So the
+// queue holds nothing large, and the tickets of a dead coordinator cost nothing.
+type ticket struct {
+	Task   string `json:"task"`
+	Job    string `json:"job"`
+	Kind   string `json:"kind"`
+	Output string `json:"output"`
+	Size   int    `json:"size"`
+}
+
+// A report is a worker's request to the coordinator about one attempt at a task.
+type report struct {
+	Step    step   `json:"step"`
+	Worker  string `json:"worker"`
+	Attempt string `json:"attempt"`
+	// Offset is where the wanted chunk of the payload begins.
+	Offset int `json:"offset,omitempty"`
+	// Error is set when an attempt has ended badly.
+	Error *taskError `json:"error,omitempty"`
+}
+
+type step string
+
+const (
+	stepFetch    step = "fetch"
+	stepAlive    step = "alive"
+	stepEnded    step = "ended"
+	stepReleased step = "released" // given back, through no fault of the task
+)
+
+// The first byte of the coordinator's answer. A chunk may follow answerGo.
+const (
+	answerGo   = 'g'
+	answerStop = 's'
+)
+
+// reportSubject is where the coordinator listens while it wants a task done.
+func (c *Conn) reportSubject(task string) string { return c.Prefix() + ".job." + task }
+
+// dropSubject carries the IDs of tasks that are no longer wanted.
+func (c *Conn) dropSubject() string { return c.Prefix() + ".drop" }
+
+// taskError is a handler's error in a form that crosses the network.
+type taskError struct {
+	// Message is bytes, since JSON would alter a file name that is not UTF-8.
+	Message []byte `json:"message"`
+	Retry   bool   `json:"retry,omitempty"`
+	// Wraps are the messages of the store's errors that the error wrapped.
+	Wraps []string `json:"wraps,omitempty"`
+}
+
+const maxMessage = 16 << 10
+
+func newTaskError(err error) *taskError {
+	_, system := errors.AsType[net.Error](err) // which syscall.Errno is too
+	_, panicked := errors.AsType[panicError](err)
+	message := err.Error()
+	e := &taskError{Message: []byte(message[:min(len(message), maxMessage)]), Retry: system || panicked}
+	for _, known := range []error{store.ErrNotFound, store.ErrCorrupt, store.ErrFull} {
+		if errors.Is(err, known) {
+			e.Wraps = append(e.Wraps, known.Error())
+		}
+	}
+	return e
+}
+
+func (e *taskError) Error() string { return string(e.Message) }
+
+func (e *taskError) Is(target error) bool {
+	for _, wrapped := range e.Wraps {
+		if wrapped == target.Error() {
+			return true
+		}
+	}
+	return false
+}
+
+type panicError struct{ error }

@@ -1,0 +1,250 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"keymill/internal/store"
+)
+
+// maxRefusals is how many unfit workers a job names.
+const maxRefusals = 5
+
+// Queue is the coordinator's end of the work queue. It lasts as long as its
+// connection, and is safe for concurrent use.
+type Queue struct {
+	conn *Conn
+
+	mu      sync.Mutex
+	roster  roster
+	workers []WorkerInfo
+	threads int
+	refused []string
+	// shares has an entry for each running family that has had a task.
+	shares map[*family]*share
+	// making has a channel, closed at the end, for each output being made.
+	making map[string]chan struct{}
+}
+
+// share is a family's place in the queue. A family may have only a few more
+// tasks out than the workers have threads, so the queue stays short and a small
+// job's tasks never lie behind all of a large one's.
+type share struct {
+	out     int
+	waiting []chan struct{} // first come, first served
+	// longest is the most time that a finished task of each kind took.
+	longest map[string]time.Duration
+}
+
+// NewQueue starts to listen for workers.
+func NewQueue(c *Conn) (*Queue, error) {
+	q := &Queue{conn: c, roster: roster{}, shares: map[*family]*share{}, making: map[string]chan struct{}{}}
+	if _, err := c.nc.Subscribe(presenceSubject, q.hear); err != nil {
+		return nil, err
+	}
+	c.publish(rollCallSubject, c.presence(WorkerInfo{}))
+	go func() {
+		for tick := time.Tick(c.timing.tick); !c.nc.IsClosed(); <-tick {
+			q.mu.Lock()
+			if c.nc.IsConnected() {
+				q.roster.age()
+				q.recount()
+			}
+			q.mu.Unlock()
+		}
+	}()
+	return q, nil
+}
+
+func (q *Queue) hear(m *nats.Msg) {
+	var p presence
+	if json.Unmarshal(m.Data, &p) != nil {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.roster.hear(p) {
+		q.recount()
+	}
+}
+
+func (q *Queue) recount() {
+	q.workers, q.refused = q.roster.split(q.conn)
+	q.threads = 0
+	for _, w := range q.workers {
+		q.threads += w.Threads
+	}
+	for _, s := range q.shares {
+		q.admit(s)
+	}
+}
+
+// Workers returns, by name, the workers of this version and store that are
+// alive and not draining. They answer within a round trip of NewQueue.
+func (q *Queue) Workers() []WorkerInfo {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Clone(q.workers)
+}
+
+// WaitForWorker returns once Workers is not empty. Meanwhile the job's status
+// says what it is waiting for.
+func (q *Queue) WaitForWorker(ctx context.Context, job *Job) error {
+	if len(q.Workers()) == 0 {
+		if err := q.enter(ctx, job); err != nil {
+			return err
+		}
+		q.leave(job)
+	}
+	q.explain(job)
+	return nil
+}
+
+// Do returns once task.Output exists in the store, having a worker make it if
+// need be. It outlasts workers that die or freeze, and a NATS that restarts or
+// loses its data. A handler's error comes back with its text unchanged, and
+// errors.Is finds store.ErrNotFound, store.ErrCorrupt and store.ErrFull in it.
+func (q *Queue) Do(ctx context.Context, job *Job, task Task) error {
+	if err := checkOutput(task.Output); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(job.ctx, cancel)()
+
+	unlock, err := q.lockOutput(ctx, task.Output)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if made, err := store.Has(ctx, q.conn.store, task.Output); made || err != nil {
+		job.Pin(task.Output)
+		return err
+	}
+	if err := q.enter(ctx, job); err != nil {
+		return err
+	}
+	defer q.leave(job)
+	return newDispatch(q, job, task).run(ctx)
+}
+
+// checkOutput keeps tasks away from models, job records, and all outside the store.
+func checkOutput(key string) error {
+	if !store.Rebuildable(key) && !strings.HasPrefix(key, "results/") {
+		return fmt.Errorf("a task cannot write %.80q: its output lies below cache/, tmp/ or results/", key)
+	}
+	return store.CheckKey(key)
+}
+
+// lockOutput makes concurrent calls for one output take turns, so it is made once.
+func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), err error) {
+	mine := make(chan struct{})
+	for {
+		q.mu.Lock()
+		other, busy := q.making[key]
+		if !busy {
+			q.making[key] = mine
+		}
+		q.mu.Unlock()
+		if !busy {
+			return func() {
+				q.mu.Lock()
+				defer q.mu.Unlock()
+				delete(q.making, key)
+				close(mine)
+			}, nil
+		}
+		select {
+		case <-other:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// enter waits for room in the job's share.
+func (q *Queue) enter(ctx context.Context, job *Job) error {
+	turn := make(chan struct{})
+	q.mu.Lock()
+	s := q.shares[job.family]
+	if s == nil {
+		s = &share{longest: map[string]time.Duration{}}
+		q.shares[job.family] = s
+		context.AfterFunc(job.top.ctx, func() {
+			q.mu.Lock()
+			defer q.mu.Unlock()
+			delete(q.shares, job.family)
+		})
+	}
+	s.waiting = append(s.waiting, turn)
+	q.admit(s)
+	q.mu.Unlock()
+
+	for tick := time.Tick(q.conn.timing.tick); ; {
+		select {
+		case <-turn:
+			return nil
+		case <-tick:
+			q.explain(job)
+		case <-ctx.Done():
+			q.mu.Lock()
+			defer q.mu.Unlock()
+			if i := slices.Index(s.waiting, turn); i >= 0 {
+				s.waiting = slices.Delete(s.waiting, i, i+1)
+			} else { // admitted at the same moment
+				s.out--
+				q.admit(s)
+			}
+			return ctx.Err()
+		}
+	}
+}
+
+func (q *Queue) leave(job *Job) {
+	q.withShare(job, func(s *share) {
+		s.out--
+		q.admit(s)
+	})
+}
+
+// withShare calls f under the lock, unless the job has ended.
+func (q *Queue) withShare(job *Job, f func(*share)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if s := q.shares[job.family]; s != nil {
+		f(s)
+	}
+}
+
+func (q *Queue) admit(s *share) {
+	// The quarter over keeps threads busy while reports and tickets travel.
+	for len(s.waiting) > 0 && s.out < q.threads+(q.threads+3)/4 {
+		close(s.waiting[0])
+		s.waiting = s.waiting[1:]
+		s.out++
+	}
+}
+
+// explain puts in the job's status what holds it up, if anything does.
+func (q *Queue) explain(job *Job) {
+	q.mu.Lock()
+	threads, refused := q.threads, q.refused[:min(len(q.refused), maxRefusals)]
+	q.mu.Unlock()
+	for _, refusal := range refused {
+		job.top.Note("%s", refusal)
+	}
+	waiting := ""
+	if !q.conn.nc.IsConnected() {
+		waiting = "waiting for NATS at " + q.conn.address
+	} else if threads == 0 && !q.conn.Embedded() {
+		waiting = "waiting for a worker on " + q.conn.address
+	}
+	job.Update(func(s *Status) { s.Waiting = waiting })
+}

@@ -1,0 +1,39 @@
+package jobs
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	userinfo = regexp.MustCompile(`://[^/\s]*@`)
+	// A NATS address needs no scheme, and a mistyped password may hold anything.
+	natsUserinfo = regexp.MustCompile(`(?s)^(\s*[A-Za-z]+://)?.*@`)
+	nextServer   = regexp.MustCompile(`,\s*[A-Za-z]+://`)
+)
+
+// redactText removes user names and passwords from the URLs in a text.
+func redactText(text string) string { return userinfo.ReplaceAllString(text, "://") }
+
+// RedactURL removes users, passwords and tokens from a list of NATS servers.
+func RedactURL(servers string) string {
+	first, rest := servers, ""
+	if at := nextServer.FindStringIndex(servers); at != nil {
+		first, rest = servers[:at[0]], ","+RedactURL(servers[at[0]+1:])
+	}
+	return natsUserinfo.ReplaceAllString(first, "$1") + rest
+}
+
+func redactArgs(args []string) []string {
+	clean := make([]string, len(args))
+	for i, arg := range args {
+		if servers, ok := strings.CutPrefix(arg, "--nats="); ok {
+			clean[i] = "--nats=" + RedactURL(servers)
+		} else if i > 0 && args[i-1] == "--nats" {
+			clean[i] = RedactURL(arg)
+		} else {
+			clean[i] = redactText(arg)
+		}
+	}
+	return clean
+}

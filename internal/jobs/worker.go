@@ -1,0 +1,178 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
+)
+
+// Worker runs the tasks of any job on its connection's store.
+type Worker struct {
+	Conn *Conn
+	// Name must be unique, as WorkerName's are.
+	Name string
+	// Threads is how many tasks run at once.
+	Threads  int
+	Handlers map[string]Handler
+	// Grace is how long running tasks may go on after Run's context has ended.
+	Grace time.Duration
+	// Observe, if set, is told of each task that ran.
+	Observe func(kind string, took time.Duration, err error)
+
+	leaving atomic.Bool
+	// running maps each *execution to its task's ID.
+	running sync.Map
+	// company is held for writing by a task that must run alone.
+	company sync.RWMutex
+}
+
+// WorkerName returns a new name that tells which host and process this is.
+// It is a valid token of a NATS subject.
+func WorkerName() string {
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	host = strings.Map(func(r rune) rune {
+		if r <= ' ' || r > '~' || r == '*' || r == '>' {
+			return '-'
+		}
+		return r
+	}, host)
+	return fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
+}
+
+// Run serves until ctx ends, and then drains: it takes no more tasks, lets
+// those that it has run for Grace, and gives back the rest.
+func (w *Worker) Run(ctx context.Context) error {
+	if w.Name == "" || w.Threads < 1 {
+		return errors.New("a worker needs a name and a thread")
+	}
+	for subject, handle := range map[string]nats.MsgHandler{rollCallSubject: w.onRollCall, w.Conn.dropSubject(): w.onDrop} {
+		sub, err := w.Conn.nc.Subscribe(subject, handle)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = sub.Unsubscribe() }()
+	}
+	var all sync.WaitGroup
+	all.Go(func() { w.announceUntil(ctx) })
+
+	tasks, giveBack := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveBack()
+	threads := semaphore.NewWeighted(int64(w.Threads))
+	var consumer jetstream.Consumer
+	for threads.Acquire(ctx, 1) == nil {
+		var m jetstream.Msg
+		if m, consumer = w.next(ctx, consumer); m == nil {
+			threads.Release(1)
+			continue
+		}
+		all.Go(func() { w.execute(tasks, m, func() { threads.Release(1) }) })
+	}
+	defer time.AfterFunc(w.Grace, giveBack).Stop()
+	all.Wait()
+	return nil
+}
+
+// next waits a moment for a ticket. It returns no consumer after any trouble,
+// so that the next call sets up again what NATS may have lost.
+func (w *Worker) next(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, jetstream.Consumer) {
+	c := w.Conn
+	var err error
+	if consumer == nil {
+		if consumer, err = w.subscribe(ctx); err != nil {
+			if ctx.Err() == nil && c.nc.IsConnected() {
+				c.log.Warn("cannot take tasks", "error", err)
+			}
+			sleep(ctx, c.timing.tick)
+			return nil, nil
+		}
+	}
+	// The pull ends well before a ticket is delivered again, so a frozen worker
+	// cannot be handed the same one twice.
+	pull, cancel := context.WithTimeout(ctx, 3*c.timing.tick)
+	defer cancel()
+	m, err := consumer.Next(jetstream.FetchContext(pull))
+	if err != nil {
+		sleep(pull, c.timing.tick/20)
+		return nil, nil
+	}
+	return m, consumer
+}
+
+func (w *Worker) subscribe(ctx context.Context) (jetstream.Consumer, error) {
+	c := w.Conn
+	if !c.nc.IsConnected() {
+		return nil, nats.ErrDisconnected
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timing.request)
+	defer cancel()
+	if consumer, err := c.js.Consumer(ctx, streamName, c.pool.name()); err == nil {
+		return consumer, nil
+	}
+	if err := c.ensureStream(ctx); err != nil {
+		return nil, err
+	}
+	return c.js.CreateOrUpdateConsumer(ctx, streamName, jetstream.ConsumerConfig{
+		Durable: c.pool.name(), FilterSubject: c.Prefix() + ".task.>",
+		// The coordinator counts attempts. Past a MaxDeliver, a ticket would stay unseen.
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: lostTicks * c.timing.tick, MaxDeliver: -1,
+		MaxAckPending: -1, MaxWaiting: 1 << 16, InactiveThreshold: 24 * time.Hour,
+	})
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+func (w *Worker) announceUntil(ctx context.Context) {
+	for ctx.Err() == nil {
+		w.announce()
+		sleep(ctx, w.Conn.timing.tick)
+	}
+	w.leaving.Store(true)
+	w.announce()
+}
+
+func (w *Worker) announce() {
+	p := w.Conn.presence(WorkerInfo{w.Name, w.Threads})
+	p.Leaving = w.leaving.Load()
+	if w.Conn.nc.IsConnected() {
+		w.Conn.publish(presenceSubject, p)
+	}
+}
+
+func (w *Worker) onRollCall(m *nats.Msg) {
+	var coordinator presence
+	if json.Unmarshal(m.Data, &coordinator) == nil {
+		if why := w.Conn.misfit(coordinator); why != "" {
+			w.Conn.log.Warn("cannot work for a coordinator", "reason", why)
+		}
+	}
+	w.announce()
+}
+
+func (w *Worker) onDrop(m *nats.Msg) {
+	var task string
+	if json.Unmarshal(m.Data, &task) != nil {
+		return
+	}
+	for e, id := range w.running.Range {
+		if id == task {
+			e.(*execution).cancel()
+		}
+	}
+}
