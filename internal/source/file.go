@@ -155,10 +155,11 @@ func (l *lister) document(f file, ann *file) error {
 
 // passOver reports whether a path is litter that tools leave behind, or hidden.
 func (l *lister) passOver(name, source string) bool {
-	litter := []string{".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", ".stats_cache", ".keymill"}
+	litter := []string{".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", IndexFolder,
+		".stats_cache", "annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"} // brat's
 	hidden := false
 	for part := range strings.SplitSeq(name, "/") {
-		if slices.Contains(litter, part) || strings.HasPrefix(part, "._") || strings.HasPrefix(part, "~$") {
+		if slices.Contains(litter, part) || strings.HasPrefix(part, "._") || strings.HasPrefix(part, "~$") || strings.Contains(part, PartialMark) {
 			return true
 		}
 		hidden = hidden || strings.HasPrefix(part, ".")

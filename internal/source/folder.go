@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -35,6 +36,9 @@ func localFile(name, below string, info fs.FileInfo) file {
 	return f
 }
 
+// resultFile matches the files in a folder of results that are no documents.
+var resultFile = regexp.MustCompile(`^(manifest\.json|failures\.jsonl|part-[\dr-]+\.(jsonl|csv))$`)
+
 // folder lists a folder's entries by name. It follows links, except those that
 // lead back to one of the folders above.
 func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) error {
@@ -42,11 +46,12 @@ func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.File
 	if err != nil {
 		return l.settle(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err)
 	}
+	_, holdsResults := slices.BinarySearch(names, IndexFolder)
 	files := l.newGroup(true)
 	for _, entry := range names {
 		name, below := filepath.Join(dir, entry), path.Join(below, entry)
 		source := filepath.ToSlash(name)
-		if l.passOver(entry, source) {
+		if l.passOver(entry, source) || holdsResults && resultFile.MatchString(entry) {
 			continue
 		}
 		info, err := os.Stat(name)

@@ -51,6 +51,7 @@ type name struct {
 
 // namer gives each document an ID that no earlier one has, and spots repeats.
 type namer struct {
+	reserved func(doc.Item) bool
 	// taken maps an ID to a checksum of its document's extension.
 	taken map[Digest]uint32
 	seen  map[Digest]struct{}
@@ -58,8 +59,8 @@ type namer struct {
 	numbered map[Digest]int
 }
 
-func newNamer() *namer {
-	return &namer{taken: map[Digest]uint32{}, seen: map[Digest]struct{}{}, numbered: map[Digest]int{}}
+func newNamer(reserved func(doc.Item) bool) *namer {
+	return &namer{reserved: reserved, taken: map[Digest]uint32{}, seen: map[Digest]struct{}{}, numbered: map[Digest]int{}}
 }
 
 // assign returns an item's ID, or false if the same content came from the same
@@ -77,14 +78,14 @@ func (m *namer) assign(item doc.Item, n name) (id string, fresh bool) {
 
 	ext := crc32.ChecksumIEEE([]byte(n.ext))
 	holder, held := m.taken[Sum(validID(n.stem))]
-	for id = range m.candidates(n, held && holder != ext) {
-		id = validID(id)
-		if _, taken := m.taken[Sum(id)]; !taken {
+	for id := range m.candidates(n, held && holder != ext) {
+		item.ID = validID(id)
+		if _, taken := m.taken[Sum(item.ID)]; !taken && (m.reserved == nil || !m.reserved(item)) {
 			break
 		}
 	}
-	m.taken[Sum(id)] = ext
-	return id, true
+	m.taken[Sum(item.ID)] = ext
+	return item.ID, true
 }
 
 func validID(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -20,6 +20,14 @@ import (
 // Stdin is the input that names standard input.
 const Stdin = "-"
 
+// Marks of keymill's own output, which is never listed.
+const (
+	// IndexFolder is in every folder of results.
+	IndexFolder = ".keymill"
+	// PartialMark is in the name of a file that is still being written.
+	PartialMark = ".keymill-partial-"
+)
+
 // Options say what to list. Only Known is required.
 type Options struct {
 	// Known tells by a file's name whether it is a document: corpus.Known.
@@ -32,6 +40,9 @@ type Options struct {
 	// Exclude is a file, folder or s3:// prefix that is passed over when it
 	// lies inside an input: the command's own output.
 	Exclude string
+	// Reserved, if set, reports whether an item may not have the ID that it is
+	// offered, although no earlier item of this listing has it.
+	Reserved func(doc.Item) bool
 	// Stdin is read for the input "-".
 	Stdin io.Reader
 	// Skipped is told of each file that is neither listed nor mere litter.
@@ -57,7 +68,7 @@ const (
 // first item.
 func List(ctx context.Context, inputs []string, o Options) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
-		l := &lister{Options: o, ctx: ctx, fetcher: NewFetcher(), names: newNamer(), yield: yield}
+		l := &lister{Options: o, ctx: ctx, fetcher: NewFetcher(), names: newNamer(o.Reserved), yield: yield}
 		if err := l.list(inputs); err != nil && !errors.Is(err, errStopped) {
 			yield(doc.Item{}, err)
 		}

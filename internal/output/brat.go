@@ -1,0 +1,147 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"keymill/internal/corpus/brat"
+	"keymill/internal/doc"
+)
+
+const textExt, annExt = ".txt", ".ann"
+
+var errUsersFile = errors.New("is not as keymill wrote it, so it was not overwritten")
+
+// bratFiles writes a text and a .ann file for each document. It replaces or
+// removes a file only while that is as an earlier run wrote it: people correct
+// predictions in brat, and the corrections are gold.
+type bratFiles struct {
+	place   place
+	names   fileNames
+	earlier map[string]entry // by ID
+	written map[string]bool  // the IDs of earlier that this run has dealt with
+	types   *bratTypes
+}
+
+// bratTypes are the types that have been written. A relation's value is
+// whether it is symmetric.
+type bratTypes struct {
+	Entities  map[string]bool `json:"entities"`
+	Relations map[string]bool `json:"relations"`
+}
+
+func newBratFiles(p place, before *bratTypes) *bratFiles {
+	types := &bratTypes{map[string]bool{}, map[string]bool{}}
+	if before != nil {
+		maps.Copy(types.Entities, before.Entities)
+		maps.Copy(types.Relations, before.Relations)
+	}
+	return &bratFiles{place: p, names: fileNames{}, earlier: map[string]entry{}, written: map[string]bool{}, types: types}
+}
+
+// recall notes an earlier document, and reports whether its files are as written.
+func (b *bratFiles) recall(e entry) (intact bool, err error) {
+	b.earlier[e.ID] = e
+	b.names.take(e.File)
+	text, errText := b.digestOf(e.File + textExt)
+	ann, errAnn := b.digestOf(e.File + annExt)
+	return text == e.Text && ann == e.Ann, errors.Join(errText, errAnn)
+}
+
+// digestOf returns "" for an absent file.
+func (b *bratFiles) digestOf(name string) (string, error) {
+	data, err := b.place.read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return digest(data), err
+}
+
+// write saves a record's two files, and notes them in e.
+func (b *bratFiles) write(r *doc.Record, e *entry) error {
+	before, known := b.earlier[r.ID]
+	if e.File = before.File; known {
+		b.written[r.ID] = true
+	} else {
+		e.File = b.names.forID(r.ID)
+	}
+	text, ann := []byte(r.Text), brat.Marshal(*r)
+	e.Text, e.Ann = digest(text), digest(ann)
+	files := []struct {
+		name, digest, before, found string
+		data                        []byte
+	}{
+		{name: e.File + textExt, digest: e.Text, before: before.Text, data: text},
+		{name: e.File + annExt, digest: e.Ann, before: before.Ann, data: ann},
+	}
+	for i, f := range files {
+		found, err := b.digestOf(f.name)
+		if err != nil {
+			return err
+		}
+		if found != "" && found != f.digest && found != f.before {
+			return fmt.Errorf("%s %w", f.name, errUsersFile)
+		}
+		files[i].found = found
+	}
+	for _, f := range files {
+		if f.found == f.digest {
+			continue
+		}
+		if err := b.place.write(f.name, f.data, false); err != nil {
+			return err
+		}
+	}
+	b.types.note(r)
+	return nil
+}
+
+// retire removes the files of a result that no longer stands, unless they have
+// been written again or edited.
+func (b *bratFiles) retire(e entry) error {
+	if b.written[e.ID] {
+		return nil
+	}
+	if intact, err := b.recall(e); err != nil || !intact {
+		return err
+	}
+	return errors.Join(b.place.remove(e.File+annExt), b.place.remove(e.File+textExt))
+}
+
+func (t *bratTypes) note(r *doc.Record) {
+	if r.Keyphrases != nil {
+		t.Entities[brat.KeyphraseType] = true
+	}
+	for _, m := range r.Mentions {
+		t.Entities[m.Type] = true
+	}
+	for _, rel := range r.Relations {
+		t.Relations[rel.Type] = rel.Symmetric
+	}
+}
+
+// writeConfiguration declares the types, without which brat flags every
+// annotation as an error. A user's own configuration is left alone.
+func (b *bratFiles) writeConfiguration() error {
+	const name, firstLine = "annotation.conf", "# Written by keymill. Remove this line to keep your changes.\n"
+	existing, err := b.place.read(name)
+	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(existing, []byte(firstLine)) {
+		return err
+	}
+	lines := append([]string{"[entities]"}, slices.Sorted(maps.Keys(b.types.Entities))...)
+	lines = append(lines, "", "[relations]", "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>")
+	for _, kind := range slices.Sorted(maps.Keys(b.types.Relations)) {
+		line := kind + "\tArg1:<ENTITY>, Arg2:<ENTITY>"
+		if b.types.Relations[kind] {
+			line += ", <REL-TYPE>:symmetric-transitive"
+		}
+		lines = append(lines, line)
+	}
+	lines = append(lines, "", "[events]", "", "[attributes]", "")
+	return b.place.write(name, []byte(firstLine+strings.Join(lines, "\n")), false)
+}

@@ -1,0 +1,65 @@
+package output
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// The longest name and path that are made of an ID, in bytes. With a number and
+// an extension they fit every file system, and an S3 key.
+const maxName, maxPath = 200, 600
+
+// fileNames are the paths in use, folded as macOS and Windows fold them.
+type fileNames map[string]int
+
+// take reserves a path, and returns how often it has been asked for.
+func (n fileNames) take(file string) int {
+	key := strings.ToLower(norm.NFC.String(file))
+	n[key]++
+	return n[key]
+}
+
+// forID returns a new path, without an extension, that is as like the ID as is safe.
+func (n fileNames) forID(id string) string {
+	var names []string
+	for name := range strings.SplitSeq(shorten(id, maxPath), "/") {
+		names = append(names, safeName(name))
+	}
+	for i, folder := range names[:len(names)-1] {
+		if ourFile.MatchString(folder) {
+			names[i] += "_"
+		}
+	}
+	file := strings.Join(names, "/")
+	for count := n.take(file); count > 1; count = n.take(file) {
+		file += "~" + strconv.Itoa(count)
+	}
+	return file
+}
+
+var (
+	windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
+	// ourFile matches the names that a subfolder must leave free.
+	ourFile = regexp.MustCompile(`(?i)\.(txt|ann|json|jsonl|csv|conf)$|[. ]$`)
+)
+
+func safeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`<>:"\|?*`, r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return '_'
+		}
+		return r
+	}, shorten(name, maxName))
+	if name == "" || name[0] == '.' || windowsDevice.MatchString(name) {
+		return "_" + name
+	}
+	return name
+}
+
+func shorten(s string, limit int) string {
+	return strings.ToValidUTF8(s[:min(len(s), limit)], "")
+}

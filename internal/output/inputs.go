@@ -1,0 +1,77 @@
+package output
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/source"
+)
+
+// spareInputs refuses a destination that would replace what the run reads.
+func spareInputs(o Options) error {
+	out := absolute(resolved(o.Path))
+	for _, input := range o.Inputs {
+		in := places{absolute(resolved(input)): true}
+		switch {
+		case in[out]:
+			return errors.New("it is also an input")
+		case in.hold(out) && !o.Folder && !source.IsS3(out) && !holdsResults(o.Path):
+			return errors.New("it lies among the inputs, and does not hold earlier results")
+		}
+	}
+	return nil
+}
+
+// resolved follows the links in a path that exists.
+func resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return name
+}
+
+// absolute spells an input, or a document's source, the same from any working folder.
+func absolute(name string) string {
+	if name == source.Stdin || strings.HasPrefix(name, source.Stdin+"/") || strings.HasPrefix(name, source.Stdin+":") || source.IsS3(name) {
+		return strings.TrimSuffix(name, "/")
+	}
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	return strings.TrimSuffix(filepath.ToSlash(name), "/")
+}
+
+// places is a set of absolute names of files, folders, archives and tables.
+type places map[string]bool
+
+// hold reports whether a name is one of the places, or an entry or row within one.
+func (p places) hold(name string) bool {
+	for end := len(name); end >= 0; end = strings.LastIndexAny(name[:end], "/:") {
+		if p[name[:end]] {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsResults reports whether a file is absent, empty or begins as our output does.
+func holdsResults(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return true
+	}
+	defer f.Close()
+	line, _ := bufio.NewReader(io.LimitReader(f, 64<<20)).ReadBytes('\n')
+	if len(line) == 0 || bytes.Equal(line, csvHeader(true)) || bytes.Equal(line, csvHeader(false)) {
+		return true
+	}
+	var r doc.Record
+	return json.Unmarshal(line, &r) == nil && r.Source != "" && (r.Keyphrases != nil || r.Mentions != nil)
+}

@@ -1,0 +1,169 @@
+// Package output writes extraction's results to a stream, a file, a folder or
+// a bucket. A folder remembers what it holds, so that a rerun adds only what
+// is missing.
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/source"
+)
+
+// Format is how records are written.
+type Format string
+
+// The formats.
+const (
+	Table     Format = "table"
+	JSONLines Format = "jsonl"
+	CSV       Format = "csv"
+	Brat      Format = "brat"
+)
+
+// Destination is where results go, and in what format.
+type Destination struct {
+	Format Format
+	// Path is a file, folder or s3:// address. Empty means standard output.
+	Path   string
+	Folder bool
+}
+
+// fileExtension leaves out the "5" of a folder named "run-1.5".
+var fileExtension = regexp.MustCompile(`^\.[a-z][a-z0-9]{0,6}$`)
+
+// Choose reads --format and --out, either of which may be empty. A path is a
+// folder if it is one already, ends in a slash or has no extension.
+func Choose(format, out string, terminal bool) (Destination, error) {
+	d := Destination{Format: Format(strings.ToLower(format)), Path: out}
+	if out == "-" {
+		d.Path = ""
+	}
+	if strings.Contains(out, "://") && !source.IsS3(out) {
+		return d, fmt.Errorf("--out %s: the only kind of address that is written is s3://", out)
+	}
+	ext := strings.ToLower(path.Ext(filepath.ToSlash(d.Path)))
+	if source.IsS3(out) && !strings.Contains(out[len("s3://"):], "/") {
+		ext = "" // a bucket's name may hold dots
+	}
+	if info, err := os.Stat(d.Path); err == nil {
+		d.Folder = info.IsDir()
+	} else {
+		d.Folder = d.Path != "" && (d.Format == Brat || !fileExtension.MatchString(ext))
+	}
+	if d.Folder {
+		ext = ""
+	}
+	if d.Format == "" {
+		d.Format = defaultFormat(ext, terminal && d.Path == "")
+	}
+	return d, d.check(ext)
+}
+
+func defaultFormat(ext string, terminal bool) Format {
+	switch {
+	case ext == ".csv":
+		return CSV
+	case terminal:
+		return Table
+	}
+	return JSONLines
+}
+
+func (d Destination) check(ext string) error {
+	switch ext {
+	case ".gz", ".zst", ".zip", ".tar", ".tgz", ".tsv", ".xls", ".xlsx", ".parquet", ".xml", ".html", ".pdf", ".ann":
+		return fmt.Errorf("--out %s: keymill does not write a %s file; name a .jsonl or .csv file, or a folder", d.Path, ext)
+	}
+	switch d.Format {
+	case JSONLines, CSV:
+	case Table:
+		if d.Folder {
+			return errors.New("a table goes to standard output or one file, not to a folder")
+		}
+	case Brat:
+		if !d.Folder {
+			return errors.New("--format brat writes two files a document, so --out must name a folder")
+		}
+	default:
+		return fmt.Errorf("unknown format %q: choose table, jsonl, csv or brat", d.Format)
+	}
+	return nil
+}
+
+// Options describe the run whose results are written.
+type Options struct {
+	Destination
+	Stdout io.Writer
+	// Inputs are the run's arguments, which are never overwritten.
+	Inputs []string
+	// Ranked is set if records hold keyphrases, and not mentions and relations.
+	Ranked bool
+	// Model is the model's name, for people who read the manifest.
+	Model string
+	// Settings is a digest of all that decides a record, apart from its
+	// document. A folder's results count only while it stays the same.
+	Settings string
+}
+
+// Result is the outcome for one item: a record or a failure.
+type Result struct {
+	Record  *doc.Record  `json:"record,omitempty"`
+	Failure *doc.Failure `json:"failure,omitempty"`
+	// Digest is the item's Fingerprint.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Failed returns the result for a document that gave no record.
+func Failed(id, source string, cause error) Result {
+	return Result{Failure: &doc.Failure{ID: id, Source: source, Cause: cause.Error()}}
+}
+
+// Writer takes one run's results. The goroutine that lists items may call
+// Reserved and Covers while another calls Write.
+type Writer interface {
+	// Reserved reports whether an earlier run, on other inputs, gave an item's
+	// ID to another document.
+	Reserved(item doc.Item) bool
+	// Covers reports whether an item's result is there already. It must be
+	// asked of every item: Commit drops the results of documents that are gone.
+	Covers(item doc.Item) bool
+	// Write adds results in order. One that cannot be written without harming
+	// a user's file is turned into a failure, in place.
+	Write(results []Result) error
+	// Commit makes the output complete, and returns notes for the user.
+	Commit() ([]string, error)
+	// Close discards what has not been committed.
+	Close()
+}
+
+// Open checks that the destination can be written, and changes nothing there
+// that a reader would see.
+func Open(ctx context.Context, o Options) (Writer, error) {
+	if o.Path == "" {
+		return newStream(o, o.Stdout), nil
+	}
+	w, err := open(ctx, o)
+	if err != nil {
+		return nil, fmt.Errorf("--out %s: %w", o.Path, err)
+	}
+	return w, nil
+}
+
+func open(ctx context.Context, o Options) (Writer, error) {
+	if err := spareInputs(o); err != nil {
+		return nil, err
+	}
+	if o.Folder {
+		return openFolder(ctx, o)
+	}
+	return openFile(ctx, o)
+}

@@ -1,0 +1,97 @@
+package output
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"keymill/internal/source"
+)
+
+// place is a folder or an s3:// prefix. Names have slashes. It is not a
+// store.Store, whose keys cannot hold the names of users' documents.
+type place interface {
+	// read returns fs.ErrNotExist for an absent file.
+	read(name string) ([]byte, error)
+	// write makes a file appear whole. Without durable, a power cut may empty it.
+	write(name string, data []byte, durable bool) error
+	// remove does not mind an absent file.
+	remove(name string) error
+	// list returns the sizes of the files directly in a folder, which may be absent.
+	list(folder string) (map[string]int64, error)
+	close()
+}
+
+func openPlace(ctx context.Context, location string) (place, error) {
+	if source.IsS3(location) {
+		return openBucket(ctx, location)
+	}
+	if err := os.MkdirAll(location, 0o777); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(location)
+	if err != nil {
+		return nil, err
+	}
+	return directory{root, time.Now()}, nil
+}
+
+// directory goes through os.Root, so no name or link can lead a write outside it.
+type directory struct {
+	root   *os.Root
+	opened time.Time
+}
+
+func (d directory) read(name string) ([]byte, error) { return d.root.ReadFile(name) }
+
+func (d directory) write(name string, data []byte, durable bool) error {
+	if err := errors.Join(d.root.MkdirAll(indexFolder, 0o777), d.root.MkdirAll(path.Dir(name), 0o777)); err != nil {
+		return err
+	}
+	partial := path.Join(indexFolder, partialMark+rand.Text())
+	f, err := d.root.Create(partial)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil && durable {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = d.root.Rename(partial, name)
+	}
+	if err != nil {
+		_ = d.root.Remove(partial)
+	}
+	return err
+}
+
+func (d directory) remove(name string) error {
+	if err := d.root.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (d directory) list(folder string) (map[string]int64, error) {
+	entries, err := fs.ReadDir(d.root.FS(), path.Clean(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	sizes := map[string]int64{}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && !info.IsDir() {
+			sizes[entry.Name()] = info.Size()
+		}
+	}
+	return sizes, err
+}
+
+func (d directory) close() {
+	removeAbandoned(filepath.Join(d.root.Name(), indexFolder), partialMark, d.opened)
+	d.root.Close()
+}

@@ -1,0 +1,138 @@
+package output
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"keymill/internal/doc"
+	"keymill/internal/source"
+)
+
+// stream writes records as they come, and remembers nothing.
+type stream struct {
+	Options
+	w       io.Writer
+	pending bytes.Buffer
+}
+
+func newStream(o Options, w io.Writer) *stream {
+	s := &stream{Options: o, w: w}
+	s.pending.Write(o.header())
+	return s
+}
+
+func (*stream) Reserved(doc.Item) bool { return false }
+func (*stream) Covers(doc.Item) bool   { return false }
+func (*stream) Close()                 {}
+
+func (s *stream) Write(results []Result) error {
+	for _, r := range results {
+		if r.Record == nil {
+			continue
+		}
+		if err := s.encode(&s.pending, r.Record); err != nil {
+			return err
+		}
+	}
+	_, err := s.pending.WriteTo(s.w)
+	return err
+}
+
+func (s *stream) Commit() ([]string, error) { return nil, s.Write(nil) }
+
+// file is a stream into a partial file, which takes its place when it is whole.
+type file struct {
+	*stream
+	partial *os.File
+	// publish is nil for a device or pipe, which is written directly.
+	publish func() error
+}
+
+func openFile(ctx context.Context, o Options) (Writer, error) {
+	if source.IsS3(o.Path) {
+		return openObject(ctx, o)
+	}
+	existing, err := os.Stat(o.Path)
+	if err == nil && (!existing.Mode().IsRegular() || strings.HasPrefix(o.Path, "/dev/std") || strings.HasPrefix(o.Path, "/dev/fd/")) {
+		device, err := os.OpenFile(o.Path, os.O_WRONLY|os.O_APPEND, 0)
+		return &file{stream: newStream(o, device), partial: device}, err
+	}
+	target := resolved(o.Path)
+	dir, prefix, started := filepath.Dir(target), "."+filepath.Base(target)+partialMark, time.Now()
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	mode := os.FileMode(0o666)
+	if existing != nil {
+		mode = existing.Mode().Perm() // private results stay private
+	}
+	partial, err := os.OpenFile(filepath.Join(dir, prefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, err
+	}
+	return &file{newStream(o, partial), partial, func() error {
+		if err := errors.Join(partial.Sync(), partial.Close()); err != nil {
+			return err
+		}
+		defer removeAbandoned(dir, prefix, started)
+		return os.Rename(partial.Name(), target)
+	}}, nil
+}
+
+func openObject(ctx context.Context, o Options) (Writer, error) {
+	cut := strings.LastIndex(o.Path, "/")
+	b, err := openBucket(ctx, o.Path[:cut])
+	if err != nil {
+		return nil, err
+	}
+	partial, err := os.CreateTemp("", "keymill-out-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(partial.Name()) // where the system allows it, not even a crash leaves the file behind
+	return &file{newStream(o, partial), partial, func() error {
+		size, err := partial.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return err
+		}
+		return b.upload(o.Path[cut+1:], partial, size)
+	}}, nil
+}
+
+func (f *file) Commit() ([]string, error) {
+	if err := f.Write(nil); err != nil || f.publish == nil {
+		return nil, err
+	}
+	return nil, f.publish()
+}
+
+func (f *file) Close() {
+	f.partial.Close()
+	if f.publish != nil {
+		os.Remove(f.partial.Name())
+	}
+}
+
+// partialMark is in the name of every file that is still being written.
+const partialMark = source.PartialMark
+
+// removeAbandoned clears away what killed runs left. A partial file that has
+// changed since this run started belongs to a live one.
+func removeAbandoned(dir, prefix string, started time.Time) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(started) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
