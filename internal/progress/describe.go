@@ -1,0 +1,64 @@
+package progress
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+)
+
+// Title names a job in a few words, such as "fit Task".
+func Title(r jobs.Record) string { return doc.Printable(strings.TrimSpace(r.Kind + " " + r.Name)) }
+
+// Describe says in one line where a job stands, or how far it came.
+func Describe(r jobs.Record) string {
+	s, running := r.Status, r.State == jobs.Running
+	var parts []string
+	add := func(when bool, format string, args ...any) {
+		if when {
+			parts = append(parts, strings.TrimSpace(fmt.Sprintf(format, args...)))
+		}
+	}
+	add(s.Waiting != "", "%s", s.Waiting)
+	if s.Iteration > 0 || len(s.Curve) > 0 {
+		add(true, "iteration %d", s.Iteration)
+		if len(s.Curve) > 0 {
+			add(true, "objective %.2f", s.Curve[len(s.Curve)-1].Objective)
+		}
+	} else if r.State != jobs.Done {
+		add(s.Total > 0, "%s %d/%d %s", s.Stage, s.Done, s.Total, s.Unit)
+		add(s.Total == 0 && s.Done > 0, "%s %d %s", s.Stage, s.Done, s.Unit)
+		add(s.Total == 0 && s.Done == 0 && s.Stage != "", "%s", s.Stage)
+	} else {
+		add(s.Done > 0 && s.Unit != "", "%d %s", s.Done, s.Unit)
+	}
+	if h := s.Holdout; h != nil {
+		add(true, "holdout accuracy %.4f, F1 %.4f", h.Accuracy, h.F1)
+	}
+	add(s.Failed > 0, "%d failed", s.Failed)
+	if running && s.Waiting == "" {
+		add(s.Rate >= 10, "%.0f/s", s.Rate)
+		add(s.Rate >= 0.005 && s.Rate < 10, "%.2f/s", s.Rate)
+		add(s.Remaining() >= time.Second, "%s left", Duration(s.Remaining()))
+	}
+	return doc.Printable(strings.Join(parts, ", "))
+}
+
+// Duration rounds to what a person cares about.
+func Duration(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// ending says how a job ended.
+func ending(r jobs.Record) string {
+	text := fmt.Sprintf("%s after %s", r.State, Duration(r.Elapsed()))
+	if last := Describe(r); last != "" {
+		text += " (" + last + ")"
+	}
+	return text
+}
