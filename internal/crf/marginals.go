@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// lattice holds the forward and backward sums, as logarithms at [token*labels + label].
+// sums holds the forward and backward sums, as logarithms at [token*labels + label].
 // alpha covers the tokens up to and including its own, and beta those after it.
-type lattice struct {
+type sums struct {
 	summed      bool
 	alpha, beta []float64
 	logZ        float64
@@ -17,23 +17,29 @@ type lattice struct {
 }
 
 // Marginal returns the probability that a token has a label.
-func (t *Tagger) Marginal(token, label int) float64 {
-	t.sumPaths()
-	at := token*t.labels + label
-	return probability(t.alpha[at] + t.beta[at] - t.logZ)
+func (l *Lattice) Marginal(token, label int) float64 {
+	l.sumPaths()
+	at := token*l.labels + label
+	return probability(l.alpha[at] + l.beta[at] - l.logZ)
 }
 
 // SpanProbability returns the probability that the tokens from start on have
 // these labels, whatever the other tokens have.
-func (t *Tagger) SpanProbability(start int, labels []int) float64 {
+func (l *Lattice) SpanProbability(start int, labels []int) float64 {
 	if len(labels) == 0 {
 		return 1
 	}
-	t.sumPaths()
+	l.sumPaths()
 	last := len(labels) - 1
-	before := t.alpha[start*t.labels+labels[0]] - float64(t.row(t.states, start)[labels[0]])
-	after := t.beta[(start+last)*t.labels+labels[last]]
-	return probability(before + t.score(start, labels) + after - t.logZ)
+	before := l.alpha[start*l.labels+labels[0]] - float64(l.States(start)[labels[0]])
+	after := l.beta[(start+last)*l.labels+labels[last]]
+	return probability(before + l.Score(start, labels) + after - l.logZ)
+}
+
+// LogPartition returns the logarithm of the sum, over all labellings, of exp(Score).
+func (l *Lattice) LogPartition() float64 {
+	l.sumPaths()
+	return l.logZ
 }
 
 func probability(logarithm float64) float64 { return math.Exp(min(logarithm, 0)) }
@@ -42,46 +48,46 @@ func probability(logarithm float64) float64 { return math.Exp(min(logarithm, 0))
 //
 //	alpha[t][j] = states[t][j] + log Σi exp(alpha[t-1][i] + transitions[i][j])
 //	beta[t-1][i] = log Σj exp(transitions[i][j] + states[t][j] + beta[t][j])
-func (t *Tagger) sumPaths() {
-	if t.summed {
+func (l *Lattice) sumPaths() {
+	if l.summed {
 		return
 	}
-	t.summed = true
-	n := t.labels
-	t.alpha, t.beta, t.scratch = resize(t.alpha, t.tokens*n), resize(t.beta, t.tokens*n), resize(t.scratch, n)
-	varying := len(t.bigrams) > 0
+	l.summed = true
+	n := l.labels
+	l.alpha, l.beta, l.scratch = resize(l.alpha, l.tokens*n), resize(l.beta, l.tokens*n), resize(l.scratch, n)
 
-	clear(t.alpha[:n])
-	for token := range t.tokens {
-		alpha := t.alpha[token*n:][:n]
+	clear(l.alpha[:n])
+	for token := range l.tokens {
+		alpha := l.alpha[token*n:][:n]
 		if token > 0 {
-			if varying || t.forward.logs == nil {
-				t.forward.set(t.transitionsInto(token), n, 1, t.stride)
+			if l.varying || !l.forward.ready {
+				l.forward.set(l.transitionsInto(token), n, 1, l.stride)
 			}
-			t.forward.multiply(alpha, t.alpha[(token-1)*n:][:n])
+			l.forward.multiply(alpha, l.alpha[(token-1)*n:][:n])
 		}
-		for j, w := range t.row(t.states, token)[:n] {
+		for j, w := range l.States(token)[:n] {
 			alpha[j] += float64(w)
 		}
 	}
-	t.logZ = logSumExp(t.alpha[(t.tokens-1)*n:])
+	l.logZ = logSumExp(l.alpha[(l.tokens-1)*n:])
 
-	clear(t.beta[(t.tokens-1)*n:])
-	for token := t.tokens - 1; token > 0; token-- {
-		if varying || t.backward.logs == nil {
-			t.backward.set(t.transitionsInto(token), n, t.stride, 1)
+	clear(l.beta[(l.tokens-1)*n:])
+	for token := l.tokens - 1; token > 0; token-- {
+		if l.varying || !l.backward.ready {
+			l.backward.set(l.transitionsInto(token), n, l.stride, 1)
 		}
-		for j, w := range t.row(t.states, token)[:n] {
-			t.scratch[j] = t.beta[token*n+j] + float64(w)
+		for j, w := range l.States(token)[:n] {
+			l.scratch[j] = l.beta[token*n+j] + float64(w)
 		}
-		t.backward.multiply(t.beta[(token-1)*n:][:n], t.scratch)
+		l.backward.multiply(l.beta[(token-1)*n:][:n], l.scratch)
 	}
 }
 
 // logMatrix multiplies vectors by a square matrix when both are logarithms,
 // with no exponential in the inner loop.
 type logMatrix struct {
-	logs []float64
+	ready bool
+	logs  []float64
 	// exps is exp(logs - top), where top is the largest of logs.
 	exps    []float64
 	top     float64
@@ -96,7 +102,7 @@ func (m *logMatrix) set(weights []float32, n, rowStep, columnStep int) {
 			m.logs[i*n+j] = float64(weights[i*rowStep+j*columnStep])
 		}
 	}
-	m.top = slices.Max(m.logs)
+	m.ready, m.top = true, slices.Max(m.logs)
 	for k, w := range m.logs {
 		m.exps[k] = math.Exp(w - m.top)
 	}

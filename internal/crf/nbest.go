@@ -32,14 +32,14 @@ func (d *detours) offer(next detour) {
 // NBest yields the n most probable labellings with their probabilities, best
 // first, or all of them if there are fewer. Callers may keep the slices, but not
 // change them.
-func (t *Tagger) NBest(n int) iter.Seq2[[]int, float64] {
+func (l *Lattice) NBest(n int) iter.Seq2[[]int, float64] {
 	return func(yield func([]int, float64) bool) {
-		if t.tokens == 0 || n <= 0 {
+		if l.tokens == 0 || n <= 0 {
 			return
 		}
-		best, end := t.Viterbi(), t.tokens-1
+		best, end := l.Viterbi(), l.tokens-1
 		pending := detours{queue: []detour{{token: end, label: best[end]}}, room: n}
-		last := t.row(t.best, end)[:t.labels]
+		last := l.row(l.best, end)[:l.labels]
 		for label, score := range last {
 			if label != best[end] {
 				pending.offer(detour{token: end, label: label, loss: float64(last[best[end]] - score)})
@@ -48,8 +48,8 @@ func (t *Tagger) NBest(n int) iter.Seq2[[]int, float64] {
 		for len(pending.queue) > 0 {
 			next := pending.queue[0]
 			pending.queue, pending.room = pending.queue[1:], pending.room-1
-			path := t.follow(next, &pending)
-			if !yield(path, t.SpanProbability(0, path)) {
+			path := l.follow(next, &pending)
+			if !yield(path, l.SpanProbability(0, path)) {
 				return
 			}
 		}
@@ -58,19 +58,19 @@ func (t *Tagger) NBest(n int) iter.Seq2[[]int, float64] {
 
 // follow returns a detour's labelling, and offers every way to leave it earlier
 // in the sequence. So each labelling is offered once.
-func (t *Tagger) follow(d detour, pending *detours) []int {
-	path := make([]int, t.tokens)
+func (l *Lattice) follow(d detour, pending *detours) []int {
+	path := make([]int, l.tokens)
 	copy(path, d.from)
 	path[d.token] = d.label
 	for token := d.token; token > 0; token-- {
-		column := t.transitionsInto(token)[path[token]:]
-		previous := t.row(t.best, token-1)[:t.labels]
-		best := t.bestBefore(token, column)
+		column := l.transitionsInto(token)[path[token]:]
+		previous := l.row(l.best, token-1)[:l.labels]
+		best := l.bestBefore(token, column)
 		path[token-1] = best
-		top := previous[best] + column[best*t.stride]
+		top := previous[best] + column[best*l.stride]
 		for label, score := range previous {
 			if label != best {
-				pending.offer(detour{path, token - 1, label, d.loss + float64(top-(score+column[label*t.stride]))})
+				pending.offer(detour{path, token - 1, label, d.loss + float64(top-(score+column[label*l.stride]))})
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // table is a model laid out for tagging.
 type table struct {
-	labels, stride int
+	labelCount int
 
 	// slots is an open-addressed hash table, at most half full, indexed by the
 	// top bits of an attribute's hash.
@@ -21,7 +21,7 @@ type table struct {
 
 	unigrams []hashedRule
 	// bigrams are the bigram rules that read cells. The others are summed in
-	// transitions, [previous label*stride + label].
+	// transitions, as Lattice.SetTransitions takes them.
 	bigrams     []hashedRule
 	transitions []float32
 	// columns are those that some rule reads.
@@ -39,7 +39,7 @@ const denseRow = math.MaxUint32
 
 func compile(m *Model) *table {
 	size := bits.Len(uint(2*len(m.Attributes) + 1))
-	tb := &table{labels: len(m.Labels), stride: kernel.Pad(len(m.Labels)), slots: make([]slot, 1<<size), shift: uint(64 - size)}
+	tb := &table{labelCount: len(m.Labels), slots: make([]slot, 1<<size), shift: uint(64 - size)}
 	if m.sparse != nil {
 		tb.insertSparse(m)
 	} else {
@@ -62,7 +62,7 @@ func compile(m *Model) *table {
 	slices.Sort(tb.columns)
 	tb.columns = slices.Compact(tb.columns)
 
-	tb.transitions = make([]float32, tb.labels*tb.stride)
+	tb.transitions = make([]float32, tb.labelCount*kernel.Pad(tb.labelCount))
 	(&summer{table: tb}).addPairs(tb.transitions, constant, 1)
 	return tb
 }
@@ -72,7 +72,7 @@ func (tb *table) insertDense(m *Model) {
 	tb.dense = m.dense
 	start := 0
 	for _, attribute := range m.Attributes {
-		width := Width(attribute, tb.labels)
+		width := Width(attribute, tb.labelCount)
 		s := slot{hashOf(attribute), uint32(start), denseRow}
 		if start+kernel.Pad(width) > len(tb.dense) { // the kernel would read past the end
 			s.start, s.count = uint32(len(tb.entries)), uint32(width)
@@ -89,12 +89,12 @@ func (tb *table) insertDense(m *Model) {
 func (tb *table) insertSparse(m *Model) {
 	tb.entries = m.sparse.entries
 	quickerInFull := func(i int) bool {
-		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labels)/kernel.Lanes
+		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labelCount)/kernel.Lanes
 	}
 	size := kernel.Lanes
 	for i, attribute := range m.Attributes {
 		if quickerInFull(i) {
-			size += Width(attribute, tb.labels)
+			size += Width(attribute, tb.labelCount)
 		}
 	}
 	tb.dense = make([]float32, size)
@@ -105,7 +105,7 @@ func (tb *table) insertSparse(m *Model) {
 		if quickerInFull(i) {
 			s.start, s.count = uint32(start), denseRow
 			addEntries(tb.dense[start:], row)
-			start += Width(attribute, tb.labels)
+			start += Width(attribute, tb.labelCount)
 		}
 		*tb.find(s.hash) = s
 	}
@@ -157,12 +157,7 @@ func (s *summer) sum(dst []float32, hashes []uint64, step int) {
 
 // addPairs is like sum for bigram attributes, but adds to a matrix of padded rows.
 func (s *summer) addPairs(matrix []float32, hashes []uint64, step int) {
-	s.pairs = resize(s.pairs, kernel.Pad(s.labels*s.labels))
+	s.pairs = resize(s.pairs, kernel.Pad(s.labelCount*s.labelCount))
 	s.sum(s.pairs, hashes, step)
-	for i := range s.labels {
-		row := matrix[i*s.stride:][:s.labels]
-		for j, w := range s.pairs[i*s.labels:][:s.labels] {
-			row[j] += w
-		}
-	}
+	AddPairs(matrix, s.pairs, s.labelCount)
 }

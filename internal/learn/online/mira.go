@@ -1,0 +1,97 @@
+package online
+
+import "context"
+
+// mira is CRF++'s variant of 1-best MIRA (Crammer and Singer 2003). A sequence
+// that is tagged wrongly moves the weights toward its gold labelling and away
+// from the best one, until its steps add up to the cost.
+type mira struct {
+	*learner
+	cost      float64
+	shrinking int
+
+	spent   []float64 // the sum of each sequence's steps
+	streaks []int     // how many times running each sequence was right
+	calm    int       // passes running with no violation
+	changes map[uint32]int
+}
+
+func newMIRA(l *learner, o Options) *mira {
+	n := len(l.sequences)
+	return &mira{
+		learner: l, cost: o.Cost, shrinking: o.Shrinking,
+		spent: make([]float64, n), streaks: make([]int, n), changes: map[uint32]int{},
+	}
+}
+
+func (m *mira) pass(ctx context.Context) (Iteration, bool, error) {
+	it := Iteration{mira: true}
+	var mistakes tally
+	for i := range m.sequences {
+		if ctx.Err() != nil {
+			return it, false, context.Cause(ctx)
+		}
+		if m.streaks[i] >= m.shrinking {
+			continue
+		}
+		it.Active++
+		m.load(&m.sequences[i])
+		m.streaks[i]++
+		if wrong := mistakes.add(m.learner); wrong > 0 {
+			m.streaks[i] = 0
+			m.correct(i, wrong, &it)
+		}
+	}
+	it.TokenError, it.SequenceError = mistakes.shares(m.corpus)
+	it.Objective = m.squaredNorm()
+
+	// A calm pass may owe that to the sequences set aside, so the next takes them all.
+	if m.calm++; it.Violation > 0 {
+		m.calm = 0
+	} else {
+		clear(m.streaks)
+	}
+	return it, m.calm == 2, nil
+}
+
+// correct takes the step for sequence i, which has so many wrong labels.
+func (m *mira) correct(i, wrong int, it *Iteration) {
+	gold, best := m.current.gold, m.lattice.Viterbi()
+	for token := range gold {
+		if gold[token] != best[token] || token > 0 && gold[token-1] != best[token-1] {
+			m.addLabelling(token, gold, 1)
+			m.addLabelling(token, best, -1)
+		}
+	}
+	// The paper adds the lead that the wrong labelling has. CRF++ subtracts it, and so takes shorter steps.
+	violation := float64(wrong) - (m.lattice.Score(0, best) - m.lattice.Score(0, gold))
+	size := 0.0
+	if violation > 0 {
+		size = violation / m.squaredLength() // +Inf if no weight tells the two apart
+	}
+	if left := m.cost - m.spent[i]; size > left {
+		size = left
+		it.Capped++
+	} else {
+		it.Violation = max(it.Violation, violation)
+	}
+	if size > 1e-10 {
+		m.spent[i] = min(m.cost, m.spent[i]+size)
+		m.step(size)
+	}
+}
+
+// squaredLength measures the direction, whose terms may share weights.
+func (m *mira) squaredLength() float64 {
+	clear(m.changes)
+	for _, t := range m.direction {
+		for _, offset := range t.offsets {
+			m.changes[offset+t.index] += int(t.amount)
+		}
+	}
+	sum := 0
+	for _, change := range m.changes {
+		sum += change * change
+	}
+	return float64(sum)
+}

@@ -1,0 +1,142 @@
+package online
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	// Labels less probable than negligible are left out of a step. That is most of them.
+	negligible = 1e-5
+	// calibrationTokens is the size of the sample on which the first rate is chosen.
+	calibrationTokens = 10_000
+)
+
+// sgd minimises the negative log-likelihood plus |w|²/2C, as CRF-L2 does, with
+// Bottou's schedule: step t has the rate r/(1 + rλt), where λ = 1/(C × sequences)
+// is one sequence's share of the penalty.
+type sgd struct {
+	*learner
+	cost, lambda, eta float64
+	firstRate         float64
+	steps             int
+
+	order  []int
+	random *rand.Rand
+
+	objective float64
+	calm      int // passes running that changed the objective by less than eta
+
+	likely, likelyBefore []int
+}
+
+func newSGD(l *learner, o Options) *sgd {
+	s := &sgd{learner: l, cost: o.Cost, lambda: 1 / (o.Cost * float64(len(l.sequences))), eta: o.Eta, random: rand.New(rand.NewPCG(1, 1))}
+	for i := range l.sequences {
+		s.order = append(s.order, i)
+	}
+	return s
+}
+
+func (s *sgd) pass(ctx context.Context) (Iteration, bool, error) {
+	s.random.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
+	first := s.steps == 0
+	if first {
+		s.firstRate = s.calibrate(ctx)
+	}
+	it := Iteration{Active: s.size, Difference: 1}
+	var mistakes tally
+	for _, i := range s.order {
+		if ctx.Err() != nil {
+			return it, false, context.Cause(ctx)
+		}
+		it.Objective += s.loss(i)
+		mistakes.add(s.learner)
+		s.descend(s.firstRate / (1 + float64(s.firstRate*s.lambda*float64(s.steps))))
+		s.steps++
+	}
+	s.foldScale()
+	it.TokenError, it.SequenceError = mistakes.shares(s.corpus)
+	it.Objective += s.squaredNorm() / (2 * s.cost)
+	if !first {
+		it.Difference = math.Abs(s.objective-it.Objective) / s.objective
+	}
+	s.objective = it.Objective
+	if s.calm++; it.Difference >= s.eta {
+		s.calm = 0
+	}
+	return it, s.calm == 3, nil
+}
+
+// calibrate halves the rate for as long as that lowers the objective which one
+// pass over a sample ends with. It leaves the weights as they were.
+func (s *sgd) calibrate(ctx context.Context) float64 {
+	size := 0
+	for tokens := 0; size < len(s.order) && tokens < calibrationTokens; size++ {
+		tokens += len(s.sequences[s.order[size]].gold)
+	}
+	sample, start := s.order[:size], slices.Clone(s.weights)
+	try := func(rate float64) float64 {
+		for _, i := range sample {
+			s.loss(i)
+			s.descend(rate)
+		}
+		objective := float64(s.squaredNorm() * s.lambda * float64(size) / 2)
+		for _, i := range sample {
+			objective += s.loss(i)
+		}
+		copy(s.weights, start)
+		s.scale = 1
+		return objective
+	}
+	rate := min(1, 0.5/s.lambda)
+	for best := try(rate); rate > 1e-6 && ctx.Err() == nil; rate /= 2 {
+		objective := try(rate / 2)
+		if objective >= best {
+			break
+		}
+		best = objective
+	}
+	return rate
+}
+
+// loss loads sequence i, and returns the negative log-likelihood of its gold labelling.
+func (s *sgd) loss(i int) float64 {
+	s.load(&s.sequences[i])
+	return s.lattice.LogPartition() - s.lattice.Score(0, s.current.gold)
+}
+
+// descend steps against the gradient of the current sequence: its gold features
+// less their expectations, and its share of the penalty.
+func (s *sgd) descend(rate float64) {
+	s.likely = s.likely[:0]
+	for token := range s.current.gold {
+		s.addLabelling(token, s.current.gold, 1)
+		s.likelyBefore, s.likely = s.likely, s.likelyBefore[:0]
+		for label := range s.labels {
+			if p := s.lattice.Marginal(token, label); p > negligible {
+				s.addLabel(token, label, float32(-p))
+				s.likely = append(s.likely, label)
+			}
+		}
+		if len(s.current.bigrams(token)) == 0 {
+			continue
+		}
+		for _, previous := range s.likelyBefore {
+			for _, label := range s.likely {
+				s.addPair(token, previous, label, float32(-s.lattice.SpanProbability(token-1, []int{previous, label})))
+			}
+		}
+	}
+	if s.scale *= 1 - float64(rate*s.lambda); s.scale < 1e-6 {
+		s.foldScale()
+	}
+	s.step(rate)
+}
+
+func (s *sgd) foldScale() {
+	multiply(s.weights, s.scale)
+	s.scale = 1
+}
