@@ -40,7 +40,7 @@ func (l *lister) tar(archive file, r io.Reader) error {
 }
 
 func (l *lister) tarEntries(archive file, r io.Reader, files *group) error {
-	entries := tar.NewReader(r)
+	entries := tar.NewReader(endless{r})
 	for {
 		if err := l.ctx.Err(); err != nil {
 			return fatal{err}
@@ -73,6 +73,21 @@ func (l *lister) tarEntries(archive file, r io.Reader, files *group) error {
 			return err
 		}
 	}
+}
+
+// endless makes the end of a stream an error. A tarball ends with a mark, but
+// archive/tar also accepts one that was cut short between two entries.
+type endless struct{ io.Reader }
+
+func (e endless) Read(p []byte) (int, error) {
+	n, err := e.Reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		if n > 0 {
+			return n, nil
+		}
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // tarContent charges a sparse file to the budget: its holes are compression too.

@@ -124,6 +124,8 @@ func (l *lister) descend(f file, list func(file, io.Reader) error) error {
 		return list(f, r)
 	}
 	f.budget = &budget{size: f.size}
+	l.meter.archive = f.budget
+	defer func() { l.meter.passed, l.meter.archive = l.meter.passed+f.size, nil }()
 	return list(f, f.budget.input(r))
 }
 
@@ -138,6 +140,9 @@ func (l *lister) settle(f file, err error) error {
 // document lists a file that is one document, with its sidecar if it has one.
 func (l *lister) document(f file, ann *file) error {
 	item := doc.Item{Source: f.source, Name: path.Base(f.path)}
+	if f.budget == nil {
+		l.meter.passed += f.size
+	}
 	var err error
 	if f.object != nil && f.size <= MaxDocument {
 		item.Object = f.object

@@ -45,6 +45,9 @@ type Options struct {
 	Reserved func(doc.Item) bool
 	// Stdin is read for the input "-".
 	Stdin io.Reader
+	// Estimated, if set, is told before each item how many there seem to be in
+	// all, or 0 if that is unknown.
+	Estimated func(items int)
 	// Skipped is told of each file that is neither listed nor mere litter.
 	Skipped func(source string, why Reason)
 }
@@ -82,43 +85,65 @@ type lister struct {
 	Options
 	ctx     context.Context
 	fetcher *Fetcher
+	meter   meter
 	names   *namer
 	yield   func(doc.Item, error) bool
 }
 
-func (l *lister) list(inputs []string) error {
-	listings := make([]func() error, len(inputs))
-	for i, input := range inputs {
+func (l *lister) list(names []string) error {
+	inputs := make([]input, len(names))
+	for i, name := range names {
 		var err error
-		if listings[i], err = l.find(input); err != nil {
+		if inputs[i], err = l.find(name); err != nil {
 			return err
 		}
 	}
-	for _, listing := range listings {
-		if err := listing(); err != nil {
+	if l.Estimated != nil {
+		ctx, cancel := context.WithCancel(l.ctx)
+		defer cancel()
+		go l.measure(ctx, inputs)
+	}
+	for _, in := range inputs {
+		if err := l.input(in); err != nil {
 			return unwrapFatal(err)
 		}
 	}
 	return nil
 }
 
-// find checks that an input exists, and returns the function that lists it.
-func (l *lister) find(input string) (func() error, error) {
-	if input == Stdin {
-		f := file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true}
-		return func() error { return l.unnamed(f) }, nil
+// input is standard input, a local file or folder with its info, or a place in a bucket.
+type input struct {
+	name  string
+	info  fs.FileInfo
+	place place
+}
+
+// find checks that an input exists.
+func (l *lister) find(name string) (in input, err error) {
+	in.name = name
+	if name == Stdin {
+		return in, nil
 	}
-	if IsS3(input) {
-		p, err := l.locate(input)
-		return func() error { return l.bucket(p) }, err
+	if IsS3(name) {
+		in.place, err = l.locate(name)
+		return in, err
 	}
-	info, err := os.Stat(input)
-	if err != nil && strings.Contains(input, "://") {
-		return nil, fmt.Errorf("input %s: the only kind of address that is read is s3://", input)
+	if in.info, err = os.Stat(name); err != nil && strings.Contains(name, "://") {
+		return in, fmt.Errorf("input %s: the only kind of address that is read is s3://", name)
 	} else if err != nil {
-		return nil, fmt.Errorf("input %s: %w", input, bare(err))
+		return in, fmt.Errorf("input %s: %w", name, bare(err))
 	}
-	return func() error { return l.local(filepath.Clean(input), info) }, nil
+	return in, nil
+}
+
+func (l *lister) input(in input) error {
+	switch {
+	case in.name == Stdin:
+		return l.unnamed(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
+	case in.info == nil:
+		return l.bucket(in.place)
+	}
+	return l.local(filepath.Clean(in.name), in.info)
 }
 
 // emit hands over an item unless it repeats an earlier one.
@@ -131,6 +156,9 @@ func (l *lister) emit(item doc.Item, n name) error {
 	if item.ID, fresh = l.names.assign(item, n); !fresh {
 		l.skip(item.Source, Repeated)
 		return nil
+	}
+	if l.meter.listed++; l.Estimated != nil {
+		l.Estimated(l.meter.estimate())
 	}
 	if !l.yield(item, nil) {
 		return fatal{errStopped}

@@ -28,7 +28,7 @@ func (l *lister) table(f file, r io.Reader) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err != nil {
+		if err != nil && next.Err == nil {
 			return fmt.Errorf("%w; the rows below were not read", err)
 		}
 		if slices.Equal(next.Cells, t.Header) { // where two exports were joined
@@ -47,7 +47,7 @@ func tableRow(r textfile.Row, columns [parts]int, width int) row {
 		}
 		return ""
 	}
-	parsed := row{id: cell(idPart), line: r.Line, Row: doc.Row{
+	parsed := row{id: cell(idPart), line: r.Line, problem: r.Err, Row: doc.Row{
 		Title: cell(titlePart), Abstract: cell(abstractPart), Text: cell(textPart), Keywords: splitKeywords(cell(keywordsPart)),
 	}}
 	if len(r.Cells) > width && trimAll(r.Cells[width:]) != nil {

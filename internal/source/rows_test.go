@@ -1,0 +1,52 @@
+package source_test
+
+import (
+	"testing"
+
+	"keymill/internal/source"
+)
+
+func TestRowsAsPeopleSaveThem(t *testing.T) {
+	const a, b = `{"id":7,"title":"Té","abstract":"A","text":"X","keywords":["k 1","k2"]}`, `{"id":"b","title":null,"text":"Y"}`
+	for name, content := range map[string]string{
+		"clean.jsonl":  a + "\n" + b + "\n",
+		"crlf.ndjson":  "\uFEFF" + a + "\r\n\r\n  \r\n\uFEFF" + b,
+		"cr.jsonl":     a + "\r" + b + "\r",
+		"dump.json":    a + "\n" + b,
+		"z.jsonl.gz":   gzipOf(a + "\n" + b),
+		"names.jsonl":  `{"ID":"7","Title":"Té","ABSTRACT":"A","full_text":["X"],"Keywords":"k 1, k2"}` + "\n" + b,
+		"clean.csv":    "id,title,abstract,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
+		"excel.csv":    "\uFEFFMy papers;;;;\r\n;;;;\r\nID;Title;Abstract;Text;Author Keywords\r\n7;Té;A;X;k 1, k2\r\nb;;;Y\r\n;;;;\r\n",
+		"pandas.tsv":   "\tid\ttitle\tabstract\ttext\tkeywords\n0\t7\tTé\tA\tX\t['k 1', \"k2\"]\n1\tb\t\t\tY\t[]\n",
+		"appended.csv": "id,title,abstract,text,keywords\n7,Té,A,X,k 1|k2\nid,title,abstract,text,keywords\nb,,,Y,,,\n",
+	} {
+		inFolder(t, name, content)
+		expect(t, source.Options{}, name, "7=Té|A|X|k 1+k2", "b=||Y|")
+	}
+}
+
+func TestABadRowFailsAlone(t *testing.T) {
+	inFolder(t,
+		"r.jsonl", "{\"id\":\"a\"}\n{\"text\":\"1\"}\n{\"text\":\n[1]\n{\"text\":\"\xe9\"}\n{\"id\":\"f\",\"text\":{}}\n{\"text\":\"2\"}",
+		"r.csv", "id,text\na,1\nb,x,y\nc,\xe9\nd,2\n")
+	expect(t, source.Options{}, "r.jsonl", "a!the row has no title…", "r-2=||1|", "r-3!the line is not valid JSON…",
+		"r-4!the line is not a JSON object", "r-5!not valid UTF-8…", "f!the field text is neither…", "r-7=||2|")
+	expect(t, source.Options{}, "r.csv", "a=||1|", "b!the row has 3 cells…", "c!not valid UTF-8…", "d=||2|")
+	expect(t, source.Options{Encoding: "latin1"}, "r.csv", "a=||1|", "b!…", "c=||é|", "d=||2|")
+}
+
+func TestRowsWithOneID(t *testing.T) {
+	inFolder(t, "r.csv", "id,text\na,1\na,1\na,2\nb,1\n")
+	expect(t, source.Options{}, "r.csv", "a=||1|", "-r.csv:3", "r.csv/a=||2|", "b=||1|")
+}
+
+func TestNamedFields(t *testing.T) {
+	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "pretty.json", "[\n{\n\"text\": 1\n}\n]")
+	expect(t, source.Options{Fields: source.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
+	expect(t, source.Options{Fields: source.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
+	for _, name := range []string{"r.jsonl", "r.csv"} {
+		expect(t, source.Options{}, name, "r!no field is named title, abstract or text…")
+		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "summary"}}, name, `r!no field is named "typo"`)
+	}
+	expect(t, source.Options{}, "pretty.json", "pretty!not JSON Lines…")
+}
