@@ -55,7 +55,7 @@ func csvRow(r *doc.Record, ranked bool) []string {
 // textCell keeps a spreadsheet from running a value as a formula.
 func textCell(s string) string {
 	s = strings.TrimSpace(doc.Printable(s))
-	if s != "" && strings.ContainsRune("=+-@'", rune(s[0])) {
+	if s != "" && strings.ContainsRune("=+-@", rune(s[0])) {
 		s = "'" + s
 	}
 	if len(s) > maxCell {
