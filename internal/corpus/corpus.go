@@ -10,6 +10,7 @@ import (
 
 	"keymill/internal/corpus/brat"
 	"keymill/internal/corpus/markup"
+	"keymill/internal/corpus/pdf"
 	"keymill/internal/doc"
 )
 
@@ -24,41 +25,20 @@ type Options struct {
 	Gold bool
 }
 
-type format int
-
-const (
-	unknown format = iota
-	plainText
-	xmlMarkup
-	portable
-	treebank
-)
-
-func formatOf(name string) format {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".txt", ".text", ".md", ".markdown":
-		return plainText
-	case ".xml", ".nxml", ".tei":
-		return xmlMarkup
-	case ".pdf":
-		return portable
-	case ".conllu":
-		return treebank
-	}
-	return unknown
+// Parser parses items. It is safe for concurrent use.
+type Parser struct {
+	pdfs *pdf.Reader
 }
 
-// Known reports whether a file's name is that of a single document that Parse reads.
-func Known(name string) bool { return formatOf(name) != unknown }
-
-// Parser parses items. It is safe for concurrent use.
-type Parser struct{}
-
 // NewParser returns a parser, which the caller must close.
-func NewParser() *Parser { return &Parser{} }
+func NewParser() *Parser { return &Parser{pdfs: pdf.NewReader()} }
 
 // Close ends the processes that read PDFs, if any were started.
-func (p *Parser) Close() {}
+func (p *Parser) Close() { p.pdfs.Close() }
+
+// ServeIfChild must come first in every main and TestMain that may parse a PDF.
+// It returns at once, unless a Parser started this process to read PDFs.
+func ServeIfChild() { pdf.ServeIfChild() }
 
 // Parse reads an item whose Data has been fetched. An error is that document's
 // alone, and gives the cause without repeating the item's Source.
@@ -72,6 +52,9 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 		return nil, errors.New(item.Problem)
 	}
 	if d, err = p.read(ctx, item, o); err != nil {
+		return nil, err
+	}
+	if err := checkSize(len(d.Text)); err != nil {
 		return nil, err
 	}
 	d.ID, d.Source = item.ID, item.Source
@@ -92,11 +75,15 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 	if item.Row != nil {
 		return readRow(item.Row)
 	}
-	switch formatOf(item.Name) {
+	switch sniff(formatOf(item.Name), item.Data) {
 	case plainText:
 		return readText(item.Data, o.Encoding)
 	case xmlMarkup:
 		return markup.Parse(item.Data, o.Encoding)
+	case portable:
+		return p.pdfs.Parse(ctx, item.Data)
+	case treebank:
+		return readCoNLLU(item, o.Encoding)
 	}
 	return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
 }

@@ -3,8 +3,10 @@ package corpus
 import (
 	"bytes"
 	"slices"
+	"sort"
 	"strings"
 
+	"keymill/internal/corpus/conllu"
 	"keymill/internal/corpus/structure"
 	"keymill/internal/doc"
 	"keymill/internal/textfile"
@@ -55,4 +57,33 @@ func readRow(row *doc.Row) (*doc.Document, error) {
 	}
 	structure.Analyze(d)
 	return d, nil
+}
+
+// readCoNLLU keeps the file's sentences as they are, and fits the sections to them.
+func readCoNLLU(item doc.Item, encoding string) (*doc.Document, error) {
+	text, err := textfile.Decode(item.Data, encoding)
+	if err != nil {
+		return nil, err
+	}
+	file, err := conllu.Parse(item.Source, text)
+	if err != nil {
+		return nil, err
+	}
+	d := file.Document()
+	structure.Analyze(d)
+	for i := range d.Sections {
+		s := &d.Sections[i]
+		s.Start, s.End = sentenceEdge(d.Sentences, s.Start), sentenceEdge(d.Sentences, s.End)
+	}
+	d.Sections = slices.DeleteFunc(d.Sections, func(s doc.Section) bool { return s.Start == s.End })
+	return d, nil
+}
+
+// sentenceEdge moves an offset that lies inside a sentence to its end.
+func sentenceEdge(sentences []doc.Sentence, offset int) int {
+	i := sort.Search(len(sentences), func(i int) bool { return sentences[i][0].Start >= offset })
+	if i == 0 {
+		return offset
+	}
+	return max(offset, sentences[i-1][len(sentences[i-1])-1].End)
 }

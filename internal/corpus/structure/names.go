@@ -14,6 +14,22 @@ func Classify(heading string) doc.SectionKind {
 	return kind
 }
 
+// IsHeading reports whether a line is one of the usual headings, and no more.
+func IsHeading(s string) bool {
+	if len(s) > maxHeading {
+		return false
+	}
+	_, name := cutNumber(s)
+	_, ok := kindOf(name, false)
+	return ok && (!startsLower(name) || strings.HasPrefix(name, "a b") || strings.HasPrefix(name, "a r") || name == "abstract")
+}
+
+// OpensKeywords reports whether a line starts with "Keywords" or the like.
+func OpensKeywords(s string) bool {
+	s = strings.ToLower(s[:min(len(s), len("index terms"))])
+	return strings.HasPrefix(s, "keywords") || strings.HasPrefix(s, "key words") || s == "index terms"
+}
+
 // kindOf knows the usual headings by name. If the line is surely a heading, its
 // first or last word is enough: "Conclusions for designers".
 func kindOf(name string, surely bool) (doc.SectionKind, bool) {

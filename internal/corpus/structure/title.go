@@ -90,7 +90,7 @@ func authorsEnd(top []line, opening doc.Span) int {
 
 func isAuthorLine(s string) bool {
 	if isProse(s) {
-		return len(s) < 200 && (strings.Contains(s, "@") || isBanner(s))
+		return len(s) < 200 && (strings.Contains(s, "@") || IsBanner(s))
 	}
 	words, lower := 0, 0
 	for word := range strings.FieldsSeq(s) {
@@ -100,7 +100,7 @@ func isAuthorLine(s string) bool {
 	}
 	// Scripts with no capitals give no sign, and are taken for text.
 	cased := strings.ContainsFunc(s, unicode.IsUpper) || !strings.ContainsFunc(s, unicode.IsLetter)
-	return strings.Contains(s, "@") || isAffiliation(s) || isBanner(s) || cased && lower*3 < words
+	return strings.Contains(s, "@") || isAffiliation(s) || IsBanner(s) || cased && lower*3 < words
 }
 
 // findTitle is Algorithm 1: the title is the first lines, up to one that holds a
@@ -108,7 +108,7 @@ func isAuthorLine(s string) bool {
 // that the first line may hold a dot, that a line which ends in "of" goes on,
 // and that text which opens with a sentence has no title.
 func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
-	for len(top) > 1 && isBanner(top[0].text) {
+	for len(top) > 1 && IsBanner(top[0].text) {
 		top = top[1:]
 	}
 	if len(top) == 0 || len(top[0].text) > maxTitle || !strings.ContainsFunc(top[0].text, unicode.IsLetter) {
@@ -191,8 +191,8 @@ func opensSentence(s string) bool {
 	return slices.Contains([]string{"We", "This", "The", "In", "A", "An", "Here", "These"}, first)
 }
 
-// isBanner recognises what publishers print above a title.
-func isBanner(s string) bool {
+// IsBanner recognises what publishers print above a title.
+func IsBanner(s string) bool {
 	if len(s) > 200 {
 		return false
 	}

@@ -1,0 +1,136 @@
+package layout
+
+import (
+	"regexp"
+	"strings"
+
+	"keymill/internal/corpus/structure"
+	"keymill/internal/doc"
+)
+
+var (
+	// "Figure 3." or "Table 2 Results", but not "Figure 3 shows".
+	caption = regexp.MustCompile(`^(?i:fig\.?|figure|table|scheme|algorithm) ?(S?\d+|[IVX]+)( ?[.:|—–]( |$)| \p{Lu}| [a-z] \p{Lu}|$)`)
+	imprint = regexp.MustCompile(`(?i)^(\W*(©|copyright|received|accepted|published|citation:|editor:|academic editor|correspond|e-?mail|communicated by|permission to make|doi\b|https?:)|.{0,200}(creative commons|open.access article|corresponding author|all rights reserved))`)
+	year    = regexp.MustCompile(`\b(19|20)\d\d\b`)
+	// copyrightTail is the notice that some publishers set at the end of the abstract.
+	copyrightTail = regexp.MustCompile(`^(©|Ó|Crown Copyright|Copyright) ?.? ?\d{4}`)
+)
+
+// sieve tells the paper's own text from captions, tables, the lettering of
+// figures, formulas, footnotes and the publisher's notices. Most of those are
+// in smaller type than the body, but so are abstracts and references: small
+// type counts as text when a heading leads into it.
+type sieve struct {
+	bodySize  float64
+	bodyWidth float64
+	firstPage int
+
+	inBody       bool    // the first paragraph in the body's type has been seen
+	afterHeading bool    // the last block kept was a heading
+	smallText    float64 // the size of the small type that is text at present
+	inReferences bool
+	legend       *line // the last line of a caption that may go on
+}
+
+func keepText(blocks []block, bodySize float64) []block {
+	if len(blocks) == 0 {
+		return nil
+	}
+	s := sieve{bodySize: bodySize, firstPage: blocks[0][0].page}
+	s.bodyWidth = commonest(blocks, func(b block) (float64, int) { return float64(int(b.width()/10) * 10), len(b) - 1 })
+	var kept []block
+	for i, b := range blocks {
+		if !s.inReferences && 2*i > len(blocks) && opensReferences(blocks[i:]) {
+			kept = append(kept, block{{text: "References", size: bodySize}})
+			s.inReferences, s.afterHeading = true, true
+		}
+		if s.keeps(b) {
+			kept = append(kept, withoutCopyright(b))
+		}
+	}
+	return kept
+}
+
+func (s *sieve) keeps(b block) bool {
+	text, size := b.text(), b[0].size
+	small := smaller(size, s.bodySize)
+	switch {
+	case s.isCaption(b, small):
+		return false
+	case structure.OpensKeywords(text) && !structure.IsHeading(text):
+		return true
+	case b[0].page == s.firstPage && (small || len(b) < 3) && !s.inReferences && imprint.MatchString(text[:min(len(text), 300)]):
+		return false
+	case isHeading(b, s.bodySize) && (!small || structure.Classify(text) != doc.Body || headingNumber.MatchString(text) || b[0].bold && sameSize(size, s.smallText)):
+		s.afterHeading, s.inReferences = true, structure.Classify(text) == doc.References
+		return true
+	case s.inReferences && (s.afterHeading || sameSize(size, s.smallText)):
+		s.afterHeading, s.smallText = false, size
+		return true
+	case !s.inBody && b[0].page == s.firstPage && small:
+		inSidebar := b.width() < 0.4*s.bodyWidth && !s.afterHeading
+		if s.afterHeading {
+			s.afterHeading, s.smallText = false, size
+		}
+		return !inSidebar
+	case !isText(b, text) && (s.inBody || countLetters(text) == 0):
+		return false
+	case !small:
+		s.inBody = s.inBody || len(b) > 2 && sameSize(size, s.bodySize)
+		s.afterHeading, s.smallText = false, 0
+		return true
+	case s.afterHeading && (len(b) > 1 || endsSentence(text)):
+		s.afterHeading, s.smallText = false, size
+	}
+	return sameSize(size, s.smallText)
+}
+
+// isCaption also accepts the further paragraphs of a legend in small type.
+func (s *sieve) isCaption(b block, small bool) bool {
+	above := s.legend
+	s.legend = nil
+	goesOn := above != nil && small && b[0].page == above.page && b[0].size <= above.size &&
+		b[0].baseline > above.baseline && b[0].baseline-above.baseline < 2*above.size
+	if goesOn || caption.MatchString(b[0].text) {
+		s.legend = &b[len(b)-1]
+	}
+	return s.legend != nil
+}
+
+// isText refuses formulas, rows of numbers, and stray labels.
+func isText(b block, text string) bool {
+	words, inWords := 0, 0
+	for word := range strings.FieldsSeq(text) {
+		if letters := countLetters(word); letters > 1 {
+			words, inWords = words+1, inWords+letters
+		}
+	}
+	if 5*inWords < 2*len([]rune(text)) {
+		return false
+	}
+	return words >= 4 || endsSentence(text) || inWords > 25 || len(b) == 1 && strings.HasSuffix(text, ":")
+}
+
+// opensReferences recognises a numbered list of references that has no heading.
+func opensReferences(blocks []block) bool {
+	first := blocks[0][0].text
+	if len(blocks) < 4 || !strings.HasPrefix(first, "[1]") && !strings.HasPrefix(first, "1. ") {
+		return false
+	}
+	for _, b := range blocks[:4] {
+		if !listLabel.MatchString(b[0].text) || !year.MatchString(b.text()) {
+			return false
+		}
+	}
+	return true
+}
+
+func withoutCopyright(b block) block {
+	for i := max(1, len(b)-3); i < len(b); i++ {
+		if copyrightTail.MatchString(b[i].text) {
+			return b[:i]
+		}
+	}
+	return b
+}
