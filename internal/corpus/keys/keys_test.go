@@ -55,7 +55,7 @@ func TestEveryFormGivesTheSameKeys(t *testing.T) {
 		"repeated.tsv":  "a\tdecision trees\nb\tC++\na\t1,3-butadiene\n",
 		"merged.tsv":    "Paper\tTopic\nA\tdecision trees\n\t1,3-butadiene\nB\tC++\n",
 		"own-name.csv":  "Accession,Title,Keywords\na,Trees,\"decision trees\n1,3-butadiene\"\nb,Code,C++\n",
-		"extracted.csv": "\ufeffid,source,title,keyphrases\r\na,x/a.txt,\"Trees, again\",\"decision trees; 1,3-butadiene\"\r\nb,x/b.txt,,C++\r\n",
+		"extracted.csv": "\ufeffid,keywords,scores,title,source\r\na,\"decision trees; 1,3-butadiene\",0.5; 0.2,Trees,x/a.txt\r\nb,C++,0.1,,x/b.txt\r\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := show(read(t, name, content)); got != want {
@@ -84,7 +84,7 @@ func TestPunctuationInsideKeys(t *testing.T) {
 	for content, want := range map[string]string{
 		"a : quality of service+service quality,Na+ channel":  "a=quality of service~service quality|a=Na+ channel",
 		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n": "a=Carcinoma, renal|a=mice|b=x|b=y",
-		"id,keyphrases\na,'-10 box; promoter\n":               "a=-10 box|a=promoter",
+		"id,keyphrases\na,promoter; '-10 box\n":               "a=promoter|a=-10 box",
 		"a,retrieval,document\nb,paper,wood\n":                "a=retrieval|a=document|b=paper|b=wood",
 	} {
 		if got := show(read(t, "keys.txt", content)); got != want {

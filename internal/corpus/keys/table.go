@@ -82,7 +82,7 @@ func (l layout) split(row []string) (id string, keys []string) {
 		if i == l.id {
 			id = unguard(cell)
 		} else if cell != "" && l.isKey[min(i, len(l.isKey)-1)] {
-			keys = append(keys, unguard(cell))
+			keys = append(keys, cell)
 		}
 	}
 	return id, keys
@@ -90,7 +90,7 @@ func (l layout) split(row []string) (id string, keys []string) {
 
 // unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
 func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@'", cell[1]) >= 0 {
 		return cell[1:]
 	}
 	return cell
@@ -147,7 +147,7 @@ func parseTable(name, text string) ([]Entry, error) {
 	atCommas := commasSeparate(entries, cells)
 	for i := range entries {
 		for _, key := range splitList(strings.Join(cells[i], ";"), atCommas) {
-			entries[i].Keys = appendKey(entries[i].Keys, key)
+			entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
 		}
 	}
 	return entries, nil

@@ -1,0 +1,271 @@
+package keyphrases
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"keymill/internal/featurize"
+	"keymill/internal/recipe/ranking"
+)
+
+// The numeric features of a candidate, in the order of its row. A share is of
+// the candidate's occurrences. The lexicons' features follow these.
+const (
+	fCount = iota
+	fDensity
+	fTitle
+	fAbstract
+	fIntroduction
+	fConclusion
+	fHeading
+	fReferences
+	fEarly
+	fFirst
+	fFirstShare
+	fLastShare
+	fStretches
+	fSections
+	fTextLength
+	fTitled
+
+	fUnits
+	fWords
+	fLetters
+	fFirstClass
+	fLastClass
+	fLink
+	fSymbol
+	fAcronym
+	fDigit
+	fCapitalised
+	fNominal
+	fPlural
+	fDefinite
+	fIndefinite
+	fAfterPreposition
+	fListed
+	fIntroduced
+	fSubject
+
+	fWhole
+	fWholeShare
+	fLeftWhole
+	fRightWhole
+	fExtensions
+	fCommonestExtension
+	fOfPrefix
+	fOfSuffix
+	fCohesion
+	fAbbreviated
+	fAbbreviation
+
+	fIDF
+	fTFIDF
+	fTFIDFShare
+	fRank
+	fRankOfLength
+	fKeys
+	fKeyRate
+	fPrefixKeyRate
+	fSuffixKeyRate
+
+	fWordsInTitle
+	fWordsInAbstract
+	fWordsInReferences
+	fWordsInHeadings
+	fMinWordCount
+	fMinWordIDF
+	fMaxWordIDF
+	fFirstWordIDF
+	fLastWordIDF
+	fMinWordWeight
+	fMeanWordWeight
+	fMaxWordWeight
+	fFirstWordWeight
+	fLastWordWeight
+	fMinWordKeyRate
+	fMeanWordKeyRate
+	fMaxWordKeyRate
+	fFirstWordKeyRate
+	fLastWordKeyRate
+
+	numericFeatures
+)
+
+// risingFeatures may never lower a score. For those that count keys this is
+// needed: a training document is left out of its own counts, and the trees
+// would otherwise learn that a count that is one short marks a key.
+func risingFeatures() []int {
+	return []int{
+		fKeys, fKeyRate, fMinWordKeyRate, fMeanWordKeyRate, fMaxWordKeyRate, fFirstWordKeyRate, fLastWordKeyRate,
+		fCount, fDensity, fTitle, fAbstract, fIntroduction, fConclusion, fHeading, fReferences, fEarly, fWhole, fTFIDF, fTFIDFShare,
+	}
+}
+
+// termStatistics join a term's use in one document to its use in the corpus.
+type termStatistics struct {
+	idf, tfidf                   float32
+	keyRate, firstRate, lastRate float32
+}
+
+// describer computes the features of one text's candidates.
+type describer struct {
+	*pool
+	ranking.Resources
+	// own is what the document added to the table; nil if it is a new one.
+	own map[featurize.Term]featurize.Count
+}
+
+func (d describer) width() int { return numericFeatures + len(d.Lexicons) }
+
+// rows returns the features of the kept candidates, one after another.
+func (d describer) rows() []float32 {
+	width := d.width()
+	rows := make([]float32, len(d.kept)*width)
+	titled := slices.Contains(d.zones, inTitle)
+	var words []*word
+	for i, c := range d.kept {
+		x := rows[i*width:][:width]
+		words = d.appendWords(words[:0], c)
+		x[fTitled] = float32(one(titled))
+		d.describePlaces(x, c)
+		describeForm(x, c, words)
+		d.describeNesting(x, c)
+		d.describeCorpus(x, c)
+		d.describeWords(x, c, words)
+		for j, lexicon := range d.Lexicons {
+			x[numericFeatures+j] = float32(lexiconMatch(lexicon, d.tokens(d.occurrences[c.firstOccurrence])))
+		}
+	}
+	compare(rows, width)
+	return rows
+}
+
+func ratio(a, b int32) float32 { return float32(a) / float32(max(b, 1)) }
+
+func (d describer) describePlaces(x []float32, c *candidate) {
+	x[fCount], x[fDensity] = float32(c.count), 1000*ratio(c.count, d.length)
+	x[fTitle], x[fAbstract] = float32(c.inZone[inTitle]), float32(c.inZone[inAbstract])
+	x[fIntroduction], x[fConclusion] = float32(c.inZone[inIntroduction]), float32(c.inZone[inConclusion])
+	x[fHeading], x[fReferences] = float32(c.inZone[inHeading]), float32(c.inZone[inReferences])
+	x[fEarly] = float32(c.early)
+	x[fFirst], x[fFirstShare], x[fLastShare] = float32(c.first), ratio(c.first, d.length), ratio(c.last, d.length)
+	x[fStretches], x[fSections] = float32(bits.OnesCount16(c.stretches)), float32(c.sections)
+	// An exact length would let the trees learn documents by heart.
+	x[fTextLength] = float32(bits.Len32(uint32(d.length)))
+}
+
+func describeForm(x []float32, c *candidate, words []*word) {
+	pattern := c.pattern[:c.units]
+	x[fUnits], x[fWords] = float32(c.units), float32(len(words))
+	for _, w := range words {
+		x[fLetters] += float32(len(w.stem))
+	}
+	x[fFirstClass], x[fLastClass] = float32(pattern[0]), float32(pattern[len(pattern)-1])
+	x[fLink], x[fSymbol] = float32(one(slices.Contains(pattern, link))), float32(one(slices.Contains(pattern, symbol)))
+	x[fAcronym], x[fDigit] = float32(one(c.shape&acronym != 0)), float32(one(c.shape&hasDigit != 0))
+	x[fCapitalised], x[fNominal], x[fPlural] = ratio(c.capitalised, c.count), ratio(c.nominal, c.count), ratio(c.plural, c.count)
+	x[fDefinite], x[fIndefinite] = ratio(c.definite, c.count), ratio(c.indefinite, c.count)
+	x[fAfterPreposition], x[fListed] = ratio(c.afterPreposition, c.count), ratio(c.listed, c.count)
+	x[fIntroduced], x[fSubject] = ratio(c.introduced, c.count), ratio(c.subject, c.count)
+}
+
+// describeNesting sets a candidate against the shorter and longer ones that overlap it.
+func (d describer) describeNesting(x []float32, c *candidate) {
+	x[fWhole], x[fWholeShare] = float32(c.whole), ratio(c.whole, c.count)
+	x[fLeftWhole], x[fRightWhole] = ratio(c.leftWhole, c.count), ratio(c.rightWhole, c.count)
+	x[fExtensions], x[fCommonestExtension] = ratio(c.extensions, c.count), ratio(c.commonestExtension, c.count)
+	if c.prefix != none {
+		part := &d.all[c.prefix]
+		x[fOfPrefix], x[fPrefixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
+	}
+	if c.suffix != none {
+		part := &d.all[c.suffix]
+		x[fOfSuffix], x[fSuffixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
+	}
+	if c.short != none {
+		x[fAbbreviated] = float32(d.all[c.short].count)
+	}
+	if c.long != none {
+		x[fAbbreviation] = float32(d.all[c.long].count)
+	}
+}
+
+func (d describer) count(r role, hash uint64) featurize.Count {
+	term := r.term(hash)
+	return d.Table.Count(term, d.own[term])
+}
+
+// keyRate is how often a term is a key where it occurs, drawn towards a low prior.
+func keyRate(c featurize.Count) float32 {
+	return (float32(c.Keys) + 0.1) / float32(max(c.Documents, c.Keys)+4)
+}
+
+func (d describer) describeCorpus(x []float32, c *candidate) {
+	count := d.count(asPhrase, c.hash)
+	x[fIDF] = d.Table.IDF(count)
+	x[fTFIDF] = (x[fCount] + x[fAbbreviated]) * x[fIDF]
+	x[fKeys], x[fKeyRate] = float32(count.Keys), keyRate(count)
+}
+
+func (d describer) statistics(t *term) *termStatistics {
+	if t.statistics == nil {
+		count := d.count(asWord, t.hash)
+		idf := d.Table.IDF(count)
+		t.statistics = &termStatistics{
+			idf: idf, tfidf: float32(t.count) * idf, keyRate: keyRate(count),
+			firstRate: keyRate(d.count(asFirst, t.hash)), lastRate: keyRate(d.count(asLast, t.hash)),
+		}
+	}
+	return t.statistics
+}
+
+func (d describer) describeWords(x []float32, c *candidate, words []*word) {
+	first, last := d.statistics(words[0].term), d.statistics(words[len(words)-1].term)
+	x[fFirstWordIDF], x[fFirstWordWeight], x[fFirstWordKeyRate] = first.idf, first.tfidf, first.firstRate
+	x[fLastWordIDF], x[fLastWordWeight], x[fLastWordKeyRate] = last.idf, last.tfidf, last.lastRate
+	x[fMinWordIDF], x[fMinWordWeight], x[fMinWordKeyRate] = first.idf, first.tfidf, first.keyRate
+	n := float32(len(words))
+	counts, rarest := int32(0), words[0].term.count
+	for _, w := range words {
+		s := d.statistics(w.term)
+		x[fMinWordIDF], x[fMaxWordIDF] = min(x[fMinWordIDF], s.idf), max(x[fMaxWordIDF], s.idf)
+		x[fMinWordWeight], x[fMaxWordWeight] = min(x[fMinWordWeight], s.tfidf), max(x[fMaxWordWeight], s.tfidf)
+		x[fMinWordKeyRate], x[fMaxWordKeyRate] = min(x[fMinWordKeyRate], s.keyRate), max(x[fMaxWordKeyRate], s.keyRate)
+		x[fMeanWordWeight] += s.tfidf / n
+		x[fMeanWordKeyRate] += s.keyRate / n
+		x[fWordsInTitle] += float32(w.zones>>inTitle&1) / n
+		x[fWordsInAbstract] += float32(w.zones>>inAbstract&1) / n
+		x[fWordsInReferences] += float32(w.zones>>inReferences&1) / n
+		x[fWordsInHeadings] += float32(w.zones>>inHeading&1) / n
+		counts, rarest = counts+w.term.count, min(rarest, w.term.count)
+	}
+	x[fMinWordCount], x[fCohesion] = float32(rarest), n*ratio(c.count, counts)
+}
+
+// compare fills in the features that set a candidate against the rest of its
+// text, and so mean the same in an abstract as in a book.
+func compare(rows []float32, width int) {
+	type ranked struct {
+		tfidf float32
+		at    int32
+	}
+	order := make([]ranked, len(rows)/width)
+	var topPhrase, topWord float32
+	for i := range order {
+		x := rows[i*width:]
+		order[i] = ranked{x[fTFIDF], int32(i)}
+		topPhrase, topWord = max(topPhrase, x[fTFIDF]), max(topWord, x[fMaxWordWeight])
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tfidf, a.tfidf), cmp.Compare(a.at, b.at)) })
+	var ofLength [maxUnits + 1]float32
+	for rank, r := range order {
+		x := rows[int(r.at)*width:]
+		x[fTFIDFShare], x[fRank], x[fRankOfLength] = x[fTFIDF]/topPhrase, float32(rank), ofLength[int(x[fUnits])]
+		ofLength[int(x[fUnits])]++
+		for f := fMinWordWeight; f <= fLastWordWeight; f++ {
+			x[f] /= topWord
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package keyphrases
+
+import (
+	"slices"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+	"keymill/internal/stem"
+)
+
+// zone is a part of a paper in which occurrences are counted apart.
+type zone uint8
+
+const (
+	inTitle zone = iota
+	inAbstract
+	inIntroduction
+	inBody
+	inConclusion
+	inHeading
+	inReferences
+	zones
+)
+
+// leadWords is how much of a text with no abstract stands in for one.
+const leadWords = 200
+
+// term is a stem as one document uses it.
+type term struct {
+	letters
+	stem  string
+	count int32
+	zones uint8 // a bit for each zone that it is in
+	// statistics are filled in for the terms of candidates.
+	statistics *termStatistics
+}
+
+// word is a spelling as one document uses it.
+type word struct {
+	*term
+	shape shape
+	// count is how often it occurs, and nouns how often it is tagged as a noun.
+	count, nouns int32
+}
+
+// text is a document, or a part of one, with its words looked up.
+type text struct {
+	passages []featurize.Passage
+	// For each passage: its zone, its tokens' words, and how many words precede it.
+	zones  []zone
+	words  [][]*word
+	before []int32
+	// length counts the words outside the references.
+	length int32
+}
+
+// reader looks up words. It is safe for concurrent use.
+type reader struct {
+	porter *stem.Stemmer
+	list   wordList
+}
+
+func newReader(porter *stem.Stemmer) reader { return reader{porter, newWordList()} }
+
+// passagesOf leaves out the matter around a paper, such as its acknowledgements.
+func passagesOf(d *doc.Document) []featurize.Passage {
+	return slices.DeleteFunc(featurize.Passages(d), func(p featurize.Passage) bool { return p.Kind == doc.Front || p.Kind == doc.Back })
+}
+
+func (r reader) read(passages []featurize.Passage) *text {
+	tokens, hasAbstract := 0, false
+	for _, p := range passages {
+		tokens += len(p.Tokens)
+		hasAbstract = hasAbstract || p.Kind == doc.Abstract && !p.Heading
+	}
+	t := &text{passages: passages}
+	v := newVocabulary(r, tokens)
+	all := make([]*word, tokens)
+	var position int32
+	for _, p := range passages {
+		z := zoneOf(p)
+		if !hasAbstract && position < leadWords && (z == inBody || z == inIntroduction) {
+			z = inAbstract
+		}
+		words := all[:len(p.Tokens)]
+		all = all[len(words):]
+		t.zones, t.words, t.before = append(t.zones, z), append(t.words, words), append(t.before, position)
+		for i := range words {
+			token := &p.Tokens[i]
+			w := v.word(token.Word)
+			words[i] = w
+			w.count++
+			w.term.count++
+			w.zones |= 1 << z
+			if strings.HasPrefix(token.Tag, "NN") {
+				w.nouns++
+			}
+			if w.shape&debris == 0 && z != inReferences {
+				position++
+			}
+		}
+	}
+	t.length = position
+	return t
+}
+
+func zoneOf(p featurize.Passage) zone {
+	switch {
+	case p.Kind == doc.Title:
+		return inTitle
+	case p.Kind == doc.References:
+		return inReferences
+	case p.Heading:
+		return inHeading
+	case p.Kind == doc.Abstract:
+		return inAbstract
+	case p.Kind == doc.Introduction:
+		return inIntroduction
+	case p.Kind == doc.Conclusion:
+		return inConclusion
+	}
+	return inBody
+}
+
+// vocabulary holds the words and terms of one text.
+type vocabulary struct {
+	reader
+	words map[string]*word
+	terms map[uint64]*term
+}
+
+func newVocabulary(r reader, tokens int) vocabulary {
+	size := min(tokens/2, 500+tokens/8)
+	return vocabulary{r, make(map[string]*word, size), make(map[uint64]*term, size)}
+}
+
+func (v vocabulary) word(spelling string) *word {
+	if w := v.words[spelling]; w != nil {
+		return w
+	}
+	stem := v.porter.Word(spelling)
+	l := lettersOf(stem)
+	t := v.terms[l.hash]
+	if t == nil {
+		t = &term{letters: l, stem: stem}
+		v.terms[l.hash] = t
+	}
+	w := &word{term: t, shape: v.list.shape(spelling)}
+	v.words[spelling] = w
+	return w
+}

@@ -1,0 +1,128 @@
+package keyphrases
+
+import (
+	"strings"
+	"unicode"
+
+	"keymill/internal/featurize"
+)
+
+// letters is a hash of a run of stems. That of a phrase follows from those of
+// its words and ignores the breaks between them, so "multi-agent systems",
+// "multi agent system" and "multiagent systems" are one candidate.
+type letters struct{ hash, scale uint64 }
+
+func noLetters() letters { return letters{scale: 1} }
+
+func lettersOf(stem string) letters {
+	const base = 0x9e3779b97f4a7c15
+	l := noLetters()
+	for i := range len(stem) {
+		l = l.then(letters{uint64(stem[i]), base})
+	}
+	return l
+}
+
+func (l letters) then(next letters) letters {
+	return letters{l.hash*next.scale + next.hash, l.scale * next.scale}
+}
+
+// role keeps apart the counts of one string in the table of frequencies.
+type role uint64
+
+const (
+	asPhrase role = iota
+	asWord        // anywhere in a phrase
+	asFirst       // the first word of a longer phrase
+	asLast        // the last word of a longer phrase
+)
+
+func (r role) term(hash uint64) featurize.Term {
+	return featurize.Term(featurize.Mix(featurize.Mix(hash) + uint64(r)))
+}
+
+// shape is what a word's spelling says about it.
+type shape uint16
+
+const (
+	// barred words are never part of a candidate, unless inside a hyphenated word.
+	barred shape = 1 << iota
+	// debris is never part of a candidate: punctuation, formulas, other scripts.
+	debris
+	// substantial words can carry a phrase. The others are symbols, units and numbers.
+	substantial
+	capitalised
+	acronym // has a capital after its first character
+	hasDigit
+	number
+)
+
+const (
+	// functionWords also holds what taggers call adjectives or nouns, but no author would list.
+	functionWords = `a an the and or but nor if of in on at to for by with from as is are was were be been being has have had
+		having do does did this that these those it its we our they their which who what when where how than then thus not no
+		can may will would such other others many much more most less least several various same own few fewer further
+		following former latter above below due certain previous corresponding respective aforementioned particular
+		using used based given shown called obtained described presented proposed including according compared
+		something anything nothing everything one ones first last next different possible via versus vs per
+		towards toward whereas however therefore here there only also both each all some any very`
+	debrisWords = `et al fig figs figure figures eq eqs eqn eqns ref refs tab sect sec cf ie eg i.e e.g etc viz resp ibid pp vol
+		doi http https www isbn issn sin cos tan exp ln lim sqrt frac mathrm mathbf argmax argmin max min iff`
+)
+
+// wordList holds the barred words.
+type wordList map[string]shape
+
+func newWordList() wordList {
+	list := wordList{}
+	for word := range strings.FieldsSeq(functionWords + " " + debrisWords) {
+		list[word] = barred
+	}
+	return list
+}
+
+func (list wordList) shape(word string) shape {
+	const maxWordBytes = 40
+	var s shape
+	latin, greek, upper, vowels := 0, 0, 0, 0
+	for i, r := range word {
+		switch {
+		case r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r > unicode.MaxASCII && unicode.Is(unicode.Latin, r):
+			latin++
+			if r > unicode.MaxASCII || strings.ContainsRune("aeiouyAEIOUY", r) {
+				vowels++
+			}
+			if unicode.IsUpper(r) {
+				upper++
+				if i == 0 {
+					s |= capitalised
+				} else {
+					s |= acronym
+				}
+			}
+		case unicode.IsNumber(r):
+			s |= hasDigit
+		case r <= unicode.MaxASCII:
+			if i == 0 || !strings.ContainsRune("+#'&", r) && (r != '.' || s&hasDigit == 0) {
+				s |= debris
+			}
+		case unicode.Is(unicode.Greek, r):
+			greek++
+		default:
+			s |= debris
+		}
+	}
+	switch {
+	case greek > 2 || len(word) > maxWordBytes:
+		s |= debris
+	case latin+greek == 0:
+		s |= number
+	case latin >= 3 && vowels > 0, upper >= 2, s&hasDigit != 0 && latin > 0 && len(word) >= 3:
+		s |= substantial
+	}
+	// "IT", "NO" and "Al" are not the words "it", "no" and "al".
+	if upper == 0 || len(word) > 3 || upper == 1 && word != "Al" {
+		s |= list[strings.ToLower(word)]
+	}
+	return s
+}

@@ -1,0 +1,162 @@
+// Package ranking holds what the ranked recipes share: counting terms and keys
+// across the workers, and turning scored phrases into a record's list.
+package ranking
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+	"keymill/internal/recipe"
+	"keymill/internal/stem"
+)
+
+const (
+	// maxTerms bounds a model's table, at about five bytes a term.
+	maxTerms = 1 << 20
+	// maxMergedTerms bounds the memory of the one task that adds up the shards.
+	maxMergedTerms = 1 << 24
+)
+
+// Totals describe a corpus.
+type Totals struct {
+	// Keys counts the gold keys, and Absent those that are not in their document's text.
+	Keys, Absent int64
+	// Rows counts what the recipe could learn from, and Positive the rows that are keys.
+	Rows, Positive int64
+}
+
+// Survey is what a recipe finds in one document.
+type Survey struct {
+	// Terms holds counts of 0 or 1.
+	Terms          map[featurize.Term]featurize.Count
+	Rows, Positive int
+}
+
+// Corpus is the result of counting.
+type Corpus struct {
+	Totals
+	// Parts hold the Resources for the model, and Shared holds them for steps.
+	Parts  recipe.Parts
+	Shared []recipe.Ref
+}
+
+// CountStep returns a recipe's step that surveys a shard of documents. Its
+// output, like that of MergeStep, is a line of Totals and then a table.
+func CountStep(name string, version int, survey func(*stem.Stemmer, *doc.Document) Survey) recipe.Step {
+	return recipe.Step{Name: name + "-count", Version: version, Run: func(ctx context.Context, in recipe.Input) ([]byte, error) {
+		var totals Totals
+		porter, counter := stem.NewPorter(), featurize.NewCounter()
+		err := EachDocument(ctx, in, func(d *doc.Document) {
+			s := survey(porter, d)
+			counter.AddDocument(s.Terms)
+			totals.add(Totals{int64(len(d.Keys)), absentKeys(porter, d), int64(s.Rows), int64(s.Positive)})
+		})
+		if err != nil {
+			return nil, err
+		}
+		return encode(totals, counter.Table(1, math.MaxInt))
+	}}
+}
+
+// MergeStep returns a recipe's step that adds up the outputs of its CountStep.
+func MergeStep(name string) recipe.Step {
+	return recipe.Step{Name: name + "-merge", Version: 1, Run: func(ctx context.Context, in recipe.Input) ([]byte, error) {
+		var totals Totals
+		counter := featurize.NewCounter()
+		for shard := range in.Shards {
+			part, data, err := decode(shard[0])
+			if err != nil {
+				return nil, err
+			}
+			table, err := featurize.UnmarshalFrequencies(data)
+			if err = errors.Join(err, ctx.Err()); err != nil {
+				return nil, err
+			}
+			totals.add(part)
+			counter.AddTable(table, maxMergedTerms)
+		}
+		return encode(totals, counter.Table(2, maxTerms))
+	}}
+}
+
+// Prepare runs the two steps, and tells the user how many keys it cannot find.
+func Prepare(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings, count, merge recipe.Step) (Corpus, error) {
+	shards, err := e.Map(ctx, recipe.Call{Step: count, Over: []recipe.Dataset{docs}})
+	if err != nil {
+		return Corpus{}, err
+	}
+	merged, err := e.Gather(ctx, recipe.Call{Step: merge, Over: []recipe.Dataset{shards}})
+	if err != nil {
+		return Corpus{}, err
+	}
+	data, err := e.Get(ctx, merged)
+	if err != nil {
+		return Corpus{}, err
+	}
+	c, table, err := decode(data)
+	if err != nil {
+		return Corpus{}, err
+	}
+	if c.Positive == 0 {
+		return Corpus{}, fmt.Errorf("nothing to learn from: none of the %d keys is a phrase of its document's text; check that the keys belong to these documents", c.Keys)
+	}
+	if c.Absent > 0 {
+		e.Note(fmt.Sprintf("%d of %d keys never occur in their document's text, and cannot be extracted.", c.Absent, c.Keys))
+	}
+	lexicons, err := json.Marshal(s.Lexicons)
+	if err != nil {
+		return Corpus{}, err
+	}
+	tableRef, tableErr := e.Put(ctx, table)
+	lexiconsRef, lexiconsErr := e.Put(ctx, lexicons)
+	parts := recipe.Parts{frequenciesPart: table, lexiconsPart: lexicons}
+	return Corpus{c, parts, []recipe.Ref{tableRef, lexiconsRef}}, errors.Join(tableErr, lexiconsErr)
+}
+
+// EachDocument visits the documents of a step whose first dataset holds them.
+func EachDocument(ctx context.Context, in recipe.Input, visit func(*doc.Document)) error {
+	for shard := range in.Shards {
+		docs, err := doc.Decode(shard[0])
+		if err != nil {
+			return err
+		}
+		for _, d := range docs {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			visit(d)
+		}
+	}
+	return nil
+}
+
+func absentKeys(porter *stem.Stemmer, d *doc.Document) int64 {
+	matcher, found := featurize.NewMatcher(porter, d.Keys), map[int]bool{}
+	for _, p := range featurize.Passages(d) {
+		for match := range matcher.All(p.Tokens) {
+			found[match.Phrase] = true
+		}
+	}
+	return int64(len(d.Keys) - len(found))
+}
+
+func (t *Totals) add(u Totals) {
+	*t = Totals{t.Keys + u.Keys, t.Absent + u.Absent, t.Rows + u.Rows, t.Positive + u.Positive}
+}
+
+func encode(totals Totals, table *featurize.Frequencies) ([]byte, error) {
+	line, err := json.Marshal(totals)
+	return append(append(line, '\n'), table.Marshal()...), err
+}
+
+func decode(data []byte) (totals Totals, table []byte, err error) {
+	line, table, _ := bytes.Cut(data, []byte("\n"))
+	err = json.Unmarshal(line, &totals)
+	return totals, table, err
+}

@@ -1,0 +1,121 @@
+package ranking
+
+import (
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+)
+
+// DefaultTop is the length of a list when recipe.Options gives none.
+const DefaultTop = 15
+
+// Occurrence is tokens Start to End, exclusive, of the passage at a position.
+type Occurrence struct{ Passage, Start, End int32 }
+
+// Phrase is an entry of a list: every occurrence of its variants, in order.
+type Phrase struct {
+	Score       float64
+	Occurrences []Occurrence
+}
+
+// List spells out phrases, which are in their final order.
+func List(d *doc.Document, passages []featurize.Passage, phrases []Phrase) []doc.Keyphrase {
+	list := make([]doc.Keyphrase, len(phrases))
+	offsets, s := doc.NewOffsets(d.Text), speller{passages: passages}
+	for i, p := range phrases {
+		list[i] = doc.Keyphrase{Text: s.spell(p.Occurrences), Score: math.Round(p.Score*1e4) / 1e4}
+		for _, o := range p.Occurrences {
+			tokens := s.tokens(o)
+			list[i].Spans = append(list[i].Spans, [2]int{offsets.Point(tokens[0].Start), offsets.Point(tokens[len(tokens)-1].End)})
+		}
+	}
+	return list
+}
+
+// speller chooses how to write a phrase.
+type speller struct {
+	passages []featurize.Passage
+	// running holds the words whose letter case is their own. It is made on first use.
+	running map[string]bool
+}
+
+func (s *speller) tokens(o Occurrence) doc.Sentence {
+	return s.passages[o.Passage].Tokens[o.Start:o.End]
+}
+
+// isProse is false where words may be in capitals for the sake of layout.
+func isProse(p featurize.Passage) bool {
+	return !p.Heading && p.Kind != doc.Title && p.Kind != doc.References && p.Kind != doc.Front
+}
+
+// spell returns the commonest spelling in running text, the earliest on a tie.
+// A phrase that only opens sentences or stands in titles loses the capitals
+// that it owes to its place.
+func (s *speller) spell(occurrences []Occurrence) string {
+	votes, best := map[string]int{}, ""
+	for _, o := range occurrences {
+		p, tokens := s.passages[o.Passage], s.tokens(o)
+		text, vote := "", 2
+		switch {
+		case !isProse(p):
+			text, vote = join(tokens, len(tokens), s.ownCase), 1
+		case o.Start == 0:
+			text = join(tokens, 1, s.ownCase)
+		default:
+			text = join(tokens, 0, nil)
+		}
+		if votes[text] += vote; votes[text] > votes[best] {
+			best = text
+		}
+	}
+	return best
+}
+
+// join writes the tokens, the first n of them through recase.
+func join(tokens doc.Sentence, n int, recase func(doc.Token) string) string {
+	var b strings.Builder
+	for i, t := range tokens {
+		// A hyphen may be followed by a line break, which is not a space.
+		if i > 0 && t.Start > tokens[i-1].End && !featurize.IsHyphen(tokens[i-1].Word) {
+			b.WriteByte(' ')
+		}
+		if i < n {
+			b.WriteString(recase(t))
+		} else {
+			b.WriteString(t.Word)
+		}
+	}
+	return b.String()
+}
+
+// ownCase writes a word as running text has it, or else goes by its tag.
+func (s *speller) ownCase(t doc.Token) string {
+	first, size := utf8.DecodeRuneInString(t.Word)
+	if !unicode.IsUpper(first) || size == len(t.Word) {
+		return t.Word
+	}
+	if s.running == nil {
+		s.running = map[string]bool{}
+		for _, p := range s.passages {
+			for i := 1; i < len(p.Tokens) && isProse(p); i++ {
+				s.running[p.Tokens[i].Word] = true
+			}
+		}
+	}
+	lower := strings.ToLower(t.Word)
+	capitalised := t.Word[size:] == strings.ToLower(t.Word[size:])
+	inLower := s.running[lower] || s.running[lower+"s"] || s.running[strings.TrimSuffix(lower, "s")]
+	switch {
+	case capitalised && inLower:
+		return lower
+	case s.running[t.Word]:
+		return t.Word
+	case inLower, capitalised && !strings.HasPrefix(t.Tag, "NNP") && !strings.ContainsAny(t.Word, "0123456789"):
+		return lower
+	}
+	return t.Word
+}
