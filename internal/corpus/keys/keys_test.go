@@ -48,7 +48,7 @@ func TestEveryFormGivesTheSameKeys(t *testing.T) {
 		"semeval.json":  `{"a": [["decision trees"], ["1,3-butadiene"]], "b": [["C++"]]}`,
 		"flat.json":     `{"a.txt": ["decision trees", "1,3-butadiene"], "b": "C++"}`,
 		"rows.jsonl":    `{"id": "a", "keywords": "decision trees; 1,3-butadiene"}` + "\n" + `{"id": "b", "keyphrases": [{"text": "C++"}]}`,
-		"task.final":    "\ufeffGold keys\r\na : decision trees,1,3-butadiene\r\n\r\nb: C++",
+		"task.final":    "\ufeffGold keys\r\nof\r\n2020\r\na\u00a0:\u00a0decision trees,1,3-butadiene.\r\n\r\nb: C++",
 		"cell.csv":      "file,keywords\na.pdf,\"decision trees, 1,3-butadiene\"\nb.PDF,C++\n",
 		"columns.csv":   "Our papers\n\nYear;File name;Keyword 1;Keyword 2\n2019;a.txt;decision trees;1,3-butadiene\n2020;b.txt;C++;\n",
 		"spill.csv":     "id,keywords,\na,decision trees,\"1,3-butadiene\"\nb,C++,\n",

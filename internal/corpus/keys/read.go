@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"keymill/internal/doc"
 	"keymill/internal/textfile"
@@ -72,7 +73,7 @@ func readFile(path, name, encoding string) ([]Entry, error) {
 
 // parse tells the form of a file from its content.
 func parse(name, text string) ([]Entry, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.EqualFold(filepath.Ext(name), ".json") {
 		return parseJSON(name, text)
 	}
@@ -93,8 +94,10 @@ func parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
 			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 				continue
 			}
-			others++
-			if err == nil && len(entries) > 0 { // a title may stand above the first entry
+			if len(entries) == 0 && !strings.ContainsAny(line, ",;\t") {
+				continue // a title
+			}
+			if others++; err == nil {
 				err = fmt.Errorf(`%s:%d: expected "ID : key,key", as on the other lines`, name, i+1)
 			}
 			continue
@@ -151,7 +154,9 @@ func splitList(list string, atCommas bool) []string {
 func appendKey(keys []doc.Key, variants ...string) []doc.Key {
 	var key doc.Key
 	for _, v := range variants {
-		if v = strings.Join(strings.Fields(v), " "); v != "" {
+		words := strings.FieldsFunc(v, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+		// A list often ends with a full stop, as a sentence does.
+		if v = strings.TrimRight(strings.Join(words, " "), ". "); v != "" {
 			key.Variants = append(key.Variants, v)
 		}
 	}
