@@ -90,7 +90,7 @@ func (l layout) split(row []string) (id string, keys []string) {
 
 // unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
 func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@'", cell[1]) >= 0 {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
 		return cell[1:]
 	}
 	return cell
