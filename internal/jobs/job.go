@@ -114,8 +114,12 @@ func (j *Job) snapshot() Record {
 func (j *Job) write(ctx context.Context, put func(context.Context, string, []byte) error) error {
 	record := j.Record()
 	record.Heartbeat = time.Now().UTC()
-	if record.State != Running {
-		record.abandon(record.State, record.Finished)
+	switch record.State {
+	case Running:
+	case Interrupted:
+		record.abandon(Interrupted, record.Finished)
+	default:
+		record.abandon(Cancelled, record.Finished)
 	}
 	data, err := json.Marshal(record)
 	if err != nil {

@@ -38,6 +38,9 @@ func newBars(terminal io.Writer, options ...mpb.ContainerOption) *bars {
 
 func (b *bars) show(top jobs.Record, now time.Time) {
 	b.narrator.show(top, now)
+	if top.State != jobs.Running {
+		b.end() // with no bar left, the container would not draw the last lines
+	}
 	if b.container == nil {
 		_, _ = b.lines.WriteTo(b.terminal)
 		return
@@ -85,6 +88,9 @@ func gauge(r jobs.Record) string {
 }
 
 func (b *bars) end() {
+	if b.container == nil {
+		return
+	}
 	for _, shown := range b.rows {
 		shown.bar.Abort(true)
 	}

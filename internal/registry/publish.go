@@ -49,7 +49,7 @@ func (p Publisher) add(ctx context.Context, v Version) (Version, error) {
 	if last < p.base {
 		p.base = 0
 	}
-	for v.Number = max(p.base, 1); ; v.Number++ {
+	for v.Number = 1; ; v.Number++ {
 		if v.Number > last {
 			if err := p.create(ctx, &v); !errors.Is(err, store.ErrExists) {
 				return v, err
@@ -59,7 +59,8 @@ func (p Publisher) add(ctx context.Context, v Version) (Version, error) {
 		if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrCorrupt) {
 			return Version{}, err
 		}
-		if other.Digest == v.Digest && (other.Number > p.base || v.Job != "" && other.Job == v.Job) {
+		resumed := v.Job != "" && other.Job == v.Job && v.Restores == 0
+		if other.Digest == v.Digest && (other.Number > p.base || resumed) {
 			return other, nil
 		}
 	}

@@ -1,0 +1,58 @@
+package jobs
+
+import (
+	"crypto/tls"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"keymill/internal/testenv"
+)
+
+func (c *cluster) try(servers string) error {
+	conn, err := Connect(c.t.Context(), servers, c.store, nil)
+	if err == nil {
+		conn.Close()
+	}
+	return err
+}
+
+func TestConnectionErrorsNameTheAddressAndNoSecret(t *testing.T) {
+	c := newServer(t, server.Options{})
+	closed := testenv.FreeAddress(t)
+	for _, userinfo := range []string{"", "nats://me:hunter2@", "hunter2@", "nats://me:hunter2%@", "nats://me:hunter2/x@", "nats://me:1#hunter2@"} {
+		wantMessage(t, c.try(userinfo+closed), closed)
+	}
+	wantMessage(t, c.try(c.server.ClientURL()), "no JetStream", c.server.Addr().String())
+}
+
+func TestPassword(t *testing.T) {
+	c := newServer(t, server.Options{JetStream: true, Username: "me", Password: "right"})
+	address := c.server.Addr().String()
+	wantMessage(t, c.try("nats://me:hunter2@"+address), address, "KEYMILL_NATS_PASSWORD")
+	check(t, c.try("nats://me:right@"+address))
+	t.Setenv("KEYMILL_NATS_USER", "me")
+	t.Setenv("KEYMILL_NATS_PASSWORD", "right\n")
+	check(t, c.try(address))
+}
+
+func TestTokenOverTLS(t *testing.T) {
+	// The test server of net/http comes with a certificate for 127.0.0.1.
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	check(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
+	c := newServer(t, server.Options{
+		JetStream: true, Authorization: "token", TLSTimeout: 30, TLSConfig: &tls.Config{Certificates: donor.TLS.Certificates},
+	})
+	t.Setenv("KEYMILL_NATS_TOKEN", "token")
+	wantMessage(t, c.try(c.server.ClientURL()), "certificate")
+	t.Setenv("KEYMILL_NATS_CA", ca)
+	check(t, c.try(c.server.ClientURL()))
+	t.Setenv("KEYMILL_NATS_CREDS", ca+".absent")
+	wantMessage(t, c.try(c.server.ClientURL()), ca+".absent")
+}
