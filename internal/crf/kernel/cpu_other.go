@@ -13,6 +13,8 @@ var (
 	scatterAVX2    = scatterGo
 	scatterOneAVX2 = scatterGo
 	spillAVX2      = spillGo
+	moveAVX2       = moveGo
+	drainAVX2      = drainGo
 	addLanesAVX2   = addLanesGo
 	expAVX2        = expGo
 	matVecAVX2     = matVecGo

@@ -26,6 +26,12 @@ func scatterOneAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 func spillAVX2(wide []int64, narrow []int32)
 
 //go:noescape
+func moveAVX2(dst []int32, src []int32)
+
+//go:noescape
+func drainAVX2(dst []float32, sums []int32)
+
+//go:noescape
 func addLanesAVX2(sums []int64, src [][8]float32, factors []float32)
 
 //go:noescape

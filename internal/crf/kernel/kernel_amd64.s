@@ -670,6 +670,67 @@ sums_done:
 	VZEROUPPER
 	RET
 
+// func moveAVX2(dst []int32, src []int32)
+// Requires: AVX, AVX2
+TEXT ·moveAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), DX
+	CMPQ   DX, $0x00000008
+	JL     sums_done
+
+sums:
+	VMOVUPS (CX), Y1
+	VPADDD  (AX), Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x00000020, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     sums
+
+sums_done:
+	VZEROUPPER
+	RET
+
+// func drainAVX2(dst []float32, sums []int32)
+// Requires: AVX
+TEXT ·drainAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    sums_base+24(FP), CX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS unit<>+0(SB), Y1
+	MOVQ    dst_len+8(FP), DX
+	CMPQ    DX, $0x00000008
+	JL      sums_done
+
+sums:
+	VCVTDQ2PS (CX), Y2
+	VMULPS    Y1, Y2, Y2
+	VMOVUPS   Y2, (AX)
+	ADDQ      $0x00000020, AX
+	VMOVUPS   Y0, (CX)
+	ADDQ      $0x00000020, CX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       sums
+
+sums_done:
+	VZEROUPPER
+	RET
+
+DATA unit<>+0(SB)/4, $0x35800000
+DATA unit<>+4(SB)/4, $0x35800000
+DATA unit<>+8(SB)/4, $0x35800000
+DATA unit<>+12(SB)/4, $0x35800000
+DATA unit<>+16(SB)/4, $0x35800000
+DATA unit<>+20(SB)/4, $0x35800000
+DATA unit<>+24(SB)/4, $0x35800000
+DATA unit<>+28(SB)/4, $0x35800000
+GLOBL unit<>(SB), RODATA|NOPTR, $32
+
 // func addLanesAVX2(sums []int64, src [][8]float32, factors []float32)
 // Requires: AVX, AVX2
 TEXT ·addLanesAVX2(SB), NOSPLIT, $0-72

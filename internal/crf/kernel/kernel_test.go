@@ -87,6 +87,15 @@ func TestSpillMovesSumsAndClearsThem(t *testing.T) {
 	}
 }
 
+func TestMoveAndDrainClearTheirSource(t *testing.T) {
+	a, b, got := []int32{One, -One / 2, 7: 3, 8: 5}, []int32{One, 0, 7: -3, 8: 6}, make([]float32, 8)
+	Move(a[:8], b)
+	Drain(got, a)
+	if !slices.Equal(got, []float32{2, -0.5, 7: 0}) || !slices.Equal(a, []int32{8: 5}) || !slices.Equal(b, []int32{8: 6}) {
+		t.Errorf("got %v, leaving %v and %v", got, a, b)
+	}
+}
+
 func TestExpIsAccurate(t *testing.T) {
 	for x := float32(0); x > ExpFloor; x -= 0.003 {
 		if ratio := float64(ScalarExp(x)) / math.Exp(float64(x)); math.Abs(ratio-1) > 4e-7 {

@@ -33,6 +33,18 @@ func NewRows(offsets []Offsets) Rows {
 // Slice returns the part of the list from one index up to another.
 func (r Rows) Slice(from, to int) Rows { return Rows{r.offsets[from:to], r.largest} }
 
+// Len returns the number of Offsets.
+func (r Rows) Len() int { return len(r.offsets) }
+
+// Lane returns one lane's offsets.
+func (r Rows) Lane(lane int) []uint32 {
+	offsets := make([]uint32, len(r.offsets))
+	for k := range offsets {
+		offsets[k] = r.offsets[k][lane]
+	}
+	return offsets
+}
+
 func (r Rows) check(width, size int) {
 	require((width == 1 || width%Lanes == 0) && r.largest+width <= size)
 }
@@ -109,6 +121,41 @@ func spillGo(wide []int64, narrow []int32) {
 	for i := range wide {
 		wide[i] += int64(narrow[i])
 		narrow[i] = 0
+	}
+}
+
+// Move adds src to dst, and clears src. The length of dst is a multiple of Lanes.
+func Move(dst, src []int32) {
+	require(len(dst)%Lanes == 0 && len(dst) <= len(src))
+	if useAVX2 {
+		moveAVX2(dst, src)
+	} else {
+		moveGo(dst, src)
+	}
+}
+
+func moveGo(dst, src []int32) {
+	for i := range dst {
+		dst[i] += src[i]
+		src[i] = 0
+	}
+}
+
+// Drain sets dst to the numbers that fixed-point sums stand for, and clears the
+// sums. The length of dst is a multiple of Lanes.
+func Drain(dst []float32, sums []int32) {
+	require(len(dst)%Lanes == 0 && len(dst) <= len(sums))
+	if useAVX2 {
+		drainAVX2(dst, sums)
+	} else {
+		drainGo(dst, sums)
+	}
+}
+
+func drainGo(dst []float32, sums []int32) {
+	for i := range dst {
+		dst[i] = float32(sums[i]) * (1.0 / One)
+		sums[i] = 0
 	}
 }
 

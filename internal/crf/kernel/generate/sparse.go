@@ -122,6 +122,29 @@ func spill() {
 	})
 }
 
+func move() {
+	function("move", "dst, src []int32")
+	dst, src, zero := base("dst"), base("src"), zeros(1)[0]
+	loop("sums", length("dst"), lanes, func() {
+		sum := load(at(src, 0))
+		VPADDD(at(dst, 0), sum, sum)
+		store(dst, sum)
+		store(src, zero)
+	})
+}
+
+func drain() {
+	function("drain", "dst []float32, sums []int32")
+	dst, sums, zero, unit := base("dst"), base("sums"), zeros(1)[0], load(float("unit", 1.0/(1<<20)))
+	loop("sums", length("dst"), lanes, func() {
+		v := YMM()
+		VCVTDQ2PS(at(sums, 0), v)
+		VMULPS(unit, v, v)
+		store(dst, v)
+		store(sums, zero)
+	})
+}
+
 func addLanes() {
 	function("addLanes", "sums []int64, src [][8]float32, factors []float32")
 	sums, src, factors, one := base("sums"), base("src"), base("factors"), constant("addLanesOne", fixedOne)

@@ -1,0 +1,54 @@
+package fit
+
+import (
+	"fmt"
+	"strings"
+
+	"keymill/internal/crf/index"
+	"keymill/internal/crf/kernel"
+	"keymill/internal/crf/loss"
+	"keymill/internal/optimize"
+)
+
+// attributeBytes is about what an attribute takes while its index is built and
+// in the finished model, weights apart.
+const attributeBytes = 200
+
+// Memory returns about how many bytes it takes to train one model of an index,
+// with gradients computed on so many threads. The shards are not counted.
+func Memory(x *index.Index, target, threads int) int64 {
+	labels := len(x.LabelNames[target])
+	unigram := labels
+	if labels == 2 {
+		unigram = 1
+	}
+	trained := (x.Rows[index.FrequentUnigrams]+x.Rows[index.RareUnigrams])*unigram +
+		(x.Rows[index.FrequentBigrams]+x.Rows[index.RareBigrams])*labels*labels
+	threads = loss.UsefulThreads(threads, x.Tokens*len(x.Template.Rules), x.Total())
+	// A lattice has three arrays, which grow to the longest sequence it meets.
+	steps := min(threads*x.Longest, x.Longest+x.Tokens/kernel.Lanes)
+	lattices := 3 * 4 * kernel.Lanes * kernel.Pad(labels) * steps
+	return leastMemory(x.Size, labels) + int64(4*trained*(optimize.Vectors+threads)+lattices)
+}
+
+func leastMemory(size index.Size, labels int) int64 {
+	return int64(attributeBytes*size.Attributes() + 4*size.Weights(labels))
+}
+
+// CheckSize refuses a model whose index and weights alone would take more than
+// limit bytes, so that the index need not be built. New makes the full check.
+func CheckSize(size index.Size, labels int, limit int64) error {
+	return checkMemory(size, labels, leastMemory(size, labels), limit)
+}
+
+func checkMemory(size index.Size, labels int, needed, limit int64) error {
+	if limit <= 0 || needed <= limit {
+		return nil
+	}
+	var largest []string
+	for _, r := range size.Largest(3, labels) {
+		largest = append(largest, fmt.Sprintf("%.80q (line %d, %d weights)", r.Rule.Source, r.Rule.Line, r.Weights(labels)))
+	}
+	return fmt.Errorf("a model of %d weights needs at least %d MiB to train, and the memory limit is %d MiB: raise -f to drop rare attributes, or remove one of the largest templates: %s",
+		size.Weights(labels), needed>>20, limit>>20, strings.Join(largest, ", "))
+}

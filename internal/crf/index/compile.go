@@ -1,0 +1,146 @@
+package index
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"keymill/internal/crf"
+	"keymill/internal/wire"
+)
+
+var shardFormat = wire.Format{Name: "keymill compiled shard", Version: Version}
+
+// Shard is a column file with numbers in place of its text.
+type Shard struct {
+	Shape
+	// Lengths holds the number of tokens in each sequence.
+	Lengths []uint32
+	// Uses holds, token after token, Unigrams[token] unigram rows and then
+	// Bigrams[token] bigram rows. There are none of the latter unless Varying.
+	Uses              []uint32
+	Unigrams, Bigrams []uint16
+	// Gold[target][token] is a number below Labels[target].
+	Labels []int
+	Gold   [][]uint16
+}
+
+// Compile returns a column file as a Shard, in bytes. Errors cite it by name.
+func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
+	s, err := readSheet(x.Spec, name, columns)
+	if err != nil {
+		return nil, err
+	}
+	tokens := len(s.all)
+	unigrams, bigrams := make([]uint16, tokens), make([]uint16, tokens)
+	byRule, total := x.findRows(s, unigrams, bigrams)
+
+	data := x.Shape.append(shardFormat.Start(4*total + 4*len(s.lengths) + (2*tokens+16)*(2+len(s.labels)) + 64))
+	data = wire.AppendArray(wire.AppendArray(wire.AppendArray(data, s.lengths), unigrams), bigrams)
+	data, uses := wire.Extend[uint32](data, total)
+	for token, n := 0, 0; n < total; token++ {
+		for i := token; i < len(byRule) && n < total; i += tokens {
+			// Writing first spares a branch that cannot be predicted.
+			uses[n] = byRule[i] - 1
+			n += int(min(byRule[i], 1))
+		}
+	}
+	data = wire.AppendInts(data, len(s.labels))
+	for target, c := range s.labels {
+		gold, err := c.gold(x.LabelNames[target])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		data = wire.AppendArray(wire.AppendInts(data, len(x.LabelNames[target])), gold)
+	}
+	return data, nil
+}
+
+// findRows returns, rule after rule, each token's row plus one, or zero for no
+// row. It counts the rows of each token, and their total.
+func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32, total int) {
+	byRule = make([]uint32, len(s.all)*len(x.Template.Rules))
+	e := expansion{sheet: s}
+	var found []uint32
+	for r := range x.Template.Rules {
+		rule, counts := &x.Template.Rules[r], unigrams
+		if rule.Bigram {
+			if !x.Varying {
+				break
+			}
+			counts = bigrams
+		}
+		e.apply(rule)
+		found = zeroed(found, len(e.firsts))
+		for i, at := range e.firsts {
+			if a := x.Find(e.spell(at)); a >= 0 && x.leads[a] {
+				found[i] = x.Row[a] + 1
+			}
+		}
+		rows := byRule[r*len(s.all):]
+		for i, at := range e.sites {
+			row := found[e.attributes[i]]
+			rows[at.token] = row
+			counts[at.token] += uint16(min(row, 1))
+			total += int(min(row, 1))
+		}
+	}
+	return byRule, total
+}
+
+// gold numbers a column's cells by their place among the labels.
+func (c *column) gold(labels []string) ([]uint16, error) {
+	numbers := make([]uint16, len(c.words))
+	for i, word := range c.words {
+		number, ok := slices.BinarySearch(labels, word)
+		if !ok {
+			return nil, fmt.Errorf("the label %.40q is not in the index", word)
+		}
+		numbers[i] = uint16(number)
+	}
+	gold := make([]uint16, len(c.cells))
+	for token, cell := range c.cells {
+		gold[token] = numbers[cell]
+	}
+	return gold, nil
+}
+
+// OpenShard reads what Compile wrote, and checks that every number is in range.
+// The Shard keeps data.
+func OpenShard(data []byte) (*Shard, error) {
+	r := shardFormat.Open(data)
+	s := &Shard{Shape: readShape(r), Lengths: wire.Array[uint32](r)}
+	s.Unigrams, s.Bigrams, s.Uses = wire.Array[uint16](r), wire.Array[uint16](r), wire.Array[uint32](r)
+	for range r.Count() {
+		labels, gold := r.Int(crf.MaxLabels), wire.Array[uint16](r)
+		if !r.Require(labels >= 2 && len(gold) == len(s.Unigrams) && (len(gold) == 0 || int(slices.Max(gold)) < labels)) {
+			break
+		}
+		s.Labels, s.Gold = append(s.Labels, labels), append(s.Gold, gold)
+	}
+	r.Require(s.consistent())
+	if err := r.Close(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Shard) consistent() bool {
+	tokens, uses := 0, 0
+	for _, length := range s.Lengths {
+		if length == 0 || length > math.MaxInt32 {
+			return false
+		}
+		tokens += int(length)
+	}
+	if tokens != len(s.Unigrams) || tokens != len(s.Bigrams) {
+		return false
+	}
+	for token, unigrams := range s.Unigrams {
+		count := int(unigrams) + int(s.Bigrams[token])
+		if uses += count; count > maxRules || s.Bigrams[token] > 0 && !s.Varying {
+			return false
+		}
+	}
+	return uses == len(s.Uses) && (uses == 0 || int(slices.Max(s.Uses)) < s.Total())
+}

@@ -1,0 +1,181 @@
+package index
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math/bits"
+	"slices"
+
+	"keymill/internal/crf"
+)
+
+// column holds one column of a shard, with each distinct cell numbered.
+type column struct {
+	cells   []uint32
+	words   []string
+	numbers map[string]uint32
+}
+
+func (c *column) add(word string) {
+	number, ok := c.numbers[word]
+	if !ok {
+		number = uint32(len(c.words))
+		c.numbers[word], c.words = number, append(c.words, word)
+	}
+	c.cells = append(c.cells, number)
+}
+
+// sheet is a parsed shard. Each sequence has the boundary cells around it that
+// the template can reach, so a rule reads cells without testing for the ends.
+type sheet struct {
+	start    string
+	width    int
+	features []*column // nil where the template reads nothing
+	labels   []*column // these have no boundary cells
+	lengths  []uint32
+	// all is every token, and later is those that bigram rules apply to.
+	all, later []site
+}
+
+// site is a token's number in the shard and its place in a feature column.
+type site struct{ token, cell int32 }
+
+func readSheet(spec Spec, name string, data []byte) (*sheet, error) {
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	s := &sheet{start: name + ":1", features: make([]*column, spec.Features)}
+	for range spec.Labels {
+		s.labels = append(s.labels, &column{numbers: map[string]uint32{}})
+	}
+	before, after := 0, 0
+	for _, rule := range spec.Template.Rules {
+		for _, cell := range rule.Cells {
+			before, after = max(before, -cell.Row), max(after, cell.Row)
+			s.features[cell.Column] = &column{numbers: map[string]uint32{}}
+		}
+	}
+	r := crf.NewReader(name, bytes.NewReader(data))
+	for cells := 0; ; {
+		sequence, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return s, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if s.width == 0 {
+			s.start, s.width = fmt.Sprintf("%s:%d", name, sequence.Line), len(sequence.Columns)
+			if last := slices.Max(spec.Labels); last >= s.width {
+				return nil, fmt.Errorf("%s: the label is in column %d, counted from 0, but the row has only %d", s.start, last, s.width)
+			}
+		}
+		s.addSites(sequence.Len(), cells+before)
+		if cells += before + sequence.Len() + after; cells >= 1<<tokenBits {
+			return nil, fmt.Errorf("%s:%d: too many tokens for one shard", name, sequence.Line)
+		}
+		s.addFeatures(sequence, before, after)
+		for target, c := range s.labels {
+			for _, label := range sequence.Columns[spec.Labels[target]] {
+				c.add(label)
+			}
+		}
+	}
+}
+
+func (s *sheet) addSites(length, cell int) {
+	s.lengths = append(s.lengths, uint32(length))
+	first := len(s.all)
+	for t := range length {
+		s.all = append(s.all, site{int32(first + t), int32(cell + t)})
+	}
+	s.later = append(s.later, s.all[first+1:]...)
+}
+
+func (s *sheet) addFeatures(sequence *crf.Sequence, before, after int) {
+	for i, c := range s.features {
+		if c == nil {
+			continue
+		}
+		for distance := -before; distance < 0; distance++ {
+			c.add(crf.Boundary(distance))
+		}
+		for _, word := range sequence.Columns[i] {
+			c.add(word)
+		}
+		for distance := 1; distance <= after; distance++ {
+			c.add(crf.Boundary(distance))
+		}
+	}
+}
+
+// expansion is one rule applied to a whole sheet. It tells attributes apart by
+// their cells' numbers, so a name is spelled once a shard and not once a token.
+type expansion struct {
+	sheet *sheet
+	rule  *crf.Rule
+	sites []site
+	// attributes[i] numbers the attribute at sites[i], and firsts[a] is the site
+	// where attribute a first occurs.
+	attributes []uint32
+	firsts     []site
+
+	slots []uint32
+	pairs []uint64
+	name  []byte
+}
+
+func (e *expansion) apply(rule *crf.Rule) {
+	e.rule, e.sites = rule, e.sheet.all
+	if rule.Bigram {
+		e.sites = e.sheet.later
+	}
+	e.attributes = zeroed(e.attributes, len(e.sites))
+	e.firsts = append(e.firsts[:0], e.sites[:min(1, len(e.sites))]...)
+	for _, cell := range rule.Cells {
+		e.refine(e.sheet.features[cell.Column], int32(cell.Row))
+	}
+}
+
+// refine renumbers the attributes by their old number and one more cell.
+func (e *expansion) refine(c *column, row int32) {
+	words := uint64(len(c.words))
+	possible := uint64(len(e.firsts)) * words
+	order := bits.Len64(min(possible, 2*uint64(len(e.sites))))
+	// Where every possible pair has a slot, the pair itself is the hash.
+	multiplier, shift := uint64(1), 0
+	if possible > 1<<order {
+		multiplier, shift = 0x9e3779b97f4a7c15, 64-order
+	}
+	e.slots = zeroed(e.slots, 1<<order)
+	slots, pairs, firsts := e.slots, e.pairs[:0], e.firsts[:0]
+	attributes, mask := e.attributes[:len(e.sites)], uint64(len(slots)-1)
+	for i, at := range e.sites {
+		pair := uint64(attributes[i])*words + uint64(c.cells[at.cell+row])
+		slot := pair * multiplier >> (shift & 63)
+		for slots[slot] != 0 && pairs[slots[slot]-1] != pair {
+			slot = (slot + 1) & mask
+		}
+		if slots[slot] == 0 {
+			pairs, firsts = append(pairs, pair), append(firsts, at)
+			slots[slot] = uint32(len(pairs))
+		}
+		attributes[i] = slots[slot] - 1
+	}
+	e.pairs, e.firsts = pairs, firsts
+}
+
+// spell returns the attribute at a site. The next call overwrites it.
+func (e *expansion) spell(at site) []byte {
+	name := append(e.name[:0], e.rule.Text[0]...)
+	for i, cell := range e.rule.Cells {
+		c := e.sheet.features[cell.Column]
+		name = append(append(name, c.words[c.cells[int(at.cell)+cell.Row]]...), e.rule.Text[i+1]...)
+	}
+	e.name = name
+	return name
+}
+
+// zeroed returns n zeros, in the memory of s if they fit.
+func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }

@@ -1,0 +1,50 @@
+package index
+
+// Merger adds up one partition's counts from all shards. Its zero value is ready.
+type Merger struct {
+	names   names
+	tallies []tally
+	finder  finder
+}
+
+// Add takes in one shard's part. The order of shards changes the order within
+// Bytes, but not the Index.
+func (m *Merger) Add(part []byte) error {
+	if m.finder.slots == nil {
+		m.finder = newFinder(len(part)/32 + 1)
+	}
+	return readTallies(part, func(name []byte, t tally) {
+		hash := m.finder.hash(name)
+		if a := m.finder.find(&m.names, name, hash); a >= 0 {
+			old := &m.tallies[a]
+			*old = tally{old.count + t.count, old.signature + t.signature, min(old.first, t.first)}
+			return
+		}
+		m.finder.insert(len(m.tallies), hash)
+		m.names.append(name)
+		m.tallies = append(grown(m.tallies, 1), t)
+	})
+}
+
+// Bytes returns the partition: the attributes seen at least cutoff times.
+func (m *Merger) Bytes(cutoff int) []byte {
+	part := countsFormat.Start((len(m.names.text) + 19*len(m.tallies)) / max(1, cutoff))
+	for a, t := range m.tallies {
+		if t.count >= cutoff {
+			part = appendTally(part, m.names.at(a), t)
+		}
+	}
+	return part
+}
+
+// Prune raises the cutoff of a merged partition, so that the process that calls
+// Build never sees the rare attributes.
+func Prune(part []byte, cutoff int) ([]byte, error) {
+	pruned := countsFormat.Start(0)
+	err := readTallies(part, func(name []byte, t tally) {
+		if t.count >= cutoff {
+			pruned = appendTally(pruned, name, t)
+		}
+	})
+	return pruned, err
+}

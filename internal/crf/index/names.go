@@ -1,0 +1,83 @@
+package index
+
+import (
+	"hash/maphash"
+	"math/bits"
+)
+
+// names is a list of strings in one piece of memory, which the garbage collector
+// need not scan.
+type names struct {
+	text []byte
+	ends []uint64
+}
+
+func (n *names) append(name []byte) {
+	n.text = append(grown(n.text, len(name)), name...)
+	n.ends = append(grown(n.ends, 1), uint64(len(n.text)))
+}
+
+func (n *names) start(i int) uint64 {
+	if i == 0 {
+		return 0
+	}
+	return n.ends[i-1]
+}
+
+func (n *names) at(i int) []byte { return n.text[n.start(i):n.ends[i]] }
+
+// grown makes room for n more elements. It doubles, where append would add a
+// quarter and so copy a long list many times.
+func grown[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, 2*(len(s)+n)), s...)
+}
+
+// finder is a hash table over names. A slot holds the top half of a name's hash,
+// and its number plus one.
+type finder struct {
+	seed  maphash.Seed
+	slots []uint64
+	shift int
+}
+
+func newFinder(capacity int) finder {
+	order := bits.Len(uint(capacity + capacity/2))
+	return finder{maphash.MakeSeed(), make([]uint64, 1<<order), 64 - order}
+}
+
+func (f *finder) hash(name []byte) uint64 { return maphash.Bytes(f.seed, name) >> 32 << 32 }
+
+// find returns the number of a name, or -1.
+func (f *finder) find(n *names, name []byte, hash uint64) int {
+	for i := hash >> f.shift; f.slots[i] != 0; i = (i + 1) & uint64(len(f.slots)-1) {
+		if number := int(uint32(f.slots[i])) - 1; (f.slots[i]^hash)>>32 == 0 && string(n.at(number)) == string(name) {
+			return number
+		}
+	}
+	return -1
+}
+
+// insert adds a new name. Numbers must come in order, from 0.
+func (f *finder) insert(number int, hash uint64) {
+	if 4*(number+1) > 3*len(f.slots) {
+		old := f.slots
+		f.slots, f.shift = make([]uint64, 2*len(old)), f.shift-1
+		for _, slot := range old {
+			if slot != 0 {
+				f.place(slot)
+			}
+		}
+	}
+	f.place(hash | uint64(number+1))
+}
+
+func (f *finder) place(slot uint64) {
+	i := slot >> f.shift
+	for f.slots[i] != 0 {
+		i = (i + 1) & uint64(len(f.slots)-1)
+	}
+	f.slots[i] = slot
+}

@@ -1,0 +1,263 @@
+package loss
+
+import (
+	"math"
+	"slices"
+
+	"keymill/internal/crf/index"
+	"keymill/internal/crf/kernel"
+)
+
+type vec = kernel.Vec
+
+// leastScale is the smallest scale factor at which float32 is trusted. What
+// underflows is below 1e-34, and two scale factors can magnify it.
+const leastScale = 1e-12
+
+// lattice is one thread's workspace for forward-backward over a batch. Scores
+// are exponentiated once and each step is rescaled to sum to 1, so the inner
+// loops hold no logarithm. Its arrays are [step][label][lane].
+type lattice struct {
+	layout *Layout
+	// width is the number of labels, padded as the kernels need.
+	labels, width, repeats int
+
+	weights []float32
+	edges   transitions // nil if the model has no bigram row
+	sums    *part
+	totals  Totals
+	// unspilled is the most additions that a frequent row's narrow sums have had.
+	unspilled int
+
+	batch *batch
+	// potentials holds exp(state score). The backward pass replaces it with
+	// ahead: all that lies at and after the step, given the step's label.
+	potentials, alpha, marginals []vec
+	beta, ones                   []vec
+	loss                         [lanes]runningLoss
+	// extreme marks the lanes that float32 cannot do.
+	extreme [lanes]bool
+
+	fixed   fixedEdges
+	varying varyingEdges
+}
+
+func newLattice(layout *Layout, repeats int) *lattice {
+	l := &lattice{layout: layout, labels: layout.Labels, width: kernel.Pad(layout.Labels), repeats: repeats}
+	if l.labels == 2 {
+		l.width = 2
+	}
+	l.beta, l.ones = make([]vec, l.labels), slices.Repeat([]vec{{1, 1, 1, 1, 1, 1, 1, 1}}, l.labels)
+	l.fixed.lattice, l.varying.lattice = l, l
+	return l
+}
+
+func (l *lattice) begin(weights []float32, fixed *fixedTransitions, sums *part) {
+	l.weights, l.sums, l.totals, l.edges = weights, sums, Totals{}, nil
+	if fixed != nil {
+		l.fixed.begin(fixed)
+		l.edges = &l.fixed
+	} else if l.layout.Varying {
+		l.edges = &l.varying
+	}
+}
+
+func (l *lattice) finish() Totals {
+	if l.edges == &l.fixed {
+		l.fixed.finish()
+	}
+	l.spill()
+	clear(l.sums.wide[:l.layout.blank])
+	return l.totals
+}
+
+// at returns one step's part of an array.
+func (l *lattice) at(array []vec, t int) []vec { return array[t*l.width:][:l.labels] }
+
+// scored returns the part of a step that unigram rows map to.
+func (l *lattice) scored(array []vec, t int) []vec {
+	if l.labels == 2 {
+		return array[2*t+1:][:1]
+	}
+	return array[t*l.width:][:l.width]
+}
+
+// add evaluates one batch.
+func (l *lattice) add(b *batch) {
+	if n := len(b.steps) * l.width; n > len(l.alpha) {
+		l.potentials, l.alpha, l.marginals = make([]vec, n), make([]vec, n), make([]vec, n)
+	}
+	l.batch, l.extreme = b, [lanes]bool{}
+	for lane := range l.loss {
+		l.loss[lane] = runningLoss{product: 1}
+	}
+	l.score()
+	l.forward()
+	marginals := l.alpha
+	if l.edges != nil {
+		l.backward()
+		l.redoExtremeLanes()
+		l.edges.addGradient()
+		marginals = l.marginals
+	}
+	wrong := l.addStateGradient(marginals)
+	for lane, length := range b.lengths {
+		if length > 0 && !l.extreme[lane] {
+			l.totals.addSequence(length, wrong[lane], l.loss[lane].value())
+		}
+	}
+}
+
+// score sets the potentials to exp(score - top score), and to zero in lanes that
+// have ended, which zeroes all that follows from them.
+func (l *lattice) score() {
+	for t := range l.batch.steps {
+		step, potentials := &l.batch.steps[t], l.at(l.potentials, t)
+		potentials[0] = vec{} // with two labels, the first scores zero
+		kernel.Gather(l.scored(l.potentials, t), l.weights, l.batch.unigramsAt(t))
+		var top vec
+		for lane, label := range step.gold[:step.active] {
+			l.loss[lane].sum -= float64(potentials[label][lane])
+		}
+		kernel.Exp(potentials, &top)
+		for lane, score := range top[:step.active] {
+			l.loss[lane].sum += float64(score)
+		}
+		if step.active < lanes {
+			var mask vec
+			copy(mask[:step.active], l.ones[0][:])
+			kernel.Product(potentials, potentials, l.ones, &mask)
+		}
+	}
+}
+
+// forward computes alpha[t][j] = potential[t][j] * Σi alpha[t-1][i] * transition[i][j].
+func (l *lattice) forward() {
+	var scale vec
+	for t := range l.batch.steps {
+		alpha, incoming := l.at(l.alpha, t), l.ones
+		if t > 0 && l.edges != nil {
+			l.edges.forward(alpha, l.at(l.alpha, t-1), t)
+			incoming = alpha
+		}
+		kernel.Normalize(alpha, incoming, l.at(l.potentials, t), &scale)
+		for lane, s := range scale[:l.batch.steps[t].active] {
+			l.loss[lane].addLog(s)
+		}
+		l.watch(&scale, t)
+	}
+}
+
+// backward computes beta[t][i] = Σj transition[i][j] * ahead[t+1][j], where ahead
+// is potential * beta, and the marginals alpha * beta. It leaves ahead so scaled
+// that alpha[t-1][i] * transition[i][j] * ahead[t][j] is the marginal of a pair.
+func (l *lattice) backward() {
+	var scale vec
+	last, started := len(l.batch.steps)-1, uint16(0)
+	clear(l.beta)
+	for t := last; t >= 0; t-- {
+		if t < last {
+			l.edges.backward(l.beta, l.at(l.potentials, t+1), t+1)
+		}
+		for ; started < l.batch.steps[t].active; started++ {
+			for i := range l.beta {
+				l.beta[i][started] = 1
+			}
+		}
+		kernel.Normalize(l.at(l.marginals, t), l.at(l.alpha, t), l.beta, &scale)
+		l.watch(&scale, t)
+		if t < last {
+			kernel.Divide(l.at(l.potentials, t+1), &scale)
+		}
+		if t > 0 {
+			// This scale needs no watching: it is at least the product of the
+			// two that were watched at this step.
+			kernel.Normalize(l.at(l.potentials, t), l.at(l.potentials, t), l.beta, &scale)
+		}
+	}
+}
+
+func (l *lattice) watch(scale *vec, t int) {
+	for lane, s := range scale[:l.batch.steps[t].active] {
+		if s < leastScale {
+			l.extreme[lane] = true
+		}
+	}
+}
+
+// redoExtremeLanes evaluates those lanes in logarithms, and zeroes them here.
+func (l *lattice) redoExtremeLanes() {
+	for lane, extreme := range l.extreme {
+		if extreme {
+			l.addInLogarithms(lane)
+			for i := range len(l.batch.steps) * l.width {
+				l.marginals[i][lane], l.potentials[i][lane] = 0, 0
+			}
+		}
+	}
+}
+
+// addStateGradient adds marginal minus gold to each token's unigram rows, and
+// counts each lane's wrong tokens.
+func (l *lattice) addStateGradient(marginals []vec) (wrong [lanes]int) {
+	var best [lanes]int32
+	for t := range l.batch.steps {
+		step, p := &l.batch.steps[t], l.at(marginals, t)
+		kernel.ArgMax(p, &best)
+		for lane, label := range step.gold[:step.active] {
+			if !l.extreme[lane] {
+				p[label][lane]--
+				wrong[lane] += int(min(uint32(best[lane])^uint32(label), 1))
+			}
+		}
+		l.scatter(l.scored(marginals, t), l.batch.unigramsAt(t))
+	}
+	return wrong
+}
+
+// scatter adds to rows, and moves the frequent rows' sums into 64 bits before
+// they can overflow. A rare row is not added to often enough for that.
+func (l *lattice) scatter(src []vec, rows kernel.Rows) {
+	const safe = index.Frequent - 1
+	for from := 0; from < rows.Len(); from += safe / lanes {
+		some := rows.Slice(from, min(from+safe/lanes, rows.Len()))
+		additions := lanes * min(some.Len(), l.repeats)
+		if l.unspilled+additions > safe {
+			l.spill()
+		}
+		l.unspilled += additions
+		kernel.Scatter(l.sums.narrow, src, some)
+	}
+}
+
+func (l *lattice) spill() {
+	kernel.Spill(l.sums.wide, l.sums.narrow)
+	l.unspilled = 0
+}
+
+// runningLoss is sum + log(product). It takes a logarithm only when the product
+// nears the end of its range.
+type runningLoss struct{ sum, product float64 }
+
+func (r *runningLoss) addLog(x float32) {
+	if r.product *= float64(x); r.product < 1e-200 || r.product > 1e200 {
+		r.fold()
+	}
+}
+
+func (r *runningLoss) fold() { r.sum, r.product = r.sum+log(r.product), 1 }
+
+func (r *runningLoss) value() float64 { return r.sum + log(r.product) }
+
+// log is the natural logarithm, good to 1e-12, with the same bits on every
+// machine, which math.Log does not promise. It sums the series of 2 atanh(s).
+func log(x float64) float64 {
+	fraction, exponent := math.Frexp(x * math.Sqrt2)
+	m := float64(fraction * math.Sqrt2)
+	s := (m - 1) / (m + 1)
+	sum, square := 0.0, float64(s*s)
+	for _, c := range [...]float64{2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2} {
+		sum = float64(sum*square) + c
+	}
+	return float64(sum*s) + float64(float64(exponent-1)*math.Ln2)
+}

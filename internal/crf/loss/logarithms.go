@@ -1,0 +1,123 @@
+package loss
+
+import (
+	"slices"
+
+	"keymill/internal/crf/index"
+	"keymill/internal/crf/kernel"
+)
+
+// logLattice is forward-backward for one lane, in float64 logarithms. It is slow,
+// and right for weights so large that the scaled lattice would underflow.
+type logLattice struct {
+	*lattice
+	lane int
+	// state and pairs hold the scores of the step that was last loaded.
+	state, pairs []float64
+}
+
+// addInLogarithms evaluates one sequence of the batch.
+func (l *lattice) addInLogarithms(lane int) {
+	n, length := l.labels, l.batch.lengths[lane]
+	e := logLattice{l, lane, make([]float64, n), make([]float64, n*n)}
+	alpha, terms, goldScore := make([]float64, length*n), make([]float64, n), 0.0
+	for t := range length {
+		e.load(t)
+		goldScore += e.state[l.batch.steps[t].gold[lane]]
+		copy(alpha[t*n:], e.state)
+		if t == 0 {
+			continue
+		}
+		goldScore += e.pairs[l.goldPair(t, lane)]
+		for j := range n {
+			for i := range n {
+				terms[i] = alpha[(t-1)*n+i] + e.pairs[i*n+j]
+			}
+			alpha[t*n+j] += softmax(terms)
+		}
+	}
+	copy(terms, alpha[(length-1)*n:])
+	l.totals.addSequence(length, e.addGradient(alpha), softmax(terms)-goldScore)
+}
+
+// addGradient runs the backward pass, and returns the number of wrong tokens.
+func (e *logLattice) addGradient(alpha []float64) (wrong int) {
+	n := e.labels
+	beta, terms := make([]float64, n), make([]float64, n)
+	for t := len(alpha)/n - 1; t >= 0; t-- {
+		e.load(t)
+		for j := range n {
+			terms[j], e.state[j] = alpha[t*n+j]+beta[j], e.state[j]+beta[j]
+		}
+		gold := int(e.batch.steps[t].gold[e.lane])
+		if slices.Index(terms, slices.Max(terms)) != gold {
+			wrong++
+		}
+		softmax(terms)
+		terms[gold]--
+		e.addTo(e.batch.unigramsAt(t).Lane(e.lane), e.weighted(terms))
+		if t == 0 {
+			break
+		}
+		for i := range n {
+			for j := range n {
+				terms[j] = e.pairs[i*n+j] + e.state[j]
+				e.pairs[i*n+j] = alpha[(t-1)*n+i] + terms[j]
+			}
+			beta[i] = softmax(terms)
+		}
+		softmax(e.pairs)
+		e.pairs[e.goldPair(t, e.lane)]--
+		e.addTo(e.bigrams(t), e.pairs)
+	}
+	return wrong
+}
+
+// weighted returns the labels that a unigram row has a weight for.
+func (e *logLattice) weighted(labels []float64) []float64 {
+	return labels[len(labels)-e.layout.sections[index.RareUnigrams].width:]
+}
+
+func (e *logLattice) bigrams(t int) []uint32 {
+	if e.layout.Varying {
+		return e.batch.bigramsAt(t).Lane(e.lane)
+	}
+	return []uint32{uint32(e.fixed.offset)}
+}
+
+func (e *logLattice) load(t int) {
+	clear(e.state)
+	clear(e.pairs)
+	e.sumRows(e.weighted(e.state), e.batch.unigramsAt(t).Lane(e.lane))
+	e.sumRows(e.pairs, e.bigrams(t))
+}
+
+func (e *logLattice) sumRows(dst []float64, offsets []uint32) {
+	for _, offset := range offsets {
+		for j := range dst {
+			dst[j] += float64(e.weights[int(offset)+j])
+		}
+	}
+}
+
+func (e *logLattice) addTo(offsets []uint32, gradient []float64) {
+	for _, offset := range offsets {
+		for j, x := range gradient {
+			e.sums.add(int(offset)+j, int64(kernel.Fix(float32(x))))
+		}
+	}
+}
+
+// softmax turns scores into probabilities, and returns the logarithm of the sum
+// of their exponentials.
+func softmax(scores []float64) float64 {
+	top, sum := slices.Max(scores), 0.0
+	for i, score := range scores {
+		scores[i] = float64(kernel.ScalarExp(float32(score - top)))
+		sum += scores[i]
+	}
+	for i := range scores {
+		scores[i] /= sum
+	}
+	return top + log(sum)
+}

@@ -1,0 +1,46 @@
+// Package parallel shares the steps of a loop among threads.
+package parallel
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// For calls step once for each i below n, on at most so many threads, which are
+// numbered from 0 so that each can have a workspace. The caller is thread 0.
+// Steps start in order.
+func For(threads, n int, step func(thread, i int)) {
+	var next atomic.Int64
+	run := func(thread int) {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			step(thread, i)
+		}
+	}
+	var others sync.WaitGroup
+	for thread := 1; thread < min(threads, n); thread++ {
+		others.Go(func() { run(thread) })
+	}
+	run(0)
+	others.Wait()
+}
+
+// Try is For with steps that can fail. It starts no step beyond one that failed,
+// and returns the error of the first, however the threads were scheduled.
+func Try(threads, n int, step func(i int) error) error {
+	errs := make([]error, n)
+	var failed atomic.Int64
+	failed.Store(int64(n))
+	For(threads, n, func(_, i int) {
+		if int64(i) < failed.Load() {
+			if errs[i] = step(i); errs[i] != nil {
+				failed.Store(int64(i))
+			}
+		}
+	})
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+// Package wire writes and reads the binary forms that the stages of training
+// hand one another. Arrays are kept as they lie in memory, so reading one costs
+// nothing; every machine that keymill builds for is little-endian.
+package wire
+
+import (
+	"encoding/binary"
+	"fmt"
+	"unsafe"
+)
+
+// Number is an element of an array.
+type Number interface {
+	byte | uint16 | uint32 | uint64 | int32 | int64 | float32 | float64
+}
+
+// Format names one binary form. Its version goes up when the form changes.
+type Format struct {
+	Name    string
+	Version int
+}
+
+// Start returns the form's header, with room for so many more bytes.
+func (f Format) Start(room int) []byte {
+	return AppendInts(append(make([]byte, 0, room+len(f.Name)+64), f.Name...), f.Version)
+}
+
+// AppendInts appends numbers that are not negative.
+func AppendInts(dst []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		dst = binary.AppendUvarint(dst, uint64(n))
+	}
+	return dst
+}
+
+// AppendArray appends an array and its length.
+func AppendArray[T Number](dst []byte, array []T) []byte {
+	return append(AppendInts(dst, len(array)), Bytes(array)...)
+}
+
+// AppendString appends a string and its length.
+func AppendString(dst []byte, s string) []byte { return append(AppendInts(dst, len(s)), s...) }
+
+// Extend appends a zeroed array of n elements, and returns it for the caller to
+// fill before dst outgrows its capacity.
+func Extend[T Number](dst []byte, n int) ([]byte, []T) {
+	dst = AppendInts(dst, n)
+	start := len(dst)
+	dst = append(dst, make([]byte, n*size[T]())...)
+	return dst, view[T](dst[start:])
+}
+
+// Bytes returns the memory of an array.
+func Bytes[T Number](array []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(array))), len(array)*size[T]())
+}
+
+func size[T Number]() int { return int(unsafe.Sizeof(T(0))) }
+
+func view[T Number](data []byte) []T {
+	if len(data) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/size[T]())
+}
+
+// Reader reads one form. After a failure it gives zeros, and Close tells why.
+type Reader struct {
+	name string
+	rest []byte
+	err  error
+}
+
+// Open checks the header.
+func (f Format) Open(data []byte) *Reader {
+	r := &Reader{name: f.Name, rest: data}
+	if r.Require(len(data) >= len(f.Name) && string(data[:len(f.Name)]) == f.Name) {
+		r.rest = data[len(f.Name):]
+	}
+	if version := r.Int(1 << 30); r.err == nil && version != f.Version {
+		r.rest, r.err = nil, fmt.Errorf("the %s has format version %d, and this program reads version %d", f.Name, version, f.Version)
+	}
+	return r
+}
+
+// Require fails the Reader unless ok, and reports whether all is well so far.
+func (r *Reader) Require(ok bool) bool {
+	if !ok && r.err == nil {
+		r.rest, r.err = nil, fmt.Errorf("the %s is damaged", r.name)
+	}
+	return r.err == nil
+}
+
+// More reports whether there is more to read.
+func (r *Reader) More() bool { return len(r.rest) > 0 }
+
+// Int reads a number from 0 to limit.
+func (r *Reader) Int(limit int) int {
+	n, width := binary.Uvarint(r.rest)
+	if !r.Require(width > 0 && n <= uint64(limit)) {
+		return 0
+	}
+	r.rest = r.rest[width:]
+	return int(n)
+}
+
+// Count reads the number of items that follow, each of a byte or more.
+func (r *Reader) Count() int { return r.Int(len(r.rest)) }
+
+// Uint64 reads eight bytes.
+func (r *Reader) Uint64() uint64 {
+	if !r.Require(len(r.rest) >= 8) {
+		return 0
+	}
+	n := binary.LittleEndian.Uint64(r.rest)
+	r.rest = r.rest[8:]
+	return n
+}
+
+// Array reads an array, which shares the Reader's memory.
+func Array[T Number](r *Reader) []T {
+	n := r.Count() * size[T]()
+	if !r.Require(n <= len(r.rest)) {
+		return nil
+	}
+	data := r.rest[:n]
+	r.rest = r.rest[n:]
+	return view[T](data)
+}
+
+// Text reads a string.
+func (r *Reader) Text() string { return string(Array[byte](r)) }
+
+// Close returns the first failure. Bytes left over are one.
+func (r *Reader) Close() error {
+	r.Require(len(r.rest) == 0)
+	return r.err
+}
