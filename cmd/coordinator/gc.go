@@ -1,5 +1,44 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func gcCommand(*app) *cobra.Command { return &cobra.Command{Use: "gc", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"keymill/internal/gc"
+	"keymill/internal/store"
+)
+
+func gcCommand(a *app) *cobra.Command {
+	var dryRun, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Free the store's space that no running job needs",
+		Long: `Remove cached annotations, columns, indexes and checkpoints, and what killed
+jobs left behind. Models, job records and results stay. It is safe beside
+running jobs. The next training on a corpus annotates it again.`,
+		Example: "  coordinator gc --dry-run\n  coordinator gc --store s3://keymill",
+		Args:    cobra.NoArgs,
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
+			report, err := gc.Sweep(cmd.Context(), s, dryRun)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), report)
+			}
+			verb := "removed"
+			if dryRun {
+				verb = "would remove"
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s %d objects (%s) from %s\n", verb, report.Removed.Objects, byteSize(report.Removed.Bytes), s)
+			if report.Kept.Objects > 0 {
+				fmt.Fprintf(cmd.OutOrStdout(), "kept %d (%s) that running jobs may need\n", report.Kept.Objects, byteSize(report.Kept.Bytes))
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say how much would be removed, and remove nothing")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

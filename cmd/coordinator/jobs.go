@@ -1,5 +1,238 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
 
-func jobsCommand(*app) *cobra.Command { return &cobra.Command{Use: "jobs", Hidden: true} }
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/progress"
+	"keymill/internal/store"
+	"keymill/internal/telemetry"
+)
+
+func jobsCommand(a *app) *cobra.Command {
+	return commandGroup("jobs", "List, inspect, cancel and resume jobs",
+		"  coordinator jobs list\n  coordinator jobs show 5b1e07c2",
+		jobsListCommand(a), jobsShowCommand(a), jobsCancelCommand(a), jobsResumeCommand(a))
+}
+
+// withStore makes a command's RunE from a function that needs the store.
+func (a *app) withStore(run func(*cobra.Command, store.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := store.Open(cmd.Context(), a.store)
+		if err != nil {
+			return err
+		}
+		return run(cmd, s, args)
+	}
+}
+
+func jobsListCommand(a *app) *cobra.Command {
+	var asJSON bool
+	var limit uint
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the jobs in the store, newest first, each above its children",
+		Example: "  coordinator jobs list\n  coordinator jobs list --limit 0 --json",
+		Args:    cobra.NoArgs,
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
+			records, err := jobs.List(cmd.Context(), s, int(limit))
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), records)
+			}
+			if len(records) == 0 {
+				cmd.PrintErrf("no jobs in %s\n", s)
+				return nil
+			}
+			out := newListing(cmd.OutOrStdout())
+			listJobs(out, records)
+			if err := out.Flush(); err != nil {
+				return err
+			}
+			if len(records) == int(limit) {
+				cmd.PrintErrf("these are the newest %d; --limit 0 lists all\n", limit)
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().UintVar(&limit, "limit", 50, "list at most this many jobs, children apart; 0 lists all")
+	return cmd
+}
+
+func listJobs(out listing, records []jobs.Record) {
+	out.row("ID", "JOB", "STATE", "STARTED", "TIME", "PROGRESS")
+	for _, top := range records {
+		for depth, r := range top.All() {
+			detail, _, _ := strings.Cut(r.Error, "\n")
+			if detail == "" {
+				detail = progress.Describe(r)
+			}
+			out.row(r.ID, strings.Repeat("  ", depth)+progress.Title(r), r.State, localTime(r.Started), progress.Duration(r.Elapsed()), detail)
+		}
+	}
+}
+
+func jobsShowCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show a job's command, progress, workers and failed documents",
+		Long:    "Show a job's command, progress, workers and failed documents.\nThe start or the end of an ID is enough, if only one job has it.",
+		Example: "  coordinator jobs show 5b1e07c2\n  coordinator jobs show --json 5b1e07c2",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
+			r, _, err := jobs.Find(cmd.Context(), s, args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), r)
+			}
+			return showJob(cmd.OutOrStdout(), r)
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func showJob(w io.Writer, r jobs.Record) error {
+	out, s := newListing(w), r.Status
+	out.field("id", r.ID)
+	out.field("job", progress.Title(r))
+	out.field("parent", r.Parent)
+	out.field("state", string(r.State))
+	out.field("error", r.Error)
+	out.field("progress", progress.Describe(r))
+	out.field("started", localTime(r.Started))
+	out.field("time", progress.Duration(r.Elapsed()))
+	if r.Run > 1 {
+		out.field("run", strconv.Itoa(r.Run))
+	}
+	out.field("command", commandLine(r.Args))
+	out.field("folder", r.Dir)
+	for _, note := range s.Notes {
+		out.field("note", note)
+	}
+	if len(r.Children) > 0 {
+		out.section("children")
+		listJobs(out, r.Children)
+	}
+	if len(s.Workers) > 0 {
+		out.section("workers")
+		out.row("NAME", "SHARDS", "TASKS")
+		for _, w := range s.Workers {
+			out.row(w.Name, w.Shards, w.Tasks)
+		}
+	}
+	if s.Failed > 0 {
+		out.section("failed documents")
+		for _, f := range s.Failures {
+			out.row(f.Document + ": " + f.Cause)
+		}
+		if more := s.Failed - len(s.Failures); more > 0 {
+			out.row(fmt.Sprintf("and %d more", more))
+		}
+	}
+	return out.Flush()
+}
+
+// commandLine quotes arguments as a POSIX shell needs.
+func commandLine(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	line := "coordinator"
+	for _, arg := range args {
+		if arg == "" || strings.ContainsAny(arg, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		line += " " + arg
+	}
+	return line
+}
+
+func jobsCancelCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "cancel ID",
+		Short:   "Stop a job, with its parent and children, and free its workers",
+		Long:    "Stop a job, with its parent and children, and free its workers.\nOnce this succeeds, the job publishes no model.",
+		Example: "  coordinator jobs cancel 5b1e07c2",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
+			top, err := jobs.Cancel(cmd.Context(), s, args[0])
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "cancelled %s (%s)\n", top.ID, progress.Title(top))
+			}
+			return err
+		}),
+	}
+}
+
+func jobsResumeCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume ID",
+		Short: "Run a job's command again, to go on where it stopped",
+		Long: `Run a job's command again, in the folder where it was given and under the same ID.
+It finds its finished work in the store. A coordinator that is still on the job stops.
+Passwords are not recorded: give them again, in the environment or with --nats.`,
+		Example: "  coordinator jobs resume 5b1e07c2",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
+			_, top, err := jobs.Find(cmd.Context(), s, args[0])
+			if err != nil {
+				return err
+			}
+			if err := checkResumable(top); err != nil {
+				return err
+			}
+			if err := os.Chdir(top.Dir); err != nil {
+				return fmt.Errorf("job %s ran in a folder that is not here: %w", top.ID, err)
+			}
+			if !telemetry.JSONLogs() {
+				cmd.PrintErrln("resuming: " + doc.Printable(commandLine(top.Args)))
+			}
+			root := rootCommand(&app{})
+			root.SetArgs(resumedArgs(top.Args, cmd.Flags(), s))
+			return root.ExecuteContext(jobs.Resuming(cmd.Context(), top))
+		}),
+	}
+}
+
+func checkResumable(top jobs.Record) error {
+	if top.State == jobs.Done {
+		return fmt.Errorf("job %s is done: there is nothing to resume", top.ID)
+	}
+	if len(top.Args) == 0 {
+		return fmt.Errorf("job %s has no command to run again", top.ID)
+	}
+	for i, arg := range top.Args {
+		if (arg == "-" || arg == "/dev/stdin" || strings.HasPrefix(arg, "/dev/fd/")) && (i == 0 || top.Args[i-1] != "--out") {
+			return fmt.Errorf("job %s read from a pipe, so run its command again yourself: %s", top.ID, commandLine(top.Args))
+		}
+	}
+	return nil
+}
+
+// resumedArgs adds the store, and the flags given to 'jobs resume', where they
+// override the recorded ones.
+func resumedArgs(recorded []string, given *pflag.FlagSet, s store.Store) []string {
+	var overrides []string
+	given.Visit(func(f *pflag.Flag) { overrides = append(overrides, "--"+f.Name+"="+f.Value.String()) })
+	end := slices.Index(recorded, "--")
+	if end < 0 {
+		end = len(recorded)
+	}
+	return slices.Concat(recorded[:end], overrides, []string{"--store=" + s.String()}, recorded[end:])
+}
