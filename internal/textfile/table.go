@@ -130,8 +130,9 @@ func tryLayout(sample []byte, separator byte, isHeader func([]string) bool) layo
 	rows := rowScanner{in: bufio.NewReader(bytes.NewReader(sample)), separator: separator}
 	widths, commonest := map[int]int{}, 0
 	for n := 1; n <= sampleRows; n++ {
+		// A broken row still counts, or a wrong separator would win and hide the fault.
 		row, err := rows.next()
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		// A title of one cell, such as "Keywords", gives way to a wider header just below.

@@ -2,8 +2,6 @@ package structure
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"keymill/internal/doc"
 )
@@ -15,7 +13,6 @@ type heading struct {
 	text     string
 	kind     doc.SectionKind
 	numbered bool
-	named    bool // known by name, not only by its look
 }
 
 const (
@@ -86,83 +83,104 @@ func (o *outline) read(l line) (heading, bool) {
 	if o.inFence {
 		return heading{}, false
 	}
-	if len(l.text) <= 2*maxHeading {
-		if h, ok := o.wholeLine(l); ok {
-			return h, true
-		}
+	if h, ok := o.runIn(l); ok || len(l.text) > 2*maxHeading {
+		return h, ok
 	}
-	return o.runIn(l)
+	return o.wholeLine(l)
+}
+
+// candidate is a line that may be a heading.
+type candidate struct {
+	line
+	heading heading
+	name    string // without marks or number
+	number  number
+	level   int  // in Markdown, or 0
+	looks   bool // it has the shape of a heading
 }
 
 // wholeLine recognises a heading that has its line to itself.
 func (o *outline) wholeLine(l line) (heading, bool) {
 	level, text := cutMarkdown(l)
 	n, name := cutNumber(text)
-	if level == 0 && (len(text) > maxHeading || !startsUpper(name) && (!l.afterBlank || !l.beforeBlank)) {
+	if n.deep || level == 0 && (len(text) > maxHeading || !startsUpper(name) && !l.standsAlone()) {
 		return heading{}, false
 	}
-	h := heading{Span: l.Span, text: text, numbered: n.value > 0}
-	looks := level > 0 || o.looksLikeHeading(l, n, name)
-	if !looks && len(name) > 40 || n.deep {
-		return h, false
+	c := candidate{line: l, name: name, number: n, level: level, heading: heading{Span: l.Span, text: text, numbered: n.value > 0}}
+	c.looks = level > 0 || o.looksLikeHeading(c)
+	if !c.looks && len(name) > 40 {
+		return heading{}, false
 	}
-	h.kind, h.named = kindOf(name, looks)
-	switch {
-	case h.named && !looks && strings.HasSuffix(name, ".") && !l.afterBlank && !endsWithAny(o.previous.text, ".?!"):
-		return h, false // the last word of a sentence
-	case h.kind == doc.References && !looksLikeReferences(o.text[l.End:]):
-		return h, false // a table's column or a table of contents
-	case h.kind == doc.Abstract && o.inBody && l.Start-o.start > maxFront:
-		return h, false
-	case h.named && h.kind <= doc.Introduction && h.kind != doc.KeywordBlock && o.number > 0 && !h.numbered && !looks && !strings.HasPrefix(strings.ToLower(name), "append") && h.kind != doc.Front:
-		return h, false // a paragraph's lead-in in a paper that numbers its sections
-	case !h.named && (!looks || o.previous.text == "" && o.start == 0 || o.level > 0 && level > o.level):
-		return h, false // no heading, the title, or a subsection
-	case !h.named && level == 0 && (o.current() == doc.References || !o.inBody && !o.hasAbstract && n.value != 1):
-		return h, false // a reference, or an author
+	var named bool
+	c.heading.kind, named = kindOf(name, c.looks)
+	if named && !o.acceptsNamed(c) || !named && !o.acceptsUnnamed(c) {
+		return heading{}, false
 	}
-	if h.numbered {
+	if n.value > 0 {
 		o.number, o.caps = n.value, allCaps(name)
 	}
-	if level > 0 && h.kind != doc.Abstract && h.kind != doc.KeywordBlock && (o.level == 0 || level < o.level) {
+	if kind := c.heading.kind; level > 0 && kind != doc.Abstract && kind != doc.KeywordBlock && (o.level == 0 || level < o.level) {
 		o.level = level
 	}
-	return h, true
+	return c.heading, true
+}
+
+// acceptsNamed rules out the other reasons for a heading's name to fill a line.
+func (o *outline) acceptsNamed(c candidate) bool {
+	if strings.HasSuffix(c.name, ".") && !c.afterBlank && !endsWithAny(o.previous.text, ".?!") {
+		return false // the last word of a sentence
+	}
+	switch c.heading.kind {
+	case doc.References: // not a table's column, nor a table of contents
+		return looksLikeReferences(o.text[c.End:])
+	case doc.Abstract:
+		return !o.inBody || c.Start-o.start < maxFront && !o.hasAbstract
+	case doc.Body, doc.Introduction: // not a lead-in, where the sections have numbers
+		return o.number == 0 || c.heading.numbered || c.looks || isAppendix(c.name)
+	}
+	return true
+}
+
+// acceptsUnnamed rules out the title, authors, subsections and references.
+func (o *outline) acceptsUnnamed(c candidate) bool {
+	switch {
+	case !c.looks, o.previous.text == "" && o.start == 0 && !c.heading.numbered:
+		return false
+	case c.level > 0:
+		return o.level == 0 || c.level <= o.level
+	}
+	return o.current() != doc.References && (o.inBody || o.hasAbstract || c.number.value == 1)
 }
 
 // looksLikeHeading judges a line by its shape and its place in the numbering.
-func (o *outline) looksLikeHeading(l line, n number, name string) bool {
-	if !startsUpper(name) || endsWithAny(name, ",;") || strings.ContainsAny(name, "=@|\t") || strings.Count(name, " ") > 11 {
+func (o *outline) looksLikeHeading(c candidate) bool {
+	name := c.name
+	if !startsUpper(name) || endsWithAny(name, ",;.") || strings.ContainsAny(name, "=@|\t") || strings.Count(name, " ") > 11 || !hasWord(name, 3) {
 		return false
 	}
-	apart := l.afterBlank && l.beforeBlank
-	if n.value > 0 {
-		follows := n.value > o.number && n.value <= o.number+3
-		if o.number == 0 { // not an author's affiliation, nor a list in the text
-			follows = n.value <= 2 && (apart || allCaps(name) || o.hasAbstract) && (o.hasAbstract || o.inBody || !isAffiliation(name))
-		}
-		return follows && hasWord(name) && !strings.HasSuffix(name, ".") && (allCaps(name) || !o.caps && (apart || endsWithAny(o.previous.text, ".?!)]") || l.afterBlank))
-	}
-	if strings.HasPrefix(name, "Appendix") || strings.HasPrefix(name, "APPENDIX") {
-		return l.afterBlank || allCaps(name)
-	}
-	if o.number > 0 || endsWithAny(name, ".:") || !hasWord(name) {
+	opensParagraph := c.afterBlank || endsWithAny(o.previous.text, ".?!)]")
+	switch {
+	case c.number.value > 0:
+		return o.comesNext(c) && (allCaps(name) || !o.caps && opensParagraph)
+	case isAppendix(name):
+		return c.afterBlank || allCaps(name)
+	case o.number > 0, strings.HasSuffix(name, ":"):
 		return false
 	}
-	return apart || allCaps(name) && (l.afterBlank || endsWithAny(o.previous.text, ".")) && !strings.ContainsAny(name, "0123456789(")
+	return c.standsAlone() || allCaps(name) && opensParagraph && hasWord(name, 4) && !strings.ContainsAny(name, "0123456789(")
 }
 
-// hasWord reports whether s has four letters in a row.
-func hasWord(s string) bool {
-	run := 0
-	for _, r := range s {
-		if run++; !unicode.IsLetter(r) {
-			run = 0
-		} else if run == 4 {
-			return true
-		}
+// comesNext tells a section's number from a list item's or an affiliation's. It
+// allows for a heading or two that were missed.
+func (o *outline) comesNext(c candidate) bool {
+	if o.number > 0 {
+		return c.number.value > o.number && c.number.value <= o.number+3
 	}
-	return false
+	return c.number.value <= 2 && (c.standsAlone() || allCaps(c.name) || o.hasAbstract) && !isAffiliation(c.name)
+}
+
+func isAppendix(name string) bool {
+	return strings.HasPrefix(name, "Appendi") || strings.HasPrefix(name, "APPENDI")
 }
 
 // cutMarkdown returns a line's level as a Markdown heading, or 0, and its text
@@ -178,43 +196,6 @@ func cutMarkdown(l line) (level int, text string) {
 		level = 2
 	}
 	return level, strings.Trim(text, " #*_")
-}
-
-// runIn recognises a heading that leads into its text: "Abstract—We study",
-// "**Keywords:** a, b", or near the top "Keywords Grey seal · Mammal".
-func (o *outline) runIn(l line) (heading, bool) {
-	text := strings.TrimLeft(l.text, "#*_ ")
-	if text == "" || !strings.Contains("AaKkIPMJCGS", text[:1]) {
-		return heading{}, false
-	}
-	early := l.Start-o.start < maxFront
-	for i, r := range text[:min(len(text), 40)] {
-		if !strings.ContainsRune(":.—–- *\u2003\t", r) {
-			continue
-		}
-		kind, _ := exactKind(strings.ToLower(text[:i]))
-		rest := strings.TrimLeft(text[i:], ":.—–- *_\u2003\t")
-		mark := strings.Trim(text[i:len(text)-len(rest)], " \u2003\t")
-		labelled := strings.ContainsAny(mark, ":—–*") || mark == "-" && r == ' ' || mark == "-" && startsUpper(rest)
-		if startsLower(text) && (!labelled || !l.afterBlank && !endsWithAny(o.previous.text, ".")) {
-			continue
-		}
-		var ok bool
-		switch kind {
-		case doc.Abstract:
-			ok = early && !o.hasAbstract && (labelled || startsUpper(rest) && (mark == "." || isProse(rest)))
-		case doc.KeywordBlock:
-			isList := strings.ContainsAny(rest, "·•;") || strings.Count(rest, ",") > 1
-			plural := endsWithAny(text[:i], "sS") // "Keyword Queries" may be a title
-			ok = labelled || early && plural && (mark == "." || !isProse(rest) && (isList || startsUpper(rest) && o.current() == doc.Abstract))
-		case doc.Front:
-			ok = early && labelled
-		}
-		if _, size := utf8.DecodeRuneInString(rest); ok && size > 0 && !strings.HasPrefix(strings.ToLower(rest), "and phrases") {
-			return heading{Span: doc.Span{Start: l.Start, End: l.End - len(rest)}, text: text[:i], kind: kind, named: true}, true
-		}
-	}
-	return heading{}, false
 }
 
 // foldAbstract drops the headings inside a structured abstract, which run from

@@ -20,12 +20,12 @@ func listEnd(text string, start int) int {
 	var previous line
 	for l := range lines(text, start) {
 		sameLine := first && !strings.ContainsAny(text[start:l.Start], "\r\n")
-		continued := endsWithAny(previous.text, ",;-·•")
+		continued := endsWithAny(previous.text, ",;-·•.")
 		if l.End-start > maxKeywordBlock || !first && l.afterBlank && !continued || !sameLine && !continued && isProse(l.text) && (!first || !strings.ContainsAny(l.text, ",;")) {
 			break
 		}
 		end, first, previous = l.End, false, l
-		if strings.HasSuffix(l.text, ".") {
+		if strings.HasSuffix(l.text, ".") && !strings.HasSuffix(l.text, " .") {
 			break
 		}
 	}
@@ -43,9 +43,9 @@ func SplitKeywords(block string) []string {
 			return strings.FieldsFunc(block, func(r rune) bool { return strings.ContainsRune(separators, r) })
 		}
 	}
-	for _, separator := range []string{" – ", " — ", " - ", " . ", " / "} {
-		if !strings.Contains(strings.TrimSpace(block), "\n") {
-			block = strings.ReplaceAll(block, separator, "\n")
+	for _, separator := range []string{" . ", " – ", " — ", " - ", " / "} {
+		if joined := oneLine(block); strings.Contains(joined, separator) {
+			return strings.Split(joined, separator)
 		}
 	}
 	return strings.FieldsFunc(block, func(r rune) bool { return r == '\n' || r == '\r' || r == '\t' })

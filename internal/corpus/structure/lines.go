@@ -15,9 +15,12 @@ type line struct {
 	text string
 	// afterBlank and beforeBlank also hold at the edges of the text.
 	afterBlank, beforeBlank bool
-	// underline is '=' or '-' when the next line is a row of them, as in Markdown.
+	// underline is '=' or '-' when the next line is a row of them, as in
+	// Markdown. The Span then includes that line.
 	underline byte
 }
+
+func (l line) standsAlone() bool { return l.afterBlank && l.beforeBlank }
 
 // lines yields the lines of text from start on.
 func lines(text string, start int) iter.Seq[line] {
@@ -30,7 +33,7 @@ func lines(text string, start int) iter.Seq[line] {
 			content := text[span.Start:span.End]
 			at = next
 			if isRule(content) && !blank {
-				held.underline = content[0]
+				held.underline, held.End = content[0], span.End
 			}
 			if content == "" || isRule(content) {
 				blank = true
@@ -90,6 +93,19 @@ func allCaps(s string) bool {
 func endsWithAny(s, chars string) bool {
 	r, _ := utf8.DecodeLastRuneInString(s)
 	return s != "" && strings.ContainsRune(chars, r)
+}
+
+// hasWord reports whether s has so many letters in a row.
+func hasWord(s string, letters int) bool {
+	run := 0
+	for _, r := range s {
+		if run++; !unicode.IsLetter(r) {
+			run = 0
+		} else if run == letters {
+			return true
+		}
+	}
+	return false
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

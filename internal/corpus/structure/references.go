@@ -138,7 +138,7 @@ func isAuthors(piece string, pastAuthors bool) bool {
 			names++
 		}
 	}
-	return !pastAuthors || names < 2
+	return !pastAuthors || names == 0
 }
 
 // titleFrom reads a title up to its full stop, or up to a comma in the style
@@ -154,7 +154,7 @@ func titleFrom(entry string, start int, commas bool) doc.Span {
 	isVenue := containsAny(title, "Proceedings", "Proc ", "Journal of", "Conference on", "Transactions on", "University Press", "http", "Technical Report") || first == "in:"
 	words := 0
 	for word := range strings.FieldsSeq(title) {
-		if hasWord(word) {
+		if hasWord(word, 4) {
 			words++
 		}
 	}

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"math"
 	"regexp"
 	"strings"
 
@@ -45,7 +46,7 @@ func keepText(blocks []block, bodySize float64) []block {
 			kept = append(kept, block{{text: "References", size: bodySize}})
 			s.inReferences, s.afterHeading = true, true
 		}
-		if s.keeps(b) {
+		if s.keeps(b) || i+1 < len(blocks) && s.isSubheading(b, blocks[i+1]) {
 			kept = append(kept, withoutCopyright(b))
 		}
 	}
@@ -84,6 +85,14 @@ func (s *sieve) keeps(b block) bool {
 		s.afterHeading, s.smallText = false, size
 	}
 	return sameSize(size, s.smallText)
+}
+
+// isSubheading recognises, by the paragraph just below it, a heading whose type
+// differs from the body's in neither size nor weight.
+func (s *sieve) isSubheading(b, below block) bool {
+	l, next := b[0], below[0]
+	return s.legend == nil && len(b) == 1 && len(below) > 1 && l.page == next.page && !startsLower(l.text) && 10*countLetters(l.text) > 7*len(l.text) &&
+		l.size > 0.9*s.bodySize && sameSize(next.size, s.bodySize) && math.Abs(next.left-l.left) < 2*l.size && math.Abs(next.baseline-l.baseline) < 3*l.size
 }
 
 // isCaption also accepts the further paragraphs of a legend in small type.

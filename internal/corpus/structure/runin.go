@@ -1,0 +1,61 @@
+package structure
+
+import (
+	"strings"
+
+	"keymill/internal/doc"
+)
+
+const (
+	runInSpaces = " \t\u00a0\u2003"
+	runInMarks  = ":.—–-*_" + runInSpaces
+	// runInInitials are the letters that such a heading can start with. They
+	// spare most lines any further look.
+	runInInitials = "AaKkIPMJCG"
+)
+
+// runIn recognises a heading that leads into its text: "Abstract—We study",
+// "**Keywords:** a, b", or near the top "Keywords Sea ice · Tides".
+func (o *outline) runIn(l line) (heading, bool) {
+	text := strings.TrimLeft(l.text, "#*_ ")
+	if text == "" || !strings.Contains(runInInitials, text[:1]) {
+		return heading{}, false
+	}
+	for i, r := range text[:min(len(text), 40)] {
+		if !strings.ContainsRune(runInMarks, r) {
+			continue
+		}
+		name, rest := text[:i], strings.TrimLeft(text[i:], runInMarks)
+		kind, known := exactKind(strings.ToLower(name))
+		if known && rest != "" && o.acceptsRunIn(l, kind, name, text[i:len(text)-len(rest)], rest) {
+			return heading{Span: doc.Span{Start: l.Start, End: l.Start + len(l.text) - len(rest)}, text: name, kind: kind}, true
+		}
+	}
+	return heading{}, false
+}
+
+// acceptsRunIn judges a line that is a heading's name, a mark and the rest.
+func (o *outline) acceptsRunIn(l line, kind doc.SectionKind, name, mark, rest string) bool {
+	labelled := strings.ContainsAny(mark, ":—–*") || strings.Contains(mark, "-") && (mark != "-" || startsUpper(rest))
+	dotted := strings.HasPrefix(mark, ".")
+	early := l.Start-o.start < maxFront
+	if startsLower(name) && (!labelled || !l.afterBlank && !endsWithAny(o.previous.text, ".")) {
+		return false
+	}
+	switch kind {
+	case doc.Abstract:
+		return early && !o.hasAbstract && (labelled || startsUpper(rest) && (dotted || isProse(rest)))
+	case doc.KeywordBlock:
+		if labelled || strings.HasPrefix(strings.ToLower(rest), "and phrases") {
+			return labelled
+		}
+		plural := endsWithAny(name, "sS") // "Keyword Queries" may be a title
+		isList := strings.ContainsAny(rest, "·•;") || strings.Count(rest, ",") > 1
+		return early && plural && (dotted || !isProse(rest) && (isList || startsUpper(rest) && o.current() == doc.Abstract))
+	case doc.Front:
+		return early && labelled
+	case doc.Back:
+		return !early && strings.HasPrefix(strings.ToLower(name), "acknowledg") && (labelled || startsUpper(rest))
+	}
+	return false
+}
