@@ -28,6 +28,7 @@ type Model struct {
 	// Attributes are distinct, in any order. Each starts with U or B.
 	Attributes []string
 
+	size int
 	// A model has its weights in one of two forms: see Prune.
 	dense  []float32
 	sparse *sparseWeights
@@ -53,6 +54,7 @@ func NewModel(template *Template, labels []string, columns int, attributes []str
 	return m, nil
 }
 
+// checkNames checks all but the weights, and works out their number.
 func (m *Model) checkNames() error {
 	if len(m.Labels) == 0 || len(m.Labels) > MaxLabels {
 		return fmt.Errorf("the model has %d labels, and must have 1 to %d", len(m.Labels), MaxLabels)
@@ -69,6 +71,7 @@ func (m *Model) checkNames() error {
 		if attribute == "" || attribute[0] != 'U' && attribute[0] != 'B' {
 			return fmt.Errorf("the attribute %.40q starts with neither U nor B", attribute)
 		}
+		m.size += Width(attribute, len(m.Labels))
 	}
 	if m.Size() > maxSize {
 		return fmt.Errorf("the model has %d weights, and the limit is %d", m.Size(), maxSize)
@@ -95,13 +98,7 @@ func Width(attribute string, labels int) int {
 }
 
 // Size returns the number of weights, which CRF++ calls the number of features.
-func (m *Model) Size() int {
-	size := 0
-	for _, attribute := range m.Attributes {
-		size += Width(attribute, len(m.Labels))
-	}
-	return size
-}
+func (m *Model) Size() int { return m.size }
 
 // Weights returns every weight, in NewModel's order. Callers must not change them.
 func (m *Model) Weights() []float32 {

@@ -67,6 +67,7 @@ func (m *Model) Prune(threshold float32) *Model {
 		}
 		sparse.starts = append(sparse.starts, uint32(len(sparse.entries)))
 		pruned.Attributes = append(pruned.Attributes, row.attribute)
+		pruned.size += len(row.weights)
 	}
 	return pruned
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 	"slices"
@@ -28,6 +29,11 @@ type header struct {
 	CostFactor                  float64
 	Weights, Columns, TrieBytes uint32
 }
+
+// CRF++'s format has no checksum, so the models that we write end their trie with
+// a seal: one more unit, which no search reaches. It holds the CRC-32 of the rest
+// of the file, and then sealMark.
+const sealMark = "kmil"
 
 var errDamaged = errors.New("the CRF++ model is truncated or damaged")
 
@@ -55,28 +61,32 @@ func checkVersion(v int) error {
 	return nil
 }
 
-func readBinary(data []byte) (*crf.Model, error) {
-	if len(data) >= 4 && binary.LittleEndian.Uint32(data) > math.MaxUint16 {
+func readBinary(file []byte) (*crf.Model, error) {
+	if len(file) >= 4 && binary.LittleEndian.Uint32(file) > math.MaxUint16 {
 		return nil, errors.New("not a CRF++ model")
 	}
 	var h header
-	size, err := binary.Decode(data, binary.LittleEndian, &h)
+	size, err := binary.Decode(file, binary.LittleEndian, &h)
 	if err != nil {
 		return nil, errDamaged
 	}
 	if err := checkVersion(int(h.Version)); err != nil {
 		return nil, err
 	}
-	labels, data := cutStrings(data[size:])
+	labels, data := cutStrings(file[size:])
 	rules, data := cutStrings(data)
 	if len(labels) == 0 || len(rules) == 0 || uint64(len(data)) != uint64(h.TrieBytes)+4*uint64(h.Weights) {
 		return nil, errDamaged
+	}
+	units, err := unseal(file, len(file)-len(data), int(h.TrieBytes))
+	if err != nil {
+		return nil, err
 	}
 	template, err := crf.NewTemplate("the model's template", rules)
 	if err != nil {
 		return nil, err
 	}
-	keys, err := readTrie(data[:h.TrieBytes])
+	keys, err := readTrie(units)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +95,19 @@ func readBinary(data []byte) (*crf.Model, error) {
 		weights[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
 	}
 	return assemble(template, labels, int(h.Columns), keys, weights)
+}
+
+// unseal returns the trie that lies at start, after checking its seal if it has one.
+func unseal(file []byte, start, size int) (trie, error) {
+	units, end := file[start:][:size], start+size
+	if size < unitBytes || !bytes.HasSuffix(units, []byte(sealMark)) {
+		return units, nil
+	}
+	sum := crc32.Update(crc32.ChecksumIEEE(file[:end-unitBytes]), crc32.IEEETable, file[end:])
+	if sum != binary.LittleEndian.Uint32(file[end-unitBytes:]) {
+		return nil, errDamaged
+	}
+	return units[:size-unitBytes], nil
 }
 
 // cutStrings reads a length and that many bytes of NUL-ended strings. It returns
@@ -115,8 +138,8 @@ func keysOf(m *crf.Model) []key {
 	return keys
 }
 
-// assemble puts the attributes in the order of their weights. CRF++'s files have
-// no checksum, but damage seldom leaves each weight with exactly one attribute.
+// assemble puts the attributes in the order of their weights. CRF++'s own files
+// have no checksum, but damage seldom leaves each weight with just one attribute.
 func assemble(template *crf.Template, labels []string, columns int, keys []key, weights []float32) (*crf.Model, error) {
 	n := len(labels)
 	byRow := make([]string, len(weights)/n)
@@ -153,32 +176,47 @@ func Write(w io.Writer, m *crf.Model) error {
 	if err != nil {
 		return err
 	}
-	weights := m.Weights()
-	labels := strings.Join(m.Labels, "\x00") + "\x00"
-	rules := strings.ReplaceAll(m.Template.String(), "\n", "\x00")
-	rules += strings.Repeat("\x00", -(len(labels)+len(rules))&3) // CRF++ maps the rest in place
-
-	b, err := binary.Append(nil, binary.LittleEndian, header{
-		Version: version, CostFactor: 1,
-		Weights: uint32(len(weights)), Columns: uint32(columnsOf(m)), TrieBytes: uint32(len(trie)),
-	})
+	head, err := encodeHead(m, len(trie)+unitBytes)
 	if err != nil {
 		return err
 	}
+	weights := m.Weights()
+	sum := crc32.NewIEEE()
+	if err := writeParts(sum, weights, head, trie); err != nil {
+		return err
+	}
+	seal := binary.LittleEndian.AppendUint32(nil, sum.Sum32())
+	return writeParts(w, weights, head, trie, append(seal, sealMark...))
+}
+
+// encodeHead returns all that comes before the trie.
+func encodeHead(m *crf.Model, trieBytes int) ([]byte, error) {
+	labels := strings.Join(m.Labels, "\x00") + "\x00"
+	rules := strings.ReplaceAll(m.Template.String(), "\n", "\x00")
+	rules += strings.Repeat("\x00", -(len(labels)+len(rules))&3) // CRF++ maps the rest in place
+	b, err := binary.Append(nil, binary.LittleEndian, header{
+		Version: version, CostFactor: 1,
+		Weights: uint32(m.Size()), Columns: uint32(columnsOf(m)), TrieBytes: uint32(trieBytes),
+	})
 	for _, list := range []string{labels, rules} {
 		b = append(binary.LittleEndian.AppendUint32(b, uint32(len(list))), list...)
 	}
-	for _, part := range [][]byte{b, trie} {
+	return b, err
+}
+
+// writeParts writes the parts and then the weights, which it never copies whole.
+func writeParts(w io.Writer, weights []float32, parts ...[]byte) error {
+	for _, part := range parts {
 		if _, err := w.Write(part); err != nil {
 			return err
 		}
 	}
-	for chunk := range slices.Chunk(weights, 64<<10) {
-		b = b[:0]
-		for _, weight := range chunk {
-			b = binary.LittleEndian.AppendUint32(b, math.Float32bits(weight))
+	b := make([]byte, 256<<10)
+	for chunk := range slices.Chunk(weights, len(b)/4) {
+		for i, weight := range chunk {
+			binary.LittleEndian.PutUint32(b[4*i:], math.Float32bits(weight))
 		}
-		if _, err := w.Write(b); err != nil {
+		if _, err := w.Write(b[:4*len(chunk)]); err != nil {
 			return err
 		}
 	}

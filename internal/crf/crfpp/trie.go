@@ -2,7 +2,7 @@ package crfpp
 
 import (
 	"encoding/binary"
-	"slices"
+	"strings"
 )
 
 // A trie is a double array in the layout of Darts, the library that CRF++ uses.
@@ -28,54 +28,74 @@ func (t trie) unit(i int) (base, check int) {
 func (t trie) setBase(i, base int)   { binary.LittleEndian.PutUint32(t[i*unitBytes:], uint32(base)) }
 func (t trie) setCheck(i, check int) { binary.LittleEndian.PutUint32(t[i*unitBytes+4:], uint32(check)) }
 
-// readTrie lists a trie's keys. It spells each one from its end up to the root,
-// which spares trying every byte at every node.
+// readTrie lists a trie's keys.
 func readTrie(t trie) ([]key, error) {
 	if len(t) == 0 || len(t)%unitBytes != 0 {
 		return nil, errDamaged
 	}
-	holders, ends, err := t.survey()
+	links, count, err := t.link()
 	if err != nil {
 		return nil, err
 	}
 	// Keys share prefixes, so they can be longer than the trie, but not endlessly.
 	budget := 64*len(t) + 1<<20
-	text, lengths := make([]byte, 0, len(t)/2), make([]int32, len(ends))
-	root, _ := t.unit(0)
-	for k, end := range ends {
-		start := len(text)
-		for node := int(end); node != root; {
-			holder := int(holders[node])
-			if holder == 0 || len(text) > budget {
+	var text strings.Builder
+	text.Grow(len(t) / 2)
+	keys := make([]key, 0, count)
+
+	type visit struct{ unit, depth int }
+	var prefix []byte
+	for pending := []visit{{}}; len(pending) > 0; {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		base, check := t.unit(v.unit)
+		prefix = prefix[:v.depth]
+		if v.unit > 0 && v.unit == check {
+			if text.Write(prefix); text.Len() > budget {
 				return nil, errDamaged
 			}
-			_, node = t.unit(holder)
-			text = append(text, byte(holder-node-1))
+			keys = append(keys, key{text.String()[text.Len()-len(prefix):], -base - 1})
+			continue
 		}
-		slices.Reverse(text[start:])
-		lengths[k] = int32(len(text) - start)
+		if base <= 0 || base >= len(links) || links[base].visited {
+			return nil, errDamaged
+		}
+		links[base].visited = true
+		if v.unit > 0 {
+			prefix = append(prefix, byte(v.unit-check-1))
+		}
+		for edge := links[base].first; edge > 0; edge = links[base+int(edge)-1].next {
+			pending = append(pending, visit{base + int(edge) - 1, len(prefix)})
+		}
 	}
-	keys, all := make([]key, len(ends)), string(text)
-	for k, end := range ends {
-		base, _ := t.unit(int(end))
-		keys[k], all = key{all[:lengths[k]], -base - 1}, all[lengths[k]:]
+	if len(keys) != count {
+		return nil, errDamaged
 	}
 	return keys, nil
 }
 
-// survey returns the unit that holds each node's base, and the units where keys end.
-func (t trie) survey() (holders, ends []int32, err error) {
-	holders = make([]int32, t.units())
-	for i := 1; i < t.units(); i++ {
-		switch base, check := t.unit(i); {
+// link chains the units of each node, which spares trying every byte at every
+// node. An edge is a unit's distance from its node's base, plus 1; 0 ends the chain.
+type link struct {
+	first   uint16 // of the node with this base
+	next    uint16 // after this unit
+	visited bool
+}
+
+// link returns a link for each unit, and the number of keys.
+func (t trie) link() (links []link, keys int, err error) {
+	links = make([]link, t.units())
+	for i := 1; i < len(links); i++ {
+		base, check := t.unit(i)
+		switch {
 		case check == 0 && base == 0: // free
-		case check == i && base < 0:
-			ends = append(ends, int32(i))
-		case check < i && i-check < codes && base > 0 && base < t.units() && holders[base] == 0:
-			holders[base] = int32(i)
-		default:
-			return nil, nil, errDamaged
+			continue
+		case check == 0 || check > i || i-check >= codes || (base < 0) != (check == i):
+			return nil, 0, errDamaged
+		case check == i:
+			keys++
 		}
+		links[i].next, links[check].first = links[check].first, uint16(i-check+1)
 	}
-	return holders, ends, nil
+	return links, keys, nil
 }

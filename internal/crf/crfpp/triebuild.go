@@ -31,7 +31,7 @@ type node struct {
 // buildTrie reorders the keys, and returns their trie.
 func buildTrie(keys []key) (trie, error) {
 	b := &trieBuilder{scratch: make([]key, len(keys)), pending: []node{{keys: keys}}}
-	b.trie = make(trie, 0, (5*len(keys)+2*codes)*unitBytes)
+	b.trie = make(trie, 0, (6*len(keys)+4*codes)*unitBytes)
 	b.reserve()
 	b.occupied.add(0) // the root's unit
 	b.bases.add(0)    // every free unit has check 0
@@ -44,7 +44,7 @@ func buildTrie(keys []key) (trie, error) {
 	}
 	// CRF++ checks no bounds, so every byte from every node must lead to a unit.
 	size := (b.highest + codes) * unitBytes
-	if size > math.MaxUint32 {
+	if size+unitBytes > math.MaxUint32 {
 		return nil, errors.New("the attributes do not fit CRF++'s model format, which allows them 4 GiB: raise -f")
 	}
 	return b.trie[:size], nil
