@@ -126,20 +126,22 @@ type summer struct {
 	offsets []uint32
 	sparse  []slot
 	pairs   []float32
-	touched uint32
+	fetched uint32 // keeps the compiler from dropping fetch's reads
+}
+
+// fetch brings slots into the cache, which the table is too large for. With no
+// branch on what it reads, the processor waits for many of them at once.
+func (s *summer) fetch(hashes []uint64) {
+	slots, shift, fetched := s.slots, s.shift&63, uint32(0)
+	for _, hash := range hashes {
+		fetched += slots[hash>>shift].count
+	}
+	s.fetched = fetched
 }
 
 // sum sets dst, which is padded, to the sum of the rows of hashes[0],
 // hashes[step], hashes[2*step] and so on. What the padding holds means nothing.
 func (s *summer) sum(dst []float32, hashes []uint64, step int) {
-	// The table is larger than the cache. With no branch on what it reads, this
-	// loop lets the processor wait for all the slots at once.
-	slots, shift, touched := s.slots, s.shift&63, uint32(0)
-	for i := 0; i < len(hashes); i += step {
-		touched += slots[hashes[i]>>shift].count
-	}
-	s.touched = touched
-
 	offsets, sparse := s.offsets[:0], s.sparse[:0]
 	for i := 0; i < len(hashes); i += step {
 		if found := s.find(hashes[i]); found.count == denseRow {

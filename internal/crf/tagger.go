@@ -43,6 +43,7 @@ func (t *Tagger) Set(columns [][]string) {
 	for first := 0; first < t.tokens; first += blockTokens {
 		n := min(blockTokens, t.tokens-first)
 		t.hashes = t.hashRules(t.hashes, t.unigrams, first, n)
+		t.fetch(t.hashes)
 		for i := range n {
 			t.sum(t.States(first+i), t.hashes[min(i, len(t.hashes)):], n)
 		}
