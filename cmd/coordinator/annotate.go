@@ -1,5 +1,120 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
 
-func annotateCommand(*app) *cobra.Command { return &cobra.Command{Use: "annotate", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"keymill/internal/builtin"
+	"keymill/internal/corpus"
+	"keymill/internal/corpus/conllu"
+	"keymill/internal/doc"
+	"keymill/internal/source"
+	"keymill/internal/textfile"
+)
+
+func annotateCommand(a *app) *cobra.Command {
+	var in inputFlags
+	var names []string
+	cmd := &cobra.Command{
+		Use:   "annotate INPUT...",
+		Short: "Print tokens, tags, lemmas, chunks, entities and dependencies as CoNLL-U",
+		Long: `Print the linguistic annotation that the recipes see, as CoNLL-U.
+
+Chunks, phrases and named entities go in the last field, with each token's
+offsets. In a .conllu input, all that it holds is kept and each "_" is filled
+in. The work is done in this process, with no store or workers.`,
+		Example: `  coordinator annotate paper.pdf > paper.conllu
+  echo "TiO2-based cells were tested." | coordinator annotate --layers tags,lemmas -`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			layers, err := parseLayers(names)
+			if err != nil {
+				return err
+			}
+			return a.annotate(cmd, &in, inputs, layers)
+		},
+	}
+	cmd.Flags().StringSliceVar(&names, "layers", []string{"all"}, "`layers` to fill in: "+layerNames)
+	in.addFlags(cmd.Flags())
+	return cmd
+}
+
+const layerNames = "tokens, tags, lemmas, phrases, chunks, entities, parses or all"
+
+func parseLayers(names []string) (doc.Layers, error) {
+	known := map[string]doc.Layers{
+		"tokens": doc.Tokens, "tags": doc.Tags, "lemmas": doc.Lemmas, "phrases": doc.Phrases,
+		"chunks": doc.Chunks, "entities": doc.Entities, "parses": doc.Parses, "all": doc.AllLayers,
+	}
+	layers := doc.Tokens
+	for _, name := range names {
+		layer, ok := known[strings.ToLower(strings.TrimSpace(name))]
+		if !ok {
+			return 0, usagef("--layers takes %s, not %q", layerNames, name)
+		}
+		layers |= layer
+	}
+	return layers, nil
+}
+
+func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, layers doc.Layers) error {
+	ctx, fetcher, parser := cmd.Context(), source.NewFetcher(), corpus.NewParser()
+	defer parser.Close()
+	var out []byte
+	total, failed := 0, 0
+	for item, err := range in.list(ctx, a, inputs, source.Options{}) {
+		if err != nil {
+			return err
+		}
+		if item, err = fetcher.Fetch(ctx, item); err != nil {
+			return err
+		}
+		total++
+		file, err := a.annotateItem(ctx, parser, item, layers)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			failed++
+			cmd.PrintErrln(doc.Printable(fmt.Sprintf("failed: %s: %v", item.Source, err)))
+			continue
+		}
+		out = file.Append(out[:0])
+		if _, err := cmd.OutOrStdout().Write(out); err != nil {
+			return err
+		}
+	}
+	for _, note := range in.notes() {
+		cmd.PrintErrln(note)
+	}
+	if failed > 0 {
+		return exitError{exitFailures, fmt.Errorf("%d of %d documents failed", failed, total)}
+	}
+	return nil
+}
+
+func (a *app) annotateItem(ctx context.Context, parser *corpus.Parser, item doc.Item, layers doc.Layers) (conllu.File, error) {
+	d, err := parser.Parse(ctx, item, corpus.Options{Encoding: a.encoding})
+	if err != nil {
+		return nil, err
+	}
+	if err := builtin.Annotator().Annotate(d, layers); err != nil {
+		return nil, err
+	}
+	if !strings.EqualFold(path.Ext(item.Name), ".conllu") {
+		return conllu.FromDocument(d), nil
+	}
+	// A document has no room for comments, features and empty nodes, so the
+	// annotation goes back into the file's own rows.
+	text, err := textfile.Decode(item.Data, a.encoding)
+	if err != nil {
+		return nil, err
+	}
+	file, err := conllu.Parse(item.Source, text)
+	file.Fill(d)
+	return file, err
+}

@@ -65,16 +65,17 @@ func Parse(name, text string) (File, error) {
 	number := 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n\n") {
 		number++
-		switch line = strings.TrimSpace(line); {
-		case line == "":
+		line = strings.TrimPrefix(line, "\ufeff") // files are often joined with cat
+		switch trimmed := strings.TrimSpace(line); {
+		case trimmed == "":
 			if r.farthest > r.words {
 				return nil, fmt.Errorf("%s:%d: the head is %d, but the sentence has %d words", name, r.farthestLine, r.farthest, r.words)
 			}
 			if r.words > 0 {
 				r = reader{file: append(r.file, r.sentence)}
 			}
-		case line[0] == '#':
-			r.sentence.Comments = append(r.sentence.Comments, line)
+		case trimmed[0] == '#':
+			r.sentence.Comments = append(r.sentence.Comments, trimmed)
 		default:
 			if err := r.row(line, number); err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", name, number, err)
@@ -89,6 +90,9 @@ func (r *reader) row(line string, number int) error {
 	cells, fields := strings.Split(line, "\t"), row.fields()
 	if len(cells) == 1 { // an editor turned the tabs into spaces
 		cells = strings.Fields(line)
+	}
+	if len(cells) > len(fields) && strings.TrimSpace(strings.Join(cells[len(fields):], "")) == "" {
+		cells = cells[:len(fields)]
 	}
 	if len(cells) != len(fields) {
 		return fmt.Errorf("CoNLL-U has %d tab-separated fields, but this line has %d", len(fields), len(cells))

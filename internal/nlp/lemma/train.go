@@ -38,10 +38,14 @@ func Train(sentences []doc.Sentence) []byte {
 			if class == "" || t.Lemma == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz'") != "" {
 				continue
 			}
+			e := difference(word, strings.ToLower(t.Lemma))
+			if e == (edit{}) && looksInflected(word, class) {
+				continue // the treebank's own lemmatizer did not know the word
+			}
 			if classes[class] == nil {
 				classes[class] = ballots{}
 			}
-			classes[class].vote(word, difference(word, strings.ToLower(t.Lemma)))
+			classes[class].vote(word, e)
 		}
 	}
 	model := []byte(header)
@@ -52,6 +56,19 @@ func Train(sentences []doc.Sentence) []byte {
 		}
 	}
 	return model
+}
+
+func looksInflected(word, class string) bool {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(word, e) })
+	}
+	switch class {
+	case "NNS", "VBZ":
+		return endsIn("s") && !endsIn("ss", "us", "is", "ics", "species", "series", "news")
+	case "VBD", "VBG", "JJR":
+		return len(word) > 4 && endsIn("ed", "ing", "er", "est")
+	}
+	return false
 }
 
 func difference(word, lemma string) edit {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	attacherEpochs, attacherFloor = 7, 10
-	namerEpochs, namerFloor       = 4, 5
+	attacherEpochs, attacherFloor = 7, 14
+	namerEpochs, namerFloor       = 4, 7
 )
 
 // shuffled yields the sentences in a new but repeatable order for each epoch.
