@@ -1,0 +1,125 @@
+"""Extraction from archives
+
+`coordinator extract` with the built-in `keyphrases` model, whole command. XML is the two
+sample tarballs; plain text is the same papers' text, as `--with-text` gives it, in a
+tarball too. PDF is the three sample papers, ten times each, after a run that fills the
+WebAssembly cache. Those run on one core, and are the median of three. Workers are
+separate processes of one thread each, on a real NATS server and a folder store; they
+read the XML tarballs three times over. All processes share two cores, and the figure
+is the median of three alternating runs.
+"""
+
+import contextlib
+import io
+import json
+import re
+import shutil
+import socket
+import subprocess
+import tarfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import ROOT, Bench, BenchError, Command, Run, median
+
+TARBALLS = ("papers/elsevier-xml.tar.gz", "papers/pmc-jats.tar.gz")
+
+
+def run(bench: Bench) -> None:
+    papers = read_papers(bench)
+    xml = pack(bench.scratch / "xml.tar.gz", papers)
+    xml_against_text(bench, xml)
+    pdf_pages(bench)
+    copies = 1 if bench.sliver else 3
+    many = pack(bench.scratch / "many.tar.gz", {f"{n}/{name}": data for n in range(copies) for name, data in papers.items()})
+    two_workers_against_one(bench, many)
+
+
+def read_papers(bench: Bench) -> dict[str, bytes]:
+    papers: dict[str, bytes] = {}
+    for name in TARBALLS:
+        with tarfile.open(bench.data(name)) as tar:
+            for member in tar.getmembers()[: 3 if bench.sliver else None]:
+                if content := tar.extractfile(member):
+                    papers[member.name] = content.read()
+    return papers
+
+
+def pack(path: Path, files: dict[str, bytes]) -> Path:
+    with tarfile.open(path, "w:gz", compresslevel=6) as tar:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return path
+
+
+def extract(bench: Bench, *args: str | Path) -> Command:
+    return [bench.coordinator, "extract", "--out", "results.jsonl", *args]
+
+
+def xml_against_text(bench: Bench, xml: Path) -> None:
+    bench.measure(extract(bench, "--with-text", xml), cores=2)
+    with (bench.scratch / "results.jsonl").open(encoding="utf-8") as lines:
+        texts = {record["id"]: record["text"] for record in map(json.loads, lines)}
+    plain = pack(bench.scratch / "text.tar.gz", {f"{name}.txt": text.encode() for name, text in texts.items()})
+    words = sum(len(text.split()) for text in texts.values())
+    from_xml, from_text = (bench.measure(extract(bench, archive), repeat=3).wall for archive in (xml, plain))
+    bench.compare(f"{len(texts)} XML papers", words / from_xml, "as plain text", words / from_text, "words/s", at_least=0.7)
+
+
+def pdf_pages(bench: Bench) -> None:
+    folder, pages = bench.scratch / "pdf", 0
+    folder.mkdir()
+    for paper in sorted(bench.data("papers/pdf").glob("*.pdf")):
+        for n in range(1 if bench.sliver else 10):
+            shutil.copy(paper, folder / f"{n}-{paper.name}")
+            pages += count_pages(paper)
+    bench.measure(extract(bench, min(folder.iterdir())))
+    bench.record(f"{pages} pages of PDF", pages / bench.measure(extract(bench, folder), repeat=3).wall, "pages/s")
+
+
+def count_pages(pdf: Path) -> int:
+    pages = len(re.findall(rb"/Type\s*/Page\b", pdf.read_bytes()))
+    if pages == 0:
+        raise BenchError(f"cannot count the pages of {pdf}")
+    return pages
+
+
+def two_workers_against_one(bench: Bench, archive: Path) -> None:
+    runs: dict[int, list[Run]] = {1: [], 2: []}
+    for _ in range(1 if bench.sliver else 3):
+        for workers, times in runs.items():
+            with cluster(bench, workers) as url:
+                times.append(bench.measure(extract(bench, "--nats", url, archive), cores=2))
+    bench.compare("two workers", median(runs[2]).wall, "one worker", median(runs[1]).wall, "s", at_least=1.7)
+
+
+@contextlib.contextmanager
+def cluster(bench: Bench, workers: int) -> Iterator[str]:
+    """Start NATS and workers, each worker on a core of its own, and give the server's URL."""
+    server = subprocess.check_output(["go", "tool", "-n", "nats-server"], cwd=ROOT, text=True).strip()
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    url = f"nats://127.0.0.1:{port}"
+    with contextlib.ExitStack() as running:
+
+        def start(cores: list[int], *command: str | Path) -> None:
+            pinned = ["taskset", "-c", ",".join(map(str, cores)), *command]
+            process = running.enter_context(subprocess.Popen(pinned, env=bench.env, stderr=subprocess.DEVNULL))
+            running.callback(process.terminate)
+
+        start(bench.cores(2), server, "-js", "-sd", bench.scratch / "nats", "-a", "127.0.0.1", "-p", str(port))
+        wait_for(port)
+        for core in bench.cores(2)[:workers]:
+            start([core], bench.worker, "--nats", url, "--threads", "1")
+        yield url
+
+
+def wait_for(port: int) -> None:
+    for _ in range(600):
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+    raise BenchError("nats-server did not start")
