@@ -31,6 +31,8 @@ def run(bench: Bench) -> None:
     if count_rows((bench.scratch / "output.txt").read_text()) != COPIES * tokens or sum(map(len, labels)) != tokens:
         raise BenchError("some tokens were not tagged")
 
-    bench.compare(f"{COPIES * tokens:,} tokens", COPIES * tokens / ours.wall, "CRFsuite", tokens / seconds, "tokens/s", at_least=3)
+    bench.compare(
+        f"{COPIES * tokens:,} tokens", COPIES * tokens / ours.wall, "CRFsuite", tokens / seconds, "tokens/s", at_least=3
+    )
     start = bench.measure([bench.coordinator, "tag", "-m", "ours.model"], repeat=3)
     bench.record("of that, starting and loading the model", 1000 * start.wall, "ms")
