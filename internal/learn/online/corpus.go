@@ -2,7 +2,6 @@ package online
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +12,9 @@ import (
 	"strings"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/fit"
+	"keymill/internal/crf/index"
 )
-
-// bytesPerWeight covers the weights, and one copy of them at a time.
-const bytesPerWeight = 8
 
 // corpus is the training data with each attribute replaced by the index of its first weight.
 type corpus struct {
@@ -129,33 +127,22 @@ func (c *census) count(attribute []byte, rule int) uint32 {
 
 // checkSize refuses a model that is too large, before it is allocated.
 func (c *census) checkSize(o Options) error {
-	type share struct {
-		rule    crf.Rule
-		weights int
+	size := make(index.Size, len(c.template.Rules))
+	for r := range size {
+		size[r].Rule = &c.template.Rules[r]
 	}
-	shares, size := make([]share, len(c.template.Rules)), 0
 	for _, a := range c.attributes {
 		if a.count >= o.MinCount {
-			width := crf.Width(a.name, len(c.labels))
-			shares[a.rule] = share{c.template.Rules[a.rule], shares[a.rule].weights + width}
-			size += width
+			size[a.rule].Attributes++
 		}
 	}
-	limit := min(math.MaxInt32, int(cmp.Or(o.MaxBytes, math.MaxInt64)/bytesPerWeight))
-	if size == 0 {
+	switch weights := size.Weights(len(c.labels)); {
+	case weights == 0:
 		return fmt.Errorf("no attribute occurs %d times or more: lower -f", max(o.MinCount, 1))
-	} else if size <= limit {
-		return nil
+	case weights > math.MaxInt32:
+		return fmt.Errorf("the model would have %d weights, and may have %d: raise -f", weights, math.MaxInt32)
 	}
-	slices.SortStableFunc(shares, func(a, b share) int { return cmp.Compare(b.weights, a.weights) })
-	var largest []string
-	for _, s := range shares[:min(3, len(shares))] {
-		if s.weights > 0 {
-			largest = append(largest, fmt.Sprintf("%s:%d %s (%d)", c.template.Name, s.rule.Line, s.rule.Source, s.weights))
-		}
-	}
-	return fmt.Errorf("the model would have %d weights, and there is room for %d: raise -f, or drop the largest templates: %s",
-		size, limit, strings.Join(largest, ", "))
+	return fit.CheckSize(size, len(c.labels), o.MaxBytes)
 }
 
 // number sorts the labels, drops rare attributes, and gives the others their weights.

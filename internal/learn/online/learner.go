@@ -9,6 +9,7 @@ import (
 // sequence that is being learned.
 type learner struct {
 	*corpus
+	from *crf.Model
 	// The model is scale × weights, so that SGD can shrink it in one
 	// multiplication. Between passes, scale is 1.
 	weights []float32
@@ -29,14 +30,25 @@ type term struct {
 	amount  float32
 }
 
-func newLearner(c *corpus) *learner {
+func newLearner(c *corpus, from *crf.Model) *learner {
 	n := len(c.labels)
-	return &learner{
+	l := &learner{
 		corpus:  c,
+		from:    from,
 		weights: make([]float32, c.size+kernel.Lanes), // SumRows reads past the last row
-		scale:   1,
 		lattice: crf.NewLattice(n),
 		matrix:  make([]float32, n*kernel.Pad(n)),
+	}
+	l.restart()
+	return l
+}
+
+// restart sets the weights to the first ones.
+func (l *learner) restart() {
+	clear(l.weights)
+	l.scale = 1
+	if l.from != nil {
+		l.copyWeights(l.weights, l.from)
 	}
 }
 

@@ -96,10 +96,7 @@ func Train(ctx context.Context, files [][]byte, template *crf.Template, o Option
 	if err != nil {
 		return nil, err
 	}
-	l := newLearner(c)
-	if o.From != nil {
-		c.copyWeights(l.weights, o.From)
-	}
+	l := newLearner(c, o.From)
 	if o.Start != nil {
 		o.Start(len(c.sequences), c.size)
 	}
@@ -107,7 +104,7 @@ func Train(ctx context.Context, files [][]byte, template *crf.Template, o Option
 	if strings.EqualFold(o.Algorithm, MIRA) {
 		a = newMIRA(l, o)
 	}
-	model := func() (*crf.Model, error) {
+	snapshot := func() (*crf.Model, error) {
 		return crf.NewModel(template, c.labels, o.Features, c.attributes, slices.Clone(l.weights[:c.size]))
 	}
 	for number := range o.MaxIterations {
@@ -115,12 +112,12 @@ func Train(ctx context.Context, files [][]byte, template *crf.Template, o Option
 		if err != nil {
 			return nil, err
 		}
-		if it.Number, it.Model = number, model; o.Progress != nil {
+		if it.Number, it.Model = number, snapshot; o.Progress != nil {
 			o.Progress(it)
 		}
 		if converged {
 			break
 		}
 	}
-	return model()
+	return crf.NewModel(template, c.labels, o.Features, c.attributes, l.weights[:c.size])
 }

@@ -228,7 +228,7 @@ func TestRefusals(t *testing.T) {
 		{Options{Algorithm: SGD}, "a X\n", "the data has 1"},
 		{Options{Algorithm: SGD}, "\na\n", "column file 1:2: "},
 		{Options{Algorithm: SGD, MinCount: 9}, "a X\nb Y\n", "lower -f"},
-		{Options{Algorithm: MIRA, MaxBytes: 100}, "a X\nb Y\nc Y\n", "raise -f, or drop the largest templates: t:4 B1:%x[0,0] (8), t:1 "},
+		{Options{Algorithm: MIRA, MaxBytes: 100}, "a X\nb Y\nc Y\n", `largest templates: "B1:%x[0,0]" (line 4, 8 weights), "U0`},
 	} {
 		if _, _, err := tryTraining(t.Context(), testTemplate, c.o, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 )
 
 const (
@@ -77,7 +76,7 @@ func (s *sgd) calibrate(ctx context.Context) float64 {
 	for tokens := 0; size < len(s.order) && tokens < calibrationTokens; size++ {
 		tokens += len(s.sequences[s.order[size]].gold)
 	}
-	sample, start := s.order[:size], slices.Clone(s.weights)
+	sample := s.order[:size]
 	try := func(rate float64) float64 {
 		for _, i := range sample {
 			s.loss(i)
@@ -87,8 +86,7 @@ func (s *sgd) calibrate(ctx context.Context) float64 {
 		for _, i := range sample {
 			objective += s.loss(i)
 		}
-		copy(s.weights, start)
-		s.scale = 1
+		s.restart()
 		return objective
 	}
 	rate := min(1, 0.5/s.lambda)
