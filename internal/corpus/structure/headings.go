@@ -180,7 +180,7 @@ func (o *outline) comesNext(c candidate) bool {
 }
 
 func isAppendix(name string) bool {
-	return strings.HasPrefix(name, "Appendi") || strings.HasPrefix(name, "APPENDI")
+	return strings.HasPrefix(name, "Appendi") || strings.HasPrefix(name, "APPENDI") || strings.HasPrefix(name, "ANNEX ")
 }
 
 // cutMarkdown returns a line's level as a Markdown heading, or 0, and its text

@@ -21,7 +21,7 @@ func listEnd(text string, start int) int {
 	for l := range lines(text, start) {
 		sameLine := first && !strings.ContainsAny(text[start:l.Start], "\r\n")
 		continued := endsWithAny(previous.text, ",;-·•.")
-		if l.End-start > maxKeywordBlock || !first && l.afterBlank && !continued || !sameLine && !continued && isProse(l.text) && (!first || !strings.ContainsAny(l.text, ",;")) {
+		if l.End-start > maxKeywordBlock || !first && l.afterBlank && !continued || !sameLine && !continued && IsProse(l.text) && (!first || !strings.ContainsAny(l.text, ",;")) {
 			break
 		}
 		end, first, previous = l.End, false, l
@@ -36,6 +36,9 @@ func listEnd(text string, start int) int {
 func SplitKeywords(block string) []string {
 	if len(block) > maxKeywordBlock {
 		return nil
+	}
+	if codes := codesLabel.FindStringIndex(block); codes != nil {
+		block = block[:codes[0]]
 	}
 	for _, separators := range []string{";·•|∙⋅", ","} {
 		if strings.ContainsAny(strings.Trim(block, separators), separators) {
@@ -75,6 +78,7 @@ func splitInlineKeywords(d *doc.Document) {
 }
 
 var (
+	codesLabel = regexp.MustCompile(`\b(PACS|JEL|AMS|MSC|Mathematics Subject)( [\w ()]{0,30})?:`)
 	// PACS 11.25.Tq, MSC 65N30, ACM H.3.3, or a bare number.
 	classificationCode = regexp.MustCompile(`^(\d\d\.\d\d\.?.{0,5}|\d\d[A-Z-][\dxX]{2}|[A-K]\.\d(\.[\dm])?( .*)?|[\d.]+|(PACS|MSC|JEL)\b.*\d.*)$`)
 	// A JEL code looks like a vitamin, so it counts only among others like it.

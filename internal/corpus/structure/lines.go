@@ -110,8 +110,8 @@ func hasWord(s string, letters int) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// isProse tells running text from names, addresses and lists.
-func isProse(s string) bool {
+// IsProse tells running text from names, addresses and lists.
+func IsProse(s string) bool {
 	words, lower, commas, linking := 0, 0, 0, false
 	for word := range strings.FieldsSeq(s[:min(len(s), 400)]) {
 		words++

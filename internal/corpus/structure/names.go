@@ -26,8 +26,8 @@ func IsHeading(s string) bool {
 
 // OpensKeywords reports whether a line starts with "Keywords" or the like.
 func OpensKeywords(s string) bool {
-	s = strings.ToLower(s[:min(len(s), len("index terms"))])
-	return strings.HasPrefix(s, "keywords") || strings.HasPrefix(s, "key words") || s == "index terms"
+	s = strings.TrimPrefix(strings.ToLower(s[:min(len(s), 25)]), "additional ")
+	return strings.HasPrefix(s, "keywords") || strings.HasPrefix(s, "key words") || strings.HasPrefix(s, "index terms")
 }
 
 // kindOf knows the usual headings by name. If the line is surely a heading, its
@@ -52,7 +52,7 @@ func kindOf(name string, surely bool) (doc.SectionKind, bool) {
 	case strings.HasPrefix(name, "acknowledg"):
 		return doc.Back, true
 	}
-	return doc.Body, strings.HasPrefix(name, "appendix")
+	return doc.Body, strings.HasPrefix(name, "appendix") || strings.HasPrefix(name, "annex ")
 }
 
 func exactKind(name string) (doc.SectionKind, bool) {

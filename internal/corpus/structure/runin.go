@@ -44,14 +44,14 @@ func (o *outline) acceptsRunIn(l line, kind doc.SectionKind, name, mark, rest st
 	}
 	switch kind {
 	case doc.Abstract:
-		return early && !o.hasAbstract && (labelled || startsUpper(rest) && (dotted || isProse(rest)))
+		return early && !o.hasAbstract && (labelled || startsUpper(rest) && (dotted || IsProse(rest)))
 	case doc.KeywordBlock:
 		if labelled || strings.HasPrefix(strings.ToLower(rest), "and phrases") {
 			return labelled
 		}
 		plural := endsWithAny(name, "sS") // "Keyword Queries" may be a title
 		isList := strings.ContainsAny(rest, "·•;") || strings.Count(rest, ",") > 1
-		return early && plural && (dotted || !isProse(rest) && (isList || startsUpper(rest) && o.current() == doc.Abstract))
+		return early && plural && (dotted || !IsProse(rest) && (isList || startsUpper(rest) && o.current() == doc.Abstract))
 	case doc.Front:
 		return early && labelled
 	case doc.Back:

@@ -89,7 +89,7 @@ func authorsEnd(top []line, opening doc.Span) int {
 }
 
 func isAuthorLine(s string) bool {
-	if isProse(s) {
+	if IsProse(s) {
 		return len(s) < 200 && (strings.Contains(s, "@") || IsBanner(s))
 	}
 	words, lower := 0, 0
@@ -166,7 +166,7 @@ func isRepeated(s, article string) bool {
 func standsApart(title, below []line, hasHeadings bool) bool {
 	last := title[len(title)-1]
 	for _, l := range title {
-		if isProse(l.text) && (strings.Contains(l.text, ". ") || len(title) > 1 && strings.HasSuffix(l.text, ".")) {
+		if IsProse(l.text) && (strings.Contains(l.text, ". ") || len(title) > 1 && strings.HasSuffix(l.text, ".")) {
 			return false
 		}
 	}
@@ -183,7 +183,7 @@ func standsApart(title, below []line, hasHeadings bool) bool {
 	case next.afterBlank:
 		return true
 	}
-	return !startsLower(next.text) && (shorter || !isProse(last.text) || !isProse(next.text) && isAuthorLine(next.text) || opensSentence(next.text))
+	return !startsLower(next.text) && (shorter || !IsProse(last.text) || !IsProse(next.text) && isAuthorLine(next.text) || opensSentence(next.text))
 }
 
 func opensSentence(s string) bool {

@@ -42,9 +42,13 @@ func keepText(blocks []block, bodySize float64) []block {
 	s.bodyWidth = commonest(blocks, func(b block) (float64, int) { return float64(int(b.width()/10) * 10), len(b) - 1 })
 	var kept []block
 	for i, b := range blocks {
-		if !s.inReferences && 2*i > len(blocks) && opensReferences(blocks[i:]) {
+		if !s.inReferences && s.inBody && 2*b[0].page >= blocks[len(blocks)-1][0].page && opensReferences(blocks[i:]) {
 			kept = append(kept, block{{text: "References", size: bodySize}})
 			s.inReferences, s.afterHeading = true, true
+		}
+		endsColumn := i+1 == len(blocks) || blocks[i+1][0].page > b[0].page || blocks[i+1][0].baseline < b[0].baseline
+		if b[0].opensRaised && endsColumn && !s.inReferences { // a footnote
+			continue
 		}
 		if s.keeps(b) || i+1 < len(blocks) && s.isSubheading(b, blocks[i+1]) {
 			kept = append(kept, withoutCopyright(b))
@@ -64,9 +68,11 @@ func (s *sieve) keeps(b block) bool {
 	case b[0].page == s.firstPage && (small || len(b) < 3) && !s.inReferences && imprint.MatchString(text[:min(len(text), 300)]):
 		return false
 	case isHeading(b, s.bodySize) && (!small || structure.Classify(text) != doc.Body || headingNumber.MatchString(text) || b[0].bold && sameSize(size, s.smallText)):
-		s.afterHeading, s.inReferences = true, structure.Classify(text) == doc.References
+		kind := structure.Classify(text)
+		s.afterHeading, s.inReferences = true, kind == doc.References
+		s.inBody = s.inBody || kind == doc.Introduction
 		return true
-	case s.inReferences && (s.afterHeading || sameSize(size, s.smallText)):
+	case s.inReferences && (sameSize(size, s.smallText) || s.afterHeading && (year.MatchString(text) || listLabel.MatchString(text))):
 		s.afterHeading, s.smallText = false, size
 		return true
 	case !s.inBody && b[0].page == s.firstPage && small:
@@ -78,7 +84,7 @@ func (s *sieve) keeps(b block) bool {
 	case !isText(b, text) && (s.inBody || countLetters(text) == 0):
 		return false
 	case !small:
-		s.inBody = s.inBody || len(b) > 2 && sameSize(size, s.bodySize)
+		s.inBody = s.inBody || len(b) > 2 && sameSize(size, s.bodySize) && structure.IsProse(text)
 		s.afterHeading, s.smallText = false, 0
 		return true
 	case s.afterHeading && (len(b) > 1 || endsSentence(text)):
@@ -127,12 +133,16 @@ func opensReferences(blocks []block) bool {
 	if len(blocks) < 4 || !strings.HasPrefix(first, "[1]") && !strings.HasPrefix(first, "1. ") {
 		return false
 	}
-	for _, b := range blocks[:4] {
-		if !listLabel.MatchString(b[0].text) || !year.MatchString(b.text()) {
-			return false
+	labelled, dated := 0, 0
+	for _, b := range blocks[:min(len(blocks), 8)] {
+		if listLabel.MatchString(b[0].text) {
+			labelled++
+		}
+		if year.MatchString(b.text()) {
+			dated++
 		}
 	}
-	return true
+	return labelled >= 4 && dated >= 3
 }
 
 func withoutCopyright(b block) block {

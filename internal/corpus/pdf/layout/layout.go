@@ -58,17 +58,16 @@ func Document(paper Paper) (*doc.Document, error) {
 	}
 	var lines []line
 	for _, page := range pages {
-		lines = append(lines, readingOrder(page, maxColumnDepth)...)
+		lines = append(lines, readingOrder(page, maxDivisions)...)
 	}
-	// The last third is left out, since references may outweigh the body.
-	bodySize := commonest(lines[:(2*len(lines)+2)/3], func(l line) (float64, int) { return l.size, len(l.text) })
+	bodySize := findBodySize(lines)
 	blocks := findBlocks(lines, bodySize)
 	words := newVocabulary(lines)
 
 	var text strings.Builder
 	if i := findTitle(blocks, paper.Title, bodySize); i >= 0 {
 		title := blocks[i]
-		d.Title = strings.TrimRight(citationMarks.ReplaceAllString(words.join(title), ""), " *∗†‡☆⋆✩")
+		d.Title = strings.TrimRight(strings.TrimSuffix(words.join(title), title.last().footnoteMarks()), " *∗†‡☆⋆✩")
 		d.Sections = []doc.Section{{Span: doc.Span{End: len(d.Title)}, Kind: doc.Title}}
 		text.WriteString(d.Title + "\n\n")
 		blocks = slices.DeleteFunc(blocks, func(b block) bool {
@@ -81,6 +80,18 @@ func Document(paper Paper) (*doc.Document, error) {
 	d.Text = strings.TrimSuffix(text.String(), "\n")
 	structure.Analyze(d)
 	return d, nil
+}
+
+// findBodySize looks at the first two thirds of the text above the references,
+// since what comes last is often in small type and may outweigh the body.
+func findBodySize(lines []line) float64 {
+	for i := len(lines) - 1; i > len(lines)/10; i-- {
+		if structure.IsHeading(lines[i].text) && structure.Classify(lines[i].text) == doc.References {
+			lines = lines[:i]
+			break
+		}
+	}
+	return commonest(lines[:(2*len(lines)+2)/3], func(l line) (float64, int) { return l.size, len(l.text) })
 }
 
 // checkText allows for a scan that has a cover page or a stamp of real text.
@@ -105,10 +116,7 @@ func checkText(pages [][]line) error {
 	return nil
 }
 
-var (
-	doiPattern    = regexp.MustCompile(`(?i)doi(?:\.org/|:? ?)(10\.\d{4,9}/\S*[^\s.,;)])`)
-	citationMarks = regexp.MustCompile(` \[[\d,–-]+\]`)
-)
+var doiPattern = regexp.MustCompile(`(?i)doi(?:\.org/|:? ?)(10\.\d{4,9}/\S*[^\s.,;)])`)
 
 // findDOI returns the DOI on the first page, unless that cites others too.
 func findDOI(pages [][]line) string {

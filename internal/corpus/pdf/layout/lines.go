@@ -15,8 +15,18 @@ type line struct {
 	left, right, baseline float64
 	size                  float64 // of most of its text
 	bold                  bool    // nearly all of it
+	opensRaised           bool    // as a footnote does
+	marks                 int     // bytes of superscript at its end
 	opensBold             bool
 	unknown               int // glyphs that stand for no known character
+}
+
+// footnoteMarks returns the superscript that ends l, unless it is an ion's charge.
+func (l line) footnoteMarks() string {
+	if strings.HasSuffix(l.text, "+") || strings.HasSuffix(l.text, "−") {
+		return ""
+	}
+	return l.text[len(l.text)-l.marks:]
 }
 
 const (
@@ -106,6 +116,7 @@ func newLine(words []Word, page int) line {
 			bold += len(w.Text) + 1
 		}
 		raised := w.Size < 0.9*l.size && w.Baseline < l.baseline-0.15*l.size
+		before := text.Len()
 		switch {
 		case i > 0 && raised && citesAfter(words[i-1].Text, w.Text):
 			text.WriteString(" [" + w.Text + "]")
@@ -114,12 +125,19 @@ func newLine(words []Word, page int) line {
 		default:
 			text.WriteString(" " + w.Text)
 		}
+		if l.marks += text.Len() - before; !raised {
+			l.marks = 0
+		}
+		l.opensRaised = l.opensRaised || i == 0 && raised
 	}
 	l.bold = 10*bold >= 9*text.Len()
 	l.unknown = strings.Count(text.String(), "\uFFFD")
-	l.text = strings.TrimSpace(strings.ReplaceAll(text.String(), "\uFFFD", " "))
+	l.text = legible(text.String())
+	l.marks = len(l.text) - len(legible(text.String()[:text.Len()-l.marks]))
 	return l
 }
+
+func legible(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\uFFFD", " ")) }
 
 // citesAfter tells a superscript citation from the exponent in cm² or 10³.
 func citesAfter(word, superscript string) bool {

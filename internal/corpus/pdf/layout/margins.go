@@ -20,9 +20,13 @@ func dropRunningHeads(pages [][]line) {
 	margins := make([]func(line, int) bool, len(pages))
 	for i, page := range pages {
 		margins[i] = marginTest(page)
+		seen := map[head]bool{}
 		for _, l := range page {
-			if key := (head{lettersOf(l.text), l.size}); key.letters != "" && margins[i](l, marginRows) {
-				heights[key] = append(heights[key], l.baseline)
+			if !margins[i](l, marginRows) {
+				continue
+			}
+			if key := (head{lettersOf(l.text), l.size}); key.letters != "" && !seen[key] {
+				heights[key], seen[key] = append(heights[key], l.baseline), true
 			}
 		}
 	}
@@ -32,10 +36,13 @@ func dropRunningHeads(pages [][]line) {
 	needed := 2 + min(len(pages)/10, 1)
 	for i, page := range pages {
 		pages[i] = slices.DeleteFunc(page, func(l line) bool {
+			if !margins[i](l, marginRows) {
+				return false
+			}
 			ys := heights[head{lettersOf(l.text), l.size}]
 			from, _ := slices.BinarySearch(ys, l.baseline-2)
 			to, _ := slices.BinarySearch(ys, l.baseline+2)
-			return to-from >= needed && margins[i](l, marginRows) || margins[i](l, 1) && isPageNumber(l.text)
+			return to-from >= needed || margins[i](l, 1) && isPageNumber(l.text)
 		})
 	}
 }

@@ -24,10 +24,10 @@ func findTitle(blocks []block, stated string, bodySize float64) int {
 		}
 		score := b[0].size
 		words := len(strings.Fields(text))
-		if words < 3 && len(text) < 24 { // a logo, or the kind of article
-			score *= 0.6
-		} else if lettersOf(text) == stated {
+		if words > 1 && lettersOf(text) == stated {
 			score *= 2
+		} else if words < 3 && len(text) < 24 { // a logo, or the kind of article
+			score *= 0.4 * float64(words)
 		}
 		if headingNumber.MatchString(text) && read > 500 {
 			continue

@@ -1,0 +1,155 @@
+package pdf
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"keymill/internal/doc"
+)
+
+func TestMain(m *testing.M) {
+	ServeIfChild()
+	os.Exit(m.Run())
+}
+
+// file writes a PDF with a page for each content stream. F is a plain font, B a bold one.
+func file(trailer string, pages ...string) []byte {
+	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", ""}
+	kids := ""
+	for _, content := range pages {
+		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		objects = append(objects,
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents %d 0 R/Resources<</Font<<"+
+				"/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/B<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>>>>>>>", len(objects)+2),
+			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+	}
+	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
+	out, table := []byte("%PDF-1.4\n"), "0000000000 65535 f \n"
+	for i, object := range objects {
+		table += fmt.Sprintf("%010d 00000 n \n", len(out))
+		out = fmt.Appendf(out, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Appendf(out, "xref\n0 %d\n%strailer\n<</Size %[1]d/Root 1 0 R%[3]s>>\nstartxref\n%d\n%%%%EOF\n", len(objects)+1, table, trailer, len(out))
+}
+
+// set draws lines downward from (x, y). The size is in the matrix, as publishers have it.
+func set(font string, size, x, y int, lines ...string) string {
+	var content string
+	for i, line := range lines {
+		content += fmt.Sprintf("BT /%s 1 Tf %d 0 0 %[2]d %d %d Tm (%s) Tj ET\n", font, size, x, y-i*(size+2), line)
+	}
+	return content
+}
+
+func paper() []byte {
+	head := func(page string) string {
+		return set("F", 8, 50, 770, "Tidal Letters 7, page "+page) + set("F", 10, 295, 30, page)
+	}
+	return file("",
+		head("1")+set("F", 10, 320, 620, "over all of the blades of the rotor, and", "the wear that it leaves is plain to see in")+ // drawn first, read second
+			set("B", 18, 50, 720, "Wear of tidal", "turbine blades")+set("F", 10, 50, 675, "Ada Reed")+
+			set("B", 10, 50, 645, "1 Introduction")+
+			set("F", 10, 50, 620, "We measure how fast the blades of a turbine", "wear in cold water, where the sand is distri-", "buted by the tide in a thin and even layer")+
+			set("F", 6, 340, 560, "Depth", "0 10 20")+set("F", 8, 320, 530, "Figure 1. The rig in its tank.")+
+			"BT /F 20 Tf 0 1 -1 0 30 300 Tm (arXiv stamp up the margin) Tj ET\n",
+		head("2")+set("F", 10, 50, 720, "a week. It does not depend on the A2-", "coating of the steel.")+
+			set("B", 10, 50, 680, "References")+set("F", 8, 50, 660, "[1] B. Stone. Cold tides rising. Seas, 2004."),
+	)
+}
+
+func newReader(t *testing.T) *Reader {
+	r := NewReader()
+	t.Cleanup(r.Close)
+	return r
+}
+
+func mustRead(t *testing.T, r *Reader) *doc.Document {
+	t.Helper()
+	d, err := r.Parse(t.Context(), paper())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestTwoColumns(t *testing.T) {
+	d := mustRead(t, newReader(t))
+	const want = "Wear of tidal turbine blades\n\nAda Reed\n\n1 Introduction\n\n" +
+		"We measure how fast the blades of a turbine wear in cold water, where the sand is distributed by the tide in a thin and even layer " +
+		"over all of the blades of the rotor, and the wear that it leaves is plain to see in a week. It does not depend on the A2-coating of the steel.\n\n" +
+		"References\n\n[1] B. Stone. Cold tides rising. Seas, 2004.\n"
+	var kinds []doc.SectionKind
+	for _, s := range d.Sections {
+		kinds = append(kinds, s.Kind)
+	}
+	if d.Text != want || d.Title != "Wear of tidal turbine blades" || !slices.Equal(kinds, []doc.SectionKind{doc.Title, doc.Front, doc.Introduction, doc.References}) {
+		t.Errorf("got %q, %v:\n%s", d.Title, kinds, d.Text)
+	}
+}
+
+func TestAPDFFailsAloneWithItsCause(t *testing.T) {
+	r := newReader(t)
+	key := "<" + strings.Repeat("ab", 32) + ">"
+	for want, data := range map[string][]byte{
+		"scanned":   file("", "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI Q"),
+		"encrypted": file("/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O"+key+"/U"+key+">>", set("F", 10, 50, 700, "Secret")),
+		"truncated": paper()[:len(paper())/2],
+		"damaged":   []byte("%PDF-1.4\nnothing\n%%EOF"),
+		"not a PDF": []byte("<html>Sign in</html>"),
+		"limit of":  file("", make([]string, MaxPages+1)...),
+	} {
+		if _, err := r.Parse(t.Context(), data); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	mustRead(t, r)
+}
+
+func TestAReaderThatHangsOrDiesIsReplaced(t *testing.T) {
+	r := newReader(t)
+	mustRead(t, r)
+
+	r.timeLimit = time.Nanosecond
+	slow := r.idle[0]
+	if _, err := r.Parse(t.Context(), paper()); err == nil || !strings.Contains(err.Error(), "longer than the limit") || slow.alive() {
+		t.Errorf("past the deadline: got %v", err)
+	}
+	r.timeLimit = MaxTime
+	mustRead(t, r)
+
+	dead := r.idle[0]
+	dead.kill()
+	if _, err := dead.exchange(t.Context(), paper()); err == nil || !strings.Contains(err.Error(), "crashed") {
+		t.Errorf("after a crash: got %v", err)
+	}
+	mustRead(t, r)
+
+	last := r.idle[0]
+	if r.Close(); last.alive() {
+		t.Error("Close left a process running")
+	}
+}
+
+func TestCancellingIsNotThePDFsFault(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := newReader(t).Parse(ctx, paper()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestJunkAfterTheEndIsNotTruncation(t *testing.T) {
+	if err := checkWhole(append(paper(), bytes.Repeat([]byte{0}, 5000)...)); err != nil {
+		t.Error(err)
+	}
+	if checkWhole(append(paper(), "9 0 obj\n<</Length"...)) == nil {
+		t.Error("an update that was cut short passed")
+	}
+}
