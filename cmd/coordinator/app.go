@@ -1,26 +1,137 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/pipeline"
+	"keymill/internal/progress"
+	"keymill/internal/store"
+	"keymill/internal/telemetry"
+	"keymill/internal/textfile"
 )
+
+const maxThreads = 1024
 
 // app holds the settings that every command shares.
 type app struct {
-	store, nats, encoding string
-	threads               int
+	store, nats, encoding, metrics string
+	threads                        int
+
+	// args is the command line, which a job's record keeps for 'jobs resume'.
+	args []string
+	log  *slog.Logger
 	// started is set once the command line has been accepted.
 	started bool
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&a.store, "store", "", "folder or s3://bucket/prefix for models, jobs and caches")
-	flags.StringVar(&a.nats, "nats", "", "URL of the NATS server that the workers use")
-	flags.IntVar(&a.threads, "threads", 0, "threads to use")
-	flags.StringVar(&a.encoding, "encoding", "", "encoding of text files")
+	flags.StringVar(&a.store, "store", "", "`folder` or s3://bucket/prefix for models, jobs and caches ($KEYMILL_STORE; default: in your data folder)")
+	flags.StringVar(&a.nats, "nats", "", "`URL` of the workers' NATS server ($KEYMILL_NATS; default: work in this process)")
+	flags.IntVar(&a.threads, "threads", 0, "use `N` threads ($KEYMILL_THREADS; default: all cores)")
+	flags.StringVar(&a.encoding, "encoding", "", "`name` of the encoding of text files ($KEYMILL_ENCODING; default: UTF-8)")
+	flags.StringVar(&a.metrics, "metrics", "", "serve a job's metrics and health at `HOST:PORT` ($KEYMILL_METRICS)")
 }
 
-func (a *app) start(*cobra.Command) error {
-	a.started = true
+// start fills the shared flags that were not given from their variables, and checks them.
+func (a *app) start(cmd *cobra.Command) error {
+	var err error
+	cmd.Root().PersistentFlags().VisitAll(func(f *pflag.Flag) {
+		variable := "KEYMILL_" + strings.ToUpper(f.Name)
+		if value := os.Getenv(variable); value != "" && !f.Changed && f.Value.Set(value) != nil {
+			err = fmt.Errorf("%s=%q is not a number", variable, value)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.useThreads(a.threads); err != nil {
+		return err
+	}
+	if err := textfile.CheckEncoding(a.encoding); err != nil {
+		return err
+	}
+	telemetry.LimitMemory()
+	a.log, a.started = telemetry.NewLogger(os.Stderr), true
 	return nil
+}
+
+// useThreads limits the process to n threads, or leaves it all cores if n is 0.
+func (a *app) useThreads(n int) error {
+	if n < 0 || n > maxThreads {
+		return usagef("the number of threads is %d, and must be from 1 to %d", n, maxThreads)
+	}
+	if n > 0 {
+		runtime.GOMAXPROCS(n)
+	}
+	a.threads = runtime.GOMAXPROCS(0)
+	return nil
+}
+
+func (a *app) openStore(ctx context.Context) (store.Store, error) {
+	return store.Open(ctx, a.store)
+}
+
+// connect reaches the workers, or starts one in this process. The caller closes it.
+func (a *app) connect(ctx context.Context, s store.Store) (*pipeline.Env, error) {
+	return pipeline.Connect(ctx, s, a.nats, a.threads, a.log)
+}
+
+// startJob records a job and shows its progress on w. finish takes the error
+// of the job's work and returns the one to report.
+func (a *app) startJob(ctx context.Context, s store.Store, request jobs.Request, w io.Writer) (job *jobs.Job, finish func(error) error, err error) {
+	request.Args = a.args
+	if request.Dir, err = os.Getwd(); err != nil {
+		return nil, nil, err
+	}
+	metrics := telemetry.NewMetrics()
+	stopServing, err := metrics.Serve(a.metrics, func() error { return nil })
+	if err != nil {
+		return nil, nil, err
+	}
+	if job, err = jobs.Start(ctx, s, request); err != nil {
+		stopServing()
+		return nil, nil, err
+	}
+	metrics.WatchJob(job)
+	stopWatching := progress.Watch(job, w)
+	return job, func(err error) error {
+		defer stopServing()
+		defer stopWatching()
+		return job.Finish(err)
+	}, nil
+}
+
+// runJob does work as a recorded job, with workers.
+func (a *app) runJob(ctx context.Context, s store.Store, kind, name string, work func(*pipeline.Env, *jobs.Job) error) error {
+	env, err := a.connect(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+	job, finish, err := a.startJob(ctx, s, jobs.Request{Kind: kind, Name: name}, os.Stderr)
+	if err != nil {
+		return err
+	}
+	return finish(work(env, job))
+}
+
+// tell writes one line for the user on standard error.
+func (a *app) tell(format string, args ...any) {
+	line := doc.Printable(fmt.Sprintf(format, args...))
+	if telemetry.JSONLogs() {
+		a.log.Info(line)
+		return
+	}
+	fmt.Fprintln(os.Stderr, line)
 }

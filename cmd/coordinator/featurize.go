@@ -1,5 +1,81 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 
-func featurizeCommand(*app) *cobra.Command { return &cobra.Command{Use: "featurize", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+	"keymill/internal/jobs"
+	"keymill/internal/output"
+	"keymill/internal/pipeline"
+)
+
+func featurizeCommand(a *app) *cobra.Command {
+	var f corpusFlags
+	var out string
+	cmd := &cobra.Command{
+		Use:   "featurize --recipe R --out DIR INPUT...",
+		Short: "Write a recipe's CRF++ columns and template, and print the column numbers",
+		Long: `Write what a recipe trains on: DIR/columns.txt, a CRF++ column file, and DIR/template.
+The columns' numbers, which a template refers to, go to standard output. The labels come last,
+one column for each CRF that the recipe fits on them.`,
+		Example: `  coordinator featurize --recipe ntnu --out features annotated/
+  coordinator featurize --recipe bhaskar --keys keys.csv --lexicon genes=genes.txt --out features papers/`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, inputs []string) error { return f.featurize(cmd.Context(), a, inputs, out) },
+	}
+	f.addFlags(cmd)
+	cmd.Flags().StringVar(&out, "out", "", "the `folder` to write to")
+	_ = cmd.MarkFlagRequired("out") // it exists
+	return cmd
+}
+
+func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, out string) error {
+	t, err := c.training(a, inputs)
+	if err != nil {
+		return err
+	}
+	features, lexicons := t.Recipe.ColumnNames(t.Settings), len(t.Settings.Lexicons)
+	template, err := featurize.WithLexiconRules(t.Settings.Template, len(features)-lexicons, lexicons)
+	if err != nil {
+		return err
+	}
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return err
+	}
+	var labels []string
+	var read pipeline.Read
+	err = a.runJob(ctx, s, "featurize", t.Recipe.Name, func(env *pipeline.Env, job *jobs.Job) error {
+		return output.WriteWhole(ctx, filepath.Join(out, "columns.txt"), func(w io.Writer) (err error) {
+			labels, read, err = env.Featurize(job, t, w)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	err = output.WriteWhole(ctx, filepath.Join(out, "template"), func(w io.Writer) error {
+		_, err := io.WriteString(w, template)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, column := range numbered(features, 0) {
+		fmt.Println(column)
+	}
+	for _, column := range numbered(labels, len(features)) {
+		fmt.Println(doc.Printable(column), "(label)")
+	}
+	return c.conclude(a, read)
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"keymill/internal/corpus"
 	"keymill/internal/doc"
 )
 
@@ -40,6 +41,7 @@ func usagef(format string, args ...any) error {
 }
 
 func run(argv []string) int {
+	corpus.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -51,7 +53,7 @@ func run(argv []string) int {
 	case "crf_test":
 		args = append([]string{"tag"}, args...)
 	}
-	a := &app{}
+	a := &app{args: args}
 	root := rootCommand(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+
+	"keymill/internal/version"
 )
 
 func rootCommand(a *app) *cobra.Command {
@@ -10,6 +12,7 @@ func rootCommand(a *app) *cobra.Command {
 		Short: "Train CRFs on annotated papers, and pull keyphrases out of paper archives",
 		Example: `  coordinator extract paper.pdf
   coordinator train --recipe scienceie --model mine annotated/`,
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

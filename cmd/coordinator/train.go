@@ -1,5 +1,143 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"time"
 
-func trainCommand(*app) *cobra.Command { return &cobra.Command{Use: "train", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"keymill/internal/jobs"
+	"keymill/internal/pipeline"
+	"keymill/internal/recipe"
+	"keymill/internal/registry"
+	"keymill/internal/source"
+	"keymill/internal/store"
+)
+
+// defaultMaxWeights is chosen by the measurement in docs/performance.md.
+const defaultMaxWeights = 8_000_000
+
+type trainFlags struct {
+	corpusFlags
+	learner              pipeline.Learner
+	model, from, holdout string
+	minCount             int
+	maxWeights           int64
+	checkpointEvery      time.Duration
+	folds                int
+	out                  string
+}
+
+func trainCommand(a *app) *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:   "train --recipe R --model NAME INPUT...",
+		Short: "Train a model on labelled documents",
+		Long: `Train a model, and keep it in the store as the next version of NAME.
+
+The recipes scienceie and ntnu learn typed mentions and relations from texts with brat .ann
+files beside them. The recipes keyphrases and bhaskar learn ranked lists, from --keys or else
+from each paper's own keywords. Run again, train reuses all that has not changed, and after a
+crash it goes on from its last checkpoint.`,
+		Example: `  coordinator train --recipe scienceie --model mine annotated/
+  coordinator train --recipe keyphrases --model journal --keys keywords.csv papers/
+  coordinator train --recipe ntnu --model mine --template new.template --folds 5 annotated/`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			if err := refuseZero(cmd.Flags(), "cost", "eta", "max-iter", "sample", "folds"); err != nil {
+				return err
+			}
+			return f.run(cmd.Context(), a, inputs)
+		},
+	}
+	f.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "the `NAME` of the model")
+	flags.Float64VarP(&f.learner.Cost, "cost", "c", 0, "`C`: the higher, the closer the fit to the training data (default: the recipe's)")
+	flags.IntVarP(&f.minCount, "freq", "f", 0, "drop attributes seen fewer than `N` times (default: the recipe's)")
+	flags.Float64VarP(&f.learner.Eta, "eta", "e", 0, "stop when the objective changes by less than the share `ETA` (default: the recipe's)")
+	flags.StringVarP(&f.learner.Algorithm, "algorithm", "a", "", "`ALG` is "+algorithms+" (default: the recipe's)")
+	flags.IntVar(&f.learner.MaxIterations, "max-iter", 0, "stop after `N` iterations")
+	flags.Int64Var(&f.maxWeights, "max-weights", defaultMaxWeights, "raise -f until each CRF has at most `N` weights; 0 sets no limit")
+	flags.StringVar(&f.from, "from", "", "start from the weights of `MODEL`")
+	flags.StringVar(&f.holdout, "holdout", "", "score the labelled documents at `PATH` as training goes")
+	flags.IntVar(&f.folds, "folds", 0, "cross-validate on `K` folds, against NAME's settings, and publish nothing")
+	flags.StringVar(&f.out, "out", "", "with --folds, also write the out-of-fold predictions to `FILE`")
+	flags.DurationVar(&f.checkpointEvery, "checkpoint-every", 30*time.Second, "the least `time` between checkpoints")
+	_ = cmd.MarkFlagRequired("model") // it exists
+	return cmd
+}
+
+func (f *trainFlags) check() (err error) {
+	if f.model, err = registry.CleanName(f.model); err != nil {
+		return usagef("--model: %w", err)
+	}
+	switch {
+	case f.maxWeights < 0:
+		return usagef("--max-weights must not be negative")
+	case f.folds != 0 && (f.folds < 2 || f.folds > maxFolds):
+		return usagef("--folds must be from 2 to %d", maxFolds)
+	case f.folds != 0 && (f.holdout != "" || f.from != ""):
+		return usagef("--folds holds out each document in turn and trains from zero, so it takes neither --holdout nor --from")
+	case f.folds == 0 && f.out != "":
+		return usagef("--out is for the predictions of --folds; 'coordinator models export' writes a model to a file")
+	case f.holdout == source.Stdin:
+		return usagef("--holdout cannot be standard input")
+	}
+	return checkLearner(&f.learner, f.minCount)
+}
+
+func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	t, err := f.training(a, inputs)
+	if err != nil {
+		return err
+	}
+	settings := &t.Settings
+	settings.Cost, settings.Eta, settings.Algorithm = f.learner.Cost, f.learner.Eta, f.learner.Algorithm
+	settings.MinCount, settings.MaxIterations, settings.MaxWeights = f.minCount, f.learner.MaxIterations, f.maxWeights
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	if f.folds != 0 {
+		return f.crossValidate(ctx, a, s, t)
+	}
+	if f.from != "" {
+		if _, t.From, err = loadBundle(ctx, s, f.from); err != nil {
+			return fmt.Errorf("--from: %w", err)
+		}
+	}
+	if f.holdout != "" {
+		holdout := f.corpus(a, &inputFlags{fields: f.fields}, t.Recipe, []string{f.holdout})
+		holdout.Keys, t.Holdout = t.Corpus.Keys, &holdout
+	}
+
+	var version registry.Version
+	var read pipeline.Read
+	err = a.runJob(ctx, s, "train", f.model, func(env *pipeline.Env, job *jobs.Job) (err error) {
+		env.CheckpointEvery = f.checkpointEvery
+		version, read, err = env.Train(job, t, f.model)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Println(version)
+	return f.conclude(a, read)
+}
+
+func loadBundle(ctx context.Context, s store.Store, ref string) (pipeline.ModelFile, *recipe.Bundle, error) {
+	file, err := pipeline.ResolveModel(ctx, s, ref)
+	if err != nil {
+		return file, nil, err
+	}
+	bundle, err := recipe.DecodeBundle(file.Bundle)
+	if err != nil {
+		return file, nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return file, bundle, nil
+}

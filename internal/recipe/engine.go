@@ -67,6 +67,9 @@ type Fit struct {
 	// model's input, and column Label is its output.
 	Columns         Dataset
 	Features, Label int
+	// Labels, if set, is how many label columns follow the features. Fits that
+	// differ only in Label then share one index.
+	Labels int
 	// Holdout is set on a fit whose Columns are those of Recipe.Columns, so
 	// that the user's held-out documents can be scored as it goes.
 	Holdout  bool

@@ -56,6 +56,8 @@ type Settings struct {
 	Eta           float64   `json:"eta,omitempty"`
 	Algorithm     string    `json:"algorithm,omitempty"`
 	MaxIterations int       `json:"max_iterations,omitempty"`
+	// MaxWeights is the budget of each CRF. The engine applies it, and 0 is no limit.
+	MaxWeights int64 `json:"max_weights,omitempty"`
 }
 
 // Lexicon is a user's list of phrases, which becomes a match column.

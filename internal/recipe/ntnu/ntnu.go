@@ -90,7 +90,7 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	var fits []recipe.Fit
 	for i, model := range columns.Labels {
 		fits = append(fits, recipe.Fit{
-			Name: model, Columns: columns.Files, Features: features, Label: features + i, Holdout: true,
+			Name: model, Columns: columns.Files, Features: features, Label: features + i, Labels: len(columns.Labels), Holdout: true,
 			Template: rules, Cost: s.Cost, MinCount: s.MinCount, Eta: s.Eta, Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
 		})
 	}

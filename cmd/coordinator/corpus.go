@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"keymill/internal/corpus/keys"
+	"keymill/internal/crf"
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+	"keymill/internal/pipeline"
+	"keymill/internal/recipe"
+	"keymill/internal/recipe/catalog"
+	"keymill/internal/source"
+	"keymill/internal/textfile"
+)
+
+// corpusFlags say how a labelled corpus becomes columns, for train and featurize.
+type corpusFlags struct {
+	inputFlags
+	recipe, keys, template string
+	lexicons               []string
+	sample                 int
+	maxFailures            float64
+}
+
+func (c *corpusFlags) addFlags(cmd *cobra.Command) {
+	var names []string
+	for _, r := range catalog.All() {
+		names = append(names, r.Name)
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.recipe, "recipe", "", "the `method`: "+strings.Join(names, ", "))
+	flags.StringVar(&c.keys, "keys", "", "`PATH` of the gold keyphrases for a ranked recipe (default: each paper's own keywords)")
+	flags.StringVar(&c.template, "template", "", "a CRF++ template `FILE`, or the name of a built-in one")
+	flags.StringArrayVar(&c.lexicons, "lexicon", nil, "add a column that marks the phrases in a file, as `NAME=FILE`; may be repeated")
+	flags.IntVar(&c.sample, "sample", 0, "use only `N` documents, the same ones in every run")
+	flags.Float64Var(&c.maxFailures, "max-failures", 0, "`PERCENT` of documents that may fail before the exit status is 3")
+	c.inputFlags.addFlags(flags)
+	_ = cmd.MarkFlagRequired("recipe") // it exists
+	_ = cmd.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// training reads the files that the flags name, so that a mistake in any of
+// them shows before the work starts.
+func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, err error) {
+	if t.Recipe, err = catalog.Find(c.recipe); err != nil {
+		return t, usagef("%w", err)
+	}
+	switch {
+	case c.keys != "" && !t.Recipe.Ranked:
+		return t, usagef("the %s recipe learns from .ann files, and takes no --keys", t.Recipe.Name)
+	case c.sample < 0:
+		return t, usagef("--sample must be a number of documents")
+	case c.sample > 0 && slices.Contains(inputs, source.Stdin):
+		return t, usagef("--sample reads its input twice, so it cannot read standard input")
+	case !(c.maxFailures >= 0 && c.maxFailures <= 100):
+		return t, usagef("--max-failures must be from 0 to 100")
+	}
+	if t.Settings.Lexicons, err = c.readLexicons(a); err != nil {
+		return t, err
+	}
+	if t.Settings.Template, err = c.readTemplate(a, t.Recipe, t.Recipe.ColumnNames(t.Settings)); err != nil {
+		return t, err
+	}
+	t.Corpus = c.corpus(a, &c.inputFlags, t.Recipe, inputs)
+	t.Corpus.Sample = c.sample
+	if c.keys != "" {
+		if t.Corpus.Keys, err = keys.Read(c.keys, a.encoding); err != nil {
+			return t, err
+		}
+	}
+	return t, nil
+}
+
+func (c *corpusFlags) corpus(a *app, in *inputFlags, r recipe.Recipe, inputs []string) pipeline.Corpus {
+	return pipeline.Corpus{
+		List: func(ctx context.Context) iter.Seq2[doc.Item, error] {
+			in.skipped = nil
+			return in.list(ctx, a, inputs, source.Options{Sidecars: !r.Ranked, Exclude: c.keys})
+		},
+		Repeatable: !slices.Contains(inputs, source.Stdin),
+		Encoding:   a.encoding,
+	}
+}
+
+var lexiconName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
+
+func (c *corpusFlags) readLexicons(a *app) ([]recipe.Lexicon, error) {
+	var lexicons []recipe.Lexicon
+	for _, flag := range c.lexicons {
+		name, path, found := strings.Cut(flag, "=")
+		if !found || !lexiconName.MatchString(name) {
+			return nil, usagef("--lexicon %s: write NAME=FILE, with a NAME of letters and digits", flag)
+		}
+		if slices.ContainsFunc(lexicons, func(l recipe.Lexicon) bool { return l.Name == name }) {
+			return nil, usagef("two lexicons are named %s", name)
+		}
+		phrases, err := featurize.ReadLexicon(path, a.encoding)
+		if err != nil {
+			return nil, err
+		}
+		lexicons = append(lexicons, recipe.Lexicon{Name: name, Phrases: phrases})
+	}
+	return lexicons, nil
+}
+
+// readTemplate returns the template's text, with its line ends made plain.
+func (c *corpusFlags) readTemplate(a *app, r recipe.Recipe, columns []string) (string, error) {
+	if c.template == "" {
+		return r.Templates[r.Name], nil
+	} else if text, builtin := r.Templates[c.template]; builtin {
+		return text, nil
+	}
+	data, err := os.ReadFile(c.template)
+	if err != nil {
+		return "", fmt.Errorf("%w (the built-in templates of %s are %s)", err, r.Name, strings.Join(slices.Sorted(maps.Keys(r.Templates)), ", "))
+	}
+	text, err := textfile.Decode(data, a.encoding)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", c.template, err)
+	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	text = strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n"
+	template, err := crf.ParseTemplate(c.template, []byte(text))
+	if err != nil {
+		return "", err
+	}
+	if err := template.Check(len(columns)); err != nil {
+		return "", fmt.Errorf("%w\nThe columns of %s are %s", err, r.Name, strings.Join(numbered(columns, 0), ", "))
+	}
+	return text, nil
+}
+
+// numbered puts its column number before each name.
+func numbered(names []string, first int) []string {
+	entries := make([]string, len(names))
+	for i, name := range names {
+		entries[i] = fmt.Sprint(first+i, " ", name)
+	}
+	return entries
+}
+
+// conclude lists what was skipped or failed, and returns an error if too much failed.
+func (c *corpusFlags) conclude(a *app, read pipeline.Read) error {
+	for _, note := range c.notes() {
+		a.tell("%s", note)
+	}
+	for _, f := range read.Failures {
+		a.tell("failed: %s: %s", f.Source, f.Cause)
+	}
+	if failed := len(read.Failures); 100*float64(failed) > c.maxFailures*float64(read.Documents) {
+		return exitError{exitFailures, fmt.Errorf("finished without %d of %d documents, which is more than --max-failures %g allows", failed, read.Documents, c.maxFailures)}
+	}
+	return nil
+}

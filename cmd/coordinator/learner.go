@@ -1,0 +1,39 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"keymill/internal/crf/fit"
+	"keymill/internal/learn/online"
+	"keymill/internal/pipeline"
+)
+
+const algorithms = "CRF-L2, CRF-L1, MIRA or SGD"
+
+// checkLearner spells the algorithm as the trainers do, and refuses values out
+// of range. Zero values pass: they stand for defaults.
+func checkLearner(l *pipeline.Learner, minCount int) error {
+	if l.Algorithm = strings.ToUpper(l.Algorithm); l.Algorithm == "CRF" {
+		l.Algorithm = fit.L2
+	}
+	if l.Algorithm != "" && l.Algorithm != fit.L2 && l.Algorithm != fit.L1 && !online.Known(l.Algorithm) {
+		return usagef("the algorithm (-a) is %q, and must be %s", l.Algorithm, algorithms)
+	}
+	if err := (fit.Options{Cost: l.Cost, Eta: l.Eta, MinCount: minCount, MaxIterations: l.MaxIterations}).Check(); err != nil {
+		return usagef("%w", err)
+	}
+	return nil
+}
+
+// refuseZero refuses numeric flags that were given as 0, which would silently
+// mean their default.
+func refuseZero(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if f := flags.Lookup(name); f.Changed && f.Value.String() == "0" {
+			return usagef("--%s must be above 0", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"keymill/internal/crf/fit"
+	"keymill/internal/jobs"
+	"keymill/internal/store"
+)
+
+// checkpointShare keeps checkpoints to a twentieth of the time, however large they are.
+const checkpointShare = 20
+
+// checkpointer keeps one fit's state in the store. A nil one keeps nothing.
+type checkpointer struct {
+	store store.Store
+	key   string
+	every time.Duration
+	due   time.Time
+}
+
+// resume restores the last checkpoint, if there is a sound one.
+func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer *fit.Trainer) error {
+	if c == nil {
+		return nil
+	}
+	c.due = time.Now().Add(c.every)
+	job.Pin(c.key)
+	state, err := c.store.Get(ctx, c.key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := trainer.Resume(state); err != nil {
+		job.Note("starting from the first iteration, since the checkpoint cannot be used: %v", err)
+	} else {
+		job.Note("resumed from a checkpoint")
+	}
+	return nil
+}
+
+func (c *checkpointer) saveIfDue(ctx context.Context, trainer *fit.Trainer) error {
+	start := time.Now()
+	if c == nil || start.Before(c.due) {
+		return nil
+	}
+	err := c.store.Put(ctx, c.key, trainer.Checkpoint())
+	c.due = time.Now().Add(max(c.every, checkpointShare*time.Since(start)))
+	return err
+}

@@ -1,0 +1,162 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"keymill/internal/corpus/keys"
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/recipe"
+	"keymill/internal/shard"
+)
+
+// Corpus is the labelled documents that a user points at.
+type Corpus struct {
+	// List yields the items, with their .ann files if the recipe wants those.
+	List func(context.Context) iter.Seq2[doc.Item, error]
+	// Repeatable is set if List may be called more than once.
+	Repeatable bool
+	Encoding   string
+	// Keys, if not nil, label the documents of a ranked recipe.
+	Keys *keys.Set
+	// Sample, if not 0, keeps so many documents, chosen by their IDs.
+	Sample int
+}
+
+// dataset is a corpus that has been annotated.
+type dataset struct {
+	shards recipe.Dataset
+	shardReport
+	// reused counts the shards that had been annotated before.
+	reused int
+}
+
+// annotateCorpus has the workers parse and annotate the labelled documents of
+// a corpus. Work starts before the listing ends.
+func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, labels *labeller, layers doc.Layers) (*dataset, error) {
+	items, err := c.labelledItems(ctx, labels)
+	if err != nil {
+		return nil, err
+	}
+	job.Stage("annotate", "documents", 0)
+	type result struct {
+		documents string
+		report    shardReport
+		reused    bool
+	}
+	var results []*result
+	g, groupCtx := errgroup.WithContext(ctx)
+	ahead := newWindow(a.Queue)
+	for items, err := range shard.Cut(items) {
+		if err == nil {
+			err = ahead.enter(groupCtx)
+		}
+		var t task
+		if err == nil {
+			t, err = a.annotateTask(annotateTask{Layers: layers, Encoding: c.Encoding, Ranked: labels.ranked, Keys: labels.keysOf(items)}, items)
+		}
+		if err != nil {
+			g.Go(func() error { return err })
+			break
+		}
+		r, n := &result{documents: t.beside[0]}, len(items)
+		results = append(results, r)
+		g.Go(func() (err error) {
+			defer ahead.leave()
+			if r.reused, err = a.do(groupCtx, job, t); err != nil {
+				return err
+			}
+			job.Advance(n)
+			r.report, err = loadJSON[shardReport](groupCtx, a.Store, t.output)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	d := &dataset{shardReport: shardReport{Unlabelled: labels.skipped}}
+	for _, r := range results {
+		d.add(r.documents, r.report, r.reused)
+	}
+	return d, nil
+}
+
+func (d *dataset) add(documents string, r shardReport, reused bool) {
+	d.Unlabelled += r.Unlabelled
+	d.Failures = append(d.Failures, r.Failures...)
+	if len(r.IDs) == 0 {
+		return
+	}
+	d.shards = append(d.shards, recipe.Ref(documents))
+	d.IDs = append(d.IDs, r.IDs...)
+	d.Tokens += r.Tokens
+	d.Warnings = append(d.Warnings, r.Warnings...)
+	if reused {
+		d.reused++
+	}
+}
+
+// maxListed bounds each list of names in a job's notes.
+const maxListed = 20
+
+// report tells the user what became of the documents, and fails if none is left.
+func (d *dataset) report(job *jobs.Job, labels *labeller) error {
+	job.Update(func(s *jobs.Status) { s.Failed, s.Failures = 0, nil }) // of an earlier attempt
+	for _, f := range d.Failures {
+		job.DocumentFailed(f.Source, f.Cause)
+	}
+	if len(d.IDs) == 0 {
+		return d.whyEmpty(labels)
+	}
+	job.Note("the corpus has %s and %s", count(len(d.IDs), "document"), count(d.Tokens, "token"))
+	if d.reused > 0 {
+		job.Note("reused the annotation of %d of %s", d.reused, count(len(d.shards), "shard"))
+	}
+	if d.Unlabelled > 0 {
+		job.Note("skipped %s with no %s%s", count(d.Unlabelled, "document"), labels.what(), listed(labels.skippedIDs, labels.skipped))
+	}
+	if rows := labels.unmatched(); len(rows) > 0 {
+		job.Note("%s of the keys matched no document%s", count(len(rows), "row"), listed(rows, len(rows)))
+	}
+	for _, warning := range d.Warnings[:min(len(d.Warnings), maxListed)] {
+		job.Note("%s", warning)
+	}
+	if more := len(d.Warnings) - maxListed; more > 0 {
+		job.Note("%d more labels were left out in the same way", more)
+	}
+	return nil
+}
+
+func (d *dataset) whyEmpty(labels *labeller) error {
+	switch {
+	case len(d.Failures) > 0:
+		f := d.Failures[0]
+		return fmt.Errorf("no labelled document could be read; %d failed, the first being %s: %s", len(d.Failures), f.Source, f.Cause)
+	case labels.keys != nil:
+		rows := labels.unmatched()
+		return fmt.Errorf("the keys match no document\nThe keys are for%s\nThe documents are%s",
+			listed(rows[:min(3, len(rows))], len(rows)), listed(labels.skippedIDs[:min(3, len(labels.skippedIDs))], labels.skipped))
+	case labels.ranked:
+		return errors.New("the corpus has no labels: no document has keywords of its own, so give --keys")
+	}
+	return errors.New("the corpus has no labels: no text has an .ann file beside it")
+}
+
+// listed returns ": a, b and 5 more", given the first of total names.
+func listed(names []string, total int) string {
+	if len(names) == 0 {
+		return ""
+	}
+	names = names[:min(len(names), maxListed)]
+	text := ": " + strings.Join(names, ", ")
+	if more := total - len(names); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}

@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"keymill/internal/jobs"
+	"keymill/internal/recipe"
+	"keymill/internal/recipe/catalog"
+	"keymill/internal/store"
+)
+
+const stepKind = "step"
+
+// engine is the recipe.Engine that runs on the workers.
+type engine struct {
+	*attempt
+	job *jobs.Job
+	fitChoices
+}
+
+// stepTask is one run of a recipe's step.
+type stepTask struct {
+	Step    string
+	Version int
+	Params  json.RawMessage
+	Shared  []string
+	// Shards holds, for each shard, its key in each dataset.
+	Shards [][]string
+}
+
+func newStepTask(c recipe.Call) (stepTask, error) {
+	params, err := json.Marshal(c.Params)
+	t := stepTask{Step: c.Step.Name, Version: c.Step.Version, Params: params, Shared: keysOf(c.Shared)}
+	for d, dataset := range c.Over {
+		if d == 0 {
+			t.Shards = make([][]string, len(dataset))
+		} else if len(dataset) != len(t.Shards) {
+			return t, fmt.Errorf("step %s: its datasets differ in length", c.Step.Name)
+		}
+		for i, ref := range dataset {
+			t.Shards[i] = append(t.Shards[i], string(ref))
+		}
+	}
+	return t, err
+}
+
+func (e *engine) task(t stepTask) task {
+	return task{kind: stepKind, output: key(e.prefix, t.Step, t), payload: t}
+}
+
+func (e *engine) Map(ctx context.Context, c recipe.Call) (recipe.Dataset, error) {
+	whole, err := newStepTask(c)
+	if err != nil {
+		return nil, err
+	}
+	tasks := make([]task, len(whole.Shards))
+	for i := range tasks {
+		one := whole
+		one.Shards = whole.Shards[i : i+1]
+		tasks[i] = e.task(one)
+	}
+	outputs, reused, err := e.stage(ctx, e.job, c.Step.Name, tasks)
+	if err != nil {
+		return nil, err
+	}
+	if reused > 0 {
+		e.job.Note("reused %s for %d of %s", c.Step.Name, reused, count(len(tasks), "shard"))
+	}
+	return datasetOf(outputs), nil
+}
+
+func (e *engine) Gather(ctx context.Context, c recipe.Call) (recipe.Ref, error) {
+	whole, err := newStepTask(c)
+	if err != nil {
+		return "", err
+	}
+	outputs, _, err := e.stage(ctx, e.job, c.Step.Name, []task{e.task(whole)})
+	return recipe.Ref(outputs[0]), err
+}
+
+func (e *engine) Get(ctx context.Context, r recipe.Ref) ([]byte, error) {
+	return store.Load(ctx, e.Store, string(r))
+}
+
+func (e *engine) Put(ctx context.Context, data []byte) (recipe.Ref, error) {
+	key, err := e.put(ctx, "shared", data)
+	return recipe.Ref(key), err
+}
+
+func (e *engine) Note(message string) { e.job.Note("%s", message) }
+
+// put saves data under a key made from its content.
+func (a *attempt) put(ctx context.Context, stage string, data []byte) (string, error) {
+	name := key(a.prefix, stage, data)
+	return name, store.Save(ctx, a.Store, name, data)
+}
+
+func (h *Host) runStep(ctx context.Context, t stepTask) ([]byte, error) {
+	step, err := findStep(t.Step, t.Version)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := loadAll(ctx, h.Store, t.Shared)
+	if err != nil {
+		return nil, err
+	}
+	var readErr error
+	shards := func(yield func([][]byte) bool) {
+		for _, keys := range t.Shards {
+			objects, err := loadAll(ctx, h.Store, keys)
+			if err != nil {
+				readErr = err
+				return
+			}
+			if !yield(objects) {
+				return
+			}
+		}
+	}
+	output, err := step.Run(ctx, recipe.Input{Params: t.Params, Shared: shared, Shards: shards})
+	if readErr != nil {
+		return nil, readErr
+	}
+	return output, err
+}
+
+func findStep(name string, version int) (recipe.Step, error) {
+	steps := []recipe.Step{trainingPartStep(), predictFoldStep()}
+	for _, r := range catalog.All() {
+		steps = append(steps, r.Steps...)
+	}
+	i := slices.IndexFunc(steps, func(s recipe.Step) bool { return s.Name == name && s.Version == version })
+	if i < 0 {
+		return recipe.Step{}, fmt.Errorf("this worker has no version %d of the step %q: run the same build everywhere", version, name)
+	}
+	return steps[i], nil
+}
+
+func keysOf(refs []recipe.Ref) []string {
+	keys := make([]string, len(refs))
+	for i, ref := range refs {
+		keys[i] = string(ref)
+	}
+	return keys
+}
+
+func datasetOf(keys []string) recipe.Dataset {
+	refs := make(recipe.Dataset, len(keys))
+	for i, key := range keys {
+		refs[i] = recipe.Ref(key)
+	}
+	return refs
+}

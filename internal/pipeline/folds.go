@@ -1,0 +1,200 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"keymill/internal/corpus/keys"
+	"keymill/internal/doc"
+	"keymill/internal/eval"
+	"keymill/internal/jobs"
+	"keymill/internal/recipe"
+)
+
+// rankedTop is the length of the lists that the ranked task scores.
+const rankedTop = 15
+
+// Validation is the result of cross-validating one choice of settings.
+type Validation struct {
+	// Folds holds each fold's counts, document by document.
+	Folds []eval.Row
+	// Predictions holds each document's record, by the model that did not see it.
+	Predictions []doc.Record
+}
+
+// Pooled returns the counts of all folds together.
+func (v Validation) Pooled() eval.Row {
+	all := eval.Row{Name: v.Folds[0].Name}
+	for _, fold := range v.Folds {
+		all.Documents = append(all.Documents, fold.Documents...)
+	}
+	return all
+}
+
+// Choice is a way to train, with the name of its jobs.
+type Choice struct {
+	Name string
+	Training
+}
+
+// CrossValidate scores choices that share one corpus and task, on the same k
+// folds of documents. It publishes nothing.
+func (e *Env) CrossValidate(job *jobs.Job, k int, choices []Choice) (results []Validation, read Read, err error) {
+	ctx, first := job.Context(), choices[0].Training
+	var layers doc.Layers
+	for _, c := range choices {
+		layers |= c.Recipe.Layers
+	}
+	err = e.rebuilding(job, "cache", first.Corpus.Repeatable, func(a *attempt) error {
+		d, err := a.trainingData(ctx, job, first, layers)
+		if err != nil {
+			return err
+		}
+		if len(d.IDs) < k {
+			return fmt.Errorf("%d folds need as many labelled documents, and the corpus has %d", k, len(d.IDs))
+		}
+		read, results = d.read(), make([]Validation, len(choices))
+		job.Stage("cross-validate", "folds", k*len(choices))
+		for i, c := range choices {
+			if results[i], err = a.validate(ctx, job, c, d, cutFolds(d.IDs, k)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return results, read, err
+}
+
+// fold is the documents whose lots lie from First to Last.
+type fold struct{ First, Last uint64 }
+
+func (f fold) holds(d *doc.Document) bool { return f.First <= lot(d.ID) && lot(d.ID) <= f.Last }
+
+// cutFolds divides documents into k folds whose sizes differ by one at most.
+func cutFolds(ids []string, k int) []fold {
+	lots := make([]uint64, len(ids))
+	for i, id := range ids {
+		lots[i] = lot(id)
+	}
+	slices.Sort(lots)
+	folds := make([]fold, k)
+	folds[k-1].Last = math.MaxUint64
+	for i := 1; i < k; i++ {
+		folds[i].First = lots[i*len(lots)/k]
+		folds[i-1].Last = folds[i].First - 1
+	}
+	return folds
+}
+
+func (a *attempt) validate(ctx context.Context, job *jobs.Job, c Choice, d *dataset, folds []fold) (Validation, error) {
+	scored := make([]Validation, len(folds))
+	g, ctx := errgroup.WithContext(ctx)
+	for i, f := range folds {
+		child := job.Child("fold", fmt.Sprintf("%s %d/%d", c.Name, i+1, len(folds)))
+		g.Go(func() (err error) {
+			defer job.Advance(1)
+			scored[i], err = a.engine(child, c.Training).runFold(ctx, c.Training, d, f)
+			return child.Finish(err)
+		})
+	}
+	var all Validation
+	err := g.Wait()
+	for _, v := range scored {
+		all.Folds, all.Predictions = append(all.Folds, v.Folds...), append(all.Predictions, v.Predictions...)
+	}
+	return all, err
+}
+
+// runFold trains on the documents outside a fold, and scores those in it.
+func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (Validation, error) {
+	rest, err := e.Map(ctx, recipe.Call{Step: trainingPartStep(), Params: f, Over: []recipe.Dataset{d.shards}})
+	if err != nil {
+		return Validation{}, err
+	}
+	bundle, err := e.train(ctx, t, &dataset{shards: rest})
+	if err != nil {
+		return Validation{}, err
+	}
+	model, err := e.Put(ctx, bundle)
+	if err != nil {
+		return Validation{}, err
+	}
+	outputs, err := e.Map(ctx, recipe.Call{Step: predictFoldStep(), Params: f, Shared: []recipe.Ref{model}, Over: []recipe.Dataset{d.shards}})
+	if err != nil {
+		return Validation{}, err
+	}
+	var predicted, gold []doc.Record
+	var entries []keys.Entry
+	for _, output := range outputs {
+		shard, err := loadJSON[[]prediction](ctx, e.Store, string(output))
+		if err != nil {
+			return Validation{}, err
+		}
+		for _, p := range shard {
+			predicted, gold = append(predicted, p.Record), append(gold, p.Gold)
+			entries = append(entries, keys.Entry{ID: p.Record.ID, Keys: p.Keys})
+		}
+	}
+	report := eval.MentionRecords(gold, predicted)
+	if t.Recipe.Ranked {
+		report = eval.Keyphrases(keys.NewSet(entries), predicted)
+	}
+	return Validation{[]eval.Row{report.Overall()}, predicted}, nil
+}
+
+// prediction is a record with the labels to score it against.
+type prediction struct {
+	Record, Gold doc.Record
+	Keys         []doc.Key
+}
+
+func trainingPartStep() recipe.Step {
+	return recipe.Step{Name: "fold-training", Version: 1, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
+		f, docs, err := foldInput(in)
+		if err != nil {
+			return nil, err
+		}
+		return doc.Encode(slices.DeleteFunc(docs, f.holds))
+	}}
+}
+
+func predictFoldStep() recipe.Step {
+	return recipe.Step{Name: "fold-predictions", Version: 1, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
+		f, docs, err := foldInput(in)
+		if err != nil {
+			return nil, err
+		}
+		model, err := OpenModel(in.Shared[0])
+		if err != nil {
+			return nil, err
+		}
+		var predictions []prediction
+		for _, d := range docs {
+			if !f.holds(d) {
+				continue
+			}
+			p := prediction{Gold: eval.GoldRecord(d), Keys: d.Keys}
+			d.Mentions, d.Relations, d.Keys = nil, nil, nil
+			if p.Record, err = model.Extract(d, recipe.Options{Top: rankedTop}); err != nil {
+				return nil, fmt.Errorf("%s: %w", d.Source, err)
+			}
+			predictions = append(predictions, p)
+		}
+		return json.Marshal(predictions)
+	}}
+}
+
+func foldInput(in recipe.Input) (f fold, docs []*doc.Document, err error) {
+	if err := json.Unmarshal(in.Params, &f); err != nil {
+		return f, nil, err
+	}
+	for shard := range in.Shards {
+		docs, err = doc.Decode(shard[0])
+	}
+	return f, docs, err
+}

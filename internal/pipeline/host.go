@@ -1,0 +1,92 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"keymill/internal/builtin"
+	"keymill/internal/corpus"
+	"keymill/internal/crf/index"
+	"keymill/internal/jobs"
+	"keymill/internal/nlp"
+	"keymill/internal/source"
+	"keymill/internal/store"
+)
+
+// Host is what a worker works with. It keeps nothing that cannot be rebuilt
+// from the store.
+type Host struct {
+	Store     store.Store
+	Parser    *corpus.Parser
+	Fetcher   *source.Fetcher
+	Annotator *nlp.Annotator
+	Threads   int
+
+	indexes recent[*index.Index]
+}
+
+// NewHost returns a host, which the caller must close.
+func NewHost(s store.Store, threads int) *Host {
+	return &Host{
+		Store: s, Threads: threads,
+		Parser: corpus.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
+	}
+}
+
+// Close ends the processes that the host started.
+func (h *Host) Close() { h.Parser.Close() }
+
+// Handlers returns the handler of each kind of task.
+func (h *Host) Handlers() map[string]jobs.Handler {
+	return map[string]jobs.Handler{
+		annotateKind: h.annotate,
+		stepKind:     handler(h.runStep),
+		countKind:    handler(h.count),
+		mergeKind:    handler(h.merge),
+		pruneKind:    handler(h.prune),
+		compileKind:  handler(h.compile),
+		onlineKind:   handler(h.trainOnline),
+	}
+}
+
+// handler adapts a function of a task that travels as JSON.
+func handler[T any](run func(context.Context, T) ([]byte, error)) jobs.Handler {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		var task T
+		if err := json.Unmarshal(payload, &task); err != nil {
+			return nil, fmt.Errorf("a task that cannot be read: %w", err)
+		}
+		return run(ctx, task)
+	}
+}
+
+func loadAll(ctx context.Context, s store.Store, keys []string) ([][]byte, error) {
+	return each(ctx, keys, func(ctx context.Context, key string) ([]byte, error) { return store.Load(ctx, s, key) })
+}
+
+func loadJSON[T any](ctx context.Context, s store.Store, key string) (T, error) {
+	var value T
+	data, err := store.Load(ctx, s, key)
+	if err != nil {
+		return value, err
+	}
+	err = json.Unmarshal(data, &value)
+	return value, err
+}
+
+// each reads many keys, a few at a time to hide the store's latency.
+func each[T any](ctx context.Context, keys []string, read func(context.Context, string) (T, error)) ([]T, error) {
+	values := make([]T, len(keys))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(8)
+	for i, key := range keys {
+		g.Go(func() (err error) {
+			values[i], err = read(ctx, key)
+			return err
+		})
+	}
+	return values, g.Wait()
+}

@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"keymill/internal/crf/index"
+	"keymill/internal/store"
+)
+
+const (
+	countKind   = "count"
+	mergeKind   = "merge"
+	pruneKind   = "prune"
+	compileKind = "compile"
+)
+
+func columnsName(shard int) string { return fmt.Sprint("column file ", shard+1) }
+
+// countTask counts a shard's attributes into Parts, and gives its index.Summary.
+type countTask struct {
+	Spec    indexSpec
+	Columns string
+	Shard   int
+	Parts   []string
+}
+
+func (h *Host) count(ctx context.Context, t countTask) ([]byte, error) {
+	spec, err := t.Spec.parse()
+	if err != nil {
+		return nil, err
+	}
+	columns, err := store.Load(ctx, h.Store, t.Columns)
+	if err != nil {
+		return nil, err
+	}
+	summary, parts, err := index.Count(spec, columnsName(t.Shard), t.Shard, columns, len(t.Parts))
+	if err != nil {
+		return nil, err
+	}
+	for p, part := range parts {
+		if err := h.save(ctx, t.Parts[p], part); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(summary)
+}
+
+// mergeTask adds up one partition into Merged, and gives its index.Histogram.
+type mergeTask struct {
+	Parts    []string
+	MinCount int
+	Merged   string
+}
+
+func (h *Host) merge(ctx context.Context, t mergeTask) ([]byte, error) {
+	var merger index.Merger
+	for _, key := range t.Parts {
+		part, err := store.Load(ctx, h.Store, key)
+		if err != nil {
+			return nil, err
+		}
+		if err := merger.Add(part); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.save(ctx, t.Merged, merger.Bytes(t.MinCount)); err != nil {
+		return nil, err
+	}
+	return json.Marshal(merger.Histogram())
+}
+
+// pruneTask raises the cutoff of a merged partition.
+type pruneTask struct {
+	Merged string
+	Cutoff int
+}
+
+func (h *Host) prune(ctx context.Context, t pruneTask) ([]byte, error) {
+	part, err := store.Load(ctx, h.Store, t.Merged)
+	if err != nil {
+		return nil, err
+	}
+	return index.Prune(part, t.Cutoff)
+}
+
+// compileTask turns a column file into rows of an index.
+type compileTask struct {
+	Index, Columns string
+	Shard          int
+}
+
+func (h *Host) compile(ctx context.Context, t compileTask) ([]byte, error) {
+	x, err := h.indexes.get(t.Index, func() (*index.Index, error) {
+		data, err := store.Load(ctx, h.Store, t.Index)
+		if err != nil {
+			return nil, err
+		}
+		return index.Unmarshal(data)
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns, err := store.Load(ctx, h.Store, t.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return x.Compile(columnsName(t.Shard), columns)
+}

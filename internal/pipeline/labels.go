@@ -1,0 +1,142 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"keymill/internal/corpus/keys"
+	"keymill/internal/doc"
+)
+
+// labeller passes over the items that can be seen to have no labels without
+// parsing them, and finds the others' keys.
+type labeller struct {
+	ranked bool
+	keys   *keys.Set
+	// owners holds the source of the document that each entry of keys went to.
+	owners []string
+
+	skipped    int
+	skippedIDs []string // the first few
+}
+
+func newLabeller(ranked bool, set *keys.Set) *labeller {
+	l := &labeller{ranked: ranked, keys: set}
+	if set != nil {
+		l.owners = make([]string, len(set.Entries))
+	}
+	return l
+}
+
+// what names the labels that a document may lack.
+func (l *labeller) what() string {
+	switch {
+	case l.keys != nil:
+		return "keys"
+	case l.ranked:
+		return "keywords"
+	}
+	return ".ann file"
+}
+
+// admit reports whether an item may have labels.
+func (l *labeller) admit(item doc.Item) (bool, error) {
+	labelled := l.ranked || item.HasAnn
+	if l.keys != nil {
+		i, found := l.keys.Find(item.ID, item.Source)
+		if found {
+			if owner := l.owners[i]; owner != "" && owner != item.Source {
+				entry := l.keys.Entries[i]
+				return false, fmt.Errorf("%s: %q could mean %s or %s: give its folder or extension", entry.Place, entry.ID, owner, item.Source)
+			}
+			l.owners[i] = item.Source
+		}
+		labelled = found && len(l.keys.Entries[i].Keys) > 0
+	}
+	if labelled || item.Problem != "" {
+		return true, nil
+	}
+	if l.skipped++; l.skipped <= maxListed {
+		l.skippedIDs = append(l.skippedIDs, item.ID)
+	}
+	return false, nil
+}
+
+// keysOf returns each item's keys, or nil if there is no key file.
+func (l *labeller) keysOf(items []doc.Item) [][]doc.Key {
+	if l.keys == nil {
+		return nil
+	}
+	all := make([][]doc.Key, len(items))
+	for n, item := range items {
+		if i, found := l.keys.Find(item.ID, item.Source); found {
+			all[n] = l.keys.Entries[i].Keys
+		}
+	}
+	return all
+}
+
+// unmatched describes the rows of the key file that no document claimed.
+func (l *labeller) unmatched() []string {
+	var rows []string
+	for i, owner := range l.owners {
+		if owner == "" {
+			rows = append(rows, fmt.Sprintf("%s (%s)", l.keys.Entries[i].ID, l.keys.Entries[i].Place))
+		}
+	}
+	return rows
+}
+
+// labelledItems yields the items that l admits and that are in the sample.
+func (c Corpus) labelledItems(ctx context.Context, l *labeller) (iter.Seq2[doc.Item, error], error) {
+	last, err := c.lastInSample(ctx, newLabeller(l.ranked, l.keys))
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(doc.Item, error) bool) {
+		for item, err := range c.List(ctx) {
+			admitted := false
+			if err == nil {
+				admitted, err = l.admit(item)
+			}
+			if (err != nil || admitted && lot(item.ID) <= last) && !yield(item, err) {
+				return
+			}
+		}
+	}, nil
+}
+
+// lastInSample returns the highest lot that is in the sample.
+func (c Corpus) lastInSample(ctx context.Context, l *labeller) (uint64, error) {
+	if c.Sample == 0 {
+		return math.MaxUint64, nil
+	}
+	var lots []uint64
+	for item, err := range c.List(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		if admitted, err := l.admit(item); err != nil {
+			return 0, err
+		} else if admitted {
+			lots = append(lots, lot(item.ID))
+		}
+	}
+	if len(lots) <= c.Sample {
+		return math.MaxUint64, nil
+	}
+	slices.Sort(lots)
+	return lots[c.Sample-1], nil
+}
+
+// lot puts documents in an order that looks random and is the same in every
+// run. Samples and folds are stretches of that order.
+func lot(id string) uint64 {
+	sum := sha256.Sum256([]byte("lot " + id))
+	return binary.LittleEndian.Uint64(sum[:])
+}

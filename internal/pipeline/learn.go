@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+
+	"keymill/internal/crf"
+	"keymill/internal/crf/fit"
+	"keymill/internal/jobs"
+	"keymill/internal/learn/online"
+	"keymill/internal/telemetry"
+)
+
+const (
+	learnShardBytes = 1 << 20
+	// Training takes up to memoryPerByte times a column file's size. A file
+	// that leaves room for that never goes through the store.
+	memoryPerByte = 40
+)
+
+// Learning is a request to train one CRF on a user's own column file.
+type Learning struct {
+	// Name is what errors call Columns.
+	Name     string
+	Columns  io.Reader
+	Template *crf.Template
+	// Source is the template's text.
+	Source   []byte
+	MinCount int
+	Learner
+	Threads int
+	From    *crf.Model
+	// Holdout, if not nil, is a column file that is scored as training goes.
+	Holdout     []byte
+	HoldoutName string
+	Transcript
+
+	// Remote is set if the workers are elsewhere.
+	Remote bool
+	// Begin starts the job, with an Env only if the store is needed. It is
+	// called once, and its caller finishes the job.
+	Begin func(needStore bool) (*Env, *jobs.Job, error)
+}
+
+// Learn enters the pipeline at the index stage. What it puts in the store goes
+// when its job ends.
+func Learn(ctx context.Context, l Learning) (*crf.Model, error) {
+	in := &columnIntake{Learning: l, room: telemetry.UsableMemory() / memoryPerByte}
+	summary, err := crf.Split(l.Name, l.Columns, l.Template, learnShardBytes, func(shard []byte) error {
+		return cmp.Or(context.Cause(ctx), in.add(shard))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if in.job == nil {
+		if _, in.job, err = l.Begin(false); err != nil {
+			return nil, err
+		}
+	}
+	r := fitRequest{
+		indexRequest: indexRequest{Columns: in.keys, Spec: indexSpec{l.Source, summary.Features, []int{summary.Features}}, MinCount: max(l.MinCount, 1)},
+		Learner:      l.Learner,
+	}
+	w := &watcher{job: in.job, transcript: l.Transcript}
+	if l.Holdout != nil {
+		w.score = func(m *crf.Model) (score crf.Score, err error) {
+			err = score.AddFile(m, l.HoldoutName, bytes.NewReader(l.Holdout), summary.Features)
+			return score, err
+		}
+	}
+	if in.env == nil {
+		return l.inMemory(ctx, r, in.held, w)
+	}
+	var model *crf.Model
+	err = in.env.rebuilding(in.job, in.job.Temp(), true, func(a *attempt) (err error) {
+		model, err = a.fit(in.job.Context(), in.job, r, l.From, w, nil)
+		return err
+	})
+	return model, err
+}
+
+// columnIntake holds shards in memory for as long as that will do, and from
+// then on puts them in the store.
+type columnIntake struct {
+	Learning
+	room int64
+	held [][]byte
+
+	env  *Env
+	job  *jobs.Job
+	keys []string
+}
+
+func (in *columnIntake) add(shard []byte) (err error) {
+	in.held, in.room = append(in.held, shard), in.room-int64(len(shard))
+	if !in.Remote && (in.room > 0 || online.Known(in.Algorithm)) {
+		return nil
+	}
+	if in.env == nil {
+		if in.env, in.job, err = in.Begin(true); err != nil {
+			return err
+		}
+	}
+	a := attempt{Env: in.env, prefix: in.job.Temp()}
+	for _, shard := range in.held {
+		key, err := a.put(in.job.Context(), "columns", shard)
+		if err != nil {
+			return err
+		}
+		in.keys = append(in.keys, key)
+	}
+	in.held = nil
+	return nil
+}
+
+func (l Learning) inMemory(ctx context.Context, r fitRequest, files [][]byte, w *watcher) (*crf.Model, error) {
+	if online.Known(r.Algorithm) {
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		model, err := runOnline(ctx, r, files, l.From, w.start, func(it online.Iteration) {
+			if err := w.iterated(it.Number, it.Objective, it.String(), it.Model); err != nil {
+				fail(err)
+			}
+		})
+		return w.finish(model, cmp.Or(context.Cause(ctx), err))
+	}
+	spec, err := r.Spec.parse()
+	if err != nil {
+		return nil, err
+	}
+	options := r.options(l.Threads, telemetry.UsableMemory(), l.From)
+	options.MinCount = r.MinCount
+	x, shards, err := fit.Prepare(ctx, files, spec, options)
+	if err != nil {
+		return nil, err
+	}
+	clear(files)
+	trainer, err := fit.New(x, 0, options)
+	if err != nil {
+		return nil, err
+	}
+	w.start(x.Sequences, x.Size.Weights(len(x.LabelNames[0])))
+	objective, err := fit.LocalObjective(shards, 0, l.Threads)
+	if err != nil {
+		return nil, err
+	}
+	err = trainer.Run(ctx, objective, func(it fit.Iteration) error {
+		return w.iterated(it.Number, it.Objective, it.String(), trainer.Model)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w.finish(trainer.Model())
+}

@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"keymill/internal/builtin"
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/recipe"
+	"keymill/internal/registry"
+)
+
+// Training is a request to train a model.
+type Training struct {
+	Recipe   recipe.Recipe
+	Settings recipe.Settings
+	Corpus   Corpus
+	// From, if not nil, gives the first weights of each CRF that it has a part for.
+	From *recipe.Bundle
+	// Holdout, if not nil, is scored as the CRFs train.
+	Holdout *Corpus
+}
+
+// Read says how the reading of a corpus went.
+type Read struct {
+	// Documents counts all that were looked at, labelled or not.
+	Documents int
+	Failures  []doc.Failure
+}
+
+// Train trains a model and publishes it as the next version of name.
+func (e *Env) Train(job *jobs.Job, t Training, name string) (registry.Version, Read, error) {
+	ctx := job.Context()
+	publisher, err := registry.Prepare(ctx, e.Store, name)
+	if err != nil {
+		return registry.Version{}, Read{}, err
+	}
+	var bundle []byte
+	var read Read
+	err = e.rebuilding(job, "cache", t.Corpus.Repeatable, func(a *attempt) error {
+		engine := a.engine(job, t)
+		held, err := engine.annotateHoldout(ctx, t)
+		if err != nil {
+			return fmt.Errorf("--holdout: %w", err)
+		}
+		d, err := a.trainingData(ctx, job, t, t.Recipe.Layers)
+		if err != nil {
+			return err
+		}
+		read = d.read()
+		if held != nil {
+			if engine.holdout, err = engine.holdoutColumns(ctx, t, d, held); err != nil {
+				return err
+			}
+		}
+		bundle, err = engine.train(ctx, t, d)
+		return err
+	})
+	if err != nil {
+		return registry.Version{}, read, err
+	}
+	job.Stage("publish", "", 0)
+	if err := job.Commit(ctx); err != nil {
+		return registry.Version{}, read, err
+	}
+	version, err := publisher.Publish(ctx, bundle, job.ID())
+	if err != nil {
+		return version, read, err
+	}
+	job.Note("published %s", version)
+	for _, fit := range job.Record().Children {
+		if s := fit.Status.Holdout; s != nil && err == nil {
+			err = registry.AddNote(ctx, e.Store, version, fmt.Sprintf("%s on held-out documents: accuracy %.4f, chunk F1 %.4f", fit.Name, s.Accuracy, s.F1))
+		}
+	}
+	return version, read, err
+}
+
+// trainingData annotates the corpus to train on, and reports on it.
+func (a *attempt) trainingData(ctx context.Context, job *jobs.Job, t Training, layers doc.Layers) (*dataset, error) {
+	labels := newLabeller(t.Recipe.Ranked, t.Corpus.Keys)
+	d, err := a.annotateCorpus(ctx, job, t.Corpus, labels, layers)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.report(job, labels)
+}
+
+func (d *dataset) read() Read {
+	return Read{len(d.IDs) + d.Unlabelled + len(d.Failures), d.Failures}
+}
+
+func (a *attempt) engine(job *jobs.Job, t Training) *engine {
+	return &engine{a, job, fitChoices{maxWeights: t.Settings.MaxWeights, from: t.From}}
+}
+
+// train returns the bundle of a model trained on d.
+func (e *engine) train(ctx context.Context, t Training, d *dataset) ([]byte, error) {
+	parts, err := t.Recipe.Train(ctx, e, d.shards, t.Settings)
+	if err != nil {
+		return nil, err
+	}
+	bundle := recipe.Bundle{
+		Recipe: t.Recipe.Name, Settings: t.Settings, Parts: parts,
+		Annotator: builtin.Annotator().Digest(t.Recipe.Layers), Documents: len(d.IDs), Tokens: d.Tokens,
+	}
+	return bundle.Encode()
+}
+
+// Featurize makes a recipe's column files, and writes them to w in order.
+// It returns the names of the label columns.
+func (e *Env) Featurize(job *jobs.Job, t Training, w io.Writer) (labels []string, read Read, err error) {
+	ctx := job.Context()
+	written := 0
+	err = e.rebuilding(job, "cache", t.Corpus.Repeatable, func(a *attempt) error {
+		d, err := a.trainingData(ctx, job, t, t.Recipe.Layers)
+		if err != nil {
+			return err
+		}
+		engine := a.engine(job, t)
+		columns, err := t.Recipe.Columns(ctx, engine, d.shards, t.Settings)
+		if err != nil {
+			return err
+		}
+		labels, read = columns.Labels, d.read()
+		for ; written < len(columns.Files); written++ {
+			file, err := engine.Get(ctx, columns.Files[written])
+			if err != nil {
+				return err
+			}
+			if _, err := w.Write(file); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return labels, read, err
+}
