@@ -46,28 +46,39 @@ type family struct {
 // store the job has a status, and no record.
 func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
 	request.Args = redactArgs(request.Args)
-	record := newRecord(request)
-	record.Format, record.Run = recordFormat, 1
-	if earlier, ok := ctx.Value(resumingKey{}).(Record); ok && s != nil {
-		if _, err := earlier.run().decide(ctx, s, verdictSuperseded); err != nil {
-			return nil, err
-		}
-		record.ID, record.Run, record.Request = earlier.ID, earlier.Run+1, earlier.Request
+	j := &Job{family: &family{store: s}, record: newRecord(request)}
+	j.top, j.record.Format, j.record.Run = j, recordFormat, 1
+	j.run = j.record.run()
+	if s == nil {
+		j.ctx, j.stop = context.WithCancelCause(ctx)
+		return j, nil
 	}
-	j := &Job{family: &family{store: s, run: record.run()}, record: record}
-	j.top = j
-	if s != nil {
-		if err := j.write(ctx, s.Create); errors.Is(err, store.ErrExists) {
-			return nil, ErrSuperseded
-		} else if err != nil {
-			return nil, err
-		}
+	var err error
+	if earlier, ok := ctx.Value(resumingKey{}).(Record); ok {
+		err = j.takeOver(ctx, earlier)
+	} else {
+		err = j.write(ctx, s.Put)
+	}
+	if err != nil {
+		return nil, err
 	}
 	j.ctx, j.stop = context.WithCancelCause(ctx)
-	if s != nil {
-		j.startBeating()
-	}
+	j.startBeating()
 	return j, nil
+}
+
+// takeOver makes j the run after an earlier one, unless another process is first.
+func (j *Job) takeOver(ctx context.Context, earlier Record) error {
+	if _, err := earlier.run().decide(ctx, j.store, verdictSuperseded); err != nil {
+		return err
+	}
+	j.record.ID, j.record.Run, j.record.Request = earlier.ID, earlier.Run+1, earlier.Request
+	j.run = j.record.run()
+	err := j.write(ctx, j.store.Create)
+	if errors.Is(err, store.ErrExists) {
+		return ErrSuperseded
+	}
+	return err
 }
 
 func newRecord(request Request) Record {
@@ -209,10 +220,16 @@ func (j *Job) close(state State) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.ctx), patience)
 	defer cancel()
 	j.stopBeating(ctx)
-	// What cannot be deleted now is left for gc.
-	defer func() { _ = store.DeleteAll(ctx, j.store, j.Temp()+"/") }()
-	if j.record.Ephemeral {
-		return store.DeleteAll(ctx, j.store, "jobs/"+j.ID()+"/")
+	settle := func() error {
+		if j.record.Ephemeral {
+			return store.DeleteAll(ctx, j.store, "jobs/"+j.ID()+"/")
+		}
+		return j.write(ctx, j.store.Put)
 	}
-	return j.write(ctx, j.store.Put)
+	err := settle()
+	_ = store.DeleteAll(ctx, j.store, j.Temp()+"/") // gc gets what this misses
+	if errors.Is(err, store.ErrFull) {
+		return settle()
+	}
+	return err
 }
