@@ -84,18 +84,16 @@ func (r *Reader) scan() error {
 	r.text, r.ends = r.text[:0], r.ends[:0]
 	for {
 		line, err := r.readLine()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		last := errors.Is(err, io.EOF)
+		if err == nil || last {
+			err = r.addRow(line)
 		}
-		before := len(r.ends)
-		if err := r.addRow(line); err != nil {
+		switch {
+		case err != nil:
 			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
-		}
-		blank := len(r.ends) == before
-		if len(r.ends) > 0 && (blank || err != nil) {
+		case len(r.ends) > 0 && (len(line) == 0 || last):
 			return nil
-		}
-		if err != nil {
+		case last:
 			return io.EOF
 		}
 	}
