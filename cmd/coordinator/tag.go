@@ -12,6 +12,7 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/crfpp"
+	"keymill/internal/version"
 )
 
 // maxNBest keeps the search for labellings quick and small.
@@ -35,6 +36,7 @@ standard input and answers each sequence as soon as its blank line arrives.
 Through a link named crf_test, the program acts as this command.`,
 		Example: `  coordinator tag -m chunker.model test.txt
   coordinator tag -m chunker.model -v1 -n3 -o tagged.txt test.txt`,
+		Version: version.String(),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if err := o.check(); err != nil {
 				return err

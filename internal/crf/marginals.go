@@ -1,9 +1,6 @@
 package crf
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // sums holds the forward and backward sums, as logarithms at [token*labels + label].
 // alpha covers the tokens up to and including its own, and beta those after it.
@@ -42,7 +39,7 @@ func (l *Lattice) LogPartition() float64 {
 	return l.logZ
 }
 
-func probability(logarithm float64) float64 { return math.Exp(min(logarithm, 0)) }
+func probability(logarithm float64) float64 { return exp(min(logarithm, 0)) }
 
 // sumPaths computes, once a sequence,
 //
@@ -104,7 +101,7 @@ func (m *logMatrix) set(weights []float32, n, rowStep, columnStep int) {
 	}
 	m.ready, m.top = true, slices.Max(m.logs)
 	for k, w := range m.logs {
-		m.exps[k] = math.Exp(w - m.top)
+		m.exps[k] = exp(w - m.top)
 	}
 }
 
@@ -113,7 +110,7 @@ func (m *logMatrix) multiply(dst, v []float64) {
 	n, top := len(v), slices.Max(v)
 	exps, terms := m.scratch[:n], m.scratch[n:]
 	for j, x := range v {
-		exps[j] = math.Exp(x - top)
+		exps[j] = exp(x - top)
 	}
 	for i := range dst {
 		sum := 0.0
@@ -121,7 +118,7 @@ func (m *logMatrix) multiply(dst, v []float64) {
 			sum += float64(e * exps[j])
 		}
 		if sum > 1e-200 {
-			dst[i] = math.Log(sum) + top + m.top
+			dst[i] = Log(sum) + top + m.top
 			continue
 		}
 		// Very large weights made the products underflow.
@@ -135,7 +132,7 @@ func (m *logMatrix) multiply(dst, v []float64) {
 func logSumExp(v []float64) float64 {
 	top, sum := slices.Max(v), 0.0
 	for _, x := range v {
-		sum += math.Exp(x - top)
+		sum += exp(x - top)
 	}
-	return top + math.Log(sum)
+	return top + Log(sum)
 }
