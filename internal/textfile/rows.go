@@ -10,11 +10,15 @@ import (
 	"strings"
 )
 
-// MaxRowBytes is the longest row of a table.
-const MaxRowBytes = 64 << 20
+// Limits on one row of a table.
+const (
+	MaxRowBytes = 64 << 20
+	MaxCells    = 100_000
+)
 
 var (
 	errOpenQuote = errors.New("a quoted cell starts in this row and is never closed")
+	errWideRow   = fmt.Errorf("the row has more than the limit of %d cells", MaxCells)
 	errLongRow   = fmt.Errorf("the row is longer than the limit of %d MiB", MaxRowBytes>>20)
 )
 
@@ -46,6 +50,9 @@ func (s *rowScanner) next() (Row, error) {
 		s.size = 0
 		var err error
 		for end := s.separator; end == s.separator && err == nil; {
+			if len(row.Cells) == MaxCells {
+				return row, errWideRow
+			}
 			end, err = s.readCell()
 			row.Cells = append(row.Cells, string(bytes.TrimSpace(s.cell)))
 		}

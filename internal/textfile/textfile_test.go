@@ -113,6 +113,7 @@ func TestTableErrorsGiveTheLine(t *testing.T) {
 	for data, want := range map[string]string{
 		"a,\"two\nlines\"\nb,\"open\nc,d\n": "t.csv:3: a quoted cell",
 		"a,\"open\nb,\"quoted\"\n":          "t.csv:1: a quoted cell",
+		strings.Repeat(",", MaxCells):       "t.csv:1: the row has more than the limit",
 		"sep=,\na,b\nc,caf\xe9\n":           "t.csv:3: not valid UTF-8",
 	} {
 		if _, _, err := readAll(strings.NewReader(data), nil); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -58,6 +58,9 @@ func Read(name string, data []byte, encoding string) (*File, error) {
 	return &r.file, nil
 }
 
+// maxUnread keeps a wild offset from passing the rest of a file off as surface text.
+const maxUnread = 1000
+
 type reader struct {
 	file     File
 	line     int
@@ -137,7 +140,7 @@ func (r *reader) readEntity(id, rest string) error {
 		e.Start, e.End = min(e.Start, f[0]), max(e.End, f[1])
 	}
 	if len(e.Fragments) == 1 {
-		r.unread = e.End - e.Start - len([]rune(e.Surface))
+		r.unread = min(e.End-e.Start-len([]rune(e.Surface)), maxUnread)
 	}
 	r.entities[id] = r.line
 	r.file.Entities = append(r.file.Entities, e)
