@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/bhaskar"
+	"keymill/internal/recipe/keyphrases"
 	"keymill/internal/recipe/ntnu"
 )
 
 // All returns every recipe.
 func All() []recipe.Recipe {
-	return []recipe.Recipe{ntnu.Recipe()}
+	return []recipe.Recipe{keyphrases.Recipe(), bhaskar.Recipe(), ntnu.Recipe()}
 }
 
 // Find returns the recipe of that name.
