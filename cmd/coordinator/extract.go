@@ -1,5 +1,223 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
 
-func extractCommand(*app) *cobra.Command { return &cobra.Command{Use: "extract", Hidden: true} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/output"
+	"keymill/internal/pipeline"
+	"keymill/internal/recipe"
+	"keymill/internal/source"
+	"keymill/internal/store"
+)
+
+type extractFlags struct {
+	inputFlags
+	model, format, out, given string
+	top                       int
+	withText                  bool
+	maxFailures               percent
+}
+
+func extractCommand(a *app) *cobra.Command {
+	var f extractFlags
+	cmd := &cobra.Command{
+		Use:   "extract [flags] INPUT...",
+		Short: "Pull keyphrases out of papers",
+		Long: `Pull keyphrases out of papers.
+
+INPUT is a text, Markdown, PDF, XML or CoNLL-U file, a JSON Lines or CSV file with a
+document a row, a folder, a tar, zip, gzip or zstd archive, an s3:// prefix, or - for
+standard input.
+
+A document that cannot be read fails alone, and is listed with its cause. Run again
+after an interruption, the command goes on where it stopped. If --out is a folder,
+it skips the documents whose results are there already.`,
+		Example: `  coordinator extract paper.pdf
+  coordinator extract --top 5 --out keywords.csv papers/
+  coordinator extract --out results/ --max-failures 1 archive.tar.gz
+  coordinator extract --model scienceie --format brat --out pred/ papers/`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a file, folder, archive or s3:// prefix to read, or - for standard input")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "keyphrases", "`MODEL` to use: a built-in one, NAME, NAME@N or a file")
+	flags.IntVar(&f.top, "top", 15, "length of a ranked list")
+	flags.StringVar(&f.format, "format", "", "table, jsonl, csv or brat (default: by --out's extension, or table on a terminal, or jsonl)")
+	flags.StringVar(&f.out, "out", "", "`PATH` of a file or folder for the results, which may be on s3:// (default: standard output)")
+	flags.StringVar(&f.given, "given", "", "take spans or mentions from the .ann file beside each text")
+	flags.BoolVar(&f.withText, "with-text", false, "add to each JSON record the text that its offsets count")
+	flags.Var(&f.maxFailures, "max-failures", "share of the documents that may fail before the exit status is 3")
+	f.addFlags(flags)
+	return cmd
+}
+
+// percent is a flag's value, with or without its sign.
+type percent float64
+
+func (p *percent) Type() string   { return "percent" }
+func (p *percent) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
+
+func (p *percent) Set(s string) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(s, "%")), 64)
+	if inRange := 0 <= value && value <= 100; err != nil || !inRange {
+		return errors.New("not a percentage from 0 to 100")
+	}
+	*p = percent(value)
+	return nil
+}
+
+// request checks the command line, and fills in all but the model.
+func (f *extractFlags) request(a *app, inputs []string) (r pipeline.ExtractRequest, err error) {
+	to, err := output.Choose(f.format, f.out, term.IsTerminal(int(os.Stdout.Fd())))
+	given := recipe.Given(strings.ToLower(f.given))
+	switch {
+	case err != nil:
+		return r, usagef("%w", err)
+	case f.top < 1:
+		return r, usagef("--top must be 1 or more")
+	case given != recipe.GivenNothing && given != recipe.GivenSpans && given != recipe.GivenMentions:
+		return r, usagef("--given is spans or mentions, not %q", f.given)
+	case f.withText && (to.Format == output.CSV || to.Format == output.Table):
+		return r, usagef("--with-text needs --format jsonl: %s output has no room for a text", to.Format)
+	}
+	r.Options = pipeline.ExtractOptions{
+		Options: recipe.Options{Top: f.top, Given: given}, Encoding: a.encoding, WithText: f.withText || to.Format == output.Brat,
+	}
+	r.Output = output.Options{Destination: to, Stdout: os.Stdout, Inputs: inputs}
+	r.List = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
+		return f.list(ctx, a, inputs, o)
+	}
+	return r, nil
+}
+
+func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
+	r, err := f.request(a, inputs)
+	if err != nil {
+		return err
+	}
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	if r.File, err = pipeline.ResolveModel(ctx, s, f.model); err != nil {
+		return err
+	}
+	if r.Model, err = pipeline.OpenModel(r.File.Bundle); err != nil {
+		return fmt.Errorf("model %s: %w", r.File.Name, err)
+	}
+	if r.Model.Ranked && r.Options.Given != recipe.GivenNothing {
+		return usagef("--given needs a model of typed mentions, such as scienceie, and %s ranks keyphrases", r.File.Name)
+	}
+	x, err := pipeline.OpenExtraction(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer x.Close()
+	// Under "| head", end the job in good order instead of dying at the write.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	direct := x.Small() && a.nats == ""
+	if direct {
+		err = extractHere(ctx, a, x)
+	} else {
+		err = extractOnWorkers(ctx, a, s, x)
+	}
+	if errors.Is(err, syscall.EPIPE) && r.Output.Path == "" {
+		return nil
+	} else if errors.Is(err, jobs.ErrInterrupted) && !direct {
+		return fmt.Errorf("%w: run the same command again to go on from here", err)
+	} else if err != nil {
+		return err
+	}
+	return f.summarize(a, x, direct)
+}
+
+func extractHere(ctx context.Context, a *app, x *pipeline.Extraction) error {
+	job, err := jobs.Start(ctx, nil, jobs.Request{Kind: "extract"})
+	if err != nil {
+		return err
+	}
+	return job.Finish(x.RunHere(job, a.threads))
+}
+
+func extractOnWorkers(ctx context.Context, a *app, s store.Store, x *pipeline.Extraction) error {
+	env, err := a.connect(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+	var log io.Writer = os.Stderr
+	if x.Output.Path == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+		log = struct{ io.Writer }{log} // plain lines: a bar would draw over the results
+	}
+	job, finish, err := a.startJob(ctx, s, jobs.Request{Kind: "extract", Name: x.File.Name}, log)
+	if err != nil {
+		return err
+	}
+	if err = x.RunOnWorkers(env, job); errors.Is(err, syscall.EPIPE) && x.Output.Path == "" {
+		_ = finish(jobs.ErrInterrupted) // the reader has seen enough, which is no failure
+		return err
+	}
+	return finish(err)
+}
+
+// maxListedFailures is how many are shown when failures.jsonl has them all.
+const maxListedFailures = 20
+
+// summarize tells the user what became of the documents, and returns an error
+// if too many failed. A quick look at a few papers needs no count.
+func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) error {
+	s, to := x.Summary, x.Output.Destination
+	lines := append(f.notes(), s.Notes...)
+	for i, failure := range s.Failures {
+		if to.Folder && i == maxListedFailures {
+			lines = append(lines, fmt.Sprintf("%d more failures are in %s/failures.jsonl", len(s.Failures)-i, strings.TrimSuffix(to.Path, "/")))
+			break
+		}
+		lines = append(lines, fmt.Sprintf("failed: %s: %s", failure.Source, failure.Cause))
+	}
+	failed, total := len(s.Failures), s.Extracted+s.Covered+len(s.Failures)
+	if !direct || to.Path != "" {
+		lines = append(lines, summaryLine(s, to))
+	}
+	for _, line := range lines {
+		a.tell("%s", line)
+	}
+	if 100*float64(failed) > float64(f.maxFailures)*float64(total) {
+		return exitError{exitFailures, fmt.Errorf("%d of %d documents failed, which is more than --max-failures allows (%s%%)", failed, total, &f.maxFailures)}
+	}
+	return nil
+}
+
+func summaryLine(s pipeline.ExtractSummary, to output.Destination) string {
+	line := fmt.Sprintf("%d extracted", s.Extracted)
+	if s.Resumed > 0 {
+		line += fmt.Sprintf(" (%d reused from an interrupted run)", s.Resumed)
+	}
+	if s.Covered > 0 {
+		line += fmt.Sprintf(", %d skipped as already done", s.Covered)
+	}
+	line += fmt.Sprintf(", %d failed", len(s.Failures))
+	if to.Path != "" {
+		line += "; results in " + to.Path
+	}
+	return line
+}

@@ -120,6 +120,8 @@ type Result struct {
 	Failure *doc.Failure `json:"failure,omitempty"`
 	// Digest is the item's Fingerprint.
 	Digest string `json:"digest,omitempty"`
+	// Warnings describe input that was read but not used.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Failed returns the result for a document that gave no record.

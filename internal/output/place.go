@@ -31,6 +31,7 @@ func openPlace(ctx context.Context, location string) (place, error) {
 	if source.IsS3(location) {
 		return openBucket(ctx, location)
 	}
+	_, absent := os.Stat(location)
 	if err := os.MkdirAll(location, 0o777); err != nil {
 		return nil, err
 	}
@@ -38,13 +39,15 @@ func openPlace(ctx context.Context, location string) (place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory{root, time.Now()}, nil
+	return directory{root, time.Now(), absent != nil}, nil
 }
 
 // directory goes through os.Root, so no name or link can lead a write outside it.
 type directory struct {
 	root   *os.Root
 	opened time.Time
+	// made is set if the folder did not exist.
+	made bool
 }
 
 func (d directory) read(name string) ([]byte, error) { return d.root.ReadFile(name) }
@@ -94,4 +97,7 @@ func (d directory) list(folder string) (map[string]int64, error) {
 func (d directory) close() {
 	removeAbandoned(filepath.Join(d.root.Name(), indexFolder), partialMark, d.opened)
 	d.root.Close()
+	if d.made {
+		os.Remove(d.root.Name()) // which succeeds only if nothing was written
+	}
 }

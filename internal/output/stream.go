@@ -55,7 +55,7 @@ type file struct {
 	publish func() error
 }
 
-func openFile(ctx context.Context, o Options) (Writer, error) {
+func openFile(ctx context.Context, o Options) (*file, error) {
 	if source.IsS3(o.Path) {
 		return openObject(ctx, o)
 	}
@@ -86,7 +86,7 @@ func openFile(ctx context.Context, o Options) (Writer, error) {
 	}}, nil
 }
 
-func openObject(ctx context.Context, o Options) (Writer, error) {
+func openObject(ctx context.Context, o Options) (*file, error) {
 	cut := strings.LastIndex(o.Path, "/")
 	b, err := openBucket(ctx, o.Path[:cut])
 	if err != nil {

@@ -26,6 +26,7 @@ type Host struct {
 	Threads   int
 
 	indexes recent[*index.Index]
+	models  recent[*Model]
 }
 
 // NewHost returns a host, which the caller must close.
@@ -43,6 +44,7 @@ func (h *Host) Close() { h.Parser.Close() }
 func (h *Host) Handlers() map[string]jobs.Handler {
 	return map[string]jobs.Handler{
 		annotateKind: h.annotate,
+		extractKind:  h.extract,
 		stepKind:     handler(h.runStep),
 		countKind:    handler(h.count),
 		mergeKind:    handler(h.merge),

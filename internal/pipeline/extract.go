@@ -1,0 +1,209 @@
+package pipeline
+
+import (
+	"context"
+	"iter"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/output"
+	"keymill/internal/recipe"
+	"keymill/internal/shard"
+	"keymill/internal/source"
+	"keymill/internal/store"
+)
+
+// An input up to this size is done before a job could pay for itself.
+const smallItems, smallBytes = 32, 16 << 20
+
+// ExtractOptions are all that decides a record, beside the model and the document.
+type ExtractOptions struct {
+	recipe.Options
+	Encoding string `json:"encoding,omitempty"`
+	WithText bool   `json:"with_text,omitempty"`
+}
+
+// ExtractRequest says what to extract, with what, and where to.
+type ExtractRequest struct {
+	File    ModelFile
+	Model   *Model
+	Options ExtractOptions
+	// Output's Ranked, Model and Settings are filled in from the above.
+	Output output.Options
+	// List lists Output.Inputs, with options that it may add to.
+	List func(context.Context, source.Options) iter.Seq2[doc.Item, error]
+}
+
+// ExtractSummary says what became of the documents.
+type ExtractSummary struct {
+	// Extracted documents were written by this run, and Covered ones by an earlier.
+	Extracted, Covered int
+	// Resumed counts the documents whose results an interrupted run had left.
+	Resumed  int
+	Failures []doc.Failure
+	Notes    []string
+}
+
+// Extraction is one run of a model over inputs. Open it, run it in one of the
+// two ways, and close it.
+type Extraction struct {
+	ExtractRequest
+	Summary ExtractSummary
+
+	out     output.Writer
+	listing chan listedItem
+	stop    context.CancelFunc
+	// head is what was taken from the listing to judge its size.
+	head  []listedItem
+	small bool
+	// total is the listing's estimate of its length.
+	total atomic.Int64
+}
+
+type listedItem struct {
+	item    doc.Item
+	covered bool
+	err     error
+}
+
+// OpenExtraction checks the inputs and the output, and lists the first items.
+func OpenExtraction(ctx context.Context, r ExtractRequest) (*Extraction, error) {
+	r.Output.Ranked, r.Output.Model = r.Model.Ranked, r.File.Name
+	r.Output.Settings = store.Key("sha256", r.File.Bundle, r.Options)
+	out, err := output.Open(ctx, r.Output)
+	if err != nil {
+		return nil, err
+	}
+	x := &Extraction{ExtractRequest: r, out: out, listing: make(chan listedItem)}
+	ctx, x.stop = context.WithCancel(ctx)
+	go x.list(ctx)
+	for size := int64(0); len(x.head) <= smallItems && size <= smallBytes; {
+		next, more := x.next(ctx)
+		if next.err != nil {
+			x.Close()
+			return nil, next.err
+		}
+		if x.small = !more; x.small {
+			break
+		}
+		x.head, size = append(x.head, next), size+shard.Size(next.item)
+	}
+	return x, nil
+}
+
+// list has a goroutine to itself, so that Ctrl-C need not wait for a read of
+// standard input to return.
+func (x *Extraction) list(ctx context.Context) {
+	items := x.List(ctx, source.Options{
+		Sidecars:  x.Options.Given != recipe.GivenNothing,
+		Exclude:   x.Output.Path,
+		Reserved:  x.out.Reserved,
+		Estimated: func(n int) { x.total.Store(int64(n)) },
+	})
+	for item, err := range items {
+		select {
+		case x.listing <- listedItem{item, err == nil && x.out.Covers(item), err}:
+		case <-ctx.Done():
+			return // with the channel open, or the listing would pass for complete
+		}
+	}
+	close(x.listing)
+}
+
+func (x *Extraction) next(ctx context.Context) (next listedItem, more bool) {
+	select {
+	case next, more = <-x.listing:
+		return next, more
+	case <-ctx.Done():
+		return listedItem{err: ctx.Err()}, true
+	}
+}
+
+// pending yields the items that the output lacks, and keeps the job's total.
+func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.Item, error] {
+	return func(yield func(doc.Item, error) bool) {
+		for count := 0; ; count++ {
+			next, more := listedItem{}, true
+			if count < len(x.head) {
+				next, x.head[count] = x.head[count], listedItem{}
+			} else if next, more = x.next(ctx); !more {
+				job.Update(func(s *jobs.Status) { s.Total = count })
+				return
+			}
+			job.Update(func(s *jobs.Status) { s.Total = int(x.total.Load()) })
+			if next.covered {
+				x.Summary.Covered++
+				job.Advance(1)
+			} else if !yield(next.item, next.err) || next.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Small reports whether the whole input is small enough for RunHere.
+func (x *Extraction) Small() bool { return x.small }
+
+// RunHere extracts a small input in this process, with no server and no store.
+func (x *Extraction) RunHere(job *jobs.Job, threads int) error {
+	host := NewHost(nil, threads)
+	defer host.Close()
+	job.Stage("extract", "documents", len(x.head))
+	g, ctx := errgroup.WithContext(job.Context())
+	g.SetLimit(threads)
+	results := make([]output.Result, len(x.head))
+	n := 0
+	for item, listErr := range x.pending(ctx, job) {
+		result := &results[n]
+		n++
+		g.Go(func() (err error) {
+			if listErr != nil {
+				return listErr
+			}
+			*result, err = host.extractItem(ctx, x.Model, item, x.Options)
+			job.Advance(1)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	if err := x.write(job, results[:n]); err != nil {
+		return err
+	}
+	return x.commit(job)
+}
+
+func (x *Extraction) write(job *jobs.Job, results []output.Result) error {
+	if err := x.out.Write(results); err != nil {
+		return err
+	}
+	for _, r := range results {
+		x.Summary.Notes = append(x.Summary.Notes, r.Warnings...)
+		if f := r.Failure; f != nil {
+			x.Summary.Failures = append(x.Summary.Failures, *f)
+			job.DocumentFailed(f.Source, f.Cause)
+		} else {
+			x.Summary.Extracted++
+		}
+	}
+	return nil
+}
+
+func (x *Extraction) commit(job *jobs.Job) error {
+	if err := job.Commit(job.Context()); err != nil {
+		return err
+	}
+	notes, err := x.out.Commit()
+	x.Summary.Notes = append(x.Summary.Notes, notes...)
+	return err
+}
+
+// Close ends the listing, and discards output that is not complete.
+func (x *Extraction) Close() {
+	x.stop()
+	x.out.Close()
+}

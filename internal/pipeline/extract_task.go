@@ -1,0 +1,118 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"keymill/internal/corpus"
+	"keymill/internal/doc"
+	"keymill/internal/output"
+	"keymill/internal/recipe"
+	"keymill/internal/shard"
+	"keymill/internal/store"
+)
+
+const extractKind = "extract"
+
+// extractTask extracts from one shard. It travels as a line of JSON followed by
+// the shard, and its output is a result for each item, as JSON.
+type extractTask struct {
+	// Model is the key of the bundle.
+	Model   string
+	Options ExtractOptions
+}
+
+func (h *Host) extract(ctx context.Context, payload []byte) ([]byte, error) {
+	line, encoded, _ := bytes.Cut(payload, []byte("\n"))
+	var t extractTask
+	if err := json.Unmarshal(line, &t); err != nil {
+		return nil, fmt.Errorf("a task that cannot be read: %w", err)
+	}
+	items, err := shard.Decode(encoded)
+	if err != nil {
+		return nil, err
+	}
+	model, err := h.models.get(t.Model, func() (*Model, error) {
+		bundle, err := store.Load(ctx, h.Store, t.Model)
+		if err != nil {
+			return nil, err
+		}
+		return OpenModel(bundle)
+	})
+	if err != nil {
+		return nil, err
+	}
+	results := make([]output.Result, len(items))
+	for i, item := range items {
+		if results[i], err = h.extractItem(ctx, model, item, t.Options); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(results)
+}
+
+// extractItem returns an error only for what is no fault of the document.
+func (h *Host) extractItem(ctx context.Context, m *Model, item doc.Item, o ExtractOptions) (output.Result, error) {
+	digest := output.Fingerprint(item)
+	item, err := h.Fetcher.Fetch(ctx, item)
+	if err != nil {
+		return output.Result{}, err
+	}
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	result, err := patiently(ctx, tick.C, func() (output.Result, error) { return h.record(ctx, m, item, o) })
+	if ctx.Err() != nil {
+		return output.Result{}, ctx.Err()
+	}
+	if err != nil {
+		return output.Failed(item.ID, item.Source, err), nil
+	}
+	result.Digest = digest
+	return result, nil
+}
+
+func (h *Host) record(ctx context.Context, m *Model, item doc.Item, o ExtractOptions) (output.Result, error) {
+	gold := o.Given != recipe.GivenNothing
+	d, err := h.Parser.Parse(ctx, item, corpus.Options{Encoding: o.Encoding, Gold: gold})
+	if err != nil {
+		return output.Result{}, err
+	}
+	if gold && !d.Annotated {
+		return output.Result{}, errors.New("--given needs a .ann file beside the text, and there is none")
+	}
+	record, err := m.Extract(d, o.Options)
+	if o.WithText {
+		record.Text = d.Text
+	}
+	return output.Result{Record: &record, Warnings: d.Warnings}, err
+}
+
+// documentSeconds is how long one document may take: many times what the
+// longest text that is allowed needs.
+const documentSeconds = 600
+
+// patiently gives up on work that hangs, which then runs on unheeded. It counts
+// ticks and not the clock, so a laptop's sleep or a frozen pod fails no document.
+func patiently(ctx context.Context, seconds <-chan time.Time, work func() (output.Result, error)) (output.Result, error) {
+	var result output.Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	for range documentSeconds {
+		select {
+		case err := <-done:
+			return result, err
+		case <-ctx.Done():
+			return output.Result{}, ctx.Err()
+		case <-seconds:
+		}
+	}
+	return output.Result{}, fmt.Errorf("extraction took longer than the limit of %d minutes", documentSeconds/60)
+}
