@@ -158,7 +158,8 @@ func titleFrom(entry string, start int, commas bool) doc.Span {
 			words++
 		}
 	}
-	if isVenue || words < 2 {
+	hasVolume := words < 5 && commas && endsWithAny(title, "0123456789")
+	if isVenue || hasVolume || words < 2 {
 		return doc.Span{}
 	}
 	return span

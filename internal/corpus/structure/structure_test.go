@@ -131,7 +131,7 @@ func TestReferencesAreCutToTheirTitles(t *testing.T) {
 			t.Errorf("%q: got %q", entry, got)
 		}
 	}
-	if got := cleaned(analyze("References\n[1] A. Reed, Phys. Rev. D 12 (2004) 345.")); got != "" {
+	if got := cleaned(analyze("References\n[1] A. Reed, Phys. Rev. D 12 (2004) 345.\n[2] B. Stone, Tidal Letters 24, 771 (1999).")); got != "" {
 		t.Errorf("a reference with no title left %q", got)
 	}
 }

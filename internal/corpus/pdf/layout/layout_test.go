@@ -70,6 +70,18 @@ func TestAMastheadAndABoxOfKeywords(t *testing.T) {
 	}
 }
 
+func TestATitleStaysWhole(t *testing.T) {
+	rows, _ := column("text", 8)
+	for name, top := range map[string][]Word{
+		"centred, double-spaced": slices.Concat(set(14, 50, 60, "Wear of the turbine blades"), set(14, 130, 88, "in cold water"), set(10, 50, 120, "Ada Reed")),
+		"beside a badge":         slices.Concat(set(10, 50, 40, "Research"), set(10, 200, 40, "Open Access"), set(14, 50, 60, "Wear of the", "turbine blades in cold water")),
+	} {
+		if d := document(t, slices.Concat(top, set(10, 50, 150, rows...))); d.Title != "Wear of the turbine blades in cold water" {
+			t.Errorf("%s: got %q", name, d.Title)
+		}
+	}
+}
+
 func TestLineNumbersAreDropped(t *testing.T) {
 	rows, text := column("text", 15)
 	var page []Word
