@@ -54,7 +54,7 @@ func (s *rowScanner) next() (Row, error) {
 				return row, errWideRow
 			}
 			end, err = s.readCell()
-			row.Cells = append(row.Cells, string(bytes.TrimSpace(s.cell)))
+			row.Cells = append(row.Cells, string(bytes.TrimSpace(bytes.TrimRight(s.cell, "\x00"))))
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return row, err

@@ -30,6 +30,7 @@ type outline struct {
 
 	inBody      bool // past the abstract
 	hasAbstract bool
+	hasProse    bool // a sentence has been seen, so a "Summary" is no abstract
 	inFence     bool // in a Markdown code block
 	level       int  // of Markdown's top headings
 	number      int  // of the last numbered heading
@@ -47,6 +48,7 @@ func findHeadings(text string, start int, pastAbstract bool) []heading {
 		if h, ok := o.read(l); ok {
 			o.add(h)
 		}
+		o.hasProse = o.hasProse || o.previous.text != "" && strings.HasSuffix(l.text, ".") && IsProse(l.text)
 		o.previous = l
 	}
 	return foldAbstract(o.headings)
@@ -54,7 +56,7 @@ func findHeadings(text string, start int, pastAbstract bool) []heading {
 
 func (o *outline) add(h heading) {
 	early := !o.inBody && h.Start-o.start < maxFront
-	if strings.EqualFold(h.text, "summary") && early && !o.hasAbstract {
+	if strings.EqualFold(h.text, "summary") && early && !o.hasAbstract && !o.hasProse {
 		h.kind = doc.Abstract
 	}
 	switch h.kind {

@@ -39,7 +39,7 @@ func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
 	}
 	start := opening.Start
 	if d.Title != "" {
-		start = authorsEnd(top, opening)
+		start = authorsEnd(top, opening, len(headings) == 0)
 	}
 	end := shortPartEnd(d.Text[:opening.End], start)
 	if announced {
@@ -75,14 +75,15 @@ func bodyEnd(text string, headings []heading) int {
 	return len(text)
 }
 
-// authorsEnd returns where running text begins below a title.
-func authorsEnd(top []line, opening doc.Span) int {
+// authorsEnd returns where running text begins below a title. The opening is
+// last if no heading follows it.
+func authorsEnd(top []line, opening doc.Span, last bool) int {
 	for _, l := range top {
 		if !isAuthorLine(l.text) {
 			return l.Start
 		}
 	}
-	if len(top) == maxFrontLines { // a list, not a paper
+	if len(top) == maxFrontLines || last { // a list, or text in capitals: not a paper's front
 		return opening.Start
 	}
 	return opening.End
@@ -97,6 +98,9 @@ func isAuthorLine(s string) bool {
 		if words++; startsLower(word) && !isLinkWord(word) {
 			lower++
 		}
+	}
+	if words > 20 && lower*2 > words { // running text in another language
+		return false
 	}
 	// Scripts with no capitals give no sign, and are taken for text.
 	cased := strings.ContainsFunc(s, unicode.IsUpper) || !strings.ContainsFunc(s, unicode.IsLetter)
