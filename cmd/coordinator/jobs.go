@@ -11,11 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/progress"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
 )
 
 func jobsCommand(a *app) *cobra.Command {
@@ -27,7 +25,7 @@ func jobsCommand(a *app) *cobra.Command {
 // withStore makes a command's RunE from a function that needs the store.
 func (a *app) withStore(run func(*cobra.Command, store.Store, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		s, err := store.Open(cmd.Context(), a.store)
+		s, err := a.openStore(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -200,10 +198,8 @@ Passwords are not recorded: give them again, in the environment or with --nats.`
 			if err := os.Chdir(top.Dir); err != nil {
 				return fmt.Errorf("job %s ran in a folder that is not here: %w", top.ID, err)
 			}
-			if !telemetry.JSONLogs() {
-				cmd.PrintErrln("resuming: " + doc.Printable(commandLine(top.Args)))
-			}
-			root := rootCommand(&app{})
+			a.tell("resuming: %s", commandLine(top.Args))
+			root := rootCommand(&app{args: top.Args})
 			root.SetArgs(resumedArgs(top.Args, cmd.Flags(), s))
 			return root.ExecuteContext(jobs.Resuming(cmd.Context(), top))
 		}),

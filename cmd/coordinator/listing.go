@@ -44,6 +44,16 @@ func (l listing) field(name, value string) {
 // section starts a new set of columns, under a heading.
 func (l listing) section(heading string) { fmt.Fprintf(l, "\n%s:\n", doc.Printable(heading)) }
 
+// text prints lines under a heading, unless there are none.
+func (l listing) text(heading, text string) {
+	if text != "" {
+		l.section(heading)
+	}
+	for line := range strings.Lines(text) {
+		l.row(strings.TrimRight(line, "\r\n"))
+	}
+}
+
 func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -94,19 +94,6 @@ func (q *Queue) Workers() []WorkerInfo {
 	return slices.Clone(q.workers)
 }
 
-// WaitForWorker returns once Workers is not empty. Meanwhile the job's status
-// says what it is waiting for.
-func (q *Queue) WaitForWorker(ctx context.Context, job *Job) error {
-	if len(q.Workers()) == 0 {
-		if err := q.enter(ctx, job); err != nil {
-			return err
-		}
-		q.leave(job)
-	}
-	q.explain(job)
-	return nil
-}
-
 // Do returns once task.Output exists in the store, having a worker make it if
 // need be. It outlasts workers that die or freeze, and a NATS that restarts or
 // loses its data. A handler's error comes back with its text unchanged, and

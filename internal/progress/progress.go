@@ -3,7 +3,6 @@
 package progress
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"log/slog"
@@ -20,8 +19,10 @@ import (
 
 const (
 	pollEvery = 200 * time.Millisecond
-	// A job's line is repeated this often if it has changed, and else once a minute.
-	lineEvery = 5 * time.Second
+	// A stage gets a line once it has lasted quietFor. The line is repeated after
+	// lineEvery if it has changed, and else once a minute.
+	quietFor  = 2 * time.Second
+	lineEvery = 10 * time.Second
 )
 
 // Watch shows a job and its children on w until stop is called, which is best
@@ -93,39 +94,64 @@ type narrator struct {
 
 // told is what has been said about one job.
 type told struct {
-	notes       int
-	ended       bool
-	phase, line string
-	at          time.Time
+	notes int
+	ended bool
+	// phase is the stage and what it waits for, which were first seen at since.
+	phase string
+	since time.Time
+	// line was said at the time at. It is empty if none was said in this phase.
+	line string
+	at   time.Time
+}
+
+// due reports whether it is time to say line.
+func (t *told) due(s jobs.Status, line string, now time.Time) bool {
+	if phase := s.Stage + s.Waiting; phase != t.phase || t.since.IsZero() {
+		t.phase, t.since, t.line = phase, now, ""
+	}
+	switch {
+	case line == "":
+		return false
+	case t.line == "":
+		return now.Sub(t.since) >= quietFor || s.Waiting != "" && now.After(t.since)
+	case line == t.line:
+		return now.Sub(t.at) >= time.Minute
+	}
+	return now.Sub(t.at) >= lineEvery
 }
 
 func newNarrator(say say, standing bool) *narrator {
 	return &narrator{say, standing, map[string]*told{}}
 }
 
-func (n *narrator) show(r jobs.Record, now time.Time) {
+func (n *narrator) show(top jobs.Record, now time.Time) { n.tell(top, 0, now) }
+
+// tell keeps to a job's children. Deeper down, as in cross-validation, there are
+// so many jobs that only their notes and troubles are worth a line.
+func (n *narrator) tell(r jobs.Record, depth int, now time.Time) {
 	t := n.told[r.ID]
 	if t == nil {
 		t = &told{}
 		n.told[r.ID] = t
-		if r.Parent == "" && !r.Ephemeral {
+		if depth == 0 && !r.Ephemeral {
 			n.say(r, "job "+r.ID)
 		}
 	}
 	for ; t.notes < len(r.Status.Notes); t.notes++ {
 		n.say(r, r.Status.Notes[t.notes])
 	}
-	if n.standing && r.State == jobs.Running {
-		phase, line, since := r.Status.Stage+r.Status.Waiting, Describe(r), now.Sub(t.at)
-		if phase != t.phase || line != t.line && since >= lineEvery || line != "" && since >= time.Minute {
-			n.say(r, cmp.Or(line, "running"))
-			t.phase, t.line, t.at = phase, line, now
+	if n.standing && r.State == jobs.Running && (depth < 2 || r.Status.Waiting != "") {
+		if line := Describe(r); t.due(r.Status, line, now) {
+			n.say(r, line)
+			t.line, t.at = line, now
 		}
 	}
 	for _, child := range r.Children {
-		n.show(child, now)
+		n.tell(child, depth+1, now)
 	}
-	if r.State != jobs.Running && !t.ended {
+	// A child that was only stopped has nothing to add to its parent's ending.
+	matters := depth == 0 || r.State == jobs.Failed || depth == 1 && r.State == jobs.Done
+	if r.State != jobs.Running && matters && !t.ended {
 		n.say(r, ending(r))
 		t.ended = true
 	}

@@ -36,19 +36,19 @@ func TestDescribe(t *testing.T) {
 func TestPlainLinesAreThrottled(t *testing.T) {
 	var out bytes.Buffer
 	n, began := newNarrator(plainLines(&out), true), time.Now()
-	r := running(jobs.Status{Stage: "tag", Total: 60, Notes: []string{"skipped \x1b[2J.txt"}})
-	for r.Status.Done = 0; r.Status.Done < 60; r.Status.Done++ {
+	r := running(jobs.Status{Stage: "tag", Total: 120, Notes: []string{"skipped \x1b[2J.txt"}})
+	for r.Status.Done = 0; r.Status.Done < 120; r.Status.Done++ {
 		n.show(r, began.Add(time.Duration(r.Status.Done)*pollEvery))
 	}
-	r.State, r.Started, r.Finished, r.Status.Unit = jobs.Done, began, began.Add(12*time.Second), "documents"
+	r.State, r.Started, r.Finished, r.Status.Unit = jobs.Done, began, began.Add(24*time.Second), "documents"
 	n.show(r, r.Finished)
 	n.show(r, r.Finished)
 	want := `extract: job id
 extract: skipped �[2J.txt
-extract: tag 0/60
-extract: tag 25/60
-extract: tag 50/60
-extract: done after 12s (60 documents)
+extract: tag 10/120
+extract: tag 60/120
+extract: tag 110/120
+extract: done after 24s (120 documents)
 `
 	if out.String() != want {
 		t.Errorf("got\n%swant\n%s", &out, want)

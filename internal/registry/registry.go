@@ -184,7 +184,7 @@ func List(ctx context.Context, s store.Store) ([]Version, error) {
 	return versions, nil
 }
 
-// Remove deletes every version of a name, and returns how many there were.
+// Remove deletes every version of a name, and returns the highest one's number.
 func Remove(ctx context.Context, s store.Store, name string) (int, error) {
 	name, err := CleanName(name)
 	if err != nil {
@@ -207,5 +207,5 @@ func Remove(ctx context.Context, s store.Store, name string) (int, error) {
 	if len(found) == 0 {
 		return 0, fmt.Errorf("%w: %s is not in %s", ErrNotFound, name, s)
 	}
-	return len(found), nil
+	return found[len(found)-1].Number, nil
 }

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"keymill/internal/builtin"
+	"keymill/internal/crf"
+	"keymill/internal/recipe"
+	"keymill/internal/registry"
+	"keymill/internal/store"
+)
+
+// modelReport is what 'models show' says.
+type modelReport struct {
+	Model     string    `json:"model"`
+	Origin    string    `json:"origin"`
+	Published time.Time `json:"published,omitzero"`
+	Digest    string    `json:"digest"`
+	Size      int       `json:"size"`
+	*recipe.Bundle
+	// About is a built-in model's data and scores.
+	About string `json:"about,omitempty"`
+	// Notes are kept beside the model: its cross-validation and holdout scores.
+	Notes []string     `json:"notes,omitempty"`
+	Parts []partReport `json:"parts"`
+}
+
+// partReport has only a name and a size unless the part is a CRF.
+type partReport struct {
+	Name      string          `json:"name"`
+	Size      int             `json:"size"`
+	Labels    []string        `json:"labels,omitempty"`
+	Weights   int             `json:"weights,omitempty"`
+	Strongest []featureReport `json:"strongest,omitempty"`
+}
+
+type featureReport struct {
+	Attribute string  `json:"attribute"`
+	Previous  string  `json:"previous,omitempty"`
+	Label     string  `json:"label"`
+	Weight    float32 `json:"weight"`
+}
+
+func modelsShowCommand(a *app) *cobra.Command {
+	var asJSON, onlyTemplate bool
+	var features uint16
+	cmd := &cobra.Command{
+		Use:     "show MODEL",
+		Short:   "Show a model's recipe, data, scores, template and strongest features",
+		Example: "  coordinator models show sci@2\n  coordinator models show --template scienceie > mine.template",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
+			if asJSON && onlyTemplate {
+				return usagef("give --json or --template, not both")
+			}
+			report, err := reportModel(cmd.Context(), s, args[0], int(features))
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printJSON(cmd.OutOrStdout(), report)
+			case onlyTemplate:
+				_, err := io.WriteString(cmd.OutOrStdout(), report.Settings.Template)
+				return err
+			}
+			return report.print(cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&onlyTemplate, "template", false, "print only the template, as a file to edit and train with")
+	cmd.Flags().Uint16Var(&features, "features", 10, "how many of each CRF's strongest features to show")
+	return cmd
+}
+
+func reportModel(ctx context.Context, s store.Store, ref string, features int) (*modelReport, error) {
+	model, bundle, err := loadBundle(ctx, s, ref)
+	if err != nil {
+		return nil, err
+	}
+	report := &modelReport{Model: model.Name, Origin: "a file", Digest: model.Digest(), Size: len(model.Bundle), Bundle: bundle}
+	if model.Builtin {
+		report.Origin, report.About = "built in", builtin.About(model.Name)
+	}
+	if v := model.Version; v != nil {
+		report.Origin, report.Published = modelOrigin(*v), v.Published
+		if report.Notes, err = registry.Notes(ctx, s, *v); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(bundle.Parts)) {
+		part, err := reportPart(name, bundle.Parts[name], features)
+		if err != nil {
+			return nil, fmt.Errorf("%s: part %s: %w", model.Name, name, err)
+		}
+		report.Parts = append(report.Parts, part)
+	}
+	return report, nil
+}
+
+func reportPart(name string, data []byte, features int) (partReport, error) {
+	part := partReport{Name: name, Size: len(data)}
+	if !strings.HasSuffix(name, ".crf") {
+		return part, nil
+	}
+	model, err := crf.UnmarshalModel(data)
+	if err != nil {
+		return part, err
+	}
+	part.Labels, part.Weights = model.Labels, model.Size()
+	for _, f := range model.Strongest(features) {
+		part.Strongest = append(part.Strongest, featureReport(f))
+	}
+	return part, nil
+}
+
+func (r *modelReport) print(w io.Writer) error {
+	out := newListing(w)
+	out.field("model", r.Model)
+	out.field("recipe", r.Recipe)
+	out.field("data", fmt.Sprintf("%d documents, %d tokens", r.Documents, r.Tokens))
+	out.field("settings", settingFlags(r.Settings))
+	for _, lexicon := range r.Settings.Lexicons {
+		out.field("lexicon", fmt.Sprintf("%s, %d phrases", lexicon.Name, len(lexicon.Phrases)))
+	}
+	out.field("origin", r.Origin)
+	if !r.Published.IsZero() {
+		out.field("published", localTime(r.Published))
+	}
+	out.field("size", byteSize(r.Size))
+	out.field("sha256", r.Digest)
+	out.field("annotators", r.Annotator)
+	for _, note := range r.Notes {
+		out.field("score", note)
+	}
+	out.text("about", r.About)
+	out.section("parts")
+	for _, part := range r.Parts {
+		if part.Labels == nil {
+			out.row(part.Name, byteSize(part.Size), "")
+		} else {
+			out.row(part.Name, byteSize(part.Size), fmt.Sprintf("%d weights for %s", part.Weights, strings.Join(part.Labels, " ")))
+		}
+	}
+	out.text("template", r.Settings.Template)
+	for _, part := range r.Parts {
+		if len(part.Strongest) > 0 {
+			out.section("strongest features of " + part.Name)
+		}
+		for _, f := range part.Strongest {
+			out.row(fmt.Sprintf("%.3f", f.Weight), strings.TrimPrefix(f.Previous+" > "+f.Label, " > "), f.Attribute)
+		}
+	}
+	return out.Flush()
+}
+
+// settingFlags gives the settings that were not left to the recipe, as train takes them.
+func settingFlags(s recipe.Settings) string {
+	var flags []string
+	add := func(flag string, value any, set bool) {
+		if set {
+			flags = append(flags, fmt.Sprint(flag, " ", value))
+		}
+	}
+	add("-c", s.Cost, s.Cost != 0)
+	add("-f", s.MinCount, s.MinCount != 0)
+	add("-e", s.Eta, s.Eta != 0)
+	add("-a", s.Algorithm, s.Algorithm != "")
+	add("--max-iter", s.MaxIterations, s.MaxIterations != 0)
+	add("--max-weights", s.MaxWeights, s.MaxWeights != 0)
+	return strings.Join(flags, " ")
+}

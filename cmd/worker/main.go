@@ -1,0 +1,129 @@
+// Command worker runs the tasks and gradients of any coordinator that shares its
+// NATS server and its store. It keeps nothing that cannot be rebuilt from the store.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"keymill/internal/corpus"
+	"keymill/internal/doc"
+	"keymill/internal/telemetry"
+	"keymill/internal/version"
+)
+
+// Exit statuses other than success, as the coordinator's.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+const maxThreads = 1024
+
+type settings struct {
+	nats, store, metrics string
+	threads              int
+	grace                time.Duration
+}
+
+func main() {
+	corpus.ServeIfChild()
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	log, status := telemetry.NewLogger(os.Stderr), exitUsage
+	cmd := command(func(s settings) error {
+		status = exitFailed
+		return serve(ctx, s, log)
+	})
+	cmd.SetArgs(args)
+	err := cmd.Execute()
+	if err == nil {
+		return 0
+	}
+	report(log, err, status)
+	return status
+}
+
+func report(log *slog.Logger, err error, status int) {
+	if telemetry.JSONLogs() {
+		log.Error(err.Error())
+		return
+	}
+	fmt.Fprintln(os.Stderr, "worker: "+doc.Printable(err.Error()))
+	if status == exitUsage {
+		fmt.Fprintln(os.Stderr, "See 'worker --help'.")
+	}
+}
+
+func command(serve func(settings) error) *cobra.Command {
+	var s settings
+	cmd := &cobra.Command{
+		Use:   "worker --nats URL --store URL",
+		Short: "Parse, annotate, train and extract for keymill's coordinators",
+		Long: `Parse, annotate, train and extract for any coordinator of the same version that
+uses the same NATS server and store. Start and stop workers at any time.
+
+Each flag has a variable: --nats is KEYMILL_NATS, --threads is KEYMILL_THREADS, and so on.`,
+		Example: "  worker --nats nats://127.0.0.1:4222 --store s3://keymill",
+		Version: version.String(),
+		// Cobra's own message would repeat the argument, which may hold a password.
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("only flags may follow the program's name")
+			}
+			return nil
+		},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := readEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			if s.nats == "" {
+				return errors.New("give --nats, the address of the NATS server that the coordinator uses")
+			}
+			if s.threads < 0 || s.threads > maxThreads {
+				return fmt.Errorf("the number of threads is %d, and must be from 1 to %d", s.threads, maxThreads)
+			}
+			if s.threads == 0 {
+				s.threads = runtime.GOMAXPROCS(0)
+			}
+			return serve(s)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&s.nats, "nats", "", "`URL` of the NATS server")
+	flags.StringVar(&s.store, "store", "", "folder or s3://bucket/prefix that the coordinator uses (default: as the coordinator's)")
+	flags.IntVar(&s.threads, "threads", 0, "threads to use (default: every CPU, within a container's limit)")
+	flags.StringVar(&s.metrics, "metrics", "", "serve /metrics, /healthz and /readyz at `HOST:PORT`")
+	flags.DurationVar(&s.grace, "grace", 20*time.Second, "how long running tasks may go on after SIGTERM")
+	return cmd
+}
+
+// readEnvironment gives each flag that was left out the value of its variable.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "KEYMILL_" + strings.ToUpper(f.Name)
+		if value := os.Getenv(name); value != "" && !f.Changed && f.Value.Type() != "bool" && f.Value.Set(value) != nil {
+			err = fmt.Errorf("%s=%s is not a valid value of --%s", name, value, f.Name)
+		}
+	})
+	return err
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"keymill/internal/jobs"
+	"keymill/internal/pipeline"
+	"keymill/internal/store"
+	"keymill/internal/telemetry"
+	"keymill/internal/version"
+)
+
+// serve works until ctx ends, and then drains.
+func serve(ctx context.Context, s settings, log *slog.Logger) error {
+	telemetry.LimitMemory()
+	runtime.GOMAXPROCS(s.threads)
+	objects, err := store.Open(ctx, s.store)
+	if err != nil {
+		return err
+	}
+	conn, err := jobs.Connect(ctx, s.nats, objects, log)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	metrics := telemetry.NewMetrics()
+	stopMetrics, err := metrics.Serve(s.metrics, func() error { return readiness(ctx, conn) })
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	host := pipeline.NewHost(objects, s.threads)
+	defer host.Close()
+
+	worker := &jobs.Worker{
+		Conn: conn, Name: jobs.WorkerName(), Threads: s.threads, Handlers: host.Handlers(),
+		Grace: s.grace, Observe: metrics.ObserveTask,
+	}
+	log.Info("worker ready", "name", worker.Name, "version", version.String(), "threads", s.threads,
+		"memory", telemetry.UsableMemory(), "nats", jobs.RedactURL(s.nats), "store", objects.String())
+	defer context.AfterFunc(ctx, func() { log.Info("draining", "grace", s.grace.String()) })()
+	group, working := errgroup.WithContext(ctx)
+	group.Go(func() error { return worker.Run(working) })
+	group.Go(func() error { return host.Gradients(conn, worker.Name).Run(working) })
+	if err := group.Wait(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func readiness(ctx context.Context, conn *jobs.Conn) error {
+	if ctx.Err() != nil {
+		return errors.New("draining")
+	}
+	if !conn.NATS().IsConnected() {
+		return errors.New("not connected to NATS")
+	}
+	return nil
+}
