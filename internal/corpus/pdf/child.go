@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/klippa-app/go-pdfium"
@@ -23,6 +24,8 @@ func ServeIfChild() {
 	// a child that died of it would have its PDF listed as a failure.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0))) // WebAssembly does not yield to receive
+	// PDFium's memory grows by copying. This has the old copies freed promptly.
+	debug.SetMemoryLimit(MaxMemory)
 
 	requests := make(chan []byte)
 	go receive(os.Stdin, requests)

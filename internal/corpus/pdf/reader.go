@@ -21,7 +21,7 @@ import (
 const (
 	MaxPages  = 2000
 	MaxWords  = 2_000_000
-	MaxMemory = 1 << 30 // PDFium's, in bytes
+	MaxMemory = 512 << 20 // PDFium's, in bytes
 	MaxTime   = 2 * time.Minute
 )
 
