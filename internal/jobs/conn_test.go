@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nkeys"
 
 	"keymill/internal/testenv"
 )
@@ -55,4 +57,39 @@ func TestTokenOverTLS(t *testing.T) {
 	check(t, c.try(c.server.ClientURL()))
 	t.Setenv("KEYMILL_NATS_CREDS", ca+".absent")
 	wantMessage(t, c.try(c.server.ClientURL()), ca+".absent")
+}
+
+func TestCredsFile(t *testing.T) {
+	identity := func(create func() (nkeys.KeyPair, error)) (nkeys.KeyPair, string) {
+		pair, err := create()
+		check(t, err)
+		public, err := pair.PublicKey()
+		check(t, err)
+		return pair, public
+	}
+	sign := func(claims jwt.Claims, signer nkeys.KeyPair) string {
+		token, err := claims.Encode(signer)
+		check(t, err)
+		return token
+	}
+	operator, operatorID := identity(nkeys.CreateOperator)
+	_, systemID := identity(nkeys.CreateAccount)
+	account, accountID := identity(nkeys.CreateAccount)
+	user, userID := identity(nkeys.CreateUser)
+	claims := jwt.NewAccountClaims(accountID)
+	claims.Limits.DiskStorage = jwt.NoLimit
+	accounts := &server.MemAccResolver{}
+	check(t, accounts.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator)))
+	check(t, accounts.Store(accountID, sign(claims, operator)))
+	c := newServer(t, server.Options{JetStream: true, TrustedKeys: []string{operatorID}, AccountResolver: accounts, SystemAccount: systemID})
+	wantMessage(t, c.try(c.server.ClientURL()), "KEYMILL_NATS_CREDS")
+
+	seed, err := user.Seed()
+	check(t, err)
+	creds, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), account), seed)
+	check(t, err)
+	file := filepath.Join(t.TempDir(), "user.creds")
+	check(t, os.WriteFile(file, creds, 0o600))
+	t.Setenv("KEYMILL_NATS_CREDS", file)
+	check(t, c.try(c.server.ClientURL()))
 }

@@ -224,3 +224,17 @@ func TestTheRateForgetsACachedStart(t *testing.T) {
 		t.Errorf("%v a second, %v left", rate, left)
 	}
 }
+
+func FuzzRedactURL(f *testing.F) {
+	for _, password := range []string{"", "a/b", "a@b", "a,b", "a b\n", "%", "a://b"} {
+		f.Add(password)
+	}
+	f.Fuzz(func(t *testing.T, password string) {
+		if nextServer.MatchString(password) {
+			t.Skip("that is a list of servers")
+		}
+		if got := RedactURL("nats://me:" + password + "@host:4222"); got != "nats://host:4222" {
+			t.Errorf("got %q", got)
+		}
+	})
+}

@@ -28,13 +28,13 @@ var ErrNotFound = errors.New("no such model")
 // Version describes one version of a model. It lies beside the bundle, so the
 // bundle's bytes do not depend on when or by which job it was made.
 type Version struct {
-	Format int    `json:"format"`
+	Format int    `json:"format,omitzero"`
 	Name   string `json:"name"`
-	Number int    `json:"version"`
+	Number int    `json:"version,omitzero"`
 	// Digest is the bundle's SHA-256, and Size its length.
 	Digest    string    `json:"digest"`
 	Size      int       `json:"size"`
-	Published time.Time `json:"published"`
+	Published time.Time `json:"published,omitzero"`
 	// Job trained the model. It is empty for an imported one.
 	Job string `json:"job,omitempty"`
 	// Restores is the version that a rollback repeats.
