@@ -16,7 +16,7 @@ import (
 
 // rulesVersion is part of every digest. Raise it when a change to the code
 // changes the annotation, so that stored annotation is made again.
-const rulesVersion = 1
+const rulesVersion = 2
 
 // The names of the model files.
 const (

@@ -18,7 +18,7 @@ const Unit = 12
 
 const (
 	// pathBeam is how far a partial path may trail the best and be extended.
-	pathBeam = 8 * Unit
+	pathBeam = 6 * Unit
 	// forbidden is the weight of a transition that would make a label meaningless.
 	forbidden = -1000 * Unit
 )

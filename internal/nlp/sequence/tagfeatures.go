@@ -21,7 +21,7 @@ type spelling struct {
 
 func spell(word string) spelling {
 	first, _ := utf8.DecodeRuneInString(word)
-	spaced := !unicode.IsLetter(first) && unicode.In(first, unicode.Dash, unicode.Quotation_Mark)
+	spaced := first == ':' || !unicode.IsLetter(first) && unicode.In(first, unicode.Dash, unicode.Quotation_Mark)
 	return spelling{feature.Form(word), feature.Shape(word), feature.Suffix(word, 2), spaced}
 }
 

@@ -14,7 +14,9 @@ const (
 	maxTags = 48
 	// wordBeam is how far a tag may trail a word's best, judged by that word
 	// alone, and still be tried in context.
-	wordBeam = 11 * Unit
+	wordBeam = 8 * Unit
+	// contextBeam is the same, judged by the words around it too.
+	contextBeam = 6 * Unit
 	// The cache holds about 20 MB when it is full.
 	cacheSlots        = 1 << 15
 	longestCachedWord = 64
@@ -67,33 +69,31 @@ func (t *Tagger) lookup(text string) *word {
 
 func (t *Tagger) weigh(text string) *word {
 	w := &word{text: text, spelling: spell(text)}
-	var scores feature.Scores
-	var keys [16]feature.Key
+	var (
+		scores    feature.Scores
+		keys      [16]feature.Key
+		shortlist [maxTags]uint8
+	)
 	for offset := -reach; offset <= reach; offset++ {
 		t.Score(&scores, wordFeatures(keys[:0], text, w.spelling, offset))
 		for label, score := range scores[:len(t.Labels)] {
 			w.votes[reach+offset][label] = int16(score)
 		}
-	}
-	own := w.votes[reach][:len(t.Labels)]
-	floor := slices.Max(own) - wordBeam
-	candidates := make([]uint8, 0, maxTags)
-	for label, score := range own {
-		if score >= floor {
-			candidates = append(candidates, uint8(label))
+		if offset == 0 {
+			w.candidates = slices.Clone(leaders(shortlist[:0], t.all, &scores, wordBeam))
 		}
 	}
-	w.candidates = slices.Clone(candidates)
 	return w
 }
 
 // Annotate fills in each Tag that is empty.
 func (t *Tagger) Annotate(sentences []doc.Sentence) {
 	var (
-		l      lattice
-		words  []*word
-		scores feature.Scores
-		keys   [4]feature.Key
+		l         lattice
+		words     []*word
+		scores    feature.Scores
+		keys      [4]feature.Key
+		shortlist [maxTags]uint8
 	)
 	for _, s := range sentences {
 		words = append(words[:0], t.outside, t.outside)
@@ -111,6 +111,7 @@ func (t *Tagger) Annotate(sentences []doc.Sentence) {
 				for _, c := range candidates {
 					scores[c] += int32(w[0].votes[0][c] + w[1].votes[1][c] + w[2].votes[2][c] + w[3].votes[3][c] + w[4].votes[4][c])
 				}
+				candidates = leaders(shortlist[:0], candidates, &scores, contextBeam)
 			}
 			l.advance(&t.chain, candidates, &scores)
 		}
@@ -120,4 +121,18 @@ func (t *Tagger) Annotate(sentences []doc.Sentence) {
 			}
 		})
 	}
+}
+
+// leaders appends the candidates that score within beam of the best.
+func leaders(dst, candidates []uint8, scores *feature.Scores, beam int32) []uint8 {
+	top := scores[candidates[0]]
+	for _, c := range candidates {
+		top = max(top, scores[c])
+	}
+	for _, c := range candidates {
+		if scores[c] >= top-beam {
+			dst = append(dst, c)
+		}
+	}
+	return dst
 }

@@ -78,7 +78,9 @@ func restyle(s doc.Sentence, tags map[string]string) doc.Sentence {
 		out, offset = append(out, t), t.End
 	}
 	for i, t := range s {
-		offset++
+		if t.Word != ":" {
+			offset++
+		}
 		if t.Tag == "TO" && !slices.ContainsFunc(s[i+1:min(i+3, len(s))], func(t doc.Token) bool { return t.Tag == "VB" }) {
 			t.Tag = "IN"
 		}

@@ -55,11 +55,6 @@ func (m *marker) visit(t *tree, parent string) {
 	rest := t.children
 	if isNounPhrase(t) {
 		n := baseLength(t)
-		// CRAFT puts an aside inside the phrase; the Penn Treebank, whose style
-		// the paper shows, puts both under another NP.
-		if slices.ContainsFunc(rest[n:], isAside) {
-			parent = "NP"
-		}
 		m.markBase(t, rest[:n], parent)
 		rest = rest[n:]
 	}
@@ -121,6 +116,10 @@ func (m *marker) markNouns(start, end int, parent string) {
 	}
 	if start > 0 && end < len(s) && s[start-1].Tag == "-LRB-" && s[end].Tag == "-RRB-" {
 		parent = "PRN"
+	} else if end < len(s) && s[end].Tag == "-LRB-" && s[end].Word != "[" {
+		// The treebanks attach a parenthesis at any height. Lee et al. show it
+		// under one NP with the phrase before it.
+		parent = "NP"
 	}
 	for i := start; i < end; i++ {
 		s[i].Phrase, s[i].Chunk = parent+"-NP", "I-NP"

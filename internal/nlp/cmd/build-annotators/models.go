@@ -68,7 +68,7 @@ func (c *corpora) retag(gold []doc.Sentence) ([]doc.Sentence, error) {
 
 func (c *corpora) tags(ctx context.Context) ([]byte, error) {
 	tag := func(t *doc.Token) *string { return &t.Tag }
-	return trainCRF(ctx, slices.Concat(c.craft, c.gum, c.acm), sequence.TagFeatures, tag, settings{c: 1, cutoff: 2})
+	return trainCRF(ctx, slices.Concat(c.craft, c.gum, c.acm), sequence.TagFeatures, tag, settings{c: 1.5, cutoff: 2})
 }
 
 func (c *corpora) lemmas(context.Context) ([]byte, error) {
