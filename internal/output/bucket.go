@@ -31,7 +31,8 @@ func openBucket(ctx context.Context, location string) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := store.NewS3Client(store.AWSConfig(os.Getenv))
+	config := store.AWSConfig(os.Getenv)
+	client, err := store.NewS3Client(config)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +44,10 @@ func openBucket(ctx context.Context, location string) (*bucket, error) {
 	for info := range client.ListObjectsIter(limited, name, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: 1}) {
 		err = info.Err
 		break
+	}
+	// As for the store: a self-hosted server starts with no buckets.
+	if minio.ToErrorResponse(err).Code == minio.NoSuchBucket && config.Endpoint != "" {
+		err = client.MakeBucket(limited, name, minio.MakeBucketOptions{})
 	}
 	if limited.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("no answer in %v", firstContact)
@@ -76,6 +81,21 @@ func (b *bucket) read(name string) (data []byte, err error) {
 		return err
 	})
 	return data, err
+}
+
+// splitObject opens the bucket and prefix of one object.
+func splitObject(ctx context.Context, location string) (b *bucket, name string, err error) {
+	cut := strings.LastIndex(location, "/")
+	b, err = openBucket(ctx, location[:cut])
+	return b, location[cut+1:], err
+}
+
+func (b *bucket) open(name string) (body io.ReadCloser, err error) {
+	err = b.do(name, func(key string) (err error) {
+		body, _, _, err = minio.Core{Client: b.client}.GetObject(b.ctx, b.name, key, minio.GetObjectOptions{})
+		return err
+	})
+	return body, err
 }
 
 func (b *bucket) write(name string, data []byte, _ bool) error {

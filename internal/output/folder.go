@@ -48,6 +48,7 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 		return nil, err
 	}
 	f := &folder{Options: o, place: p}
+	f.open.records.Grow(partBytes + partBytes/8) // by doubling it would end twice as large
 	if err := f.inspect(); err != nil {
 		p.close()
 		return nil, err

@@ -243,8 +243,10 @@ func TestBucket(t *testing.T) {
 	if parts := get("run/part-000000-r1.jsonl") + get("run/part-000001.jsonl"); parts != get("all.jsonl") || strings.Count(parts, "\n") != 2 {
 		t.Errorf("the parts hold\n%sand the file\n%s", parts, get("all.jsonl"))
 	}
-	r.out = "s3://absent/run"
-	r.refused(t, "--out s3://absent/run: http://127.0.0.1")
+	r.input, r.out = "s3://results", "s3://results/run/manifest.json"
+	r.refused(t, "it lies among the inputs")
+	r.out = "s3://new-bucket/run"
+	r.expect(t, "a=1", "a")
 }
 
 func FuzzOpenDamagedFolder(f *testing.F) {

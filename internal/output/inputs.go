@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,14 +16,14 @@ import (
 )
 
 // spareInputs refuses a destination that would replace what the run reads.
-func spareInputs(o Options) error {
+func spareInputs(ctx context.Context, o Options) error {
 	out := absolute(resolved(o.Path))
 	for _, input := range o.Inputs {
 		in := places{absolute(resolved(input)): true}
 		switch {
 		case in[out]:
 			return errors.New("it is also an input")
-		case in.hold(out) && !o.Folder && !source.IsS3(out) && !holdsResults(o.Path):
+		case in.hold(out) && !o.Folder && !holdsResults(ctx, o.Path):
 			return errors.New("it lies among the inputs, and does not hold earlier results")
 		}
 	}
@@ -62,10 +63,10 @@ func (p places) hold(name string) bool {
 }
 
 // holdsResults reports whether a file is absent, empty or begins as our output does.
-func holdsResults(name string) bool {
-	f, err := os.Open(name)
+func holdsResults(ctx context.Context, name string) bool {
+	f, err := openExisting(ctx, name)
 	if err != nil {
-		return true
+		return true // if it is there after all, writing will fail too
 	}
 	defer f.Close()
 	line, _ := bufio.NewReader(io.LimitReader(f, 64<<20)).ReadBytes('\n')
@@ -74,4 +75,15 @@ func holdsResults(name string) bool {
 	}
 	var r doc.Record
 	return json.Unmarshal(line, &r) == nil && r.Source != "" && (r.Keyphrases != nil || r.Mentions != nil)
+}
+
+func openExisting(ctx context.Context, location string) (io.ReadCloser, error) {
+	if !source.IsS3(location) {
+		return os.Open(location)
+	}
+	b, name, err := splitObject(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return b.open(name)
 }

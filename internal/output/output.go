@@ -161,7 +161,7 @@ func Open(ctx context.Context, o Options) (Writer, error) {
 }
 
 func open(ctx context.Context, o Options) (Writer, error) {
-	if err := spareInputs(o); err != nil {
+	if err := spareInputs(ctx, o); err != nil {
 		return nil, err
 	}
 	if o.Folder {

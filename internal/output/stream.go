@@ -87,8 +87,7 @@ func openFile(ctx context.Context, o Options) (*file, error) {
 }
 
 func openObject(ctx context.Context, o Options) (*file, error) {
-	cut := strings.LastIndex(o.Path, "/")
-	b, err := openBucket(ctx, o.Path[:cut])
+	b, name, err := splitObject(ctx, o.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +101,7 @@ func openObject(ctx context.Context, o Options) (*file, error) {
 		if err != nil {
 			return err
 		}
-		return b.upload(o.Path[cut+1:], partial, size)
+		return b.upload(name, partial, size)
 	}}, nil
 }
 

@@ -43,7 +43,7 @@ type extractedShard struct {
 // the results in the order of the input.
 func (x *Extraction) RunOnWorkers(env *Env, job *jobs.Job) error {
 	j := &extractJob{Extraction: x, env: env, job: job}
-	j.prefix = key("cache", "extract", x.Output.Settings, x.Output.Inputs, x.Output.Destination)
+	j.prefix = key("cache", "extract", x.Output.Settings, x.Output.Inputs)
 	j.modelKey = j.prefix + "/model-" + x.File.Digest()
 	job.Stage("extract", "documents", 0)
 	g, ctx := errgroup.WithContext(job.Context())

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -18,13 +17,13 @@ const probeRows = 1000
 
 var errNoFields = errors.New("the row has no title, abstract or text")
 
-// jsonLines lists the rows of a JSON Lines file.
+// jsonLines lists the rows of a JSON Lines file, or of a JSON array.
 func (l *lister) jsonLines(f file, r io.Reader) error {
 	decoded, err := textfile.NewReader(r, l.Encoding)
 	if err != nil {
 		return err
 	}
-	rows := jsonReader{lines: lineReader{in: bufio.NewReaderSize(decoded, 64<<10)}, names: l.Fields.names()}
+	rows := jsonReader{lines: splitJSON(decoded), names: l.Fields.names()}
 	first, err := l.probe(&rows)
 	if err != nil && !errors.Is(err, io.EOF) && len(first) == 0 {
 		return err
@@ -70,10 +69,11 @@ func (l *lister) probe(rows *jsonReader) (first []row, err error) {
 }
 
 type jsonReader struct {
-	lines     lineReader
+	lines     splitter
 	names     [parts][]string
 	found     [parts]bool
 	parsedAny bool
+	number    int
 }
 
 func (r *jsonReader) has(part int) bool { return r.found[part] }
@@ -89,7 +89,8 @@ func (r *jsonReader) next() (row, error) {
 		if err != nil {
 			return row{}, err
 		}
-		parsed := row{line: r.lines.number}
+		r.number++
+		parsed := row{line: r.number}
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(textfile.BOM))) // joined files have a mark each
 		switch {
 		case tooLong:
@@ -182,39 +183,4 @@ func texts(value json.RawMessage) (list []string, ok bool) {
 		return list, true
 	}
 	return nil, false
-}
-
-// lineReader splits at LF, CRLF and CR, and passes over the rest of a line
-// that is too long, where bufio.Scanner would give up on the file.
-type lineReader struct {
-	in      *bufio.Reader
-	number  int
-	line    []byte
-	afterCR bool
-}
-
-func (r *lineReader) next() (line []byte, tooLong bool, err error) {
-	r.line = r.line[:0]
-	r.number++
-	for {
-		if _, err := r.in.Peek(1); errors.Is(err, io.EOF) && len(r.line) > 0 {
-			return r.line, tooLong, nil
-		} else if err != nil {
-			return nil, false, err
-		}
-		chunk, _ := r.in.Peek(r.in.Buffered())
-		end := bytes.IndexAny(chunk, "\r\n")
-		if end >= 0 {
-			chunk = chunk[:end+1]
-		}
-		secondHalf := r.afterCR && chunk[0] == '\n'
-		r.afterCR = chunk[len(chunk)-1] == '\r'
-		if tooLong = tooLong || len(r.line)+len(chunk) > textfile.MaxRowBytes; !tooLong && !secondHalf {
-			r.line = append(r.line, chunk...)
-		}
-		_, _ = r.in.Discard(len(chunk)) // buffered already
-		if end >= 0 && !secondHalf {
-			return r.line, tooLong, nil
-		}
-	}
 }

@@ -13,6 +13,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"crlf.ndjson":  "\uFEFF" + a + "\r\n\r\n  \r\n\uFEFF" + b,
 		"cr.jsonl":     a + "\r" + b + "\r",
 		"dump.json":    a + "\n" + b,
+		"array.json":   "[\n" + a + ",\n" + b + "\n]\n",
 		"z.jsonl.gz":   gzipOf(a + "\n" + b),
 		"names.jsonl":  `{"ID":"7","Title":"Té","ABSTRACT":"A","full_text":["X"],"Keywords":"k 1, k2"}` + "\n" + b,
 		"clean.csv":    "id,title,abstract,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
@@ -35,13 +36,19 @@ func TestABadRowFailsAlone(t *testing.T) {
 	expect(t, source.Options{Encoding: "latin1"}, "r.csv", "a=||1|", "b!…", "c=||é|", "d=||2|")
 }
 
+func TestRowsThatAreCutShort(t *testing.T) {
+	inFolder(t, "a.json", `[{"text":"1"}`, "b.json", `[{"text":"1"}, {"text":}]`, "c.csv", "id,text\nx,1\nExported on Monday")
+	expect(t, source.Options{}, "a.json b.json c.csv", "a-1=||1|", "a!the file is cut short…",
+		"b-1=||1|", "b!the JSON array cannot be read past…", "x=||1|", "Exported on Monday!the row has no text…")
+}
+
 func TestRowsWithOneID(t *testing.T) {
 	inFolder(t, "r.csv", "id,text\na,1\na,1\na,2\nb,1\n")
 	expect(t, source.Options{}, "r.csv", "a=||1|", "-r.csv:3", "r.csv/a=||2|", "b=||1|")
 }
 
 func TestNamedFields(t *testing.T) {
-	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "pretty.json", "[\n{\n\"text\": 1\n}\n]")
+	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "pretty.json", "{\n\"text\": 1\n}")
 	expect(t, source.Options{Fields: source.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
 	expect(t, source.Options{Fields: source.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
 	for _, name := range []string{"r.jsonl", "r.csv"} {

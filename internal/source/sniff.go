@@ -48,7 +48,7 @@ func (l *lister) sniff(head []byte) string {
 		return ".pdf"
 	case xmlStart.Match(text):
 		return ".xml"
-	case jsonStart.Match(text):
+	case jsonStart.Match(text), arrayStart.Match(text):
 		return ".jsonl"
 	case conlluToken.Match(text):
 		return ".conllu"

@@ -250,7 +250,7 @@ func TestStandardInputIsToldByItsContent(t *testing.T) {
 func FuzzList(f *testing.F) {
 	for _, seed := range []string{
 		tarOf("a.txt", "1", "a.ann", "T1"), zipOf("a.txt", "1"), gzipOf(`{"id":1,"text":["a"]}`), zstdOf("id,text\n1,a\n1,b"),
-		"{\"text\":\"a\",\"keywords\":\"['a']\"}\r{\n", "id;title;keywords\n\"a;b;c",
+		"{\"text\":\"a\",\"keywords\":\"['a']\"}\r{\n", `[{"text":"a"},{}]`, "id;title;keywords\n\"a;b;c",
 	} {
 		f.Add([]byte(seed))
 	}

@@ -50,7 +50,10 @@ func tableRow(r textfile.Row, columns [parts]int, width int) row {
 	parsed := row{id: cell(idPart), line: r.Line, problem: r.Err, Row: doc.Row{
 		Title: cell(titlePart), Abstract: cell(abstractPart), Text: cell(textPart), Keywords: splitKeywords(cell(keywordsPart)),
 	}}
-	if len(r.Cells) > width && trimAll(r.Cells[width:]) != nil {
+	switch {
+	case len(r.Cells) < width && parsed.Title+parsed.Abstract+parsed.Text == "":
+		parsed.problem = fmt.Errorf("the row has no text, and only %d of the header's %d cells", len(r.Cells), width)
+	case len(r.Cells) > width && trimAll(r.Cells[width:]) != nil:
 		parsed.problem = fmt.Errorf("the row has %d cells and the header %d: a cell that holds the separator needs quotes", len(r.Cells), width)
 	}
 	return parsed
