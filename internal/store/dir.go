@@ -165,13 +165,16 @@ func (d dir) Delete(ctx context.Context, key string) error {
 		if err := notFound(os.Remove(file)); err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		for folder := path.Dir(key); folder != "."; folder = path.Dir(folder) {
-			if syscall.Rmdir(d.file(folder)) != nil {
-				break // it is not empty
-			}
-		}
+		d.prune(path.Dir(key))
 		return nil
 	})
+}
+
+// prune removes a folder and those above it, for as long as they are empty.
+func (d dir) prune(folder string) {
+	for folder != "." && syscall.Rmdir(d.file(folder)) == nil {
+		folder = path.Dir(folder)
+	}
 }
 
 func (d dir) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
