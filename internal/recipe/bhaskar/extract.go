@@ -2,7 +2,6 @@ package bhaskar
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,8 +18,6 @@ const (
 	minProbability = 0.002
 	maxTokens      = 8
 )
-
-var alpha, beta = 1.0, 1.0
 
 type extractor struct {
 	featurizer
@@ -51,7 +48,9 @@ func open(parts recipe.Parts) (recipe.Extractor, error) {
 func (*extractor) Layers() doc.Layers { return layers }
 
 // Extract ranks phrases, which the paper does not say how to do, by the number
-// of their occurrences that the CRF expects to be keyphrases.
+// of their occurrences that the CRF expects to be keyphrases. A long phrase
+// recurs less than a word does, so that is multiplied by its squared length, up
+// to three tokens.
 func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	passages := featurize.Passages(d)
 	var phrases []ranking.Phrase
@@ -59,8 +58,8 @@ func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
 		phrases = x.phrases(passages)
 	}
 	for i, p := range phrases {
-		o := p.Occurrences[0]
-		phrases[i].Score = p.Score / math.Pow(float64(len(p.Occurrences)), 1-beta) * math.Pow(float64(min(3, o.End-o.Start)), alpha)
+		length := float64(min(3, p.Occurrences[0].End-p.Occurrences[0].Start))
+		phrases[i].Score *= length * length
 	}
 	slices.SortStableFunc(phrases, func(a, b ranking.Phrase) int { return cmp.Compare(b.Score, a.Score) })
 	phrases = phrases[:min(len(phrases), cmp.Or(o.Top, ranking.DefaultTop))]
