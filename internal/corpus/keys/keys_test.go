@@ -112,15 +112,7 @@ func TestFind(t *testing.T) {
 	for _, id := range []string{"a/x.txt", "b/x.txt", "y.pdf", "y.xml", `C:\Papers\Z.PDF`, "2101.00123", "2101.00456", "rows"} {
 		entries = append(entries, Entry{ID: id})
 	}
-	data, err := NewSet(entries).Marshal()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := Unmarshal(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	found := make([]bool, len(entries))
+	s := NewSet(entries)
 	for _, c := range [][3]string{
 		{"a/x", "in/a/x.txt", "a/x.txt"},
 		{"x", "in/b/x.txt", "b/x.txt"},
@@ -134,14 +126,11 @@ func TestFind(t *testing.T) {
 	} {
 		got := ""
 		if at, ok := s.Find(c[0], c[1]); ok {
-			got, found[at] = s.Entries[at].ID, true
+			got = s.Entries[at].ID
 		}
 		if got != c[2] {
 			t.Errorf("%s from %s found %q, want %q", c[0], c[1], got, c[2])
 		}
-	}
-	if rest := s.Unmatched(found); len(rest) != 2 || rest[0].ID != "2101.00123" || rest[1].ID != "rows" {
-		t.Errorf("unmatched: %v", rest)
 	}
 }
 

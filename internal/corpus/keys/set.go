@@ -3,8 +3,6 @@
 package keys
 
 import (
-	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,8 +11,6 @@ import (
 
 	"keymill/internal/doc"
 )
-
-const formatVersion = 1
 
 // Entry holds the keys of one document.
 type Entry struct {
@@ -94,18 +90,6 @@ func (s *Set) Find(id, source string) (int, bool) {
 	return 0, false
 }
 
-// Unmatched returns the entries that are not marked in found, which has a
-// place for each entry.
-func (s *Set) Unmatched(found []bool) []Entry {
-	var rest []Entry
-	for i, e := range s.Entries {
-		if !found[i] {
-			rest = append(rest, e)
-		}
-	}
-	return rest
-}
-
 func normal(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(norm.NFC.String(name)), `\`, "/"), "./")
 }
@@ -131,31 +115,4 @@ func tails(name string) []string {
 		}
 		all, name = append(all, rest), rest
 	}
-}
-
-type stored struct {
-	Version int
-	Entries []Entry
-}
-
-// Marshal serialises the set. It leaves out places, so that the same keys give
-// the same bytes wherever their file lies.
-func (s *Set) Marshal() ([]byte, error) {
-	entries := slices.Clone(s.Entries)
-	for i := range entries {
-		entries[i].Place = ""
-	}
-	return json.Marshal(stored{formatVersion, entries})
-}
-
-// Unmarshal reads what Marshal wrote. Entries keep their positions.
-func Unmarshal(data []byte) (*Set, error) {
-	var s stored
-	if err := json.Unmarshal(data, &s); err != nil {
-		return nil, fmt.Errorf("decode keys: %w", err)
-	}
-	if s.Version != formatVersion {
-		return nil, fmt.Errorf("keys have format version %d, and this program reads version %d", s.Version, formatVersion)
-	}
-	return NewSet(s.Entries), nil
 }
