@@ -107,7 +107,7 @@ func TestSamplePDFsReadLikeTheirTwins(t *testing.T) {
 	defer p.Close()
 	for _, pair := range [][2]string{{"PMC4417228.pdf", "PMC4417228.xml"}, {"PMC4521097.pdf", "PMC4521097.xml"}, {"stimulation.pdf", "stimulation.tei.xml"}} {
 		pdf, xml := parseFile(t, p, testenv.Data(t, "papers/pdf/"+pair[0])), parseFile(t, p, testenv.Data(t, "papers/pdf/"+pair[1]))
-		if pdf.Title != xml.Title || len(pdf.Keywords) != len(xml.Keywords) {
+		if pdf.Title != xml.Title || !slices.Equal(pdf.Keywords, xml.Keywords) {
 			t.Errorf("%s: title %q, keywords %q", pair[0], pdf.Title, pdf.Keywords)
 		}
 		a, b := runsOfWords(pdf), runsOfWords(xml)

@@ -65,6 +65,20 @@ func isSection(n xmltree.Node) bool {
 	return name == "sec" || name == "section" || name == "div"
 }
 
+func isScript(n xmltree.Node) bool {
+	name := n.Name()
+	return name == "sub" || name == "sup" || name == "inf"
+}
+
+func endsIndented(n xmltree.Node) bool {
+	if !n.IsText() {
+		return false
+	}
+	text := n.Text()
+	unindented := strings.TrimRight(text, " \t")
+	return len(unindented) < len(text) && strings.HasSuffix(unindented, "\n")
+}
+
 func headingOf(section xmltree.Node) xmltree.Node {
 	for child := range section.Children() {
 		if name := child.Name(); name == "title" || name == "section-title" || name == "head" {

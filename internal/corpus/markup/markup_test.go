@@ -13,7 +13,8 @@ import (
 const (
 	jats = `<pmc-articleset><article><front><article-meta>
 <article-id pub-id-type="doi">10.1000/wear</article-id><article-id pub-id-type="pmc">42</article-id>
-<title-group><article-title>Wear of TiO<sub>2</sub>
+<title-group><article-title>Wear of TiO
+  <sub>2</sub>
   blades<xref ref-type="fn">*</xref></article-title></title-group><contrib-group><name>Reed</name></contrib-group>
 <abstract abstract-type="teaser"><p>Read on!</p></abstract><abstract><p>The &alpha; phase wears.</p></abstract>
 <kwd-group><kwd>rotor erosion</kwd><kwd>sea ice</kwd></kwd-group><kwd-group kwd-group-type="abbreviations"><kwd>TWM</kwd></kwd-group>

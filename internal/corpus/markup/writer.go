@@ -131,8 +131,13 @@ func (w *writer) line(n xmltree.Node) string {
 }
 
 func (w *writer) children(n xmltree.Node) {
+	var previous xmltree.Node
 	for child := range n.Children() {
+		if w.gap == " " && isScript(child) && endsIndented(previous) {
+			w.gap = "" // a formatter has put the 2 of TiO₂ on a line of its own
+		}
 		w.node(child)
+		previous = child
 	}
 }
 
