@@ -5,6 +5,7 @@ package builtin
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"keymill/internal/doc"
@@ -30,6 +31,17 @@ func TestAnnotatorsMeetTheirTargets(t *testing.T) {
 	}
 	if r := measure("gum-test", doc.Tags); r.Tags < 94 {
 		t.Errorf("GUM: tags %.2f, want 94", r.Tags)
+	}
+}
+
+func TestTwoMillionCharacters(t *testing.T) {
+	const sentence, count = "Thin ﬁlms of TiO2 were distri-\nbuted evenly (Fig. 3). ", 40_000
+	d := annotate(t, strings.Repeat(sentence, count), doc.AllLayers)
+	if len(d.Sentences) != count {
+		t.Fatalf("got %d sentences, want %d", len(d.Sentences), count)
+	}
+	if w := d.Sentences[count-1][5]; w.Lemma != "distribute" || d.Text[w.Start:w.End] != "distri-\nbuted" {
+		t.Errorf("the last verb is %+v", w)
 	}
 }
 
