@@ -10,6 +10,8 @@ package optimize
 import (
 	"context"
 	"errors"
+
+	"keymill/internal/huge"
 )
 
 // Function is the smooth part of what is minimised.
@@ -57,7 +59,7 @@ func New(p Problem, x []float32) *Minimizer {
 	}
 	return &Minimizer{
 		Problem: p, kernels: fastestKernels(),
-		x: x, trial: make([]float32, n), gradient: make([]float32, n), pairs: make([]uint32, memory*n),
+		x: x, trial: huge.Make[float32](n), gradient: huge.Make[float32](n), pairs: huge.Make[uint32](memory * n),
 		workspaces: make([]workspace, max(1, p.Threads)), blockSums: make([]blockSums, (n+spanSize-1)/spanSize),
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
+	"keymill/internal/huge"
 	"keymill/internal/optimize"
 )
 
@@ -50,8 +51,8 @@ func New(x *index.Index, target int, o Options) (*Trainer, error) {
 	}
 	t := &Trainer{index: x, target: target, options: o, layout: layout}
 	t.function = function{tokens: x.Tokens, sums: loss.NewSums(layout)}
-	problem := optimize.Problem{Function: &t.function, L1: o.Algorithm == L1, Penalty: t.penalties(), Scale: make([]float32, layout.Size), Threads: o.Threads}
-	t.minimizer = optimize.New(problem, make([]float32, layout.Size))
+	problem := optimize.Problem{Function: &t.function, L1: o.Algorithm == L1, Penalty: t.penalties(), Scale: huge.Make[float32](layout.Size), Threads: o.Threads}
+	t.minimizer = optimize.New(problem, huge.Make[float32](layout.Size))
 	return t, nil
 }
 

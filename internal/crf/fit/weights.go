@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
+	"keymill/internal/huge"
 )
 
 // A trained row stands for several of CRF++'s: it is the sum of the rows of the
@@ -22,7 +23,7 @@ func (t *Trainer) shares(row, width int) int {
 // penalties returns the penalty on each weight v. Split into k equal shares, its
 // squares sum to v²/k, and its sizes still to |v|.
 func (t *Trainer) penalties() []float32 {
-	penalties := make([]float32, t.layout.Size)
+	penalties := huge.Make[float32](t.layout.Size)
 	for row := range t.index.Copies {
 		offset, width := t.layout.Place(row)
 		cost := t.options.Cost

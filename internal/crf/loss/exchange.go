@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf/index"
+	"keymill/internal/huge"
 	"keymill/internal/wire"
 )
 
@@ -26,14 +27,15 @@ func (g *Group) Reply(ctx context.Context, request []byte, threads int) ([]byte,
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	r := requestFormat.Open(request)
-	g.weights = append(g.weights[:0], wire.Array[float32](r)...) // the copy is aligned
-	r.Require(len(g.weights) == g.Layout.Size)
+	weights := wire.Array[float32](r)
+	r.Require(len(weights) == g.Layout.Size)
 	if err := r.Close(); err != nil {
 		return nil, err
 	}
 	if g.sums == nil {
-		g.sums = NewSums(g.Layout)
+		g.weights, g.sums = huge.Make[float32](len(weights)), NewSums(g.Layout)
 	}
+	copy(g.weights, weights) // which aligns them
 	if err := g.add(ctx, g.weights, g.sums, threads); err != nil {
 		g.sums.Reset()
 		return nil, err

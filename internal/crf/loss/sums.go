@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"keymill/internal/crf/kernel"
+	"keymill/internal/huge"
 	"keymill/internal/parallel"
 )
 
@@ -63,7 +64,7 @@ func NewSums(l *Layout) *Sums {
 
 func (s *Sums) grow(threads int) {
 	for len(s.parts) < threads {
-		s.parts = append(s.parts, &part{make([]int64, s.layout.wide), make([]int32, s.layout.Size)})
+		s.parts = append(s.parts, &part{make([]int64, s.layout.wide), huge.Make[int32](s.layout.Size)})
 	}
 }
 
