@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func dotsAVX2(pairs []uint32, a []float32, b []float32, sums *[2][8]float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·dotsAVX2(SB), NOSPLIT, $0-80
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
@@ -19,17 +19,18 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-80
 	JL      elements_done
 
 elements:
-	VMOVUPS (BX)(AX*1), Y3
-	VPSLLD  $0x10, Y3, Y4
-	VPAND   Y2, Y3, Y3
-	VMULPS  (CX)(AX*1), Y3, Y3
-	VADDPS  Y3, Y0, Y0
-	VMULPS  (DX)(AX*1), Y4, Y3
-	VADDPS  Y3, Y1, Y1
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     elements
+	PREFETCHT0 2048(BX)(AX*1)
+	VMOVUPS    (BX)(AX*1), Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPAND      Y2, Y3, Y3
+	VMULPS     (CX)(AX*1), Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	VMULPS     (DX)(AX*1), Y4, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        elements
 
 elements_done:
 	MOVQ    sums+72(FP), AX
@@ -50,7 +51,7 @@ DATA dotsTopHalf<>+28(SB)/4, $0xffff0000
 GLOBL dotsTopHalf<>(SB), RODATA|NOPTR, $32
 
 // func mixAVX2(pairs []uint32, steps []float32, changes []float32, a float32, b float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2, MMX+, SSE
 TEXT ·mixAVX2(SB), NOSPLIT, $0-80
 	MOVSS        a+72(FP), X0
 	VBROADCASTSS X0, Y0
@@ -66,19 +67,20 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-80
 	JL           elements_done
 
 elements:
-	VMOVUPS (BX)(AX*1), Y3
-	VPSLLD  $0x10, Y3, Y4
-	VPAND   Y2, Y3, Y3
-	VMULPS  Y0, Y3, Y3
-	VADDPS  (CX)(AX*1), Y3, Y3
-	VMOVUPS Y3, (CX)(AX*1)
-	VMULPS  Y1, Y4, Y3
-	VADDPS  (DX)(AX*1), Y3, Y3
-	VMOVUPS Y3, (DX)(AX*1)
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     elements
+	PREFETCHT0 2048(BX)(AX*1)
+	VMOVUPS    (BX)(AX*1), Y3
+	VPSLLD     $0x10, Y3, Y4
+	VPAND      Y2, Y3, Y3
+	VMULPS     Y0, Y3, Y3
+	VADDPS     (CX)(AX*1), Y3, Y3
+	VMOVUPS    Y3, (CX)(AX*1)
+	VMULPS     Y1, Y4, Y3
+	VADDPS     (DX)(AX*1), Y3, Y3
+	VMOVUPS    Y3, (DX)(AX*1)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        elements
 
 elements_done:
 	VZEROUPPER
@@ -95,7 +97,7 @@ DATA mixTopHalf<>+28(SB)/4, $0xffff0000
 GLOBL mixTopHalf<>(SB), RODATA|NOPTR, $32
 
 // func advanceAVX2(pairs []uint32, next []float32, x []float32, gradient []float32, penalty []float32, scale []float32, steps []float32, changes []float32, factor float32, sums *[2][8]float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2, MMX+, SSE
 TEXT ·advanceAVX2(SB), NOSPLIT, $0-208
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -103,37 +105,43 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-208
 	VBROADCASTSS X2, Y2
 	VMOVUPS      advanceTopHalf<>+0(SB), Y3
 	XORQ         AX, AX
-	MOVQ         next_base+24(FP), CX
-	MOVQ         x_base+48(FP), DX
-	MOVQ         gradient_base+72(FP), BX
-	MOVQ         penalty_base+96(FP), SI
-	MOVQ         scale_base+120(FP), DI
-	MOVQ         steps_base+144(FP), R8
-	MOVQ         changes_base+168(FP), R9
+	MOVQ         steps_base+144(FP), CX
+	MOVQ         changes_base+168(FP), DX
+	MOVQ         next_base+24(FP), BX
+	MOVQ         x_base+48(FP), SI
+	MOVQ         gradient_base+72(FP), DI
+	MOVQ         penalty_base+96(FP), R8
+	MOVQ         scale_base+120(FP), R9
 	MOVQ         pairs_base+0(FP), R10
 	MOVQ         pairs_len+8(FP), R11
 	CMPQ         R11, $0x00000008
 	JL           elements_done
 
 elements:
-	VMOVUPS (R9)(AX*1), Y4
-	VMULPS  (DI)(AX*1), Y4, Y4
-	VADDPS  (R8)(AX*1), Y4, Y4
-	VMULPS  Y2, Y4, Y4
-	VPADDD  advanceHalf<>+0(SB), Y4, Y4
-	VPAND   Y3, Y4, Y4
-	VADDPS  (DX)(AX*1), Y4, Y5
-	VMULPS  (BX)(AX*1), Y4, Y6
-	VADDPS  Y6, Y0, Y0
-	VMULPS  (SI)(AX*1), Y5, Y6
-	VMULPS  Y5, Y6, Y6
-	VADDPS  Y6, Y1, Y1
-	VMOVUPS Y4, (R10)(AX*1)
-	VMOVUPS Y5, (CX)(AX*1)
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000008, R11
-	CMPQ    R11, $0x00000008
-	JGE     elements
+	PREFETCHT0 2048(BX)(AX*1)
+	PREFETCHT0 2048(SI)(AX*1)
+	PREFETCHT0 2048(DI)(AX*1)
+	PREFETCHT0 2048(R8)(AX*1)
+	PREFETCHT0 2048(R9)(AX*1)
+	PREFETCHT0 2048(R10)(AX*1)
+	VMOVUPS    (DX)(AX*1), Y4
+	VMULPS     (R9)(AX*1), Y4, Y4
+	VADDPS     (CX)(AX*1), Y4, Y4
+	VMULPS     Y2, Y4, Y4
+	VPADDD     advanceHalf<>+0(SB), Y4, Y4
+	VPAND      Y3, Y4, Y4
+	VADDPS     (SI)(AX*1), Y4, Y5
+	VMULPS     (DI)(AX*1), Y4, Y6
+	VADDPS     Y6, Y0, Y0
+	VMULPS     (R8)(AX*1), Y5, Y6
+	VMULPS     Y5, Y6, Y6
+	VADDPS     Y6, Y1, Y1
+	VMOVUPS    Y4, (R10)(AX*1)
+	VMOVUPS    Y5, (BX)(AX*1)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, R11
+	CMPQ       R11, $0x00000008
+	JGE        elements
 
 elements_done:
 	MOVQ    sums+200(FP), AX
@@ -164,15 +172,15 @@ DATA advanceHalf<>+28(SB)/4, $0x00008000
 GLOBL advanceHalf<>(SB), RODATA|NOPTR, $32
 
 // func absorbAVX2(pairs []uint32, gradient []float32, fresh []float32, x []float32, penalty []float32, scale []float32, sums *[3][8]float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·absorbAVX2(SB), NOSPLIT, $0-152
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VMOVUPS absorbTopHalf<>+0(SB), Y3
 	XORQ    AX, AX
-	MOVQ    gradient_base+24(FP), CX
-	MOVQ    fresh_base+48(FP), DX
+	MOVQ    fresh_base+48(FP), CX
+	MOVQ    gradient_base+24(FP), DX
 	MOVQ    x_base+72(FP), BX
 	MOVQ    penalty_base+96(FP), SI
 	MOVQ    scale_base+120(FP), DI
@@ -182,31 +190,36 @@ TEXT ·absorbAVX2(SB), NOSPLIT, $0-152
 	JL      elements_done
 
 elements:
-	VMOVUPS (BX)(AX*1), Y4
-	VMULPS  (SI)(AX*1), Y4, Y4
-	VADDPS  (DX)(AX*1), Y4, Y4
-	VMOVUPS (DI)(AX*1), Y5
-	VPAND   (R8)(AX*1), Y3, Y6
-	VSUBPS  (CX)(AX*1), Y4, Y7
-	VPADDD  absorbHalf<>+0(SB), Y7, Y7
-	VPAND   Y3, Y7, Y7
-	VPSRLD  $0x10, Y7, Y8
-	VPOR    Y6, Y8, Y8
-	VMULPS  Y5, Y4, Y9
-	VMOVUPS Y8, (R8)(AX*1)
-	VMOVUPS Y4, (CX)(AX*1)
-	VMOVUPS Y9, (DX)(AX*1)
-	VMULPS  Y6, Y7, Y6
-	VADDPS  Y6, Y0, Y0
-	VMULPS  Y5, Y7, Y5
-	VMULPS  Y7, Y5, Y5
-	VADDPS  Y5, Y1, Y1
-	VMULPS  Y4, Y9, Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000008, R9
-	CMPQ    R9, $0x00000008
-	JGE     elements
+	PREFETCHT0 2048(DX)(AX*1)
+	PREFETCHT0 2048(BX)(AX*1)
+	PREFETCHT0 2048(SI)(AX*1)
+	PREFETCHT0 2048(DI)(AX*1)
+	PREFETCHT0 2048(R8)(AX*1)
+	VMOVUPS    (BX)(AX*1), Y4
+	VMULPS     (SI)(AX*1), Y4, Y4
+	VADDPS     (CX)(AX*1), Y4, Y4
+	VMOVUPS    (DI)(AX*1), Y5
+	VPAND      (R8)(AX*1), Y3, Y6
+	VSUBPS     (DX)(AX*1), Y4, Y7
+	VPADDD     absorbHalf<>+0(SB), Y7, Y7
+	VPAND      Y3, Y7, Y7
+	VPSRLD     $0x10, Y7, Y8
+	VPOR       Y6, Y8, Y8
+	VMULPS     Y5, Y4, Y9
+	VMOVUPS    Y8, (R8)(AX*1)
+	VMOVUPS    Y4, (DX)(AX*1)
+	VMOVUPS    Y9, (CX)(AX*1)
+	VMULPS     Y6, Y7, Y6
+	VADDPS     Y6, Y0, Y0
+	VMULPS     Y5, Y7, Y5
+	VMULPS     Y7, Y5, Y5
+	VADDPS     Y5, Y1, Y1
+	VMULPS     Y4, Y9, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, R9
+	CMPQ       R9, $0x00000008
+	JGE        elements
 
 elements_done:
 	MOVQ    sums+144(FP), AX

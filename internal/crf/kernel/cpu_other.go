@@ -12,6 +12,7 @@ var (
 	gatherOneAVX2  = gatherGo
 	scatterAVX2    = scatterGo
 	scatterOneAVX2 = scatterGo
+	prefetchAVX2   = func(*byte, int, []Offsets) {}
 	spillAVX2      = spillGo
 	moveAVX2       = moveGo
 	drainAVX2      = drainGo

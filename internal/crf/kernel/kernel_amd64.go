@@ -23,6 +23,9 @@ func scatterAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 func scatterOneAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 
 //go:noescape
+func prefetchAVX2(table *byte, rowBytes int, offsets [][8]uint32)
+
+//go:noescape
 func spillAVX2(wide []int64, narrow []int32)
 
 //go:noescape

@@ -642,6 +642,65 @@ DATA scatterOneOne<>+24(SB)/4, $(1048576.0)
 DATA scatterOneOne<>+28(SB)/4, $(1048576.0)
 GLOBL scatterOneOne<>(SB), RODATA|NOPTR, $32
 
+// func prefetchAVX2(table *byte, rowBytes int, offsets [][8]uint32)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ rowBytes+8(FP), CX
+	MOVQ AX, DX
+	LEAQ -1(AX)(CX*1), DX
+	ADDQ $0x0000003f, CX
+	CMPQ CX, $0x00000040
+	JL   lines_done
+
+lines:
+	MOVQ offsets_base+16(FP), BX
+	MOVQ offsets_len+24(FP), SI
+	CMPQ SI, $0x00000001
+	JL   rows_done
+
+rows:
+	MOVL       (BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       4(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       8(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       12(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       16(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       20(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       24(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	MOVL       28(BX), DI
+	PREFETCHT1 (AX)(DI*4)
+	PREFETCHT1 (DX)(DI*4)
+	ADDQ       $0x00000020, BX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        rows
+
+rows_done:
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000040, DX
+	SUBQ $0x00000040, CX
+	SUBQ $0x00000040, CX
+	CMPQ CX, $0x00000040
+	JGE  lines
+
+lines_done:
+	VZEROUPPER
+	RET
+
 // func spillAVX2(wide []int64, narrow []int32)
 // Requires: AVX, AVX2
 TEXT ·spillAVX2(SB), NOSPLIT, $0-48

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // One is the fixed-point form of 1. Gradients are summed as multiples of 1/One,
 // since integer sums do not depend on their order.
@@ -103,6 +106,13 @@ func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 				}
 			}
 		}
+	}
+}
+
+// Prefetch starts to load rows of so many elements into the cache.
+func Prefetch[T float32 | int32](table []T, width int, rows Rows) {
+	if useAVX2 && width > 1 { // single weights are many to a call, and overlap anyway
+		prefetchAVX2((*byte)(unsafe.Pointer(unsafe.SliceData(table))), 4*width, rows.offsets)
 	}
 }
 

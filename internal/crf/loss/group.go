@@ -152,7 +152,11 @@ func (g *Group) add(ctx context.Context, weights []float32, sums *Sums, threads 
 			return
 		}
 		for b := g.chunks[chunk]; b < g.chunks[chunk+1]; b++ {
-			g.lattices[thread].add(&g.batches[b])
+			var next *batch
+			if b+1 < len(g.batches) {
+				next = &g.batches[b+1]
+			}
+			g.lattices[thread].add(&g.batches[b], next)
 		}
 	})
 	for _, l := range g.lattices[:threads] {

@@ -21,6 +21,8 @@ type lattice struct {
 	layout *Layout
 	// width is the number of labels, padded as the kernels need.
 	labels, width, repeats int
+	// rowWidth is the number of weights in a unigram row.
+	rowWidth int
 
 	weights []float32
 	edges   transitions // nil if the model has no bigram row
@@ -44,7 +46,7 @@ type lattice struct {
 
 func newLattice(layout *Layout, repeats int) *lattice {
 	l := &lattice{layout: layout, labels: layout.Labels, width: kernel.Pad(layout.Labels), repeats: repeats}
-	if l.labels == 2 {
+	if l.rowWidth = layout.sections[index.RareUnigrams].width; l.rowWidth == 1 {
 		l.width = 2
 	}
 	l.beta, l.ones = make([]vec, l.labels), slices.Repeat([]vec{{1, 1, 1, 1, 1, 1, 1, 1}}, l.labels)
@@ -82,8 +84,8 @@ func (l *lattice) scored(array []vec, t int) []vec {
 	return array[t*l.width:][:l.width]
 }
 
-// add evaluates one batch.
-func (l *lattice) add(b *batch) {
+// add evaluates one batch. The next one, if any, is only prefetched.
+func (l *lattice) add(b, next *batch) {
 	if n := len(b.steps) * l.width; n > len(l.alpha) {
 		l.potentials, l.alpha, l.marginals = make([]vec, n), make([]vec, n), make([]vec, n)
 	}
@@ -91,8 +93,15 @@ func (l *lattice) add(b *batch) {
 	for lane := range l.loss {
 		l.loss[lane] = runningLoss{product: 1}
 	}
-	l.score()
-	l.forward()
+	for t := range b.steps {
+		l.score(t)
+		if t+1 < len(b.steps) {
+			kernel.Prefetch(l.weights, l.rowWidth, b.unigramsAt(t+1))
+		} else if next != nil {
+			kernel.Prefetch(l.weights, l.rowWidth, next.unigramsAt(0))
+		}
+		l.forward(t)
+	}
 	marginals := l.alpha
 	if l.edges != nil {
 		l.backward()
@@ -110,42 +119,38 @@ func (l *lattice) add(b *batch) {
 
 // score sets the potentials to exp(score - top score), and to zero in lanes that
 // have ended, which zeroes all that follows from them.
-func (l *lattice) score() {
-	for t := range l.batch.steps {
-		step, potentials := &l.batch.steps[t], l.at(l.potentials, t)
-		potentials[0] = vec{} // with two labels, the first scores zero
-		kernel.Gather(l.scored(l.potentials, t), l.weights, l.batch.unigramsAt(t))
-		var top vec
-		for lane, label := range step.gold[:step.active] {
-			l.loss[lane].sum -= float64(potentials[label][lane])
-		}
-		kernel.Exp(potentials, &top)
-		for lane, score := range top[:step.active] {
-			l.loss[lane].sum += float64(score)
-		}
-		if step.active < lanes {
-			var mask vec
-			copy(mask[:step.active], l.ones[0][:])
-			kernel.Product(potentials, potentials, l.ones, &mask)
-		}
+func (l *lattice) score(t int) {
+	step, potentials := &l.batch.steps[t], l.at(l.potentials, t)
+	potentials[0] = vec{} // with two labels, the first scores zero
+	kernel.Gather(l.scored(l.potentials, t), l.weights, l.batch.unigramsAt(t))
+	var top vec
+	for lane, label := range step.gold[:step.active] {
+		l.loss[lane].sum -= float64(potentials[label][lane])
+	}
+	kernel.Exp(potentials, &top)
+	for lane, score := range top[:step.active] {
+		l.loss[lane].sum += float64(score)
+	}
+	if step.active < lanes {
+		var mask vec
+		copy(mask[:step.active], l.ones[0][:])
+		kernel.Product(potentials, potentials, l.ones, &mask)
 	}
 }
 
 // forward computes alpha[t][j] = potential[t][j] * Σi alpha[t-1][i] * transition[i][j].
-func (l *lattice) forward() {
+func (l *lattice) forward(t int) {
 	var scale vec
-	for t := range l.batch.steps {
-		alpha, incoming := l.at(l.alpha, t), l.ones
-		if t > 0 && l.edges != nil {
-			l.edges.forward(alpha, l.at(l.alpha, t-1), t)
-			incoming = alpha
-		}
-		kernel.Normalize(alpha, incoming, l.at(l.potentials, t), &scale)
-		for lane, s := range scale[:l.batch.steps[t].active] {
-			l.loss[lane].addLog(s)
-		}
-		l.watch(&scale, t)
+	alpha, incoming := l.at(l.alpha, t), l.ones
+	if t > 0 && l.edges != nil {
+		l.edges.forward(alpha, l.at(l.alpha, t-1), t)
+		incoming = alpha
 	}
+	kernel.Normalize(alpha, incoming, l.at(l.potentials, t), &scale)
+	for lane, s := range scale[:l.batch.steps[t].active] {
+		l.loss[lane].addLog(s)
+	}
+	l.watch(&scale, t)
 }
 
 // backward computes beta[t][i] = Σj transition[i][j] * ahead[t+1][j], where ahead
@@ -156,6 +161,7 @@ func (l *lattice) backward() {
 	last, started := len(l.batch.steps)-1, uint16(0)
 	clear(l.beta)
 	for t := last; t >= 0; t-- {
+		kernel.Prefetch(l.sums.narrow, l.rowWidth, l.batch.unigramsAt(t))
 		if t < last {
 			l.edges.backward(l.beta, l.at(l.potentials, t+1), t+1)
 		}

@@ -3,7 +3,6 @@ package loss
 import (
 	"slices"
 
-	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
 )
 
@@ -75,7 +74,7 @@ func (e *logLattice) addGradient(alpha []float64) (wrong int) {
 
 // weighted returns the labels that a unigram row has a weight for.
 func (e *logLattice) weighted(labels []float64) []float64 {
-	return labels[len(labels)-e.layout.sections[index.RareUnigrams].width:]
+	return labels[len(labels)-e.rowWidth:]
 }
 
 func (e *logLattice) bigrams(t int) []uint32 {

@@ -108,6 +108,26 @@ func scatterOne() {
 	eachRow(base("sums"), func(lane int, row Mem) { ADDL(fixed[lane], row) })
 }
 
+func prefetch() {
+	const lineBytes = 64
+	function("prefetch", "table *byte, rowBytes int, offsets [][8]uint32")
+	table, left := value("table"), value("rowBytes")
+	last := clone(table)
+	LEAQ(Mem{Base: table, Index: left, Scale: 1, Disp: -1}, last)
+	advance(lineBytes-1, left)
+	// Work inwards from both ends, since a row may start anywhere in a line.
+	loop("lines", left, lineBytes, func() {
+		eachRow(table, func(_ int, row Mem) {
+			PREFETCHT1(row)
+			row.Base = last
+			PREFETCHT1(row)
+		})
+		advance(lineBytes, table)
+		SUBQ(U32(lineBytes), last)
+		SUBQ(U32(lineBytes), left)
+	})
+}
+
 func spill() {
 	function("spill", "wide []int64, narrow []int32")
 	wide, narrow, zero := base("wide"), base("narrow"), zeros(1)[0]
