@@ -111,7 +111,7 @@ func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 
 // Prefetch starts to load rows of so many elements into the cache.
 func Prefetch[T float32 | int32](table []T, width int, rows Rows) {
-	if useAVX2 && width > 1 { // single weights are many to a call, and overlap anyway
+	if useAVX2 && width > 1 { // loads of single weights overlap well enough unaided
 		prefetchAVX2((*byte)(unsafe.Pointer(unsafe.SliceData(table))), 4*width, rows.offsets)
 	}
 }

@@ -152,11 +152,7 @@ func (g *Group) add(ctx context.Context, weights []float32, sums *Sums, threads 
 			return
 		}
 		for b := g.chunks[chunk]; b < g.chunks[chunk+1]; b++ {
-			var next *batch
-			if b+1 < len(g.batches) {
-				next = &g.batches[b+1]
-			}
-			g.lattices[thread].add(&g.batches[b], next)
+			g.lattices[thread].add(&g.batches[b], &g.batches[(b+1)%len(g.batches)])
 		}
 	})
 	for _, l := range g.lattices[:threads] {

@@ -31,7 +31,7 @@ type lattice struct {
 	// unspilled is the most additions that a frequent row's narrow sums have had.
 	unspilled int
 
-	batch *batch
+	batch, next *batch
 	// potentials holds exp(state score). The backward pass replaces it with
 	// ahead: all that lies at and after the step, given the step's label.
 	potentials, alpha, marginals []vec
@@ -84,22 +84,27 @@ func (l *lattice) scored(array []vec, t int) []vec {
 	return array[t*l.width:][:l.width]
 }
 
-// add evaluates one batch. The next one, if any, is only prefetched.
+// following returns the unigram rows of the step after t, which are worth
+// prefetching: most rows are rare, and far from the cache.
+func (l *lattice) following(t int) kernel.Rows {
+	if t+1 < len(l.batch.steps) {
+		return l.batch.unigramsAt(t + 1)
+	}
+	return l.next.unigramsAt(0)
+}
+
+// add evaluates one batch. The next one is only prefetched.
 func (l *lattice) add(b, next *batch) {
 	if n := len(b.steps) * l.width; n > len(l.alpha) {
 		l.potentials, l.alpha, l.marginals = make([]vec, n), make([]vec, n), make([]vec, n)
 	}
-	l.batch, l.extreme = b, [lanes]bool{}
+	l.batch, l.next, l.extreme = b, next, [lanes]bool{}
 	for lane := range l.loss {
 		l.loss[lane] = runningLoss{product: 1}
 	}
 	for t := range b.steps {
 		l.score(t)
-		if t+1 < len(b.steps) {
-			kernel.Prefetch(l.weights, l.rowWidth, b.unigramsAt(t+1))
-		} else if next != nil {
-			kernel.Prefetch(l.weights, l.rowWidth, next.unigramsAt(0))
-		}
+		kernel.Prefetch(l.weights, l.rowWidth, l.following(t))
 		l.forward(t)
 	}
 	marginals := l.alpha
@@ -161,7 +166,6 @@ func (l *lattice) backward() {
 	last, started := len(l.batch.steps)-1, uint16(0)
 	clear(l.beta)
 	for t := last; t >= 0; t-- {
-		kernel.Prefetch(l.sums.narrow, l.rowWidth, l.batch.unigramsAt(t))
 		if t < last {
 			l.edges.backward(l.beta, l.at(l.potentials, t+1), t+1)
 		}
@@ -209,6 +213,7 @@ func (l *lattice) addStateGradient(marginals []vec) (wrong [lanes]int) {
 	var best [lanes]int32
 	for t := range l.batch.steps {
 		step, p := &l.batch.steps[t], l.at(marginals, t)
+		kernel.Prefetch(l.sums.narrow, l.rowWidth, l.following(t))
 		kernel.ArgMax(p, &best)
 		for lane, label := range step.gold[:step.active] {
 			if !l.extreme[lane] {

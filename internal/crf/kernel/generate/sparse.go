@@ -118,9 +118,9 @@ func prefetch() {
 	// Work inwards from both ends, since a row may start anywhere in a line.
 	loop("lines", left, lineBytes, func() {
 		eachRow(table, func(_ int, row Mem) {
-			PREFETCHT1(row)
+			PREFETCHT0(row)
 			row.Base = last
-			PREFETCHT1(row)
+			PREFETCHT0(row)
 		})
 		advance(lineBytes, table)
 		SUBQ(U32(lineBytes), last)
