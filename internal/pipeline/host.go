@@ -10,10 +10,12 @@ import (
 	"keymill/internal/builtin"
 	"keymill/internal/corpus"
 	"keymill/internal/crf/index"
+	"keymill/internal/crf/loss"
 	"keymill/internal/jobs"
 	"keymill/internal/nlp"
 	"keymill/internal/source"
 	"keymill/internal/store"
+	"keymill/internal/telemetry"
 )
 
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
@@ -25,6 +27,9 @@ type Host struct {
 	Annotator *nlp.Annotator
 	Threads   int
 
+	// shardMemory is what compiled shards may fill before they go to local disk.
+	shardMemory *loss.Budget
+
 	indexes recent[*index.Index]
 	models  recent[*Model]
 }
@@ -32,7 +37,7 @@ type Host struct {
 // NewHost returns a host, which the caller must close.
 func NewHost(s store.Store, threads int) *Host {
 	return &Host{
-		Store: s, Threads: threads,
+		Store: s, Threads: threads, shardMemory: loss.NewBudget(telemetry.UsableMemory() / 2),
 		Parser: corpus.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
 	}
 }

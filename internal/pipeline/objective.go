@@ -42,19 +42,16 @@ type group struct {
 }
 
 func (h *Host) loadGroup(ctx context.Context, keys []string, target int) (*group, error) {
-	shards, err := loadAll(ctx, h.Store, keys)
-	if err != nil {
-		return nil, err
-	}
-	g, err := loss.NewGroup(shards, target, h.Threads)
+	g, err := loss.LoadGroup(loss.Source{
+		Shards: len(keys), Load: func(i int) ([]byte, error) { return store.Load(ctx, h.Store, keys[i]) },
+		Target: target, Threads: h.Threads, Budget: h.shardMemory,
+	})
 	return &group{g, h.Threads}, err
 }
 
 func (g *group) Evaluate(ctx context.Context, weights []byte) ([]byte, error) {
 	return g.Reply(ctx, weights, g.threads)
 }
-
-func (g *group) Close() error { return nil }
 
 // Gradients returns the server with which a worker evaluates gradients.
 func (h *Host) Gradients(conn *jobs.Conn, name string) *gradient.Server {

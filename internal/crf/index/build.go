@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"keymill/internal/crf"
 )
@@ -36,7 +37,7 @@ func Build(spec Spec, all Summary, parts [][]byte) (*Index, error) {
 	}
 	x.numberRows(tallies, x.shareRows(tallies))
 	x.countCopies()
-	x.Varying = x.transitionsVary()
+	x.Varying, x.Repeats = x.transitionsVary(), mostRepeats(spec.Template.Rules)
 	return x, nil
 }
 
@@ -126,6 +127,21 @@ func (x *Index) transitionsVary() bool {
 	bigrams := slices.DeleteFunc(slices.Clone(x.Template.Rules), func(r crf.Rule) bool { return !r.Bigram })
 	rows := x.Rows[FrequentBigrams] + x.Rows[RareBigrams]
 	return rows > 1 || rows == 1 && (len(bigrams) != 1 || len(bigrams[0].Cells) > 0)
+}
+
+// mostRepeats bounds how many rules can spell one attribute. The text that each
+// of those starts with is a prefix of the longest such text.
+func mostRepeats(rules []crf.Rule) (most int) {
+	for _, longest := range rules {
+		repeats := 0
+		for _, rule := range rules {
+			if strings.HasPrefix(longest.Text[0], rule.Text[0]) {
+				repeats++
+			}
+		}
+		most = max(most, repeats)
+	}
+	return most
 }
 
 // sortedOrder returns the numbers below n, stably sorted by key, which it calls

@@ -28,6 +28,9 @@ type Shape struct {
 	// Varying is set if transitions differ from token to token. Otherwise there
 	// is at most one bigram row, and it applies once between all neighbours.
 	Varying bool
+	// Repeats bounds how often one token uses one row. It is above 1 only where
+	// rules could spell the same attribute.
+	Repeats int
 }
 
 // Total returns the number of rows.
@@ -38,7 +41,7 @@ func (s Shape) append(dst []byte) []byte {
 	if s.Varying {
 		varying = 1
 	}
-	return wire.AppendInts(wire.AppendInts(dst, s.Rows[:]...), varying)
+	return wire.AppendInts(wire.AppendInts(dst, s.Rows[:]...), varying, s.Repeats)
 }
 
 func readShape(r *wire.Reader) Shape {
@@ -46,8 +49,8 @@ func readShape(r *wire.Reader) Shape {
 	for i := range s.Rows {
 		s.Rows[i] = r.Int(math.MaxInt32)
 	}
-	s.Varying = r.Int(1) == 1
-	r.Require(s.Total() <= math.MaxInt32 && (s.Varying || s.Rows[FrequentBigrams]+s.Rows[RareBigrams] <= 1))
+	s.Varying, s.Repeats = r.Int(1) == 1, r.Int(maxRules)
+	r.Require(s.Repeats > 0 && s.Total() <= math.MaxInt32 && (s.Varying || s.Rows[FrequentBigrams]+s.Rows[RareBigrams] <= 1))
 	return s
 }
 

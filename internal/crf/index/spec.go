@@ -21,7 +21,7 @@ import (
 )
 
 // Version goes up whenever a step would give other bytes for the same input.
-const Version = 1
+const Version = 2
 
 // An attribute's first occurrence is one number: shard, then token, then rule.
 const (

@@ -1,12 +1,10 @@
 package loss
 
 import (
-	"cmp"
 	"slices"
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
-	"keymill/internal/parallel"
 )
 
 const (
@@ -14,7 +12,7 @@ const (
 	// window is how many sequences are sorted by length together. More would
 	// waste fewer lanes, but scatter the rare rows that a document shares.
 	window = 1024
-	// chunkSteps is the work that a thread takes at a time.
+	// chunkSteps is the least work that a thread takes at a time.
 	chunkSteps = 128
 )
 
@@ -50,64 +48,39 @@ type sequence struct {
 	token, length, use int
 }
 
-func listSequences(shards []*index.Shard) []sequence {
-	var all []sequence
-	for _, s := range shards {
-		token, use := 0, 0
-		for _, length := range s.Lengths {
-			all = append(all, sequence{s, token, int(length), use})
-			for end := token + int(length); token < end; token++ {
-				use += int(s.Unigrams[token]) + int(s.Bigrams[token])
-			}
+func appendSequences(all []sequence, s *index.Shard) []sequence {
+	token, use := 0, 0
+	for _, length := range s.Lengths {
+		all = append(all, sequence{s, token, int(length), use})
+		for end := token + int(length); token < end; token++ {
+			use += int(s.Unigrams[token]) + int(s.Bigrams[token])
 		}
 	}
 	return all
 }
 
-// pack fills in the Group's batches.
-func (g *Group) pack(shards []*index.Shard, target int, offsets []uint32, threads int) {
-	all := listSequences(shards)
-	windows := slices.Collect(slices.Chunk(all, window))
-	g.batches = make([]batch, (len(all)+lanes-1)/lanes)
-	repeats := make([]int, len(windows)+1)
-	parallel.For(threads, len(windows), func(_, w int) {
-		slices.SortStableFunc(windows[w], func(a, b sequence) int { return cmp.Compare(b.length, a.length) })
-		p := packer{layout: g.Layout, target: target, offsets: offsets}
-		p.pack(g.batches[w*window/lanes:], windows[w])
-		repeats[w] = mostRepeats(windows[w], g.whole.Rows[index.FrequentUnigrams]+g.whole.Rows[index.FrequentBigrams])
-	})
-	g.repeats = slices.Max(repeats)
-	steps := chunkSteps
-	for b := range g.batches {
-		if steps >= chunkSteps {
-			g.chunks, steps = append(g.chunks, b), 0
-		}
-		steps += len(g.batches[b].steps)
-	}
-	g.chunks = append(g.chunks, len(g.batches))
+// chunk is the batches that a thread takes at a time.
+type chunk struct {
+	batches []batch
+	// lines holds each batch's unigram offsets and then its bigram offsets.
+	lines []kernel.Offsets
+	// If shelved is not zero, so many lines are at this place on disk instead.
+	shelved int
+	place   int64
 }
 
-// mostRepeats returns the most times that one token uses one frequent row. It is
-// above 1 only where rules share a name.
-func mostRepeats(sequences []sequence, frequent int) int {
-	// A mark is the token's serial number above the count, so none needs clearing.
-	// All rare rows share the last mark, which spares a branch.
-	const countBits = 16
-	marks, serial, most := make([]int, frequent+1), 0, 1
-	for _, s := range sequences {
-		uses := s.shard.Uses[s.use:]
-		for token := s.token; token < s.token+s.length; token++ {
-			n := int(s.shard.Unigrams[token]) + int(s.shard.Bigrams[token])
-			serial += 1 << countBits
-			for _, row := range uses[:n] {
-				mark := &marks[min(int(row), frequent)]
-				*mark = max(*mark, serial) + 1
-				most, marks[frequent] = max(most, *mark-serial), 0
-			}
-			uses = uses[n:]
-		}
+// split takes the batch's lines from the front of its chunk's.
+func (b *batch) split(lines []kernel.Offsets) (unigrams, bigrams, rest []kernel.Offsets) {
+	last := &b.steps[len(b.steps)-1]
+	return lines[:last.unigrams.to], lines[last.unigrams.to:][:last.bigrams.to], lines[last.unigrams.to+last.bigrams.to:]
+}
+
+// bind points a chunk's batches at its lines.
+func bind(batches []batch, lines []kernel.Offsets) {
+	for i := range batches {
+		unigrams, bigrams, rest := batches[i].split(lines)
+		batches[i].unigrams, batches[i].bigrams, lines = kernel.NewRows(unigrams), kernel.NewRows(bigrams), rest
 	}
-	return most
 }
 
 // packer turns sequences into batches.
@@ -117,31 +90,35 @@ type packer struct {
 	offsets []uint32
 }
 
-func (p *packer) pack(batches []batch, sequences []sequence) {
-	unigramLines, bigramLines := 0, 0
-	for i := 0; i*lanes < len(sequences); i++ {
-		unigrams, bigrams := p.plan(&batches[i], sequences[i*lanes:min((i+1)*lanes, len(sequences))])
-		unigramLines, bigramLines = unigramLines+unigrams, bigramLines+bigrams
+// nextChunk packs the first of the sequences, and returns the rest.
+func (p *packer) nextChunk(sequences []sequence) (c chunk, rest []sequence) {
+	lines, rest := 0, sequences
+	for steps := 0; steps < chunkSteps && len(rest) > 0; rest = rest[min(lanes, len(rest)):] {
+		var b batch
+		lines += p.plan(&b, rest[:min(lanes, len(rest))])
+		c.batches, steps = append(c.batches, b), steps+len(b.steps)
 	}
 	// Each lane has a blank row of its own, so that adding to them forms no chain.
 	var blank kernel.Offsets
 	for lane := range blank {
 		blank[lane] = uint32(lane * p.layout.sections[index.FrequentUnigrams].stride)
 	}
-	unigrams, bigrams := slices.Repeat([]kernel.Offsets{blank}, unigramLines), make([]kernel.Offsets, bigramLines)
-	for i := 0; i*lanes < len(sequences); i++ {
-		b := &batches[i]
+	c.lines = slices.Repeat([]kernel.Offsets{blank}, lines)
+	unfilled := c.lines
+	for i := range c.batches {
+		unigrams, bigrams, others := c.batches[i].split(unfilled)
+		clear(bigrams) // the blank stretch has room for only one of these
 		for lane, s := range sequences[i*lanes : min((i+1)*lanes, len(sequences))] {
-			p.fill(b, lane, s, unigrams, bigrams)
+			p.fill(&c.batches[i], lane, s, unigrams, bigrams)
 		}
-		last := &b.steps[len(b.steps)-1]
-		b.unigrams, unigrams = kernel.NewRows(unigrams[:last.unigrams.to]), unigrams[last.unigrams.to:]
-		b.bigrams, bigrams = kernel.NewRows(bigrams[:last.bigrams.to]), bigrams[last.bigrams.to:]
+		unfilled = others
 	}
+	return c, rest
 }
 
 // plan makes a batch's steps, and returns how many lines of offsets they need.
-func (p *packer) plan(b *batch, sequences []sequence) (unigrams, bigrams int) {
+func (p *packer) plan(b *batch, sequences []sequence) int {
+	unigrams, bigrams := 0, 0
 	b.steps = make([]step, sequences[0].length)
 	for t := range b.steps {
 		st, mostUnigrams, mostBigrams := &b.steps[t], 0, 0
@@ -155,7 +132,7 @@ func (p *packer) plan(b *batch, sequences []sequence) (unigrams, bigrams int) {
 		st.unigrams, st.bigrams = span{unigrams, unigrams + mostUnigrams}, span{bigrams, bigrams + mostBigrams}
 		unigrams, bigrams = st.unigrams.to, st.bigrams.to
 	}
-	return unigrams, bigrams
+	return unigrams + bigrams
 }
 
 func (p *packer) fill(b *batch, lane int, s sequence, unigrams, bigrams []kernel.Offsets) {

@@ -1,122 +1,41 @@
 package loss
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math/bits"
 	"sync"
 
 	"keymill/internal/crf/index"
 	"keymill/internal/parallel"
 )
 
-// Group is shards that are held in memory, ready to be evaluated for one target.
-// Its Layout has only the rows that they use; for all the shards of an index,
-// that is the index's own. Evaluations of one Group take turns.
+// Group is shards that are ready to be evaluated for one target. Its Layout has
+// only the rows that they use; for all the shards of an index, that is the
+// index's own. Evaluations of one Group take turns.
 type Group struct {
 	Layout *Layout
 
-	whole   index.Shape
-	used    rowSet
-	batches []batch
-	// chunks holds the batch at which each thread's portion of work starts.
-	chunks []int
-	// repeats is the most times that one token uses one frequent row.
-	repeats int
-	uses    int
+	whole index.Shape
+	used  rowSet
+	uses  int
 
 	mu       sync.Mutex
+	closed   bool
+	chunks   []chunk
+	shelf    shelf
 	lattices []*lattice
 	// weights and sums serve Reply.
 	weights []float32
 	sums    *Sums
 }
 
-// NewGroup reads shards from index.Compile, and does not keep their bytes.
-func NewGroup(compiled [][]byte, target, threads int) (*Group, error) {
-	if len(compiled) == 0 {
-		return nil, errors.New("a group needs a shard")
-	}
-	shards := make([]*index.Shard, len(compiled))
-	err := parallel.Try(threads, len(shards), func(i int) (err error) {
-		shards[i], err = index.OpenShard(compiled[i])
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	g := &Group{whole: shards[0].Shape}
-	for _, s := range shards {
-		if s.Shape != g.whole || target < 0 || target >= len(s.Labels) || s.Labels[target] != shards[0].Labels[target] {
-			return nil, errors.New("a compiled shard belongs to another index")
-		}
-		g.uses += len(s.Uses)
-	}
-	offsets, err := g.placeRows(shards, shards[0].Labels[target])
-	if err != nil {
-		return nil, err
-	}
-	g.pack(shards, target, offsets, threads)
-	return g, nil
-}
-
-// placeRows lays out the rows that are used, and returns each one's offset.
-func (g *Group) placeRows(shards []*index.Shard, labels int) ([]uint32, error) {
-	whole, err := NewLayout(g.whole, labels)
-	if err != nil {
-		return nil, err
-	}
-	offsets := make([]uint32, g.whole.Total())
-	if row, ok := whole.fixedRow(); ok {
-		offsets[row] = 1
-	}
-	for _, s := range shards {
-		for _, row := range s.Uses {
-			offsets[row] = 1
-		}
-	}
-	g.used = make(rowSet, (len(offsets)+63)/64)
-	for row, used := range offsets {
-		g.used[row/64] |= uint64(used) << (row % 64)
-	}
-	if g.Layout, err = g.used.layout(whole); err != nil {
-		return nil, err
-	}
-	local := 0
-	for row := range g.used.rows {
-		offset, _ := g.Layout.Place(local)
-		offsets[row] = uint32(offset)
-		local++
-	}
-	return offsets, nil
-}
-
-// rowSet has one bit for each row of an index.
-type rowSet []uint64
-
-func (s rowSet) rows(yield func(int) bool) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			if !yield(64*i + bits.TrailingZeros64(word)) {
-				return
-			}
-		}
-	}
-}
-
-// layout lays out the rows of the set alone, in the same order.
-func (s rowSet) layout(whole *Layout) (*Layout, error) {
-	shape, section := index.Shape{Varying: whole.Varying}, 0
-	for row := range s.rows {
-		if row >= whole.Total() {
-			return nil, errors.New("a list of rows belongs to another index")
-		}
-		for row >= whole.sections[section].firstRow+whole.Rows[section] {
-			section++
-		}
-		shape.Rows[section]++
-	}
-	return NewLayout(shape, whole.Labels)
+// Close gives back the Group's share of its Budget, and its file.
+func (g *Group) Close() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed, g.chunks, g.lattices = true, nil, nil
+	return g.shelf.close()
 }
 
 // UsefulThreads limits the threads that evaluate a gradient. Each has a vector
@@ -134,29 +53,35 @@ func (g *Group) Add(ctx context.Context, weights []float32, sums *Sums, threads 
 }
 
 func (g *Group) add(ctx context.Context, weights []float32, sums *Sums, threads int) error {
+	if g.closed {
+		return errors.New("the group is closed")
+	}
 	if len(weights) != g.Layout.Size || *sums.layout != *g.Layout {
 		return errors.New("the weights are not laid out for these shards")
 	}
-	chunks := len(g.chunks) - 1
-	threads = UsefulThreads(min(threads, chunks), g.uses, g.Layout.Total())
+	threads = UsefulThreads(min(threads, len(g.chunks)), g.uses, g.Layout.Total())
 	sums.grow(threads)
 	for len(g.lattices) < threads {
-		g.lattices = append(g.lattices, newLattice(g.Layout, g.repeats))
+		g.lattices = append(g.lattices, newLattice(g.Layout))
 	}
 	fixed := newFixedTransitions(g.Layout, weights)
 	for thread, l := range g.lattices[:threads] {
 		l.begin(weights, fixed, sums.parts[thread])
 	}
-	parallel.For(threads, chunks, func(thread, chunk int) {
-		if ctx.Err() != nil {
+	errs := make([]error, threads)
+	parallel.For(threads, len(g.chunks), func(thread, c int) {
+		if errs[thread] != nil || ctx.Err() != nil {
 			return
 		}
-		for b := g.chunks[chunk]; b < g.chunks[chunk+1]; b++ {
-			g.lattices[thread].add(&g.batches[b], &g.batches[(b+1)%len(g.batches)])
+		l := g.lattices[thread]
+		var batches []batch
+		batches, errs[thread] = g.shelf.fetch(&g.chunks[c], &l.spare)
+		for b := range batches {
+			l.add(&batches[b], &batches[min(b+1, len(batches)-1)])
 		}
 	})
 	for _, l := range g.lattices[:threads] {
 		sums.add(l.finish())
 	}
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), cmp.Or(errs...))
 }

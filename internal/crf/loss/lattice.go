@@ -1,9 +1,9 @@
 package loss
 
 import (
-	"math"
 	"slices"
 
+	"keymill/internal/crf"
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
 )
@@ -20,7 +20,7 @@ const leastScale = 1e-12
 type lattice struct {
 	layout *Layout
 	// width is the number of labels, padded as the kernels need.
-	labels, width, repeats int
+	labels, width int
 	// rowWidth is the number of weights in a unigram row.
 	rowWidth int
 
@@ -40,12 +40,15 @@ type lattice struct {
 	// extreme marks the lanes that float32 cannot do.
 	extreme [lanes]bool
 
+	// spare holds a chunk that was read from disk.
+	spare chunk
+
 	fixed   fixedEdges
 	varying varyingEdges
 }
 
-func newLattice(layout *Layout, repeats int) *lattice {
-	l := &lattice{layout: layout, labels: layout.Labels, width: kernel.Pad(layout.Labels), repeats: repeats}
+func newLattice(layout *Layout) *lattice {
+	l := &lattice{layout: layout, labels: layout.Labels, width: kernel.Pad(layout.Labels)}
 	if l.rowWidth = layout.sections[index.RareUnigrams].width; l.rowWidth == 1 {
 		l.width = 2
 	}
@@ -232,7 +235,7 @@ func (l *lattice) scatter(src []vec, rows kernel.Rows) {
 	const safe = index.Frequent - 1
 	for from := 0; from < rows.Len(); from += safe / lanes {
 		some := rows.Slice(from, min(from+safe/lanes, rows.Len()))
-		additions := lanes * min(some.Len(), l.repeats)
+		additions := lanes * min(some.Len(), l.layout.Repeats)
 		if l.unspilled+additions > safe {
 			l.spill()
 		}
@@ -246,7 +249,7 @@ func (l *lattice) spill() {
 	l.unspilled = 0
 }
 
-// runningLoss is sum + log(product). It takes a logarithm only when the product
+// runningLoss is sum + crf.Log(product). It takes a logarithm only when the product
 // nears the end of its range.
 type runningLoss struct{ sum, product float64 }
 
@@ -256,19 +259,6 @@ func (r *runningLoss) addLog(x float32) {
 	}
 }
 
-func (r *runningLoss) fold() { r.sum, r.product = r.sum+log(r.product), 1 }
+func (r *runningLoss) fold() { r.sum, r.product = r.sum+crf.Log(r.product), 1 }
 
-func (r *runningLoss) value() float64 { return r.sum + log(r.product) }
-
-// log is the natural logarithm, good to 1e-12, with the same bits on every
-// machine, which math.Log does not promise. It sums the series of 2 atanh(s).
-func log(x float64) float64 {
-	fraction, exponent := math.Frexp(x * math.Sqrt2)
-	m := float64(fraction * math.Sqrt2)
-	s := (m - 1) / (m + 1)
-	sum, square := 0.0, float64(s*s)
-	for _, c := range [...]float64{2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2} {
-		sum = float64(sum*square) + c
-	}
-	return float64(sum*s) + float64(float64(exponent-1)*math.Ln2)
-}
+func (r *runningLoss) value() float64 { return r.sum + crf.Log(r.product) }

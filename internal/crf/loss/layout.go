@@ -1,8 +1,8 @@
 // Package loss computes a CRF's negative log-likelihood and its gradient over
 // compiled shards.
 //
-// A Group holds shards in memory. In one process, Group.Add evaluates it straight
-// into the Sums. Across processes, a worker sends Group.Rows once, from which the
+// A Group holds shards. In one process, Group.Add evaluates it straight into
+// the Sums. Across processes, a worker sends Group.Rows once, from which the
 // coordinator makes a Selection; then each evaluation is Selection.Request,
 // Group.Reply and Selection.Add.
 //

@@ -3,6 +3,7 @@ package loss
 import (
 	"slices"
 
+	"keymill/internal/crf"
 	"keymill/internal/crf/kernel"
 )
 
@@ -118,5 +119,5 @@ func softmax(scores []float64) float64 {
 	for i := range scores {
 		scores[i] /= sum
 	}
-	return top + log(sum)
+	return top + crf.Log(sum)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -313,10 +314,27 @@ func TestTooManyWeightsAreRefused(t *testing.T) {
 	}
 }
 
-func TestLogIsAccurate(t *testing.T) {
-	for x := 1e-230; x < 1e230; x *= 1.37 {
-		if math.Abs(log(x)-math.Log(x)) > 1e-12 {
-			t.Fatalf("log(%g) is %g", x, log(x))
+func TestShardsBeyondTheBudgetAreReadFromDisk(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	r := rand.New(rand.NewPCG(8, 8))
+	c := newCorpus(r, templates["varying transitions"], 3, slices.Repeat([]int{1, 7, 3}, window), 6)
+	weights := c.randomWeights(r, 1)
+	want := c.evaluate(weights, 1)
+	source := Source{Shards: len(c.shards), Load: func(i int) ([]byte, error) { return c.shards[i], nil }, Threads: 2}
+	for bytes, onDisk := range map[int64]bool{0: true, 250_000: true, 1 << 30: false} {
+		source.Budget = NewBudget(bytes)
+		group, sums := must(LoadGroup(source)), NewSums(c.layout)
+		must(0, group.Add(t.Context(), weights, sums, 2))
+		if got := drain(sums); got.Totals != want.Totals || !slices.Equal(got.gradient, want.gradient) {
+			t.Errorf("a budget of %d changes the result", bytes)
+		}
+		if held := bytes - source.Budget.Left(); group.shelf.size > 0 != onDisk || held <= 0 || held > bytes+200_000 {
+			t.Errorf("a budget of %d: %d bytes in memory and %d on disk", bytes, held, group.shelf.size)
+		}
+		must(0, group.Close())
+		if left := must(os.ReadDir(folder)); source.Budget.Left() != bytes || len(left) > 0 || group.Add(t.Context(), weights, sums, 1) == nil {
+			t.Errorf("after Close, %d of %d bytes are free, the files are %v, or the group still works", source.Budget.Left(), bytes, left)
 		}
 	}
 }

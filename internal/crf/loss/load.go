@@ -1,0 +1,201 @@
+package loss
+
+import (
+	"cmp"
+	"errors"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"keymill/internal/crf/index"
+	"keymill/internal/parallel"
+)
+
+// Source says how to load a Group.
+type Source struct {
+	Shards int
+	// Load returns what index.Compile gave for a shard. It is called twice for
+	// each, on several threads, and the bytes are not kept.
+	Load func(shard int) ([]byte, error)
+	// Target is the label column's place in the index.
+	Target, Threads int
+	// Budget, if not nil, limits what the Group keeps in memory.
+	Budget *Budget
+}
+
+// NewGroup makes a Group, wholly in memory, of shards that are at hand.
+func NewGroup(compiled [][]byte, target, threads int) (*Group, error) {
+	return LoadGroup(Source{Shards: len(compiled), Load: func(i int) ([]byte, error) { return compiled[i], nil }, Target: target, Threads: threads})
+}
+
+// LoadGroup makes a Group, holding only a few shards at a time while it does. If
+// there is a Budget, the caller must Close the Group.
+func LoadGroup(source Source) (*Group, error) {
+	if source.Shards == 0 {
+		return nil, errors.New("a group needs a shard")
+	}
+	l := loader{Source: source, group: &Group{shelf: shelf{budget: source.Budget}}, sizes: make([]shardSize, source.Shards)}
+	if err := parallel.Try(l.Threads, l.Shards, l.survey); err != nil {
+		return nil, err
+	}
+	if err := l.placeRows(); err != nil {
+		return nil, err
+	}
+	runs := l.runs()
+	chunks := make([][]chunk, len(runs))
+	err := parallel.Try(l.Threads, len(runs), func(i int) (err error) {
+		chunks[i], err = l.pack(runs[i])
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, l.group.Close())
+	}
+	l.group.chunks = slices.Concat(chunks...)
+	return l.group, nil
+}
+
+type loader struct {
+	Source
+	group *Group
+	sizes []shardSize
+	// offsets holds where each row of the index lies in the Group's Layout.
+	offsets []uint32
+
+	mu     sync.Mutex
+	labels int
+}
+
+type shardSize struct{ sequences, uses int }
+
+// open reads a shard, and checks that it is of the same index as the others.
+func (l *loader) open(i int) (*index.Shard, error) {
+	data, err := l.Load(i)
+	if err != nil {
+		return nil, err
+	}
+	s, err := index.OpenShard(data)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.Target >= 0 && l.Target < len(s.Labels) {
+		if l.labels == 0 {
+			l.labels, l.group.whole, l.offsets = s.Labels[l.Target], s.Shape, make([]uint32, s.Total())
+		}
+		if s.Shape == l.group.whole && s.Labels[l.Target] == l.labels {
+			return s, nil
+		}
+	}
+	return nil, errors.New("a compiled shard belongs to another index")
+}
+
+// survey marks the rows that a shard uses, with a 1 in place of their offset.
+func (l *loader) survey(i int) error {
+	s, err := l.open(i)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	offsets := l.offsets
+	for _, row := range s.Uses {
+		offsets[row] = 1
+	}
+	l.sizes[i] = shardSize{len(s.Lengths), len(s.Uses)}
+	l.group.uses += len(s.Uses)
+	return nil
+}
+
+// placeRows lays out the rows that are marked.
+func (l *loader) placeRows() error {
+	g := l.group
+	whole, err := NewLayout(g.whole, l.labels)
+	if err != nil {
+		return err
+	}
+	if row, ok := whole.fixedRow(); ok {
+		l.offsets[row] = 1
+	}
+	g.used = make(rowSet, (len(l.offsets)+63)/64)
+	for row, mark := range l.offsets {
+		g.used[row/64] |= uint64(mark) << (row % 64)
+	}
+	if g.Layout, err = g.used.layout(whole); err != nil {
+		return err
+	}
+	local := 0
+	for row := range g.used.rows {
+		offset, _ := g.Layout.Place(local)
+		l.offsets[row] = uint32(offset)
+		local++
+	}
+	return nil
+}
+
+// runs divides the shards into runs that are packed together, so that small
+// shards fill their lanes as well as large ones.
+func (l *loader) runs() (runs []span) {
+	const mostUses = 1 << 24
+	from, size := 0, shardSize{}
+	for i, s := range l.sizes {
+		size = shardSize{size.sequences + s.sequences, size.uses + s.uses}
+		if size.sequences >= window || size.uses >= mostUses || i == len(l.sizes)-1 {
+			runs, from, size = append(runs, span{from, i + 1}), i+1, shardSize{}
+		}
+	}
+	return runs
+}
+
+func (l *loader) pack(run span) (chunks []chunk, err error) {
+	var sequences []sequence
+	for i := run.from; i < run.to; i++ {
+		s, err := l.open(i)
+		if err != nil {
+			return nil, err
+		}
+		sequences = appendSequences(sequences, s)
+	}
+	for sequences := range slices.Chunk(sequences, window) {
+		slices.SortStableFunc(sequences, func(a, b sequence) int { return cmp.Compare(b.length, a.length) })
+	}
+	p := packer{l.group.Layout, l.Target, l.offsets}
+	for len(sequences) > 0 {
+		var c chunk
+		c, sequences = p.nextChunk(sequences)
+		if err := l.group.shelf.keep(&c); err != nil {
+			return nil, err
+		}
+		chunks = append(chunks, c)
+	}
+	return chunks, nil
+}
+
+// rowSet has one bit for each row of an index.
+type rowSet []uint64
+
+func (s rowSet) rows(yield func(int) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(64*i + bits.TrailingZeros64(word)) {
+				return
+			}
+		}
+	}
+}
+
+// layout lays out the rows of the set alone, in the same order.
+func (s rowSet) layout(whole *Layout) (*Layout, error) {
+	shape, section := whole.Shape, 0
+	clear(shape.Rows[:])
+	for row := range s.rows {
+		if row >= whole.Total() {
+			return nil, errors.New("a list of rows belongs to another index")
+		}
+		for row >= whole.sections[section].firstRow+whole.Rows[section] {
+			section++
+		}
+		shape.Rows[section]++
+	}
+	return NewLayout(shape, whole.Labels)
+}
