@@ -6,7 +6,11 @@ import (
 )
 
 // memory is the number of past steps that L-BFGS keeps.
-const memory = 5
+const memory = 7
+
+// boldness lengthens the usual guess, s·y / y·y, at the inverse curvature in
+// directions that the history does not cover. That guess leans to the steepest.
+const boldness = 1.25
 
 // history holds the dot products that the two-loop recursion needs. In their
 // names, S is a past step, Y the change that it made in the gradient, and G the
@@ -64,7 +68,7 @@ func (h *history) nextMove() move {
 		alpha[i] = sq / h.SY[i][i]
 	}
 	newest := slots[len(slots)-1]
-	gamma := h.SY[newest][newest] / h.YY[newest][newest]
+	gamma := boldness * h.SY[newest][newest] / h.YY[newest][newest]
 	for k, i := range slots {
 		yr := h.YG[i]
 		for _, j := range slots {

@@ -19,7 +19,7 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-80
 	JL      elements_done
 
 elements:
-	PREFETCHT0 2048(BX)(AX*1)
+	PREFETCHT1 28672(BX)(AX*1)
 	VMOVUPS    (BX)(AX*1), Y3
 	VPSLLD     $0x10, Y3, Y4
 	VPAND      Y2, Y3, Y3
@@ -67,7 +67,7 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-80
 	JL           elements_done
 
 elements:
-	PREFETCHT0 2048(BX)(AX*1)
+	PREFETCHT1 28672(BX)(AX*1)
 	VMOVUPS    (BX)(AX*1), Y3
 	VPSLLD     $0x10, Y3, Y4
 	VPAND      Y2, Y3, Y3
@@ -105,39 +105,39 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-208
 	VBROADCASTSS X2, Y2
 	VMOVUPS      advanceTopHalf<>+0(SB), Y3
 	XORQ         AX, AX
-	MOVQ         steps_base+144(FP), CX
-	MOVQ         changes_base+168(FP), DX
-	MOVQ         next_base+24(FP), BX
-	MOVQ         x_base+48(FP), SI
-	MOVQ         gradient_base+72(FP), DI
-	MOVQ         penalty_base+96(FP), R8
-	MOVQ         scale_base+120(FP), R9
+	MOVQ         next_base+24(FP), CX
+	MOVQ         x_base+48(FP), DX
+	MOVQ         gradient_base+72(FP), BX
+	MOVQ         penalty_base+96(FP), SI
+	MOVQ         scale_base+120(FP), DI
+	MOVQ         steps_base+144(FP), R8
+	MOVQ         changes_base+168(FP), R9
 	MOVQ         pairs_base+0(FP), R10
 	MOVQ         pairs_len+8(FP), R11
 	CMPQ         R11, $0x00000008
 	JL           elements_done
 
 elements:
-	PREFETCHT0 2048(BX)(AX*1)
-	PREFETCHT0 2048(SI)(AX*1)
-	PREFETCHT0 2048(DI)(AX*1)
-	PREFETCHT0 2048(R8)(AX*1)
-	PREFETCHT0 2048(R9)(AX*1)
-	PREFETCHT0 2048(R10)(AX*1)
-	VMOVUPS    (DX)(AX*1), Y4
-	VMULPS     (R9)(AX*1), Y4, Y4
-	VADDPS     (CX)(AX*1), Y4, Y4
+	PREFETCHT0 4096(CX)(AX*1)
+	PREFETCHT0 4096(DX)(AX*1)
+	PREFETCHT0 4096(BX)(AX*1)
+	PREFETCHT0 4096(SI)(AX*1)
+	PREFETCHT0 4096(DI)(AX*1)
+	PREFETCHT1 28672(R10)(AX*1)
+	VMOVUPS    (R9)(AX*1), Y4
+	VMULPS     (DI)(AX*1), Y4, Y4
+	VADDPS     (R8)(AX*1), Y4, Y4
 	VMULPS     Y2, Y4, Y4
 	VPADDD     advanceHalf<>+0(SB), Y4, Y4
 	VPAND      Y3, Y4, Y4
-	VADDPS     (SI)(AX*1), Y4, Y5
-	VMULPS     (DI)(AX*1), Y4, Y6
+	VADDPS     (DX)(AX*1), Y4, Y5
+	VMULPS     (BX)(AX*1), Y4, Y6
 	VADDPS     Y6, Y0, Y0
-	VMULPS     (R8)(AX*1), Y5, Y6
+	VMULPS     (SI)(AX*1), Y5, Y6
 	VMULPS     Y5, Y6, Y6
 	VADDPS     Y6, Y1, Y1
 	VMOVUPS    Y4, (R10)(AX*1)
-	VMOVUPS    Y5, (BX)(AX*1)
+	VMOVUPS    Y5, (CX)(AX*1)
 	ADDQ       $0x00000020, AX
 	SUBQ       $0x00000008, R11
 	CMPQ       R11, $0x00000008
@@ -179,36 +179,36 @@ TEXT ·absorbAVX2(SB), NOSPLIT, $0-152
 	VXORPS  Y2, Y2, Y2
 	VMOVUPS absorbTopHalf<>+0(SB), Y3
 	XORQ    AX, AX
-	MOVQ    fresh_base+48(FP), CX
-	MOVQ    gradient_base+24(FP), DX
-	MOVQ    x_base+72(FP), BX
-	MOVQ    penalty_base+96(FP), SI
-	MOVQ    scale_base+120(FP), DI
+	MOVQ    gradient_base+24(FP), CX
+	MOVQ    x_base+72(FP), DX
+	MOVQ    penalty_base+96(FP), BX
+	MOVQ    scale_base+120(FP), SI
+	MOVQ    fresh_base+48(FP), DI
 	MOVQ    pairs_base+0(FP), R8
 	MOVQ    pairs_len+8(FP), R9
 	CMPQ    R9, $0x00000008
 	JL      elements_done
 
 elements:
-	PREFETCHT0 2048(DX)(AX*1)
-	PREFETCHT0 2048(BX)(AX*1)
-	PREFETCHT0 2048(SI)(AX*1)
-	PREFETCHT0 2048(DI)(AX*1)
-	PREFETCHT0 2048(R8)(AX*1)
-	VMOVUPS    (BX)(AX*1), Y4
-	VMULPS     (SI)(AX*1), Y4, Y4
-	VADDPS     (CX)(AX*1), Y4, Y4
-	VMOVUPS    (DI)(AX*1), Y5
+	PREFETCHT0 4096(CX)(AX*1)
+	PREFETCHT0 4096(DX)(AX*1)
+	PREFETCHT0 4096(BX)(AX*1)
+	PREFETCHT0 4096(SI)(AX*1)
+	PREFETCHT1 28672(R8)(AX*1)
+	VMOVUPS    (DX)(AX*1), Y4
+	VMULPS     (BX)(AX*1), Y4, Y4
+	VADDPS     (DI)(AX*1), Y4, Y4
+	VMOVUPS    (SI)(AX*1), Y5
 	VPAND      (R8)(AX*1), Y3, Y6
-	VSUBPS     (DX)(AX*1), Y4, Y7
+	VSUBPS     (CX)(AX*1), Y4, Y7
 	VPADDD     absorbHalf<>+0(SB), Y7, Y7
 	VPAND      Y3, Y7, Y7
 	VPSRLD     $0x10, Y7, Y8
 	VPOR       Y6, Y8, Y8
 	VMULPS     Y5, Y4, Y9
 	VMOVUPS    Y8, (R8)(AX*1)
-	VMOVUPS    Y4, (DX)(AX*1)
-	VMOVUPS    Y9, (CX)(AX*1)
+	VMOVUPS    Y4, (CX)(AX*1)
+	VMOVUPS    Y9, (DI)(AX*1)
 	VMULPS     Y6, Y7, Y6
 	VADDPS     Y6, Y0, Y0
 	VMULPS     Y5, Y7, Y5

@@ -11,7 +11,7 @@ import (
 )
 
 // Version goes up whenever the same index and Options would give another model.
-const Version = 1
+const Version = 2
 
 var checkpointFormat = wire.Format{Name: "keymill checkpoint", Version: Version}
 

@@ -3,15 +3,58 @@ package fit
 import (
 	"context"
 	"math"
+
+	"keymill/internal/parallel"
 )
 
-func (t *Trainer) precondition(context.Context) error {
-	for row, count := range t.index.Counts {
-		offset, width := t.layout.Place(row)
-		scale := float32(float64(t.index.Copies[row]) / math.Sqrt(1+float64(count)))
-		for i := range width {
-			t.minimizer.Scale[offset+i] = scale
-		}
+// precondition guesses the curvature along each weight, from how often its
+// attribute occurs with and without its label. The gradient at zero tells that,
+// since there every label is equally likely.
+//
+// Attributes overlap, so a frequent one can trade weight with rare ones at
+// little cost, and dividing by its whole curvature would make that trade crawl.
+// The power 3/8, like the other constants, took the fewest evaluations on
+// chunking, part-of-speech and two-label data. The optimum is flat around them.
+func (t *Trainer) precondition(ctx context.Context) error {
+	clear(t.minimizer.X())
+	if _, err := t.function.Value(ctx, t.minimizer.X()); err != nil {
+		return err
 	}
+	t.function.Gradient(t.minimizer.Scale, 0)
+	t.function.unread = false
+	const portion = 1 << 14
+	rows := t.layout.Total()
+	parallel.For(t.options.Threads, (rows+portion-1)/portion, func(_, i int) {
+		for row := i * portion; row < min((i+1)*portion, rows); row++ {
+			t.preconditionRow(row)
+		}
+	})
 	return nil
 }
+
+// preconditionRow replaces a row's gradient at zero with its scale.
+func (t *Trainer) preconditionRow(row int) {
+	offset, width := t.layout.Place(row)
+	count, shares := t.index.Counts[row], float32(t.shares(row, width))
+	even, cost := float32(count/float32(max(width, 2))), shares*float32(t.options.Cost)
+	if t.index.IsBigram(uint32(row)) {
+		cost *= 0.3 // transitions overlap with every unigram row
+	}
+	scale := func(gold float32) float32 {
+		curvature := float32(0.5*gold*max(0, count-gold)/count) + float32(0.05*(gold+even))
+		eighth := sqrt(sqrt(sqrt(1 + float32(cost*curvature))))
+		return shares / (eighth * eighth * eighth)
+	}
+	unseen, scales := scale(0), t.minimizer.Scale[offset:][:width]
+	for i, gradient := range scales {
+		gold := even - gradient
+		if width == 1 {
+			gold = min(gold, count-gold)
+		}
+		if scales[i] = unseen; gold > 0.5 {
+			scales[i] = scale(gold)
+		}
+	}
+}
+
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -55,3 +55,17 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 		}
 	}
 }
+
+// The optimum is 7705.30, so 7713 is within 0.1% of it.
+func TestDefaultsEndNearTheOptimumOfCoNLL2000(t *testing.T) {
+	var log []fit.Iteration
+	o := fit.Options{Features: 2, Label: 2, Threads: 1, Progress: func(i fit.Iteration) { log = append(log, i) }}
+	model, err := fit.Local(t.Context(), [][]byte{readData(t, "conll2000/train.txt")}, parse(string(readData(t, "conll2000/chunking.template"))), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(last(log))
+	if end := last(log); model.Size() != 7448606 || end.Objective > 7713 || end.Objective < 7705.2 || end.Number > 100 {
+		t.Errorf("got %d features, and %v", model.Size(), end)
+	}
+}

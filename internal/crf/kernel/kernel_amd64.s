@@ -649,50 +649,68 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-40
 	MOVQ rowBytes+8(FP), CX
 	MOVQ AX, DX
 	LEAQ -1(AX)(CX*1), DX
+	MOVQ offsets_base+16(FP), BX
+	MOVQ offsets_len+24(FP), SI
+	CMPQ SI, $0x00000001
+	JL   ends_done
+
+ends:
+	MOVL       (BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       4(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       8(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       12(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       16(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       20(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       24(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	MOVL       28(BX), DI
+	PREFETCHT0 (DX)(DI*4)
+	ADDQ       $0x00000020, BX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        ends
+
+ends_done:
 	ADDQ $0x0000003f, CX
 	CMPQ CX, $0x00000040
 	JL   lines_done
 
 lines:
-	MOVQ offsets_base+16(FP), BX
-	MOVQ offsets_len+24(FP), SI
-	CMPQ SI, $0x00000001
+	MOVQ offsets_base+16(FP), DX
+	MOVQ offsets_len+24(FP), BX
+	CMPQ BX, $0x00000001
 	JL   rows_done
 
 rows:
-	MOVL       (BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       4(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       8(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       12(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       16(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       20(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       24(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       28(BX), DI
-	PREFETCHT0 (AX)(DI*4)
-	PREFETCHT0 (DX)(DI*4)
-	ADDQ       $0x00000020, BX
-	SUBQ       $0x00000001, SI
-	CMPQ       SI, $0x00000001
+	MOVL       (DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       4(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       8(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       12(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       16(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       20(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       24(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	MOVL       28(DX), SI
+	PREFETCHT0 (AX)(SI*4)
+	ADDQ       $0x00000020, DX
+	SUBQ       $0x00000001, BX
+	CMPQ       BX, $0x00000001
 	JGE        rows
 
 rows_done:
 	ADDQ $0x00000040, AX
-	SUBQ $0x00000040, DX
-	SUBQ $0x00000040, CX
 	SUBQ $0x00000040, CX
 	CMPQ CX, $0x00000040
 	JGE  lines
@@ -730,7 +748,7 @@ sums_done:
 	RET
 
 // func moveAVX2(dst []int32, src []int32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·moveAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
@@ -740,22 +758,23 @@ TEXT ·moveAVX2(SB), NOSPLIT, $0-48
 	JL     sums_done
 
 sums:
-	VMOVUPS (CX), Y1
-	VPADDD  (AX), Y1, Y1
-	VMOVUPS Y1, (AX)
-	ADDQ    $0x00000020, AX
-	VMOVUPS Y0, (CX)
-	ADDQ    $0x00000020, CX
-	SUBQ    $0x00000008, DX
-	CMPQ    DX, $0x00000008
-	JGE     sums
+	PREFETCHT0 4096(CX)
+	VMOVUPS    (CX), Y1
+	VPADDD     (AX), Y1, Y1
+	VMOVUPS    Y1, (AX)
+	ADDQ       $0x00000020, AX
+	VMOVUPS    Y0, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        sums
 
 sums_done:
 	VZEROUPPER
 	RET
 
 // func drainAVX2(dst []float32, sums []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·drainAVX2(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    sums_base+24(FP), CX
@@ -766,15 +785,16 @@ TEXT ·drainAVX2(SB), NOSPLIT, $0-48
 	JL      sums_done
 
 sums:
-	VCVTDQ2PS (CX), Y2
-	VMULPS    Y1, Y2, Y2
-	VMOVUPS   Y2, (AX)
-	ADDQ      $0x00000020, AX
-	VMOVUPS   Y0, (CX)
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000008, DX
-	CMPQ      DX, $0x00000008
-	JGE       sums
+	PREFETCHT0 4096(CX)
+	VCVTDQ2PS  (CX), Y2
+	VMULPS     Y1, Y2, Y2
+	VMOVUPS    Y2, (AX)
+	ADDQ       $0x00000020, AX
+	VMOVUPS    Y0, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        sums
 
 sums_done:
 	VZEROUPPER

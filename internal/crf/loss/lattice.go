@@ -106,8 +106,8 @@ func (l *lattice) add(b, next *batch) {
 		l.loss[lane] = runningLoss{product: 1}
 	}
 	for t := range b.steps {
-		l.score(t)
 		kernel.Prefetch(l.weights, l.rowWidth, l.following(t))
+		l.score(t)
 		l.forward(t)
 	}
 	marginals := l.alpha

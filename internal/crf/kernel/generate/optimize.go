@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -8,8 +10,12 @@ import (
 
 func optimizerKernels() []func() { return []func(){dots, mix, advanceKernel, absorb} }
 
-// prefetchBytes is how far ahead the long vectors are loaded.
-const prefetchBytes = 2048
+// While one of the optimiser's blocks is worked on, the next is prefetched. These
+// follow its blockSize and memory; were they to differ, only speed would suffer.
+const (
+	blockBytes   = 4 * 1024
+	historyBytes = 7 * blockBytes
+)
 
 // stream runs body over the pairs parameter, eight elements at a time. It hands
 // body the matching element of each slice parameter that is named: those
@@ -17,14 +23,14 @@ const prefetchBytes = 2048
 func stream(long, scratch []string, body func(element map[string]Mem)) {
 	i, element := GP64(), map[string]Mem{}
 	XORQ(i, i)
-	long = append(long, "pairs")
-	for _, name := range append(scratch, long...) {
+	for _, name := range slices.Concat(long, scratch, []string{"pairs"}) {
 		element[name] = Mem{Base: base(name), Index: i, Scale: 1}
 	}
 	loop("elements", length("pairs"), lanes, func() {
 		for _, name := range long {
-			PREFETCHT0(element[name].Offset(prefetchBytes))
+			PREFETCHT0(element[name].Offset(blockBytes))
 		}
+		PREFETCHT1(element["pairs"].Offset(historyBytes))
 		body(element)
 		advance(vecBytes, i)
 	})

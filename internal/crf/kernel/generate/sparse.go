@@ -16,9 +16,9 @@ func rowAt(table, offsets Register, lane int) Mem {
 }
 
 // eachRow runs body for every lane of every element of the offsets parameter.
-func eachRow(table Register, body func(lane int, row Mem)) {
+func eachRow(label string, table Register, body func(lane int, row Mem)) {
 	offsets := base("offsets")
-	loop("rows", length("offsets"), 1, func() {
+	loop(label, length("offsets"), 1, func() {
 		for lane := range lanes {
 			body(lane, rowAt(table, offsets, lane))
 		}
@@ -62,7 +62,7 @@ func gather() {
 	dst, weights := base("dst"), base("weights")
 	loop("columns", length("dst"), lanes, func() {
 		sums := zeros(lanes)
-		eachRow(weights, func(lane int, row Mem) { VADDPS(row, sums[lane], sums[lane]) })
+		eachRow("rows", weights, func(lane int, row Mem) { VADDPS(row, sums[lane], sums[lane]) })
 		store(dst, transpose(sums)...)
 		advance(vecBytes, weights)
 	})
@@ -71,7 +71,7 @@ func gather() {
 func gatherOne() {
 	function("gatherOne", "dst [][8]float32, weights []float32, offsets [][8]uint32")
 	dst, sums := base("dst"), zeros(lanes)
-	eachRow(base("weights"), func(lane int, row Mem) { VADDSS(row, sums[lane].AsX(), sums[lane].AsX()) })
+	eachRow("rows", base("weights"), func(lane int, row Mem) { VADDSS(row, sums[lane].AsX(), sums[lane].AsX()) })
 	for lane, sum := range sums {
 		VMOVSS(sum.AsX(), at(dst, 4*lane))
 	}
@@ -86,7 +86,7 @@ func scatter() {
 			fixed[j] = fix(load(at(src, j*vecBytes)), one)
 		}
 		fixed = transpose(fixed)
-		eachRow(sums, func(lane int, row Mem) {
+		eachRow("rows", sums, func(lane int, row Mem) {
 			sum := YMM()
 			VPADDD(row, fixed[lane], sum)
 			VMOVDQU(sum, row)
@@ -105,7 +105,7 @@ func scatterOne() {
 		fixed[lane] = GP32()
 		MOVL(stack.Offset(4*lane), fixed[lane])
 	}
-	eachRow(base("sums"), func(lane int, row Mem) { ADDL(fixed[lane], row) })
+	eachRow("rows", base("sums"), func(lane int, row Mem) { ADDL(fixed[lane], row) })
 }
 
 func prefetch() {
@@ -114,17 +114,11 @@ func prefetch() {
 	table, left := value("table"), value("rowBytes")
 	last := clone(table)
 	LEAQ(Mem{Base: table, Index: left, Scale: 1, Disp: -1}, last)
+	eachRow("ends", last, func(_ int, row Mem) { PREFETCHT0(row) }) // a row may start anywhere in a line
 	advance(lineBytes-1, left)
-	// Work inwards from both ends, since a row may start anywhere in a line.
 	loop("lines", left, lineBytes, func() {
-		eachRow(table, func(_ int, row Mem) {
-			PREFETCHT0(row)
-			row.Base = last
-			PREFETCHT0(row)
-		})
+		eachRow("rows", table, func(_ int, row Mem) { PREFETCHT0(row) })
 		advance(lineBytes, table)
-		SUBQ(U32(lineBytes), last)
-		SUBQ(U32(lineBytes), left)
 	})
 }
 
@@ -146,6 +140,7 @@ func move() {
 	function("move", "dst, src []int32")
 	dst, src, zero := base("dst"), base("src"), zeros(1)[0]
 	loop("sums", length("dst"), lanes, func() {
+		PREFETCHT0(at(src, blockBytes))
 		sum := load(at(src, 0))
 		VPADDD(at(dst, 0), sum, sum)
 		store(dst, sum)
@@ -158,6 +153,7 @@ func drain() {
 	dst, sums, zero, unit := base("dst"), base("sums"), zeros(1)[0], load(float("unit", 1.0/(1<<20)))
 	loop("sums", length("dst"), lanes, func() {
 		v := YMM()
+		PREFETCHT0(at(sums, blockBytes))
 		VCVTDQ2PS(at(sums, 0), v)
 		VMULPS(unit, v, v)
 		store(dst, v)

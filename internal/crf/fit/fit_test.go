@@ -1,0 +1,318 @@
+package fit_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"keymill/internal/crf"
+	"keymill/internal/crf/fit"
+	"keymill/internal/crf/index"
+	"keymill/internal/crf/loss"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+const (
+	unigrams = "U0:%x[0,0]\nU1:%x[-1,0]/%x[0,0]\nU2:%x[0,0]/%x[0,1]\nU3:%x[0,1]\n"
+	// The label columns have four labels and two.
+	fourLabels, twoLabels = 2, 3
+)
+
+func parse(template string) *crf.Template {
+	return must(crf.ParseTemplate("template", []byte(template)))
+}
+
+// sequences are random, with labels that the words partly tell.
+func sequences(n int) (all [][][]string) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range n {
+		columns, label := make([][]string, 4), 0
+		for range 1 + r.IntN(12) {
+			label = (label + r.IntN(2)) % 4
+			for c, cell := range []int{5*label + r.IntN(9), r.IntN(2 + label), label, label / 2} {
+				columns[c] = append(columns[c], fmt.Sprint(cell))
+			}
+		}
+		all = append(all, columns)
+	}
+	return all
+}
+
+func files(sequences [][][]string, n int) [][]byte {
+	files := make([][]byte, n)
+	for i, columns := range sequences {
+		file := &files[i*n/len(sequences)]
+		*file = crf.AppendRows(*file, columns)
+	}
+	return files
+}
+
+func train(t *testing.T, files [][]byte, template string, o fit.Options) (*crf.Model, []fit.Iteration) {
+	t.Helper()
+	var log []fit.Iteration
+	o.Features, o.Progress = 2, func(i fit.Iteration) { log = append(log, i) }
+	model, err := fit.Local(t.Context(), files, parse(template), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, log
+}
+
+func last(log []fit.Iteration) fit.Iteration { return log[len(log)-1] }
+
+// objective computes CRF++'s objective for a finished model with the Tagger,
+// which shares no lattice with training.
+func objective(m *crf.Model, sequences [][][]string, o fit.Options) (sum float64) {
+	tagger := m.NewTagger()
+	for _, columns := range sequences {
+		var gold []int
+		for _, label := range columns[o.Label] {
+			gold = append(gold, slices.Index(m.Labels, label))
+		}
+		tagger.Set(columns[:2])
+		sum -= math.Log(tagger.SpanProbability(0, gold))
+	}
+	for _, w := range m.Weights() {
+		if o.Algorithm == fit.L1 {
+			sum += math.Abs(float64(w)) / o.Cost
+		} else {
+			sum += float64(w*w) / 2 / o.Cost
+		}
+	}
+	return sum
+}
+
+func eachKind(t *testing.T, test func(t *testing.T, template string, o fit.Options)) {
+	for _, bigrams := range []string{"", "B", "B1:%x[0,1]"} {
+		for _, label := range []int{fourLabels, twoLabels} {
+			for _, algorithm := range []string{fit.L2, fit.L1} {
+				t.Run(fmt.Sprint(bigrams, ",", label, ",", algorithm), func(t *testing.T) {
+					test(t, unigrams+bigrams, fit.Options{Features: 2, Label: label, Algorithm: algorithm, Cost: 2, Threads: 1})
+				})
+			}
+		}
+	}
+}
+
+func TestModelIsTheMinimumOfCRFPlusPlusObjective(t *testing.T) {
+	data := sequences(30)
+	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+		o.Eta = 1e-8
+		model, log := train(t, files(data, 1), template, o)
+		best := objective(model, data, o)
+		if math.Abs(best/last(log).Objective-1) > 1e-5 {
+			t.Errorf("reported %g, but the model has %g", last(log).Objective, best)
+		}
+		if nonzero := len(slices.DeleteFunc(slices.Clone(model.Weights()), func(w float32) bool { return w == 0 })); o.Algorithm == fit.L1 &&
+			(nonzero != last(log).Active || nonzero > model.Size()/2) {
+			t.Errorf("%d of %d weights are not zero, and %d were reported", nonzero, model.Size(), last(log).Active)
+		}
+		// Moving one weight alone also tests that sharing rows lost nothing.
+		for i := 0; i < model.Size(); i += model.Size()/12 + 1 {
+			for _, step := range []float32{-0.05, 0.05} {
+				weights := slices.Clone(model.Weights())
+				weights[i] += step
+				moved := must(crf.NewModel(model.Template, model.Labels, model.Columns, model.Attributes, weights))
+				if got := objective(moved, data, o); got < best-1e-4 {
+					t.Fatalf("moving weight %d lowers the objective from %g to %g", i, best, got)
+				}
+			}
+		}
+	})
+}
+
+func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
+	data := files(sequences(30), 1)
+	_, log := train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Eta: 0.01})
+	calm := ""
+	for _, i := range log {
+		calm += map[bool]string{false: "-", true: "c"}[i.Diff < 0.01]
+	}
+	if strings.Index(calm, "ccc") != len(calm)-3 {
+		t.Errorf("the iterations were %s", calm)
+	}
+	_, log = train(t, data, unigrams+"B", fit.Options{Label: fourLabels, MaxIterations: 4})
+	if len(log) != 4 || !strings.HasPrefix(log[0].String(), "iter=0 terr=0.") || !strings.HasSuffix(log[0].String(), " diff=1.00000") {
+		t.Errorf("got %v", log)
+	}
+}
+
+// remote evaluates each shard as a worker would.
+func remote(layout *loss.Layout, shards [][]byte) fit.Objective {
+	var groups []*loss.Group
+	for i := range shards {
+		groups = append(groups, must(loss.NewGroup(shards[i:i+1], 0, 1)))
+	}
+	return func(ctx context.Context, weights []float32, sums *loss.Sums) error {
+		for _, group := range groups {
+			selection := must(loss.NewSelection(layout, group.Rows()))
+			must(0, selection.Add(sums, must(group.Reply(ctx, selection.Request(weights), 1))))
+		}
+		return nil
+	}
+}
+
+func prepare(files [][]byte, template string, o fit.Options) (*index.Index, [][]byte) {
+	x, shards, err := fit.Prepare(context.Background(), files, index.Spec{Template: parse(template), Features: 2, Labels: []int{o.Label}}, o)
+	return must(x, err), shards
+}
+
+func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
+	data := sequences(300)
+	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+		o.MaxIterations = 12
+		want, _ := train(t, files(data, 1), template, o)
+		o.Threads = 3
+		if got, _ := train(t, files(data, 4), template, o); !bytes.Equal(got.Marshal(), want.Marshal()) {
+			t.Error("three threads give another model")
+		}
+		x, shards := prepare(files(data, 3), template, o)
+		errCrash := errors.New("crash")
+		var checkpoint []byte
+		for { // crash after every iteration
+			trainer := must(fit.New(x, 0, o))
+			if checkpoint != nil {
+				must(0, trainer.Resume(checkpoint))
+			}
+			err := trainer.Run(t.Context(), remote(trainer.Layout(), shards), func(fit.Iteration) error {
+				checkpoint = trainer.Checkpoint()
+				return errCrash
+			})
+			if !errors.Is(err, errCrash) {
+				if !bytes.Equal(must(trainer.Model()).Marshal(), want.Marshal()) {
+					t.Errorf("workers and restarts give another model (error %v)", err)
+				}
+				return
+			}
+		}
+	})
+}
+
+// The digest is the same with and without assembly, and on every architecture.
+// When training is changed on purpose, raise fit.Version and renew it.
+func TestModelHasTheSameBitsEverywhere(t *testing.T) {
+	const want = "v2 d8a893ef69de5a54"
+	digest := sha256.New()
+	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+		model, _ := train(t, files(sequences(40), 1), template, o)
+		fmt.Fprintln(digest, model.Attributes, model.Weights())
+	})
+	if got := fmt.Sprintf("v%d %.8x", fit.Version, digest.Sum(nil)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestLabelColumnsShareAnIndex(t *testing.T) {
+	data, labels := files(sequences(30), 2), []int{twoLabels, fourLabels}
+	models := must(fit.LocalAll(t.Context(), data, index.Spec{Template: parse(unigrams + "B"), Features: 2, Labels: labels}, fit.Options{}))
+	for target, label := range labels {
+		if want, _ := train(t, data, unigrams+"B", fit.Options{Label: label}); !bytes.Equal(models[target].Marshal(), want.Marshal()) {
+			t.Errorf("target %d differs from the model trained alone", target)
+		}
+	}
+}
+
+func TestWarmStartReachesTheSameOptimum(t *testing.T) {
+	data := sequences(200)
+	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+		o.Eta = 1e-7
+		same, cold := train(t, files(data, 1), template, o)
+		// The earlier model saw less data, with other rules in another order.
+		earlier, _ := train(t, files(data[20:], 1), "U9:%x[1,1]\nU3:%x[0,1]\n"+strings.Replace(template, "U3", "#", 1), o)
+		for _, c := range []struct {
+			from  *crf.Model
+			start float64
+		}{{same, 1.00001 * last(cold).Objective}, {earlier, 0.8 * cold[0].Objective}} {
+			o.From = c.from
+			_, warm := train(t, files(data, 1), template, o)
+			if warm[0].Objective > c.start || math.Abs(last(warm).Objective/last(cold).Objective-1) > 1e-4 {
+				t.Errorf("warm from %v to %v, cold to %v", warm[0], last(warm), last(cold))
+			}
+		}
+	})
+}
+
+func TestWarmStartMatchesLabelsByName(t *testing.T) {
+	from := must(crf.NewModel(parse("U0:%x[0,0]\nB"), []string{"Z", "gone", "X"}, 2, []string{"B", "U0:gone", "U0:a"},
+		[]float32{1, 2, 3, 4, 5, 6, 7, 8, 9 /**/, 10, 11, 12 /**/, 13, 14, 15}))
+	model, _ := train(t, [][]byte{[]byte("a - X\nb - Y\nb - Z\n")}, "U0:%x[0,0]\nB", fit.Options{Label: 2, From: from, MaxIterations: 1})
+	want := map[string][]float32{"U0:a": {15, 0, 13}, "U0:b": {0, 0, 0}, "B": {9, 0, 7, 0, 0, 0, 3, 0, 1}}
+	for attribute, got := range model.Rows() {
+		if !slices.Equal(got, want[attribute]) {
+			t.Errorf("%s starts at %v, want %v", attribute, got, want[attribute])
+		}
+	}
+}
+
+func TestDamagedOrForeignCheckpointIsRefused(t *testing.T) {
+	o := fit.Options{Label: twoLabels, MaxIterations: 3}
+	x, shards := prepare(files(sequences(3), 1), unigrams, o)
+	trainer := must(fit.New(x, 0, o))
+	must(0, trainer.Run(t.Context(), remote(trainer.Layout(), shards), nil))
+	checkpoint := trainer.Checkpoint()
+	for i := range checkpoint {
+		changed := slices.Clone(checkpoint)
+		changed[i]++
+		if trainer.Resume(changed) == nil || trainer.Resume(checkpoint[:i]) == nil {
+			t.Fatalf("damage at byte %d was accepted", i)
+		}
+	}
+	o.Cost = 3
+	if err := must(fit.New(x, 0, o)).Resume(checkpoint); err == nil || !strings.Contains(err.Error(), "other data or settings") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMissingShardIsAnError(t *testing.T) {
+	o := fit.Options{Label: twoLabels}
+	x, shards := prepare(files(sequences(9), 3), unigrams, o)
+	trainer := must(fit.New(x, 0, o))
+	if err := trainer.Run(t.Context(), remote(trainer.Layout(), shards[1:]), nil); err == nil || !strings.Contains(err.Error(), "covers") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOversizedModelIsRefusedBeforeAllocation(t *testing.T) {
+	var file []byte
+	for i := range 1000 { // 1000 labels, so 10^6 weights for each bigram attribute
+		file = fmt.Appendf(file, "w%d - L%d\n", i, i)
+	}
+	// The first limit stops the index from being built, and the second the optimiser.
+	for _, limit := range []int64{1 << 30, 8 << 30} {
+		_, err := fit.Local(t.Context(), [][]byte{file}, parse("U0:%x[0,0]\nB7:%x[0,0]"), fit.Options{Features: 2, Label: 2, MaxMemory: limit})
+		for _, want := range []string{"1000000000 weights", "-f", `templates: "B7:%x[0,0]" (line 2`} {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q in it", err, want)
+			}
+		}
+	}
+}
+
+func TestExtremeSettingsStillTrain(t *testing.T) {
+	data := files(sequences(20), 1)
+	for _, o := range []fit.Options{{Cost: 1e-12}, {Cost: 1e-4}, {Cost: 1e12}, {Cost: 1e-4, Algorithm: fit.L1}, {Cost: 1e12, Algorithm: fit.L1}} {
+		o.Label, o.MaxIterations = fourLabels, 60
+		_, log := train(t, data, unigrams+"B", o)
+		if got := last(log).Objective / log[0].Objective; !(got <= 1) || o.Cost > 1 && got > 0.2 {
+			t.Errorf("%+v: from %v to %v", o, log[0], last(log))
+		}
+	}
+	for _, o := range []fit.Options{{Cost: -1}, {Cost: math.NaN()}, {Eta: -1}, {Algorithm: "MIRA"}, {MinCount: -1}} {
+		if o.Check() == nil {
+			t.Errorf("%+v was accepted", o)
+		}
+	}
+}
