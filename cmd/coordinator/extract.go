@@ -128,7 +128,9 @@ func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
 		return usagef("--given needs a model of typed mentions, such as scienceie, and %s ranks keyphrases", r.File.Name)
 	}
 	x, err := pipeline.OpenExtraction(ctx, r)
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		return jobs.ErrInterrupted
+	} else if err != nil {
 		return err
 	}
 	defer x.Close()

@@ -26,28 +26,28 @@ type earlierResult struct {
 	listed, covered bool
 }
 
-func (e *earlier) Reserved(item doc.Item) bool {
-	if len(e.results) == 0 {
+func (f *folder) Reserved(item doc.Item) bool {
+	if len(f.results) == 0 {
 		return false
 	}
-	r := e.results[source.Sum(item.ID)]
+	r := f.results[source.Sum(item.ID)]
 	return r.foreign && r.digest != source.Sum(Fingerprint(item))
 }
 
-func (e *earlier) Covers(item doc.Item) bool {
-	if len(e.results) == 0 {
+func (f *folder) Covers(item doc.Item) bool {
+	if len(f.results) == 0 {
 		return false
 	}
 	if item.Problem != "" {
-		e.unreadable[absolute(item.Source)] = true
+		f.unreadable[f.absolute(item.Source)] = true
 	}
 	key := source.Sum(item.ID)
-	r, ok := e.results[key]
+	r, ok := f.results[key]
 	if !ok {
 		return false
 	}
 	r.listed, r.covered = true, r.usable && r.digest == source.Sum(Fingerprint(item))
-	e.results[key] = r
+	f.results[key] = r
 	return r.covered
 }
 
@@ -79,7 +79,7 @@ func (f *folder) recall(sizes map[string]int64) error {
 	inputs := places{}
 	for _, input := range f.Inputs {
 		// Standard input is another input every time, unless all is being redone.
-		inputs[absolute(input)] = input != source.Stdin || !same
+		inputs[f.absolute(input)] = input != source.Stdin || !same
 	}
 	f.earlier = earlier{results: map[source.Digest]earlierResult{}, unreadable: places{}}
 	for _, p := range f.before.Parts {

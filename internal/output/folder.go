@@ -122,7 +122,7 @@ func (f *folder) write(r *Result) error {
 		f.failed++
 		return writeJSONLine(&f.failures, r.Failure)
 	}
-	e := entry{ID: r.Record.ID, Origin: absolute(r.Record.Source), Digest: r.Digest}
+	e := entry{ID: r.Record.ID, Origin: f.absolute(r.Record.Source), Digest: r.Digest}
 	start := f.open.records.Len()
 	var err error
 	if f.Format == Brat {

@@ -17,9 +17,9 @@ import (
 
 // spareInputs refuses a destination that would replace what the run reads.
 func spareInputs(ctx context.Context, o Options) error {
-	out := absolute(resolved(o.Path))
+	out := o.absolute(resolved(o.Path))
 	for _, input := range o.Inputs {
-		in := places{absolute(resolved(input)): true}
+		in := places{o.absolute(resolved(input)): true}
 		switch {
 		case in[out]:
 			return errors.New("it is also an input")
@@ -39,14 +39,14 @@ func resolved(name string) string {
 }
 
 // absolute spells an input, or a document's source, the same from any working folder.
-func absolute(name string) string {
+func (o Options) absolute(name string) string {
 	if name == source.Stdin || strings.HasPrefix(name, source.Stdin+"/") || strings.HasPrefix(name, source.Stdin+":") || source.IsS3(name) {
 		return strings.TrimSuffix(name, "/")
 	}
-	if abs, err := filepath.Abs(name); err == nil {
-		name = abs
+	if !filepath.IsAbs(name) { // filepath.Abs would cost two system calls a document
+		name = filepath.Join(o.workingFolder, name)
 	}
-	return strings.TrimSuffix(filepath.ToSlash(name), "/")
+	return strings.TrimSuffix(filepath.ToSlash(filepath.Clean(name)), "/")
 }
 
 // places is a set of absolute names of files, folders, archives and tables.

@@ -112,6 +112,8 @@ type Options struct {
 	// Settings is a digest of all that decides a record, apart from its
 	// document. A folder's results count only while it stays the same.
 	Settings string
+
+	workingFolder string
 }
 
 // Result is the outcome for one item: a record or a failure.
@@ -160,7 +162,10 @@ func Open(ctx context.Context, o Options) (Writer, error) {
 	return w, nil
 }
 
-func open(ctx context.Context, o Options) (Writer, error) {
+func open(ctx context.Context, o Options) (w Writer, err error) {
+	if o.workingFolder, err = os.Getwd(); err != nil {
+		return nil, err
+	}
 	if err := spareInputs(ctx, o); err != nil {
 		return nil, err
 	}

@@ -126,7 +126,8 @@ func (x *Extraction) next(ctx context.Context) (next listedItem, more bool) {
 func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
 		for count := 0; ; count++ {
-			next, more := listedItem{}, true
+			var next listedItem
+			var more bool
 			if count < len(x.head) {
 				next, x.head[count] = x.head[count], listedItem{}
 			} else if next, more = x.next(ctx); !more {
