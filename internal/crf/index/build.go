@@ -68,9 +68,21 @@ func (x *Index) readAttributes(parts [][]byte) ([]tally, error) {
 	}
 	tallies := make([]tally, count)
 	x.names = names{make([]byte, 0, bytes), make([]uint64, 0, count)}
-	for a, from := range sortedOrder(count, func(i int) uint64 { return unsorted[i].first }) {
+	order := sortedOrder(count, func(i int) uint64 { return unsorted[i].first })
+	// Short loops let many of these scattered reads wait for memory together.
+	for a, from := range order {
 		tallies[a] = unsorted[from]
-		x.names.append(spelled.at(int(from)))
+	}
+	for some := range slices.Chunk(order, lookahead) {
+		var found [lookahead][]byte
+		for i, from := range some {
+			found[i] = spelled.at(int(from))
+		}
+		for _, name := range found[:len(some)] {
+			x.names.append(name)
+		}
+	}
+	for a := range tallies {
 		x.Size[tallies[a].rule()].Attributes++
 	}
 	return tallies, nil

@@ -71,11 +71,9 @@ func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32,
 			counts = bigrams
 		}
 		e.apply(rule)
-		found = zeroed(found, len(e.firsts))
-		for i, at := range e.firsts {
-			if a := x.Find(e.spell(at)); a >= 0 && x.leads[a] {
-				found[i] = x.Row[a] + 1
-			}
+		found = found[:0]
+		for sites := range slices.Chunk(e.firsts, lookahead) {
+			found = x.appendLeads(found, &e, sites)
 		}
 		rows := byRule[r*len(s.all):]
 		for i, at := range e.sites {
@@ -86,6 +84,28 @@ func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32,
 		}
 	}
 	return byRule, total
+}
+
+// appendLeads appends the element of x.leads for the attribute at each site, or
+// zero if it was cut off.
+func (x *Index) appendLeads(dst []uint32, e *expansion, sites []site) []uint32 {
+	x.once.Do(x.makeFinder)
+	var hashes [lookahead]uint64
+	var attributes [lookahead]int
+	spelled := e.spell(sites)
+	for i := range sites {
+		hashes[i] = x.finder.hash(spelled.at(i))
+	}
+	x.finder.warm(&x.names, hashes[:len(sites)])
+	for i := range sites {
+		attributes[i] = x.finder.find(&x.names, spelled.at(i), hashes[i])
+	}
+	for _, a := range attributes[:len(sites)] {
+		if dst = append(dst, 0); a >= 0 {
+			dst[len(dst)-1] = x.leads[a]
+		}
+	}
+	return dst
 }
 
 // gold numbers a column's cells by their place among the labels.

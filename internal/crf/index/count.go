@@ -21,6 +21,9 @@ type tally struct {
 func (t *tally) rule() int     { return int(t.first & maxRules) }
 func (t *tally) token() uint64 { return t.first >> ruleBits }
 
+// tallyBytes is what appendTally adds to a short name with a small count.
+const tallyBytes = 19
+
 func appendTally(dst, name []byte, t tally) []byte {
 	dst = append(binary.AppendUvarint(dst, uint64(len(name))), name...)
 	dst = binary.AppendUvarint(dst, uint64(t.count))
@@ -52,7 +55,7 @@ func Count(spec Spec, name string, shard int, columns []byte, partitions int) (S
 	}
 	parts := make([][]byte, partitions)
 	for p := range parts {
-		parts[p] = countsFormat.Start(4 * len(s.all) * len(spec.Template.Rules) / partitions)
+		parts[p] = countsFormat.Start(8 * len(s.all) * len(spec.Template.Rules) / partitions)
 	}
 	origin := uint64(shard) << tokenBits
 	positions := make([]uint64, len(s.all))
@@ -69,11 +72,12 @@ func Count(spec Spec, name string, shard int, columns []byte, partitions int) (S
 			t.count++
 			t.signature += positions[at.token]
 		}
+		spelled := e.spell(e.firsts)
 		for a, at := range e.firsts {
 			tallies[a].first = (origin+uint64(at.token))<<ruleBits | uint64(r)
-			attribute := e.spell(at)
+			attribute := spelled.at(a)
 			p := uint64(crc32.Checksum(attribute, table)) * uint64(partitions) >> 32
-			parts[p] = appendTally(parts[p], attribute, tallies[a])
+			parts[p] = appendTally(grown(parts[p], len(attribute)+tallyBytes), attribute, tallies[a])
 		}
 	}
 	return s.summary(), parts, nil

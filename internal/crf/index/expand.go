@@ -121,9 +121,9 @@ type expansion struct {
 	attributes []uint32
 	firsts     []site
 
-	slots []uint32
-	pairs []uint64
-	name  []byte
+	slots   []uint32
+	pairs   []uint64
+	spelled names
 }
 
 func (e *expansion) apply(rule *crf.Rule) {
@@ -166,15 +166,22 @@ func (e *expansion) refine(c *column, row int32) {
 	e.pairs, e.firsts = pairs, firsts
 }
 
-// spell returns the attribute at a site. The next call overwrites it.
-func (e *expansion) spell(at site) []byte {
-	name := append(e.name[:0], e.rule.Text[0]...)
-	for i, cell := range e.rule.Cells {
-		c := e.sheet.features[cell.Column]
-		name = append(append(name, c.words[c.cells[int(at.cell)+cell.Row]]...), e.rule.Text[i+1]...)
+// spell returns the attributes at some sites. The next call overwrites them.
+func (e *expansion) spell(sites []site) *names {
+	text, ends := e.spelled.text[:0], e.spelled.ends[:0]
+	for _, at := range sites {
+		text = append(text, e.rule.Text[0]...)
+		for i, cell := range e.rule.Cells {
+			c := e.sheet.features[cell.Column]
+			text = append(text, c.words[c.cells[int(at.cell)+cell.Row]]...)
+			if after := e.rule.Text[i+1]; after != "" {
+				text = append(text, after...)
+			}
+		}
+		ends = append(ends, uint64(len(text)))
 	}
-	e.name = name
-	return name
+	e.spelled = names{text, ends}
+	return &e.spelled
 }
 
 // zeroed returns n zeros, in the memory of s if they fit.

@@ -73,8 +73,9 @@ type Index struct {
 	Counts []float32
 
 	names names
-	// leads marks the first attribute of each row, which stands for the others.
-	leads  []bool
+	// leads holds the row plus one of each row's first attribute, which stands
+	// for the others. Those have zero.
+	leads  []uint32
 	once   sync.Once
 	finder finder
 }
@@ -90,19 +91,31 @@ func (x *Index) Attributes() []string {
 
 // Find returns the number of an attribute, or -1.
 func (x *Index) Find(name []byte) int {
-	x.once.Do(func() {
-		x.finder = newFinder(len(x.Row) + 1)
-		for a := range x.Row {
-			x.finder.insert(a, x.finder.hash(x.names.at(a)))
-		}
-	})
+	x.once.Do(x.makeFinder)
 	return x.finder.find(&x.names, name, x.finder.hash(name))
 }
 
+func (x *Index) makeFinder() {
+	x.finder = newFinder(len(x.Row) + 1)
+	hashes := make([]uint64, 0, lookahead)
+	for from := 0; from < len(x.Row); from += lookahead {
+		hashes = hashes[:0]
+		for a := from; a < min(from+lookahead, len(x.Row)); a++ {
+			hashes = append(hashes, x.finder.hash(x.names.at(a)))
+		}
+		x.finder.warm(&x.names, hashes)
+		for i, hash := range hashes {
+			x.finder.insert(from+i, hash)
+		}
+	}
+}
+
 func (x *Index) countCopies() {
-	x.Copies, x.leads = make([]uint16, x.Total()), make([]bool, len(x.Row))
+	x.Copies, x.leads = make([]uint16, x.Total()), make([]uint32, len(x.Row))
 	for a, row := range x.Row {
-		x.leads[a] = x.Copies[row] == 0
+		if x.Copies[row] == 0 {
+			x.leads[a] = row + 1
+		}
 		x.Copies[row]++
 	}
 }

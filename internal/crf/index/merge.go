@@ -11,24 +11,41 @@ type Merger struct {
 // Bytes, but not the Index.
 func (m *Merger) Add(part []byte) error {
 	if m.finder.slots == nil {
-		m.finder = newFinder(len(part)/32 + 1)
+		room := len(part)/tallyBytes + 1
+		m.finder, m.tallies = newFinder(room), make([]tally, 0, room)
+		m.names = names{make([]byte, 0, len(part)), make([]uint64, 0, room)}
 	}
-	return readTallies(part, func(name []byte, t tally) {
-		hash := m.finder.hash(name)
-		if a := m.finder.find(&m.names, name, hash); a >= 0 {
-			old := &m.tallies[a]
-			*old = tally{old.count + t.count, old.signature + t.signature, min(old.first, t.first)}
-			return
+	names, hashes, tallies := make([][]byte, 0, lookahead), make([]uint64, 0, lookahead), make([]tally, 0, lookahead)
+	flush := func() {
+		m.finder.warm(&m.names, hashes)
+		for i, name := range names {
+			m.add(name, hashes[i], tallies[i])
 		}
-		m.finder.insert(len(m.tallies), hash)
-		m.names.append(name)
-		m.tallies = append(grown(m.tallies, 1), t)
+		names, hashes, tallies = names[:0], hashes[:0], tallies[:0]
+	}
+	defer flush()
+	return readTallies(part, func(name []byte, t tally) {
+		names, hashes, tallies = append(names, name), append(hashes, m.finder.hash(name)), append(tallies, t)
+		if len(names) == lookahead {
+			flush()
+		}
 	})
+}
+
+func (m *Merger) add(name []byte, hash uint64, t tally) {
+	if a := m.finder.find(&m.names, name, hash); a >= 0 {
+		old := &m.tallies[a]
+		*old = tally{old.count + t.count, old.signature + t.signature, min(old.first, t.first)}
+		return
+	}
+	m.finder.insert(len(m.tallies), hash)
+	m.names.append(name)
+	m.tallies = append(grown(m.tallies, 1), t)
 }
 
 // Bytes returns the partition: the attributes seen at least cutoff times.
 func (m *Merger) Bytes(cutoff int) []byte {
-	part := countsFormat.Start((len(m.names.text) + 19*len(m.tallies)) / max(1, cutoff))
+	part := countsFormat.Start((len(m.names.text) + tallyBytes*len(m.tallies)) / max(1, cutoff))
 	for a, t := range m.tallies {
 		if t.count >= cutoff {
 			part = appendTally(part, m.names.at(a), t)

@@ -60,6 +60,38 @@ func (f *finder) find(n *names, name []byte, hash uint64) int {
 	return -1
 }
 
+// lookahead is how many names are looked up together.
+const lookahead = 128
+
+// warm brings what find will read for these hashes into the cache. One find waits
+// for three reads in turn; here each loop's reads wait together. The result
+// means nothing, but keeps the compiler from dropping them.
+//
+//go:noinline
+func (f *finder) warm(n *names, hashes []uint64) (ignored uint64) {
+	for _, hash := range hashes {
+		ignored += f.slots[hash>>f.shift]
+	}
+	var buffer [lookahead]uint64
+	found, mask := buffer[:0], uint64(len(f.slots)-1)
+	for _, hash := range hashes {
+		i := hash >> f.shift
+		for f.slots[i] != 0 && (f.slots[i]^hash)>>32 != 0 {
+			i = (i + 1) & mask
+		}
+		if f.slots[i] != 0 {
+			found = append(found, uint64(uint32(f.slots[i])-1))
+		}
+	}
+	for i, number := range found {
+		found[i] = n.ends[number]
+	}
+	for _, end := range found {
+		ignored += uint64(n.text[end-1])
+	}
+	return ignored
+}
+
 // insert adds a new name. Numbers must come in order, from 0.
 func (f *finder) insert(number int, hash uint64) {
 	if 4*(number+1) > 3*len(f.slots) {
