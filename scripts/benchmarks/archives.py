@@ -14,14 +14,11 @@ import io
 import json
 import re
 import shutil
-import socket
-import subprocess
 import tarfile
-import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from harness import ROOT, Bench, BenchError, Command, Run, median
+from harness import Bench, BenchError, Command, Run, median
+from training_workers import nats, running
 
 TARBALLS = ("papers/elsevier-xml.tar.gz", "papers/pmc-jats.tar.gz")
 
@@ -88,38 +85,14 @@ def count_pages(pdf: Path) -> int:
 
 
 def two_workers_against_one(bench: Bench, archive: Path) -> None:
-    runs: dict[int, list[Run]] = {1: [], 2: []}
-    for _ in range(1 if bench.sliver else 3):
-        for workers, times in runs.items():
-            with cluster(bench, workers) as url:
-                times.append(bench.measure(extract(bench, "--nats", url, archive), cores=2))
-    bench.compare("two workers", median(runs[2]).wall, "one worker", median(runs[1]).wall, "s", at_least=1.7)
+    with nats(bench) as url:
+        rounds = [[on_workers(bench, url, workers, archive) for workers in (1, 2)] for _ in range(1 if bench.sliver else 3)]
+    one, two = (median(runs).wall for runs in zip(*rounds, strict=True))
+    bench.compare("two workers", two, "one worker", one, "s", at_least=1.7)
 
 
-@contextlib.contextmanager
-def cluster(bench: Bench, workers: int) -> Iterator[str]:
-    """Start NATS and workers, each worker on a core of its own, and give the server's URL."""
-    server = subprocess.check_output(["go", "tool", "-n", "nats-server"], cwd=ROOT, text=True).strip()
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    url = f"nats://127.0.0.1:{port}"
-    with contextlib.ExitStack() as running:
-
-        def start(cores: list[int], *command: str | Path) -> None:
-            pinned = ["taskset", "-c", ",".join(map(str, cores)), *command]
-            process = running.enter_context(subprocess.Popen(pinned, env=bench.env, stderr=subprocess.DEVNULL))
-            running.callback(process.terminate)
-
-        start(bench.cores(2), server, "-js", "-sd", bench.scratch / "nats", "-a", "127.0.0.1", "-p", str(port))
-        wait_for(port)
-        for core in bench.cores(2)[:workers]:
-            start([core], bench.worker, "--nats", url, "--threads", "1")
-        yield url
-
-
-def wait_for(port: int) -> None:
-    for _ in range(600):
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.05)
-    raise BenchError("nats-server did not start")
+def on_workers(bench: Bench, url: str, workers: int, archive: Path) -> Run:
+    with contextlib.ExitStack() as stack:
+        for core in bench.cores(workers):
+            stack.enter_context(running(bench, ["taskset", "-c", str(core), bench.worker, "--nats", url, "--threads", "1"]))
+        return bench.measure(extract(bench, "--nats", url, archive), cores=2)
