@@ -22,6 +22,7 @@ const (
 	opDone    = "done"
 	opFailed  = "failed"
 	opUnknown = "unknown" // it does not hold the group
+	opLeaving = "leaving" // it was told to stop
 )
 
 // Every call has a subject of its own, which names the run's random token and
@@ -39,7 +40,9 @@ var (
 	// ErrRebuild marks a worker's error that rebuilding the shards would cure.
 	ErrRebuild = errors.New("a shard is missing or damaged")
 
-	errLost     = errors.New("no answer")
+	errLost = errors.New("no answer")
+	// errAbsent is a loss for which the shards cannot be to blame.
+	errAbsent   = fmt.Errorf("%w: the worker was gone before the call, or was told to stop", errLost)
 	errUnloaded = errors.New("the worker no longer holds its shards")
 )
 
@@ -72,6 +75,8 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 
 	h, inline, err := awaitReply(ctx, replies, patience)
 	switch {
+	case errors.Is(err, nats.ErrNoResponders), h.Op == opLeaving:
+		return answer{}, errAbsent
 	case err != nil:
 		return answer{}, lost(err)
 	case h.Op == opUnknown:
@@ -97,8 +102,10 @@ func awaitReply(ctx context.Context, replies <-chan *nats.Msg, patience time.Dur
 		case <-time.After(patience):
 			return header{}, nil, nats.ErrTimeout
 		case m := <-replies:
-			if len(m.Data) == 0 {
+			if m.Header.Get("Status") == "503" {
 				return header{}, nil, nats.ErrNoResponders
+			} else if len(m.Data) == 0 {
+				return header{}, nil, errors.New("the call broke down")
 			}
 			if h, inline, err := parseFrame(m.Data); err != nil || h.Op != opBusy {
 				return h, inline, err

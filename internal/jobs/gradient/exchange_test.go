@@ -77,8 +77,8 @@ func (c *cluster) connect() *nats.Conn {
 }
 
 // worker starts a worker that calls before ahead of each evaluation.
-func (c *cluster) worker(name string, before func(context.Context, *nats.Conn) error) {
-	nc := c.connect()
+func (c *cluster) worker(name string, before func(context.Context, *nats.Conn) error) (nc *nats.Conn, drain func()) {
+	nc = c.connect()
 	s := &Server{Conn: nc, Prefix: "test", Name: name, Threads: 1}
 	s.Load = func(_ context.Context, _ []byte, shards []string) (Group, error) {
 		g := testGroup{before: func(ctx context.Context) error { return before(ctx, nc) }}
@@ -88,7 +88,9 @@ func (c *cluster) worker(name string, before func(context.Context, *nats.Conn) e
 		}
 		return g, nil
 	}
-	go func() { _ = s.Run(c.Context()) }()
+	ctx, drain := context.WithCancel(c.Context())
+	go func() { _ = s.Run(ctx) }()
+	return nc, drain
 }
 
 func healthy(context.Context, *nats.Conn) error { return nil }
@@ -246,6 +248,43 @@ func TestShardsThatKillEveryWorkerAreBlamed(t *testing.T) {
 	if n := deaths.Load(); n > maxLosses {
 		t.Errorf("%d workers died", n)
 	}
+}
+
+func TestWorkersThatDiedTogetherDoNotIncriminateShards(t *testing.T) {
+	c := newCluster(t)
+	var pool []*nats.Conn
+	for i := range 2 * maxLosses {
+		nc, _ := c.worker(strconv.Itoa(i), healthy)
+		pool = append(pool, nc)
+	}
+	x := c.open(len(pool))
+	for _, nc := range pool {
+		nc.Close()
+	}
+	go func() {
+		<-c.waiting
+		c.worker("new", healthy)
+	}()
+	c.evaluate(x)
+}
+
+func TestWorkersThatDrainDoNotIncriminateShards(t *testing.T) {
+	c := newCluster(t)
+	for i := range maxLosses + 1 {
+		busy, begin := context.WithCancel(t.Context())
+		_, drain := c.worker(strconv.Itoa(i), func(ctx context.Context, _ *nats.Conn) error {
+			begin()
+			<-ctx.Done()
+			return ctx.Err()
+		})
+		context.AfterFunc(busy, drain)
+	}
+	x := c.open(maxLosses + 1)
+	go func() {
+		<-c.waiting
+		c.worker("new", healthy)
+	}()
+	c.evaluate(x)
 }
 
 func TestPlanTakesOnlyWorkersThatPay(t *testing.T) {

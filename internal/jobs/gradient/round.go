@@ -167,7 +167,10 @@ func (r *round) reassign(ctx context.Context, o outcome) error {
 	if errors.Is(o.err, errLost) {
 		r.roster.forget(g.worker.Subject)
 	}
-	if s.losses++; s.losses >= maxLosses {
+	if !errors.Is(o.err, errAbsent) {
+		s.losses++
+	}
+	if s.losses >= maxLosses {
 		return fmt.Errorf("%d workers were lost while they held the same %d shards, the last being %s (%w): see whether they ran out of memory",
 			s.losses, len(g.shards), g.worker.Name, o.err)
 	}

@@ -81,7 +81,7 @@ func (s *Server) Run(ctx context.Context) error {
 
 // serve answers one call. Whatever it fails to send, the caller takes for a
 // lost worker.
-func (s *Server) serve(ctx context.Context, m *nats.Msg) {
+func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	h, inline, err := parseFrame(m.Data)
 	if err != nil {
 		return
@@ -90,7 +90,7 @@ func (s *Server) serve(ctx context.Context, m *nats.Msg) {
 		s.groups.drop(h.Group)
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(serving)
 	defer cancel()
 	ended, err := s.Conn.Subscribe(m.Reply+hangUp, func(*nats.Msg) { cancel() })
 	if err != nil {
@@ -101,8 +101,11 @@ func (s *Server) serve(ctx context.Context, m *nats.Msg) {
 	stopBeating := beat(m)
 	reply, body, err := s.answer(ctx, h, inline, m.Reply)
 	stopBeating()
-	if err != nil {
-		_ = m.Respond(nil) // reads as "no responders": try elsewhere
+	if serving.Err() != nil {
+		_ = m.Respond(header{Op: opLeaving}.frame(nil))
+		return
+	} else if err != nil {
+		_ = m.Respond(nil) // try elsewhere
 		return
 	}
 	message, withdraw, err := pack(s.Conn, reply, body, m.Reply+replyBody)
