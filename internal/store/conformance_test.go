@@ -32,7 +32,7 @@ func openFake(t *testing.T, handler http.Handler) Store {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	s, err := openS3(t.Context(), "s3://bucket/some/prefix/", fakeConfig(server.URL))
+	s, err := OpenS3(t.Context(), "s3://bucket/some/prefix/", fakeConfig(server.URL))
 	check(t, err)
 	return s
 }

@@ -28,7 +28,8 @@ type bucket struct {
 	selfHosted bool
 }
 
-func openS3(ctx context.Context, location string, config S3Config) (Store, error) {
+// OpenS3 is Open for an s3:// location, with settings that need not come from the environment.
+func OpenS3(ctx context.Context, location string, config S3Config) (Store, error) {
 	name, prefix, err := ParseS3URL(location)
 	if err != nil {
 		return nil, err

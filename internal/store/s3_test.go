@@ -34,7 +34,7 @@ func TestBadLocationsAreExplainedWithoutSecrets(t *testing.T) {
 	}
 	closed := testenv.FreeAddress(t)
 	for endpoint, want := range map[string]string{"http://" + closed: closed, "http://me:hunter2@" + closed: "no path, user or password"} {
-		_, err := openS3(t.Context(), "s3://bucket", fakeConfig(endpoint))
+		_, err := OpenS3(t.Context(), "s3://bucket", fakeConfig(endpoint))
 		wantMessage(t, err, want)
 	}
 }
@@ -79,12 +79,12 @@ func TestAPrivateAuthority(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	config := fakeConfig(server.URL)
-	_, err := openS3(t.Context(), "s3://bucket", config)
+	_, err := OpenS3(t.Context(), "s3://bucket", config)
 	wantMessage(t, err, "certificate")
 
 	config.CABundle = filepath.Join(t.TempDir(), "ca.pem")
 	check(t, os.WriteFile(config.CABundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	s, err := openS3(t.Context(), "s3://bucket", config)
+	s, err := OpenS3(t.Context(), "s3://bucket", config)
 	check(t, err)
 	check(t, s.Put(t.Context(), "a", []byte("x")))
 }
@@ -118,7 +118,7 @@ func TestWhichCredentialsSignARequest(t *testing.T) {
 		},
 	} {
 		env["AWS_ENDPOINT_URL"] = server.URL
-		_, err := openS3(t.Context(), "s3://bucket", StoreS3Config(func(name string) string { return env[name] }))
+		_, err := OpenS3(t.Context(), "s3://bucket", StoreS3Config(func(name string) string { return env[name] }))
 		if got := authorization.Load(); err != nil || got != want {
 			t.Errorf("signed as %q, want %q: %v", got, want, err)
 		}

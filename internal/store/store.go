@@ -56,7 +56,7 @@ func Open(ctx context.Context, location string) (Store, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
 	case isURL && strings.EqualFold(scheme, "s3"):
-		return openS3(ctx, location, StoreS3Config(os.Getenv))
+		return OpenS3(ctx, location, StoreS3Config(os.Getenv))
 	case isURL:
 		return nil, fmt.Errorf("a store is a folder or s3://bucket/prefix, not a %s:// address (an S3 server's address goes in AWS_ENDPOINT_URL)", scheme)
 	case location == "":

@@ -2,9 +2,11 @@ package testenv
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -67,6 +69,9 @@ func (p *Process) Output() string {
 	return p.output.String()
 }
 
+// ID returns the process ID.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Signal sends a signal, unless the process has exited.
 func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 
@@ -95,13 +100,18 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// FreeAddress returns a loopback HOST:PORT on which nothing listens.
+// FreeAddress returns a loopback HOST:PORT on which nothing listens. The port is
+// below those that the system hands out, so it stays free while a server restarts.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for tries := 1; ; tries++ {
+		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(10000+rand.IntN(22000)))
+		if err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
+		if tries == 100 {
+			t.Fatal(err)
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
