@@ -37,7 +37,9 @@ func GoldRecord(d *doc.Document) doc.Record {
 		})
 	}
 	for _, g := range d.Relations {
-		r.Relations = append(r.Relations, doc.Relation{Type: g.Type, From: id(g.From), To: id(g.To), Symmetric: g.Symmetric})
+		if !g.Implied { // the official scorer reads one pair of a "*" line
+			r.Relations = append(r.Relations, doc.Relation{Type: g.Type, From: id(g.From), To: id(g.To), Symmetric: g.Symmetric})
+		}
 	}
 	return r
 }
