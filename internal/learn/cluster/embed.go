@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"keymill/internal/learn/vector"
+)
+
+// reach is how many neighbours on each side are a word's contexts. Each offset
+// counts apart, which brings together words that can take each other's place.
+const reach = 2
+
+// powerSteps is the number of rounds of subspace iteration.
+const powerSteps = 4
+
+// Embed returns a vector of unit length for each word of the vocabulary.
+func (c *Corpus) Embed(vocabulary []Word, dimensions int) [][]float32 {
+	rows, columns := c.count(vocabulary)
+	weigh(rows, columns)
+
+	random := rand.New(rand.NewPCG(1, 1))
+	vectors := vector.Matrix(len(rows), dimensions)
+	for _, v := range vectors {
+		for i := range v {
+			v[i] = random.Float32() - 0.5
+		}
+	}
+	// U ← orthonormal(A Aᵀ U) tends to A's leading left singular vectors.
+	for range powerSteps {
+		byContext := vector.Matrix(columns, dimensions)
+		for w, row := range rows {
+			for _, cell := range row {
+				vector.AddScaled(byContext[cell.column], cell.value, vectors[w])
+			}
+		}
+		for w, row := range rows {
+			clear(vectors[w])
+			for _, cell := range row {
+				vector.AddScaled(vectors[w], cell.value, byContext[cell.column])
+			}
+		}
+		orthonormalize(vectors, dimensions)
+	}
+	for _, v := range vectors {
+		vector.Normalize(v)
+	}
+	return vectors
+}
+
+type cell struct {
+	column int32
+	value  float32
+}
+
+// count returns how often each word has each context, and the number of contexts.
+func (c *Corpus) count(vocabulary []Word) (rows [][]cell, columns int) {
+	text, occurrences := c.positions(vocabulary)
+	block := len(vocabulary) + 1 // the contexts of one offset
+	counts := make([]float32, block*2*reach)
+	var seen []int32
+	for _, places := range occurrences {
+		for _, at := range places {
+			for side, step := range [2]int{-1, 1} {
+				for distance := range reach {
+					i := int(at) + step*(distance+1)
+					if i < 0 || text[i] == boundary {
+						break
+					}
+					column := block*(2*distance+side) + int(text[i])
+					if counts[column]++; counts[column] == 1 {
+						seen = append(seen, int32(column))
+					}
+				}
+			}
+		}
+		row := make([]cell, len(seen))
+		for i, column := range seen {
+			row[i], counts[column] = cell{column, counts[column]}, 0
+		}
+		rows, seen = append(rows, row), seen[:0]
+	}
+	return rows, len(counts)
+}
+
+// weigh turns counts into positive pointwise mutual information. The contexts'
+// counts are raised to the power 3/4, which keeps rare ones from dominating.
+func weigh(rows [][]cell, columns int) {
+	smoothed := make([]float64, columns)
+	for _, row := range rows {
+		for _, c := range row {
+			smoothed[c.column] += float64(c.value)
+		}
+	}
+	total := 0.0
+	for i, n := range smoothed {
+		smoothed[i] = math.Pow(n, 0.75)
+		total += smoothed[i]
+	}
+	for w, row := range rows {
+		sum := 0.0
+		for _, c := range row {
+			sum += float64(c.value)
+		}
+		rows[w] = row[:0]
+		for _, c := range row {
+			if pmi := math.Log(float64(c.value) * total / (sum * smoothed[c.column])); pmi > 0 {
+				rows[w] = append(rows[w], cell{c.column, float32(pmi)})
+			}
+		}
+	}
+}
+
+// orthonormalize applies the modified Gram-Schmidt process to m's columns.
+func orthonormalize(m [][]float32, dimensions int) {
+	columns := vector.Matrix(dimensions, len(m))
+	for j, column := range columns {
+		for i := range m {
+			column[i] = m[i][j]
+		}
+		for _, earlier := range columns[:j] {
+			vector.AddScaled(column, -vector.Dot(column, earlier), earlier)
+		}
+		vector.Normalize(column)
+		for i := range m {
+			m[i][j] = column[i]
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package network
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+const formatVersion = 1
+
+// A stored model is little-endian 32-bit words: the version, the numbers of
+// classes, inputs and sparse features, the features' hashes in order, and then
+// the sparse, dense, bias and output weights.
+const headerWords = 4
+
+// Marshal serialises the model.
+func (m *Model) Marshal() []byte {
+	features := slices.Sorted(maps.Keys(m.rows))
+	words := append([]uint32{formatVersion, uint32(m.classes), uint32(m.inputs), uint32(len(features))}, features...)
+	var sparse []float32
+	for _, feature := range features {
+		sparse = append(sparse, m.sparseRow(m.rows[feature])...)
+	}
+	for _, w := range slices.Concat(sparse, m.dense, m.bias, m.output) {
+		words = append(words, math.Float32bits(w))
+	}
+	data := make([]byte, 0, 4*len(words))
+	for _, word := range words {
+		data = binary.LittleEndian.AppendUint32(data, word)
+	}
+	return data
+}
+
+// Unmarshal reads what Marshal wrote.
+func Unmarshal(data []byte) (*Model, error) {
+	damaged := errors.New("the network is damaged")
+	if len(data) < 4*headerWords {
+		return nil, damaged
+	}
+	next := func() uint32 {
+		word := binary.LittleEndian.Uint32(data)
+		data = data[4:]
+		return word
+	}
+	if version := next(); version != formatVersion {
+		return nil, fmt.Errorf("the network has format version %d, and this keymill reads version %d", version, formatVersion)
+	}
+	classes, inputs, features := int(next()), int(next()), int(next())
+	if classes < 1 || max(classes, inputs) > 1<<16 ||
+		len(data) != 4*(features*(1+classes)+(hidden+classes)*(inputs+1)+classes*hidden) {
+		return nil, damaged
+	}
+	m := &Model{classes: classes, inputs: inputs, rows: make(map[uint32]int32, features)}
+	for row := range features {
+		m.rows[next()] = int32(row)
+	}
+	m.allocate(features)
+	for _, weights := range [][]float32{m.sparse, m.dense, m.bias, m.output} {
+		for i := range weights {
+			if weights[i] = math.Float32frombits(next()); !(max(weights[i], -weights[i]) < 1e6) {
+				return nil, damaged
+			}
+		}
+	}
+	return m, nil
+}
