@@ -9,11 +9,12 @@ import (
 	"keymill/internal/recipe/bhaskar"
 	"keymill/internal/recipe/keyphrases"
 	"keymill/internal/recipe/ntnu"
+	"keymill/internal/recipe/scienceie"
 )
 
 // All returns every recipe.
 func All() []recipe.Recipe {
-	return []recipe.Recipe{keyphrases.Recipe(), bhaskar.Recipe(), ntnu.Recipe()}
+	return []recipe.Recipe{keyphrases.Recipe(), bhaskar.Recipe(), ntnu.Recipe(), scienceie.Recipe()}
 }
 
 // Find returns the recipe of that name.

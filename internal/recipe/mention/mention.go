@@ -109,7 +109,9 @@ func Sort(mentions []Mention) {
 func BySentence(d *doc.Document, mentions []Mention) [][]int {
 	indexes := make([][]int, len(d.Sentences))
 	for i, m := range mentions {
-		indexes[m.Sentence] = append(indexes[m.Sentence], i)
+		if m.Len() > 0 {
+			indexes[m.Sentence] = append(indexes[m.Sentence], i)
+		}
 	}
 	return indexes
 }

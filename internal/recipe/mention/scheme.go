@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/recipe"
@@ -20,6 +21,8 @@ const maxTypes = 200
 type Scheme struct {
 	Types     []string       `json:"types"`
 	Relations []RelationType `json:"relations"`
+	// Mentions is how many the corpus has.
+	Mentions int `json:"mentions"`
 }
 
 // RelationType is one type of relation.
@@ -29,6 +32,17 @@ type RelationType struct {
 	// Backward is set when the first argument mostly comes later in the text
 	// than the second, as with Hyponym-of in "metals such as iron".
 	Backward bool `json:"backward,omitempty"`
+	// Arguments lists, in order, the types of mention that it has been seen to
+	// join: the first's, a space, and the second's.
+	Arguments []string `json:"arguments"`
+}
+
+// Joins reports whether the corpus has this relation from one type to another.
+func (r RelationType) Joins(from, to string) bool {
+	return slices.ContainsFunc(r.Arguments, func(pair string) bool {
+		a, b, _ := strings.Cut(pair, " ")
+		return a == from && b == to || r.Symmetric && a == to && b == from
+	})
 }
 
 // census counts the labels of some documents by type.
@@ -36,15 +50,17 @@ type census struct {
 	Mentions map[string]int
 	// Relations are counted under all three of these that apply.
 	Relations, Symmetric, Backward map[string]int
+	// Arguments is by the type of relation and those of its arguments, with spaces between.
+	Arguments map[string]int
 }
 
 func newCensus() census {
-	return census{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
+	return census{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
 }
 
 // CensusStep is the step that Survey runs. Each recipe lists its own.
 func CensusStep(recipeName string) recipe.Step {
-	return recipe.Step{Name: recipeName + "-census", Version: 1, Run: takeCensus}
+	return recipe.Step{Name: recipeName + "-census", Version: 2, Run: takeCensus}
 }
 
 func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
@@ -61,6 +77,7 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 				continue
 			}
 			c.Relations[r.Type]++
+			c.Arguments[r.Type+" "+gold[r.From].Type+" "+gold[r.To].Type]++
 			if r.Symmetric {
 				c.Symmetric[r.Type]++
 			} else if gold[r.From].Span.Start > gold[r.To].Span.Start {
@@ -108,6 +125,7 @@ func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe
 		add(total.Relations, c.Relations)
 		add(total.Symmetric, c.Symmetric)
 		add(total.Backward, c.Backward)
+		add(total.Arguments, c.Arguments)
 	}
 	return total.scheme()
 }
@@ -129,7 +147,15 @@ func (c census) scheme() (*Scheme, error) {
 	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions))}
 	for _, name := range slices.Sorted(maps.Keys(c.Relations)) {
 		n := c.Relations[name]
-		s.Relations = append(s.Relations, RelationType{name, 2*c.Symmetric[name] > n, 2*c.Backward[name] > n})
+		s.Relations = append(s.Relations, RelationType{Name: name, Symmetric: 2*c.Symmetric[name] > n, Backward: 2*c.Backward[name] > n})
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Arguments)) {
+		name, pair, _ := strings.Cut(key, " ")
+		r := &s.Relations[s.Relation(name)]
+		r.Arguments = append(r.Arguments, pair)
+	}
+	for _, n := range c.Mentions {
+		s.Mentions += n
 	}
 	return s, nil
 }

@@ -1,0 +1,99 @@
+package scienceie
+
+import (
+	"fmt"
+	"slices"
+
+	"keymill/internal/crf"
+	"keymill/internal/recipe/mention"
+)
+
+const (
+	// minProbability is the CRF's probability from which a span is looked at more closely.
+	minProbability = 0.03
+	maxSpanTokens  = 40
+)
+
+// candidate is a span that the CRF finds possible.
+type candidate struct {
+	mention.Range
+	sentence *sentence
+	// The CRF's probabilities: of this very span, that some mention starts at
+	// its first token, and that some mention ends at its last.
+	probability, starts, ends float64
+}
+
+// proposer lists candidates. It serves one goroutine.
+type proposer struct {
+	*crf.Tagger
+	ids [5]int // the model's index of each of spanLabels
+	// marginals is by token and then label, and path is a span's labels.
+	marginals [][outside]float64
+	path      []int
+}
+
+func newProposer(m *crf.Model) *proposer {
+	p := &proposer{Tagger: m.NewTagger()}
+	for i, label := range spanLabels() {
+		p.ids[i] = slices.Index(m.Labels, label)
+	}
+	return p
+}
+
+func checkSpanLabels(m *crf.Model) error {
+	for _, label := range spanLabels() {
+		if !slices.Contains(m.Labels, label) {
+			return fmt.Errorf("the model of spans lacks the label %s", label)
+		}
+	}
+	return nil
+}
+
+// propose returns a passage's candidates, by start and then by end. The best
+// labelling alone would miss most mentions whose edges are in doubt.
+func (p *proposer) propose(passage *passage) []candidate {
+	var found []candidate
+	for i := range passage.sentences {
+		s := &passage.sentences[i]
+		p.Set(s.columns)
+		p.marginals = slices.Grow(p.marginals[:0], len(s.tokens))[:len(s.tokens)]
+		for t := range p.marginals {
+			for label := range outside {
+				p.marginals[t][label] = p.Marginal(t, p.ids[label])
+			}
+		}
+		for first := range s.tokens {
+			found = p.appendFrom(found, s, first)
+		}
+	}
+	return found
+}
+
+// appendFrom appends the candidates that start at one token. No span is more
+// probable than any of its labels, which ends the search early.
+func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candidate {
+	m := p.marginals
+	add := func(last int, probability float64) {
+		if probability >= minProbability {
+			found = append(found, candidate{
+				mention.Range{Sentence: s.index, First: first, Limit: last + 1}, s,
+				probability, m[first][begin] + m[first][single], m[last][end] + m[last][single],
+			})
+		}
+	}
+	add(first, m[first][single])
+	if m[first][begin] < minProbability {
+		return found
+	}
+	p.path = append(p.path[:0], p.ids[begin])
+	for last := first + 1; last < min(len(m), first+maxSpanTokens); last++ {
+		if m[last][end] >= minProbability {
+			add(last, p.SpanProbability(first, append(p.path, p.ids[end])))
+		}
+		if m[last][inside] < minProbability {
+			break
+		}
+		p.path = append(p.path, p.ids[inside])
+	}
+	return found
+}

@@ -1,0 +1,173 @@
+package scienceie
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/featurize"
+	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/words"
+)
+
+// A document of more than maxPassage tokens is read in passages of about
+// usualPassage. So a word's count means the same in a paper as in an abstract,
+// and time is linear in the document's length.
+const (
+	maxPassage   = 400
+	usualPassage = 200
+)
+
+// reader turns documents into passages. It is safe for concurrent use.
+type reader struct {
+	table    *words.Table
+	lexicons []*featurize.Matcher
+}
+
+// passage is a run of sentences, with what is known of their words.
+type passage struct {
+	sentences []sentence
+	// terms numbers each token by its word, singular or plural. Each sentence
+	// has a -1 before and after it. places lists where each term occurs.
+	terms  []int32
+	places [][]int32
+}
+
+type sentence struct {
+	tokens doc.Sentence
+	// index is the sentence's place in its document, and number in its passage.
+	index, number int
+	// offset is where its tokens start in the passage's terms.
+	offset  int
+	words   []words.Word
+	columns [][]string
+}
+
+// cell reads a column, and gives "_" outside the sentence.
+func (s *sentence) cell(column, token int) string {
+	if token < 0 || token >= len(s.tokens) {
+		return "_"
+	}
+	return s.columns[column][token]
+}
+
+func (s *sentence) word(token int) string { return s.cell(wordColumn, token) }
+func (s *sentence) tag(token int) string  { return s.cell(tagColumn, token) }
+
+// entry is the word table's record of a token, and nil outside the sentence.
+func (s *sentence) entry(token int) words.Word {
+	if token < 0 || token >= len(s.tokens) {
+		return nil
+	}
+	return s.words[token]
+}
+
+// head is the last token of a range before any preposition or bracket.
+func (s *sentence) head(r mention.Range) int {
+	for i := r.First + 1; i < r.Limit; i++ {
+		if tag := s.tag(i); (tag == "IN" || tag == "TO" || tag == "-LRB-") && s.word(i-1) != "-" {
+			return i - 1
+		}
+	}
+	return r.Limit - 1
+}
+
+func (r *reader) passages(d *doc.Document) iter.Seq[*passage] {
+	return func(yield func(*passage) bool) {
+		roles := abbreviationRoles(d)
+		left := 0
+		for _, s := range d.Sentences {
+			left += len(s)
+		}
+		for first := 0; first < len(d.Sentences); {
+			want := usualPassage
+			if left <= maxPassage {
+				want = left
+			}
+			limit := first
+			for ; want > 0; limit++ {
+				want -= len(d.Sentences[limit])
+				left -= len(d.Sentences[limit])
+			}
+			if !yield(r.read(d.Sentences[first:limit], first, roles[first:limit])) {
+				return
+			}
+			first = limit
+		}
+	}
+}
+
+func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string) *passage {
+	p := &passage{sentences: make([]sentence, len(sentences)), terms: []int32{-1}}
+	ids := make(map[string]int32, usualPassage)
+	var counts []int
+	for i, tokens := range sentences {
+		s := &p.sentences[i]
+		*s = sentence{tokens: tokens, index: firstIndex + i, number: i, offset: len(p.terms)}
+		r.fillColumns(s, roles[i])
+		for _, word := range s.columns[wordColumn] {
+			term := strings.TrimSuffix(word, "s")
+			id, ok := ids[term]
+			if !ok {
+				id = int32(len(ids))
+				ids[term], counts = id, append(counts, 0)
+			}
+			counts[id]++
+			p.terms = append(p.terms, id)
+		}
+		p.terms = append(p.terms, -1)
+	}
+	free := make([]int32, len(p.terms))
+	p.places = make([][]int32, len(counts))
+	for id, n := range counts {
+		p.places[id], free = free[:0:n], free[n:]
+	}
+	for at, id := range p.terms {
+		if id >= 0 {
+			p.places[id] = append(p.places[id], int32(at))
+		}
+	}
+	for _, s := range p.sentences {
+		for t := range s.tokens {
+			s.columns[repeatsColumn][t] = digit(min(4, counts[p.terms[s.offset+t]]))
+		}
+	}
+	return p
+}
+
+// occurrences tells of the places in a passage that have the terms of one range.
+type occurrences struct {
+	// first is the place of the earliest, and so names the phrase.
+	first int32
+	// sameLeft and sameRight count those that have the range's neighbour too.
+	count, earlier, sameLeft, sameRight int
+}
+
+func (p *passage) occurrences(s *sentence, r mention.Range) occurrences {
+	start, limit := s.offset+r.First, s.offset+r.Limit
+	var o occurrences
+	for _, place := range p.places[p.terms[start]] {
+		from, to := int(place), int(place)+r.Len()
+		if to >= len(p.terms) || !slices.Equal(p.terms[from:to], p.terms[start:limit]) {
+			continue
+		}
+		if o.count++; o.count == 1 {
+			o.first = place
+		}
+		o.earlier += one(from < start)
+		o.sameLeft += one(p.terms[from-1] == p.terms[start-1])
+		o.sameRight += one(p.terms[to] == p.terms[limit])
+	}
+	return o
+}
+
+func one(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+// digit spells a number from 0 to 9.
+func digit(n int) string { return "0123456789"[n : n+1] }

@@ -1,0 +1,53 @@
+// Package scienceie is keymill's own method for typed mentions and relations.
+//
+// A CRF gives every span a probability of being a mention. A reranker, trained
+// on what CRFs say of documents that they have not seen, judges the possible
+// spans with all the passage in view. A classifier types them, and another
+// relates pairs of them.
+package scienceie
+
+import (
+	"context"
+	_ "embed"
+
+	"keymill/internal/doc"
+	"keymill/internal/recipe"
+	"keymill/internal/recipe/mention"
+)
+
+const (
+	name   = "scienceie"
+	layers = doc.Tokens | doc.Tags | doc.Chunks
+)
+
+//go:embed scienceie.template
+var template string
+
+// wordTable is what scripts/build-words induced from unlabelled papers.
+//
+//go:embed words.table
+var wordTable string
+
+// Recipe returns the method.
+func Recipe() recipe.Recipe {
+	return recipe.Recipe{
+		Name:      name,
+		Layers:    layers,
+		Templates: map[string]string{name: template},
+		Steps: []recipe.Step{
+			mention.CensusStep(name), columnsStep(), pairsStep(),
+			candidatesStep(), rerankerStep(), mentionsStep(), typerStep(),
+		},
+		ColumnNames: func(s recipe.Settings) []string { return columnNames(s.Lexicons) },
+		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {
+			t, err := startTraining(ctx, e, docs, s)
+			if err != nil {
+				return recipe.Columns{}, err
+			}
+			files, err := t.mapDocuments(ctx, columnsStep(), everyFold)
+			return recipe.Columns{Files: files, Labels: []string{spansFit}}, err
+		},
+		Train: train,
+		Open:  open,
+	}
+}
