@@ -301,6 +301,19 @@ func TestOversizedModelIsRefusedBeforeAllocation(t *testing.T) {
 	}
 }
 
+func TestRareAttributesNeedNotFitInMemory(t *testing.T) {
+	var file []byte
+	for i := range 20_000 {
+		file = fmt.Appendf(file, "w%d t%d L%d\n\n", i, i%3, i%2)
+	}
+	o := fit.Options{Label: 2, MinCount: 2}
+	want, _ := prepare([][]byte{file}, unigrams, o)
+	o.MaxMemory = 1 << 20 // a fifth of what all the attributes take
+	if got, _ := prepare([][]byte{file}, unigrams, o); !bytes.Equal(got.Marshal(), want.Marshal()) {
+		t.Error("counting in several passes gives another index")
+	}
+}
+
 func TestExtremeSettingsStillTrain(t *testing.T) {
 	data := files(sequences(20), 1)
 	for _, o := range []fit.Options{{Cost: 1e-12}, {Cost: 1e-4}, {Cost: 1e12}, {Cost: 1e-4, Algorithm: fit.L1}, {Cost: 1e12, Algorithm: fit.L1}} {

@@ -35,7 +35,7 @@ func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
 	unigrams, bigrams := make([]uint16, tokens), make([]uint16, tokens)
 	byRule, total := x.findRows(s, unigrams, bigrams)
 
-	data := x.Shape.append(shardFormat.Start(4*total + 4*len(s.lengths) + (2*tokens+16)*(2+len(s.labels)) + 64))
+	data := x.appendShape(shardFormat.Start(4*total + 4*len(s.lengths) + (2*tokens+16)*(2+len(s.labels)) + 64))
 	data = wire.AppendArray(wire.AppendArray(wire.AppendArray(data, s.lengths), unigrams), bigrams)
 	data, uses := wire.Extend[uint32](data, total)
 	for token, n := 0, 0; n < total; token++ {

@@ -36,7 +36,7 @@ type Shape struct {
 // Total returns the number of rows.
 func (s Shape) Total() int { return s.Rows[0] + s.Rows[1] + s.Rows[2] + s.Rows[3] }
 
-func (s Shape) append(dst []byte) []byte {
+func (s Shape) appendShape(dst []byte) []byte {
 	varying := 0
 	if s.Varying {
 		varying = 1
@@ -125,7 +125,7 @@ var indexFormat = wire.Format{Name: "keymill index", Version: Version}
 // Marshal returns the Index as bytes.
 func (x *Index) Marshal() []byte {
 	data := indexFormat.Start(len(x.names.text) + 16*len(x.Row) + 1<<16)
-	data = x.Shape.append(wire.AppendString(data, x.Template.String()))
+	data = x.appendShape(wire.AppendString(data, x.Template.String()))
 	data = wire.AppendInts(data, x.Features, x.Sequences, x.Tokens, x.Longest, len(x.Labels))
 	for target, labels := range x.LabelNames {
 		data = wire.AppendInts(data, x.Labels[target], len(labels))

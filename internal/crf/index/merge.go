@@ -43,6 +43,11 @@ func (m *Merger) add(name []byte, hash uint64, t tally) {
 	m.tallies = append(grown(m.tallies, 1), t)
 }
 
+// Memory returns the bytes that the Merger holds.
+func (m *Merger) Memory() int64 {
+	return int64(cap(m.names.text) + 8*cap(m.names.ends) + 24*cap(m.tallies) + 8*len(m.finder.slots))
+}
+
 // Bytes returns the partition: the attributes seen at least cutoff times.
 func (m *Merger) Bytes(cutoff int) []byte {
 	part := countsFormat.Start((len(m.names.text) + tallyBytes*len(m.tallies)) / max(1, cutoff))

@@ -64,11 +64,9 @@ func (f *finder) find(n *names, name []byte, hash uint64) int {
 const lookahead = 128
 
 // warm brings what find will read for these hashes into the cache. One find waits
-// for three reads in turn; here each loop's reads wait together. The result
-// means nothing, but keeps the compiler from dropping them.
-//
-//go:noinline
-func (f *finder) warm(n *names, hashes []uint64) (ignored uint64) {
+// for three reads in turn; here each loop's reads wait together.
+func (f *finder) warm(n *names, hashes []uint64) {
+	var ignored uint64
 	for _, hash := range hashes {
 		ignored += f.slots[hash>>f.shift]
 	}
@@ -89,8 +87,13 @@ func (f *finder) warm(n *names, hashes []uint64) (ignored uint64) {
 	for _, end := range found {
 		ignored += uint64(n.text[end-1])
 	}
-	return ignored
+	keep(ignored)
 }
+
+// keep stops the compiler from dropping the reads that made its argument.
+//
+//go:noinline
+func keep(uint64) {}
 
 // insert adds a new name. Numbers must come in order, from 0.
 func (f *finder) insert(number int, hash uint64) {
