@@ -15,7 +15,7 @@ import (
 )
 
 func evalCommand(a *app) *cobra.Command {
-	var goldPath, predPath string
+	var goldPath, predPath, htmlPath string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "eval --gold PATH --pred PATH",
@@ -31,7 +31,7 @@ Against keys, it scores the top 5, 10 and 15 phrases by their Porter stems.
 
 Scores are micro-averages. F1 comes with a bootstrap interval over documents.
 A gold document with no prediction counts as one in which nothing was found.`,
-		Example: `  coordinator eval --gold corpus/test --pred predicted/
+		Example: `  coordinator eval --gold corpus/test --pred predicted/ --html errors.html
   coordinator eval --gold keys.csv --pred keyphrases.jsonl --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -41,6 +41,11 @@ A gold document with no prediction counts as one in which nothing was found.`,
 			}
 			listDocuments(cmd.ErrOrStderr(), "gold documents with no prediction, scored as empty", report.Missing)
 			listDocuments(cmd.ErrOrStderr(), "predictions with no gold document, or repeated, not scored", report.Extra)
+			if htmlPath != "" {
+				if err := writeEvalPage(cmd.Context(), htmlPath, report, goldPath, predPath, a.encoding); err != nil {
+					return err
+				}
+			}
 			if asJSON {
 				encoder := json.NewEncoder(cmd.OutOrStdout())
 				encoder.SetIndent("", "  ")
@@ -52,6 +57,7 @@ A gold document with no prediction counts as one in which nothing was found.`,
 	cmd.Flags().StringVar(&goldPath, "gold", "", "folder of brat .ann files, or keys in any form that train's --keys takes")
 	cmd.Flags().StringVar(&predPath, "pred", "", "what extract wrote: a brat folder, JSON Lines, or - for JSON Lines on standard input")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
+	cmd.Flags().StringVar(&htmlPath, "html", "", "also write to `FILE` a page of gold against predicted, with the errors marked")
 	cobra.CheckErr(cmd.MarkFlagRequired("gold"))
 	cobra.CheckErr(cmd.MarkFlagRequired("pred"))
 	return cmd

@@ -118,7 +118,7 @@ func showJob(w io.Writer, r jobs.Record) error {
 	if r.Run > 1 {
 		out.field("run", strconv.Itoa(r.Run))
 	}
-	out.field("command", commandLine(r.Args))
+	out.field("command", progress.CommandLine(r.Args))
 	out.field("folder", r.Dir)
 	for _, note := range s.Notes {
 		out.field("note", note)
@@ -144,21 +144,6 @@ func showJob(w io.Writer, r jobs.Record) error {
 		}
 	}
 	return out.Flush()
-}
-
-// commandLine quotes arguments as a POSIX shell needs.
-func commandLine(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	line := "coordinator"
-	for _, arg := range args {
-		if arg == "" || strings.ContainsAny(arg, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		line += " " + arg
-	}
-	return line
 }
 
 func jobsCancelCommand(a *app) *cobra.Command {
@@ -198,7 +183,7 @@ Passwords are not recorded: give them again, in the environment or with --nats.`
 			if err := os.Chdir(top.Dir); err != nil {
 				return fmt.Errorf("job %s ran in a folder that is not here: %w", top.ID, err)
 			}
-			a.tell("resuming: %s", commandLine(top.Args))
+			a.tell("resuming: %s", progress.CommandLine(top.Args))
 			root := rootCommand(&app{args: top.Args})
 			root.SetArgs(resumedArgs(top.Args, cmd.Flags(), s))
 			return root.ExecuteContext(jobs.Resuming(cmd.Context(), top))
@@ -215,7 +200,7 @@ func checkResumable(top jobs.Record) error {
 	}
 	for i, arg := range top.Args {
 		if (arg == "-" || arg == "/dev/stdin" || strings.HasPrefix(arg, "/dev/fd/")) && (i == 0 || top.Args[i-1] != "--out") {
-			return fmt.Errorf("job %s read from a pipe, so run its command again yourself: %s", top.ID, commandLine(top.Args))
+			return fmt.Errorf("job %s read from a pipe, so run its command again yourself: %s", top.ID, progress.CommandLine(top.Args))
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,14 +25,6 @@ func modelsCommand(a *app) *cobra.Command {
 		modelsExportCommand(a), modelsImportCommand(a), modelsRemoveCommand(a))
 }
 
-// listedModel is a row of 'models list'.
-type listedModel struct {
-	registry.Version
-	// Current is whether the bare name means this one.
-	Current bool `json:"current"`
-	Builtin bool `json:"builtin,omitempty"`
-}
-
 func modelsListCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -42,7 +33,7 @@ func modelsListCommand(a *app) *cobra.Command {
 		Example: "  coordinator models list",
 		Args:    cobra.NoArgs,
 		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
-			models, err := listModels(cmd.Context(), s)
+			models, err := pipeline.ListModels(cmd.Context(), s)
 			if err != nil {
 				return err
 			}
@@ -66,24 +57,6 @@ func modelsListCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-func listModels(ctx context.Context, s store.Store) ([]listedModel, error) {
-	versions, err := registry.List(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	models := []listedModel{}
-	for i, v := range versions {
-		models = append(models, listedModel{Version: v, Current: i == len(versions)-1 || versions[i+1].Name != v.Name})
-	}
-	for _, name := range builtin.Names() {
-		bundle, _ := builtin.Model(name)
-		hidden := slices.ContainsFunc(versions, func(v registry.Version) bool { return v.Name == name })
-		v := registry.Version{Name: name, Size: len(bundle), Digest: pipeline.ModelFile{Bundle: bundle}.Digest()}
-		models = append(models, listedModel{Version: v, Current: !hidden, Builtin: true})
-	}
-	return models, nil
 }
 
 func modelOrigin(v registry.Version) string {

@@ -29,5 +29,6 @@ func rootCommand(a *app) *cobra.Command {
 		annotateCommand(a), featurizeCommand(a),
 		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a),
 	)
+	addCompletions(root, a)
 	return root
 }

@@ -1,5 +1,69 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
 
-func serveCommand(*app) *cobra.Command { return &cobra.Command{Use: "serve", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"keymill/internal/telemetry"
+	"keymill/internal/web"
+)
+
+// minToken is long enough that guessing over a network is hopeless.
+const minToken = 16
+
+func serveCommand(a *app) *cobra.Command {
+	var listen string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve a page to try models and watch jobs, and a JSON API",
+		Long: `Serve a page to try models and watch jobs, and a JSON API.
+
+By default only this machine can connect. To listen on any other address, put a
+secret of 16 characters or more in KEYMILL_TOKEN. Programs then send it as
+'Authorization: Bearer TOKEN', and a browser asks for it once.`,
+		Example: `  coordinator serve
+  curl -F file=@paper.pdf http://127.0.0.1:8080/api/v1/extract
+  KEYMILL_TOKEN=$(cat token.txt) coordinator serve --listen 0.0.0.0:8080`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return serve(cmd.Context(), a, listen, strings.TrimSpace(os.Getenv("KEYMILL_TOKEN")))
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "the `HOST:PORT` to listen on")
+	return cmd
+}
+
+func serve(ctx context.Context, a *app, listen, token string) error {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	switch {
+	case err != nil:
+		return usagef("--listen is HOST:PORT, such as 127.0.0.1:8080: %w", err)
+	case token == "" && !address.IP.IsLoopback():
+		return usagef("other machines could reach %q, so it needs a token: set KEYMILL_TOKEN, for instance to the output of 'openssl rand -hex 16'", listen)
+	case token != "" && len(token) < minToken:
+		return usagef("KEYMILL_TOKEN is too easy to guess: use %d characters or more", minToken)
+	}
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; --listen chooses another address", err)
+	}
+	defer listener.Close()
+	stopMetrics, err := telemetry.NewMetrics().Serve(a.metrics, func() error { return nil })
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	server := web.New(web.Options{Store: s, Token: token, Threads: a.threads, Encoding: a.encoding, Log: a.log})
+	defer server.Close()
+	a.tell("serving on http://%s", listener.Addr())
+	return server.Serve(ctx, listener)
+}

@@ -54,7 +54,9 @@ func MentionRecords(gold, pred []doc.Record) *Report {
 	}
 	symmetric := symmetricTypes(gold)
 	mentionTypes, relationTypes := typeRows{}, typeRows{}
-	for i, p := range report.match(ids, pred) {
+	matched := report.match(ids, pred)
+	report.Compare = func(i int) Comparison { return compareMentions(gold[i], matched[i], symmetric) }
+	for i, p := range matched {
 		goldSpans, predSpans := spanTypes(gold[i]), spanTypes(p)
 		spans := Counts{Predicted: len(predSpans), Gold: len(goldSpans)}
 		for s := range predSpans {

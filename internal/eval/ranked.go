@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
@@ -28,6 +29,8 @@ func Keyphrases(gold *keys.Set, pred []doc.Record) *Report {
 		}
 	}
 	porter := stem.NewPorter()
+	var comparisons []Comparison
+	r.Compare = func(i int) Comparison { return comparisons[i] }
 	for i, e := range gold.Entries {
 		if len(e.Keys) == 0 {
 			continue
@@ -38,37 +41,62 @@ func Keyphrases(gold *keys.Set, pred []doc.Record) *Report {
 		} else {
 			list = matched[i].Keyphrases
 		}
-		r.Add(e.ID, rankedCounts(porter, e.Keys, list)...)
+		c := compareList(porter, e.Keys, list)
+		comparisons = append(comparisons, c)
+		r.Add(e.ID, c.countsAt(5), c.countsAt(10), c.countsAt(longestList))
 	}
 	return r
 }
 
-// rankedCounts finds each key at most once, so a repeated phrase wastes its place.
-func rankedCounts(porter *stem.Stemmer, gold []doc.Key, list []doc.Keyphrase) []Counts {
+// longestList is how many phrases of a list are scored.
+const longestList = 15
+
+// compareList finds each key at most once, so a repeated phrase wastes its place.
+func compareList(porter *stem.Stemmer, gold []doc.Key, list []doc.Keyphrase) Comparison {
+	var c Comparison
 	missing := distinctKeys(porter, gold)
-	c := Counts{Gold: len(missing)}
-	var counts []Counts
-	for _, cutoff := range []int{5, 10, 15} {
-		for ; c.Predicted < min(cutoff, len(list)); c.Predicted++ {
-			stems := porter.Phrase(list[c.Predicted].Text)
-			at := slices.IndexFunc(missing, func(variants []string) bool { return slices.Contains(variants, stems) })
-			if at >= 0 {
-				missing = slices.Delete(missing, at, at+1)
-				c.Correct++
-			}
+	for _, phrase := range list[:min(len(list), longestList)] {
+		stems, verdict := porter.Phrase(phrase.Text), FalseAlarm
+		if at := slices.IndexFunc(missing, func(k stemmedKey) bool { return slices.Contains(k.stems, stems) }); at >= 0 {
+			missing, verdict = slices.Delete(missing, at, at+1), Correct
 		}
-		counts = append(counts, c)
+		c.Phrases = append(c.Phrases, JudgedPhrase{phrase.Text, verdict})
+	}
+	for _, key := range missing {
+		c.Phrases = append(c.Phrases, JudgedPhrase{strings.Join(key.Variants, " / "), Missed})
+	}
+	return c
+}
+
+// countsAt counts as if the list ended after cutoff phrases.
+func (c Comparison) countsAt(cutoff int) Counts {
+	var counts Counts
+	for i, p := range c.Phrases {
+		if p.Verdict != FalseAlarm {
+			counts.Gold++
+		}
+		if i < cutoff && p.Verdict != Missed {
+			counts.Predicted++
+		}
+		if i < cutoff && p.Verdict == Correct {
+			counts.Correct++
+		}
 	}
 	return counts
 }
 
+type stemmedKey struct {
+	doc.Key
+	stems []string
+}
+
 // distinctKeys stems the keys, and counts once a key that is listed twice.
-func distinctKeys(porter *stem.Stemmer, gold []doc.Key) [][]string {
-	var distinct [][]string
+func distinctKeys(porter *stem.Stemmer, gold []doc.Key) []stemmedKey {
+	var distinct []stemmedKey
 	for _, key := range gold {
-		variants := porter.Key(key)
-		if !slices.ContainsFunc(distinct, func(seen []string) bool { return slices.Equal(seen, variants) }) {
-			distinct = append(distinct, variants)
+		stems := porter.Key(key)
+		if !slices.ContainsFunc(distinct, func(seen stemmedKey) bool { return slices.Equal(seen.stems, stems) }) {
+			distinct = append(distinct, stemmedKey{key, stems})
 		}
 	}
 	return distinct

@@ -13,6 +13,8 @@ type Report struct {
 	// Missing are gold documents with no prediction: all their labels count as
 	// missed. Extra are predictions with no gold document: they are not scored.
 	Missing, Extra []string
+	// Compare gives the verdicts behind the counts of Documents[i].
+	Compare func(i int) Comparison
 }
 
 // Row is one measure.

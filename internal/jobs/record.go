@@ -37,8 +37,11 @@ const (
 	staleAfter = 15 * time.Second
 )
 
-// ErrNoJob is the error for an ID that matches no job.
-var ErrNoJob = errors.New("no such job")
+// The errors for an ID that matches no job, and for one that matches several.
+var (
+	ErrNoJob     = errors.New("no such job")
+	ErrAmbiguous = errors.New("give more of the ID, or its last characters")
+)
 
 // Request is what a job was asked to do.
 type Request struct {
@@ -234,5 +237,5 @@ func Find(ctx context.Context, s store.Store, id string) (job, top Record, err e
 	case 1:
 		return job, top, nil
 	}
-	return Record{}, Record{}, fmt.Errorf("%q matches %d jobs: give more of the ID, or its last characters", id, found)
+	return Record{}, Record{}, fmt.Errorf("%q matches %d jobs: %w", id, found, ErrAmbiguous)
 }

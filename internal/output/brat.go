@@ -15,6 +15,8 @@ import (
 
 const textExt, annExt = ".txt", ".ann"
 
+const confName, confFirstLine = "annotation.conf", "# Written by keymill. Remove this line to keep your changes.\n"
+
 var errUsersFile = errors.New("is not as keymill wrote it, so it was not overwritten")
 
 // bratFiles writes a text and a .ann file for each document. It replaces or
@@ -128,20 +130,23 @@ func (t *bratTypes) note(r *doc.Record) {
 // writeConfiguration declares the types, without which brat flags every
 // annotation as an error. A user's own configuration is left alone.
 func (b *bratFiles) writeConfiguration() error {
-	const name, firstLine = "annotation.conf", "# Written by keymill. Remove this line to keep your changes.\n"
-	existing, err := b.place.read(name)
-	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(existing, []byte(firstLine)) {
+	existing, err := b.place.read(confName)
+	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(existing, []byte(confFirstLine)) {
 		return err
 	}
-	lines := append([]string{"[entities]"}, slices.Sorted(maps.Keys(b.types.Entities))...)
+	return b.place.write(confName, b.types.configuration(), false)
+}
+
+func (t *bratTypes) configuration() []byte {
+	lines := append([]string{"[entities]"}, slices.Sorted(maps.Keys(t.Entities))...)
 	lines = append(lines, "", "[relations]", "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>")
-	for _, kind := range slices.Sorted(maps.Keys(b.types.Relations)) {
+	for _, kind := range slices.Sorted(maps.Keys(t.Relations)) {
 		line := kind + "\tArg1:<ENTITY>, Arg2:<ENTITY>"
-		if b.types.Relations[kind] {
+		if t.Relations[kind] {
 			line += ", <REL-TYPE>:symmetric-transitive"
 		}
 		lines = append(lines, line)
 	}
 	lines = append(lines, "", "[events]", "", "[attributes]", "")
-	return b.place.write(name, []byte(firstLine+strings.Join(lines, "\n")), false)
+	return []byte(confFirstLine + strings.Join(lines, "\n"))
 }

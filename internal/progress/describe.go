@@ -62,3 +62,18 @@ func ending(r jobs.Record) string {
 	}
 	return text
 }
+
+// CommandLine quotes arguments as a POSIX shell needs.
+func CommandLine(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	line := "coordinator"
+	for _, arg := range args {
+		if arg == "" || strings.ContainsAny(arg, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		line += " " + arg
+	}
+	return line
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"keymill/internal/corpus"
+	"keymill/internal/doc"
+	"keymill/internal/eval"
+	"keymill/internal/output"
+	"keymill/internal/web/page"
+)
+
+func writeEvalPage(ctx context.Context, path string, report *eval.Report, goldPath, predPath, encoding string) error {
+	for _, input := range []string{goldPath, predPath} {
+		if isSameFile(path, input) {
+			return usagef("--html %s is an input: name a new file, such as errors.html", path)
+		}
+	}
+	parser := corpus.NewParser()
+	defer parser.Close()
+	text := func(c eval.Comparison) string {
+		name := strings.TrimSuffix(c.Gold.Source, filepath.Ext(c.Gold.Source)) + ".txt"
+		if data, err := os.ReadFile(name); err == nil {
+			if d, err := parser.Parse(ctx, doc.Item{Name: filepath.Base(name), Data: data}, corpus.Options{Encoding: encoding}); err == nil {
+				return d.Text
+			}
+		}
+		return c.Predicted.Text // the page says so if this is empty too
+	}
+	html, err := page.Render(page.NewEvaluation(report, goldPath, predPath, text))
+	if err != nil {
+		return err
+	}
+	return output.WriteWhole(ctx, path, func(w io.Writer) error {
+		_, err := w.Write(html)
+		return err
+	})
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,51 @@
+package output
+
+import (
+	"archive/zip"
+	"bytes"
+	"path"
+	"time"
+
+	"keymill/internal/corpus/brat"
+	"keymill/internal/doc"
+)
+
+// Single returns a whole file that holds one record. For brat, which needs the
+// record's Text, that is a zip archive of a folder's files.
+func Single(format Format, r *doc.Record) ([]byte, error) {
+	if format == Brat {
+		return bratArchive(r)
+	}
+	o := Options{Destination: Destination{Format: format}, Ranked: r.Keyphrases != nil}
+	b := bytes.NewBuffer(o.header())
+	err := o.encode(b, r)
+	return b.Bytes(), err
+}
+
+// BaseName returns a name for a document's files that any system accepts.
+func BaseName(id string) string { return path.Base(fileNames{}.forID(id)) }
+
+func bratArchive(r *doc.Record) ([]byte, error) {
+	types := newBratFiles(nil, nil).types
+	types.note(r)
+	var b bytes.Buffer
+	archive := zip.NewWriter(&b)
+	for _, file := range []struct {
+		name string
+		data []byte
+	}{
+		{BaseName(r.ID) + textExt, []byte(r.Text)},
+		{BaseName(r.ID) + annExt, brat.Marshal(*r)},
+		{confName, types.configuration()},
+	} {
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: file.name, Method: zip.Deflate, Modified: time.Now()})
+		if err != nil {
+			return nil, err
+		}
+		if _, err := w.Write(file.data); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return b.Bytes(), err
+}

@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"keymill/internal/jobs"
+	"keymill/internal/output"
+	"keymill/internal/pipeline"
+	"keymill/internal/web/page"
+)
+
+const htmlType = "text/html; charset=utf-8"
+
+func writePage(w http.ResponseWriter, status int, p page.Page) error {
+	html, err := page.Render(p)
+	if err != nil {
+		return err
+	}
+	return write(w, status, htmlType, html)
+}
+
+func (s *Server) tryPage(w http.ResponseWriter, r *http.Request) error {
+	q := newRequest()
+	q.Model = cmp.Or(r.URL.Query().Get("model"), q.Model)
+	form, err := s.tryForm(r.Context(), &q)
+	if err != nil {
+		return err
+	}
+	return writePage(w, http.StatusOK, form)
+}
+
+// tryForm returns the page with its form filled in from a request.
+func (s *Server) tryForm(ctx context.Context, q *request) (page.Try, error) {
+	models, err := pipeline.ListModels(ctx, s.Store)
+	form := page.Try{Text: q.Text, Model: q.Model, Top: q.Top, MaxTop: maxTop, MaxBytes: maxBody}
+	for _, m := range models {
+		switch {
+		case m.Builtin && m.Current:
+			form.Builtin = append(form.Builtin, m.Name)
+		case m.Current:
+			form.Stored = append(form.Stored, m.Name)
+		case !m.Builtin:
+			form.Older = append(form.Older, m.String())
+		}
+	}
+	slices.Reverse(form.Older)
+	return form, err
+}
+
+// tryExtract answers with the whole page, so the form works without a script.
+// What goes wrong is shown below the form, which keeps the user's text.
+func (s *Server) tryExtract(w http.ResponseWriter, r *http.Request) error {
+	body, leave, err := s.limits.admit(w, r)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	q := newRequest()
+	problem := q.read(r, body)
+	ctx, cancel := context.WithTimeout(r.Context(), storeTime)
+	defer cancel()
+	form, err := s.tryForm(ctx, &q)
+	if err != nil {
+		return err
+	}
+	if problem == nil {
+		var html []byte
+		html, problem = work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) { return s.resultPage(ctx, &q, form) })
+		if problem == nil {
+			return write(w, http.StatusOK, htmlType, html)
+		}
+	}
+	failed := form
+	failed.Problem = problem.Error()
+	if len(failed.Text) > maxText {
+		failed.Text = ""
+	}
+	return writePage(w, s.failureStatus(w, r, problem), failed)
+}
+
+// resultPage carries the downloads inside it, so the server keeps nothing of a document.
+func (s *Server) resultPage(ctx context.Context, q *request, form page.Try) ([]byte, error) {
+	if q.file == nil {
+		q.Text = strings.ReplaceAll(q.Text, "\r\n", "\n") // a form adds the returns
+	}
+	x, err := s.extract(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	x.record.Text = x.document.Text
+	form.Result = page.NewResult(x.document, x.record, x.model)
+	for _, f := range formats() {
+		file, err := output.Single(f.output, &x.record)
+		if err != nil {
+			return nil, err
+		}
+		form.Result.Offer(f.label, output.BaseName(x.record.ID)+f.extension, f.mediaType, file)
+	}
+	return page.Render(form)
+}
+
+func (s *Server) jobsPage(w http.ResponseWriter, r *http.Request) error {
+	records, limit, err := s.listJobs(r)
+	if err != nil {
+		return err
+	}
+	return writePage(w, http.StatusOK, page.Jobs{Records: records, Store: s.Store.String(), More: limit > 0 && len(records) == limit})
+}
+
+// jobPage shows the whole family of a job, as it is cancelled as a whole.
+func (s *Server) jobPage(w http.ResponseWriter, r *http.Request) error {
+	_, top, err := jobs.Find(r.Context(), s.Store, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return writePage(w, http.StatusOK, page.Job{Record: top, Cancelling: r.URL.Query().Has("cancelling")})
+}
+
+func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
+	top, err := jobs.Cancel(r.Context(), s.Store, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	http.Redirect(w, r, "/jobs/"+top.ID+"?cancelling", http.StatusSeeOther)
+	return nil
+}

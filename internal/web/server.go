@@ -1,0 +1,136 @@
+// Package web serves the JSON API and the pages. It extracts in its own
+// process, and reads models and jobs from the store.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"keymill/internal/corpus"
+	"keymill/internal/store"
+	"keymill/internal/web/page"
+)
+
+const (
+	uploadTime = 2 * time.Minute
+	// drainTime ends before Kubernetes' 30 seconds of grace do.
+	drainTime = 25 * time.Second
+	storeTime = 20 * time.Second
+)
+
+// Options configure a Server.
+type Options struct {
+	Store store.Store
+	// Token, if set, is asked of every client. Without one, the server must
+	// listen on loopback.
+	Token string
+	// Threads is how many documents are extracted at once.
+	Threads int
+	// Encoding is that of uploaded text files which name none.
+	Encoding string
+	Log      *slog.Logger
+}
+
+// Server answers HTTP requests. The caller must close it.
+type Server struct {
+	Options
+	parser *corpus.Parser
+	models *modelCache
+	limits limits
+	mux    *http.ServeMux
+}
+
+// New returns a server that is not listening yet.
+func New(o Options) *Server {
+	s := &Server{Options: o, parser: corpus.NewParser(), models: &modelCache{store: o.Store}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
+	for pattern, h := range s.apiRoutes() {
+		s.mux.Handle(pattern, s.endpoint(h))
+	}
+	for pattern, h := range s.pageRoutes() {
+		s.mux.Handle(pattern, s.endpoint(h))
+	}
+	s.mux.Handle("GET /static/{file}", page.Static())
+	s.mux.Handle("/", s.endpoint(s.unrouted))
+	return s
+}
+
+// apiRoutes are the routes that openapi.json describes.
+func (s *Server) apiRoutes() map[string]handler {
+	return map[string]handler{
+		"POST /api/v1/extract":          s.private(s.apiExtract),
+		"GET /api/v1/models":            s.private(s.brief(s.apiModels)),
+		"GET /api/v1/jobs":              s.private(s.brief(s.apiJobs)),
+		"GET /api/v1/jobs/{id}":         s.private(s.brief(s.apiJob)),
+		"POST /api/v1/jobs/{id}/cancel": s.private(s.brief(s.apiCancel)),
+		"GET /api/v1/openapi.json":      s.public(apiDescription),
+		"GET /healthz":                  healthy,
+		"GET /readyz":                   s.ready,
+	}
+}
+
+func (s *Server) pageRoutes() map[string]handler {
+	return map[string]handler{
+		"GET /{$}":               s.private(s.brief(s.tryPage)),
+		"POST /{$}":              s.private(s.tryExtract),
+		"GET /jobs":              s.private(s.brief(s.jobsPage)),
+		"GET /jobs/{id}":         s.private(s.brief(s.jobPage)),
+		"POST /jobs/{id}/cancel": s.private(s.brief(s.cancelJob)),
+		"POST /sign-in":          s.public(s.signIn),
+	}
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	s.mux.ServeHTTP(w, r)
+}
+
+// Serve answers on l until ctx ends, and then finishes the requests in hand.
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	server := &http.Server{
+		Handler: s, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: uploadTime, IdleTimeout: 2 * time.Minute,
+		WriteTimeout: 2*uploadTime + s.limits.queueTime + s.limits.workTime,
+	}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(l) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		return fmt.Errorf("requests were cut off after %v: %w", drainTime, err)
+	}
+	return nil
+}
+
+// Close ends the processes that read PDFs.
+func (s *Server) Close() { s.parser.Close() }
+
+func healthy(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+}
+
+// ready says no more than yes or no, since anyone may ask.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if _, err := s.Store.Stat(ctx, "models/ready"); err != nil && !errors.Is(err, store.ErrNotFound) {
+		s.Log.Warn("the store does not answer", "error", err)
+		return refuse(http.StatusServiceUnavailable, "the store does not answer")
+	}
+	return healthy(w, r)
+}
