@@ -105,10 +105,10 @@ def write_columns(bench: Bench, tokens: int) -> tuple[Path, Path]:
 
 
 @contextlib.contextmanager
-def running(bench: Bench, command: Command) -> Iterator[None]:
+def running(bench: Bench, command: Command) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen([str(word) for word in command], env=bench.env, stderr=subprocess.DEVNULL) as process:
         try:
-            yield
+            yield process
         finally:
             process.terminate()
 

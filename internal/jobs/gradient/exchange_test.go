@@ -250,6 +250,11 @@ func TestShardsThatKillEveryWorkerAreBlamed(t *testing.T) {
 	}
 }
 
+// allInOne is the same objective as one shard, which then meets every loss.
+func allInOne() []Shard {
+	return []Shard{{Key: strconv.Itoa(testShards * (testShards + 1) / 2), Cost: 100}}
+}
+
 func TestWorkersThatDiedTogetherDoNotIncriminateShards(t *testing.T) {
 	c := newCluster(t)
 	var pool []*nats.Conn
@@ -258,6 +263,7 @@ func TestWorkersThatDiedTogetherDoNotIncriminateShards(t *testing.T) {
 		pool = append(pool, nc)
 	}
 	x := c.open(len(pool))
+	x.Shards = allInOne()
 	for _, nc := range pool {
 		nc.Close()
 	}
@@ -280,6 +286,7 @@ func TestWorkersThatDrainDoNotIncriminateShards(t *testing.T) {
 		context.AfterFunc(busy, drain)
 	}
 	x := c.open(maxLosses + 1)
+	x.Shards = allInOne()
 	go func() {
 		<-c.waiting
 		c.worker("new", healthy)

@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - job.yaml
+components:
+  - ../../components/job
+configMapGenerator:
+  - name: keymill-template
+    files:
+      - new.template

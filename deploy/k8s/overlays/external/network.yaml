@@ -1,0 +1,15 @@
+# Narrow this with a "to" for your servers, and change the ports if theirs differ.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: keymill-to-servers
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: keymill
+  policyTypes: [Egress]
+  egress:
+    - ports:
+        - port: 4222
+        - port: 443
+        - port: 9000

@@ -1,0 +1,129 @@
+//go:build integration && linux
+
+package clustertest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"keymill/internal/jobs"
+	"keymill/internal/testenv"
+)
+
+// columns is a generated column file and its template.
+type columns struct {
+	t              *testing.T
+	template, file string
+}
+
+// newColumns labels each word by its neighbour, with noise. A column that no
+// template reads pads the rows, so that few tokens make many shards.
+func newColumns(t *testing.T, tokens, labels, padding int) columns {
+	random := rand.New(rand.NewPCG(1, 1))
+	var rows, template strings.Builder
+	for i, previous := 1, 0; i <= tokens; i++ {
+		word := random.IntN(1 + random.IntN(300))
+		fmt.Fprintf(&rows, "w%d %s L%d\n", word, strings.Repeat("x", padding), (word+previous%2+random.IntN(9)/8)%labels)
+		if previous = word; i%20 == 0 {
+			rows.WriteString("\n")
+		}
+	}
+	for offset := -8; offset <= 8; offset++ {
+		fmt.Fprintf(&template, "U%d:%%x[%d,0]\n", offset+8, offset)
+	}
+	dir := t.TempDir()
+	return columns{t, writeFile(t, filepath.Join(dir, "template"), template.String()+"B\n"), writeFile(t, filepath.Join(dir, "columns"), rows.String())}
+}
+
+// learn returns a command line, and the file that it writes.
+func (c columns) learn(flags ...string) (args []string, model string) {
+	model = filepath.Join(c.t.TempDir(), "model")
+	return append([]string{"learn", c.template, c.file, model}, flags...), model
+}
+
+func (c columns) localModel(flags ...string) string {
+	args, model := c.learn(flags...)
+	alone(c.t, c.t.TempDir(), args...)
+	return readFile(c.t, model)
+}
+
+func TestLearnOnEightWorkers(t *testing.T) {
+	t.Parallel()
+	c, data := newCluster(t), newColumns(t, 40_000, 5, 250)
+	var workers []*member
+	for range 8 {
+		workers = append(workers, c.worker())
+	}
+	for _, algorithm := range []string{"CRF-L2", "CRF-L1", "MIRA"} {
+		args, model := data.learn("-a", algorithm, "-m", "8")
+		c.run(args...)
+		same(t, "the model of "+algorithm, readFile(t, model), data.localModel("-a", algorithm, "-m", "8"))
+		if left := objects(t, c.bucket(storeURL), ""); !slices.Equal(left, []string{"keymill-store"}) {
+			t.Errorf("%s leaves %v in the store", algorithm, left)
+		}
+	}
+
+	// A whole pool of nodes is preempted at once.
+	args, model := data.learn("-m", "60", "-e", "1e-9")
+	learn := c.coordinator(args...)
+	says(t, learn.Process, "iter=1 ")
+	for _, w := range workers {
+		w.Signal(os.Kill)
+	}
+	c.worker()
+	exits(t, learn.Process, 0)
+	same(t, "the model after all workers died", readFile(t, model), data.localModel("-m", "60", "-e", "1e-9"))
+}
+
+func TestANewWorkerRelievesASlowOneInMidTraining(t *testing.T) {
+	t.Parallel()
+	c, data := newCluster(t), newColumns(t, 200_000, 22, 10)
+	slow := c.worker()
+	args, _ := data.learn("-e", "1e-12", "-c", "100")
+	learn := c.coordinator(args...)
+	says(t, learn.Process, "iter=0 ")
+	go func() {
+		for t.Context().Err() == nil {
+			slow.Signal(syscall.SIGSTOP)
+			time.Sleep(500 * time.Millisecond)
+			slow.Signal(syscall.SIGCONT)
+			time.Sleep(20 * time.Millisecond)
+		}
+	}()
+	fresh := c.worker()
+	c.job("the new worker has shards", func(r jobs.Record) bool {
+		return slices.ContainsFunc(r.Status.Workers, func(w jobs.WorkerStatus) bool { return fresh.isNamed(w.Name) && w.Shards > 0 })
+	})
+}
+
+func (m *member) isNamed(name string) bool {
+	return strings.Contains(m.Output(), name)
+}
+
+func TestAWorkerWithLittleMemorySpills(t *testing.T) {
+	t.Parallel()
+	c, data := newCluster(t), newColumns(t, 250_000, 3, 1)
+	c.env = []string{"GOMEMLIMIT=16MiB", "TMPDIR=" + t.TempDir()}
+	worker := c.worker()
+	c.env = nil
+	spills := func() bool { // the file has no name, so that not even a kill leaves it behind
+		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", worker.ID()))
+		return slices.ContainsFunc(open, func(fd string) bool {
+			file, _ := os.Readlink(fd)
+			return strings.Contains(file, "keymill-shards-")
+		})
+	}
+	args, model := data.learn("-m", "10")
+	learn := c.coordinator(args...)
+	testenv.Eventually(t, "the worker has shards on disk", spills)
+	exits(t, learn.Process, 0)
+	same(t, "the model", readFile(t, model), data.localModel("-m", "10"))
+	testenv.Eventually(t, "the worker has freed its disk", func() bool { return !spills() })
+}
