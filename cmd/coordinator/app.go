@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"keymill/internal/doc"
+	"keymill/internal/envflag"
 	"keymill/internal/jobs"
 	"keymill/internal/pipeline"
 	"keymill/internal/progress"
@@ -45,14 +45,7 @@ func (a *app) addFlags(flags *pflag.FlagSet) {
 
 // start fills the shared flags that were not given from their variables, and checks them.
 func (a *app) start(cmd *cobra.Command) error {
-	var err error
-	cmd.Root().PersistentFlags().VisitAll(func(f *pflag.Flag) {
-		variable := "KEYMILL_" + strings.ToUpper(f.Name)
-		if value := os.Getenv(variable); value != "" && !f.Changed && f.Value.Set(value) != nil {
-			err = fmt.Errorf("%s=%q is not a number", variable, value)
-		}
-	})
-	if err != nil {
+	if err := envflag.Fill(cmd.Root().PersistentFlags()); err != nil {
 		return err
 	}
 	if err := a.useThreads(a.threads); err != nil {

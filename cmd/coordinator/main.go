@@ -16,6 +16,7 @@ import (
 
 	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/telemetry"
 )
 
 func main() { os.Exit(run(os.Args)) }
@@ -71,6 +72,10 @@ func report(cmd *cobra.Command, err error, started bool) int {
 		status = exit.status
 	} else if !started {
 		status = exitUsage
+	}
+	if telemetry.JSONLogs() {
+		telemetry.NewLogger(os.Stderr).Error(err.Error(), "status", status)
+		return status
 	}
 	prefix := "coordinator: "
 	for line := range strings.Lines(err.Error()) {

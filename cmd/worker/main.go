@@ -10,15 +10,14 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/envflag"
 	"keymill/internal/telemetry"
 	"keymill/internal/version"
 )
@@ -93,7 +92,7 @@ Each flag has a variable: --nats is KEYMILL_NATS, --threads is KEYMILL_THREADS, 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := readEnvironment(cmd.Flags()); err != nil {
+			if err := envflag.Fill(cmd.Flags()); err != nil {
 				return err
 			}
 			if s.nats == "" {
@@ -115,15 +114,4 @@ Each flag has a variable: --nats is KEYMILL_NATS, --threads is KEYMILL_THREADS, 
 	flags.StringVar(&s.metrics, "metrics", "", "serve /metrics, /healthz and /readyz at `HOST:PORT`")
 	flags.DurationVar(&s.grace, "grace", 20*time.Second, "how long running tasks may go on after SIGTERM")
 	return cmd
-}
-
-// readEnvironment gives each flag that was left out the value of its variable.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(f *pflag.Flag) {
-		name := "KEYMILL_" + strings.ToUpper(f.Name)
-		if value := os.Getenv(name); value != "" && !f.Changed && f.Value.Type() != "bool" && f.Value.Set(value) != nil {
-			err = fmt.Errorf("%s=%s is not a valid value of --%s", name, value, f.Name)
-		}
-	})
-	return err
 }

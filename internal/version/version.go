@@ -2,16 +2,18 @@
 package version
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
 	"runtime/debug"
-	"strconv"
+	"strings"
+	"sync"
+
+	"keymill"
 )
 
 // release is set by the linker: -X keymill/internal/version.release=v1.2.3
 var release string
-
-// protocol goes up whenever tasks, or the messages about them, change meaning.
-// It keeps apart the builds that carry no version.
-const protocol = 1
 
 // String returns the release, or else the version that Go took from the checkout.
 func String() string {
@@ -24,6 +26,27 @@ func String() string {
 	return "devel"
 }
 
-// Token is equal for a coordinator and a worker that may work together. Only
-// the same version will do: an object's key must determine its bytes.
-func Token() string { return String() + "/" + strconv.Itoa(protocol) }
+// Token is equal for builds that may work together and share a cache. An
+// object's key must determine its bytes, and a version does not: an edited
+// checkout keeps its version, and a source archive has none.
+func Token() string { return token() }
+
+var token = sync.OnceValue(func() string { return String() + "/" + digest(keymill.Source) })
+
+// digest covers the names and the contents of all files but tests.
+func digest(files fs.FS) string {
+	hash := sha256.New()
+	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		data, err := fs.ReadFile(files, path)
+		fmt.Fprintf(hash, "%q %d\n", path, len(data))
+		hash.Write(data)
+		return err
+	})
+	if err != nil {
+		panic(err) // embedded files are always readable
+	}
+	return fmt.Sprintf("%.6x", hash.Sum(nil))
+}
