@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -83,7 +84,7 @@ func (a *app) connect(ctx context.Context, s store.Store) (*pipeline.Env, error)
 // startJob records a job and shows its progress on w. finish takes the error
 // of the job's work and returns the one to report.
 func (a *app) startJob(ctx context.Context, s store.Store, request jobs.Request, w io.Writer) (job *jobs.Job, finish func(error) error, err error) {
-	request.Args = a.args
+	request.Args, request.Owner = a.args, os.Getenv("KEYMILL_JOB_OWNER")
 	if request.Dir, err = os.Getwd(); err != nil {
 		return nil, nil, err
 	}
@@ -94,6 +95,9 @@ func (a *app) startJob(ctx context.Context, s store.Store, request jobs.Request,
 	}
 	if job, err = jobs.Start(ctx, s, request); err != nil {
 		stopServing()
+		if errors.Is(err, jobs.ErrCancelled) {
+			err = usagef("%w with this KEYMILL_JOB_OWNER", err)
+		}
 		return nil, nil, err
 	}
 	metrics.WatchJob(job)

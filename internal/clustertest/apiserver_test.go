@@ -27,7 +27,7 @@ func startAPIServer(t *testing.T) kubectl {
 	etcd, peer, address := "http://"+testenv.FreeAddress(t), "http://"+testenv.FreeAddress(t), testenv.FreeAddress(t)
 	says(t, testenv.Start(t, nil, testenv.ServerProgram(t, "etcd"), "--data-dir", filepath.Join(dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
-		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer), "serving client traffic")
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer), "ready to serve client requests")
 	host, port, _ := net.SplitHostPort(address)
 	server := testenv.Start(t, nil, testenv.ServerProgram(t, "kube-apiserver"), "--etcd-servers", etcd,
 		"--bind-address", host, "--advertise-address", host, "--secure-port", port, "--endpoint-reconciler-type=none",

@@ -58,7 +58,10 @@ type container struct {
 	EnvFrom       []struct{ ConfigMapRef, SecretRef *nameAndKey }
 	Env           []struct {
 		Name, Value string
-		ValueFrom   struct{ ConfigMapKeyRef, SecretKeyRef *nameAndKey }
+		ValueFrom   struct {
+			ConfigMapKeyRef, SecretKeyRef *nameAndKey
+			FieldRef                      struct{ FieldPath string }
+		}
 	}
 	Ports []struct {
 		Name          string

@@ -95,7 +95,7 @@ func (n *node) source(from map[string]map[string]string, name string) map[string
 }
 
 // environment follows Kubernetes: envFrom, then env, in which $(NAME) is expanded.
-func (n *node) environment(c container) map[string]string {
+func (n *node) environment(workload string, c container) map[string]string {
 	env := map[string]string{}
 	for _, from := range c.EnvFrom {
 		if from.ConfigMapRef != nil {
@@ -110,6 +110,8 @@ func (n *node) environment(c container) map[string]string {
 			value, found = n.configs[ref.Name][ref.Key]
 		} else if ref := v.ValueFrom.SecretKeyRef; ref != nil {
 			value, found = n.secrets[ref.Name][ref.Key]
+		} else if field := v.ValueFrom.FieldRef.FieldPath; field != "" {
+			value, found = "uid-of-"+workload, field == "metadata.labels['batch.kubernetes.io/controller-uid']"
 		}
 		if env[v.Name] = value; !found {
 			n.t.Fatalf("%s refers to a key that is not there", v.Name)
@@ -196,7 +198,7 @@ type change struct {
 func (n *node) start(name string, changed change) *testenv.Process {
 	n.t.Helper()
 	c, localize := n.workloads[name].pod(n.t).Containers[0], n.mount(name)
-	env := n.environment(c)
+	env := n.environment(name, c)
 	maps.Copy(env, changed.env)
 	if env["KEYMILL_STORE"] != "" && env["AWS_ENDPOINT_URL"] == "" {
 		n.t.Fatalf("%s would reach for Amazon's S3", name)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"keymill/internal/jobs"
 	"keymill/internal/store"
 	"keymill/internal/testenv"
 )
@@ -60,9 +61,18 @@ func TestTheBundledOverlayRunsItsJobs(t *testing.T) {
 	}
 
 	worker.Signal(syscall.SIGTERM)
-	for line := range strings.Lines(exits(t, worker, 0)) {
+	logs := exits(t, worker, 0)
+
+	// With no worker, the Job waits. It is cancelled, and Kubernetes starts another pod.
+	waiting := n.start("keymill-train", change{env: map[string]string{"KEYMILL_ENCODING": "latin1"}})
+	says(t, waiting, "waiting for a worker")
+	newest, err := jobs.List(t.Context(), openBucket(t, config["KEYMILL_STORE"], s3), 1)
+	check(t, err)
+	exits(t, n.start("keymill-train", change{args: []string{"jobs", "cancel", newest[0].ID}}), 0)
+	logs += exits(t, waiting, 1) + exits(t, n.start("keymill-train", change{}), 2)
+	for line := range strings.Lines(logs) {
 		if !json.Valid([]byte(line)) {
-			t.Errorf("a line of the worker's log is not JSON: %s", line)
+			t.Errorf("a line of a log is not JSON: %s", line)
 		}
 	}
 	n.keptSecret(openBucket(t, config["KEYMILL_STORE"], s3), token, passwords["KEYMILL_NATS_PASSWORD"], passwords["AWS_SECRET_ACCESS_KEY"], "wrong-password")

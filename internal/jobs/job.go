@@ -56,7 +56,7 @@ func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
 	var err error
 	if earlier, ok := ctx.Value(resumingKey{}).(Record); ok {
 		err = j.takeOver(ctx, earlier)
-	} else {
+	} else if err = refuseIfCancelled(ctx, s, request.Owner); err == nil {
 		err = j.write(ctx, s.Put)
 	}
 	if err != nil {
@@ -75,7 +75,12 @@ func (j *Job) takeOver(ctx context.Context, earlier Record) error {
 	j.record.ID, j.record.Run, j.record.Request = earlier.ID, earlier.Run+1, earlier.Request
 	j.run = j.record.run()
 	err := j.write(ctx, j.store.Create)
-	if errors.Is(err, store.ErrExists) {
+	if !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	// A write that is repeated because its answer was lost meets its own record.
+	found, err := j.run.read(ctx, j.store)
+	if err == nil && !found.Started.Equal(j.record.Started) {
 		return ErrSuperseded
 	}
 	return err

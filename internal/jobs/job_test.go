@@ -173,6 +173,44 @@ func TestAFrozenCoordinatorCannotUndoItsSuccessor(t *testing.T) {
 	}
 }
 
+// repeating is a store whose every Create is sent twice, as after a lost answer.
+type repeating struct{ store.Store }
+
+func (r repeating) Create(ctx context.Context, key string, data []byte) error {
+	_ = r.Store.Create(ctx, key, data)
+	return r.Store.Create(ctx, key, data)
+}
+
+func TestARepeatedWriteIsNotTakenForARival(t *testing.T) {
+	s := repeating{newStore(t)}
+	earlier := find(t, s, start(t, t.Context(), s).ID())
+	successor := start(t, Resuming(t.Context(), earlier), s)
+	check(t, successor.Finish(successor.Commit(t.Context())))
+}
+
+func TestARetryDoesNotUndoACancel(t *testing.T) {
+	s := newStore(t)
+	try := func(owner string) (*Job, error) {
+		job, err := Start(t.Context(), s, Request{Kind: "train", Owner: owner})
+		if err == nil {
+			_ = job.Finish(ErrInterrupted)
+		}
+		return job, err
+	}
+	for _, owner := range []string{"a", "a", "", "b"} {
+		job, err := try(owner)
+		check(t, err)
+		if owner != "a" {
+			_, err = Cancel(t.Context(), s, job.ID())
+			check(t, err)
+		}
+	}
+	for owner, want := range map[string]error{"a": nil, "": nil, "b": ErrCancelled} {
+		_, err := try(owner)
+		wantError(t, err, want)
+	}
+}
+
 func TestAnEphemeralJobLeavesNothing(t *testing.T) {
 	s := newStore(t)
 	job, err := Start(t.Context(), s, Request{Kind: "learn", Ephemeral: true})

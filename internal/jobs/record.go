@@ -52,6 +52,9 @@ type Request struct {
 	// Start removes the passwords from them.
 	Args []string `json:"args,omitempty"`
 	Dir  string   `json:"dir,omitempty"`
+	// Owner names what starts the command again when it fails, such as a
+	// Kubernetes Job. Once one of an owner's jobs is cancelled, no other starts.
+	Owner string `json:"owner,omitempty"`
 	// Ephemeral jobs remove their record when they finish.
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }

@@ -76,6 +76,28 @@ func Cancel(ctx context.Context, s store.Store, id string) (Record, error) {
 	return top, nil
 }
 
+// refuseIfCancelled keeps a retry from undoing a cancel.
+func refuseIfCancelled(ctx context.Context, s store.Store, owner string) error {
+	if owner == "" {
+		return nil
+	}
+	records, err := List(ctx, s, 0)
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		if r.Owner != owner {
+			continue
+		}
+		if v, err := r.run().verdict(ctx, s); err != nil {
+			return err
+		} else if v == verdictCancelled {
+			return fmt.Errorf("%w as %s, so it does not start again", ErrCancelled, r.ID)
+		}
+	}
+	return nil
+}
+
 // Commit is called just before a job publishes. It fails if the job has been
 // cancelled or resumed elsewhere; once it succeeds, Cancel fails.
 func (j *Job) Commit(ctx context.Context) error {

@@ -30,6 +30,11 @@ spec:
           env:
             - name: KEYMILL_METRICS
               value: 0.0.0.0:9090
+            # After 'jobs cancel', the Job's next pod does no work, and exits with 2.
+            - name: KEYMILL_JOB_OWNER
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['batch.kubernetes.io/controller-uid']
           ports:
             - name: metrics
               containerPort: 9090
