@@ -54,7 +54,7 @@ func (c columns) localModel(flags ...string) string {
 	return readFile(c.t, model)
 }
 
-func TestLearnOnEightWorkers(t *testing.T) {
+func TestEightWorkersGiveOneThreadsModel(t *testing.T) {
 	t.Parallel()
 	c, data := newCluster(t), newColumns(t, 40_000, 5, 250)
 	var workers []*member
@@ -68,6 +68,11 @@ func TestLearnOnEightWorkers(t *testing.T) {
 		if left := objects(t, c.bucket(storeURL), ""); !slices.Equal(left, []string{"keymill-store"}) {
 			t.Errorf("%s leaves %v in the store", algorithm, left)
 		}
+	}
+
+	c.finishes(c.coordinator(training(t)...))
+	if used := c.newestJob().Status.Workers; len(used) <= 2 {
+		t.Errorf("the training used only %v", used)
 	}
 
 	// A whole pool of nodes is preempted at once.
