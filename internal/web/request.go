@@ -10,6 +10,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"slices"
@@ -57,7 +58,10 @@ func newRequest() request { return request{Model: defaultModel, Top: defaultTop,
 
 // read fills in as much as it can, also when it fails.
 func (q *request) read(r *http.Request, body io.Reader) error {
-	query := r.URL.Query()
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return refuse(http.StatusBadRequest, "the query cannot be read: %.200s", err)
+	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if err := q.set(name, query.Get(name)); err != nil {
 			return err
@@ -105,10 +109,13 @@ func (q *request) readJSON(body io.Reader) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return refuse(http.StatusBadRequest, "%s cannot be a JSON %.40s", cmp.Or(wrong.Field, "the body"), wrong.Value)
 	}
-	if err == nil && decoder.More() {
-		return refuse(http.StatusBadRequest, "send one document a request")
+	if err != nil && err != io.EOF { // check explains an empty body
+		return err
 	}
-	return err
+	if _, err := decoder.Token(); err != io.EOF {
+		return refuse(http.StatusBadRequest, "send one document a request, and nothing after it")
+	}
+	return nil
 }
 
 func (q *request) readForm(form *multipart.Reader) error {
@@ -176,7 +183,7 @@ func (q *request) check() error {
 	switch {
 	case len(q.ID)+len(q.Model)+len(q.Format)+len(q.Encoding) > maxSetting || q.file != nil && len(q.file.name) > maxSetting:
 		return refuse(http.StatusBadRequest, "an ID or a name is over the limit of %d bytes", maxSetting)
-	case q.file == nil && !hasText:
+	case !hasText && (q.file == nil || q.file.name == "" && len(q.file.data) == 0):
 		return refuse(http.StatusBadRequest, "there is nothing to read: give some text or a file")
 	case q.file != nil && hasText:
 		return refuse(http.StatusBadRequest, "give either text or a file, not both")
