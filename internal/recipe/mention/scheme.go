@@ -23,6 +23,8 @@ type Scheme struct {
 	Relations []RelationType `json:"relations"`
 	// Mentions is how many the corpus has.
 	Mentions int `json:"mentions"`
+	// Sections lists the kinds of section in which it has any.
+	Sections []int `json:"sections"`
 }
 
 // RelationType is one type of relation.
@@ -48,6 +50,8 @@ func (r RelationType) Joins(from, to string) bool {
 // census counts the labels of some documents by type.
 type census struct {
 	Mentions map[string]int
+	// Sections counts mentions by the kind of their section.
+	Sections map[int]int
 	// Relations are counted under all three of these that apply.
 	Relations, Symmetric, Backward map[string]int
 	// Arguments is by the type of relation and those of its arguments, with spaces between.
@@ -55,12 +59,12 @@ type census struct {
 }
 
 func newCensus() census {
-	return census{map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
+	return census{map[string]int{}, map[int]int{}, map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
 }
 
 // CensusStep is the step that Survey runs. Each recipe lists its own.
 func CensusStep(recipeName string) recipe.Step {
-	return recipe.Step{Name: recipeName + "-census", Version: 2, Run: takeCensus}
+	return recipe.Step{Name: recipeName + "-census", Version: 3, Run: takeCensus}
 }
 
 func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
@@ -70,6 +74,7 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 		for _, m := range gold {
 			if m.Len() > 0 {
 				c.Mentions[m.Type]++
+				c.Sections[int(sectionAt(d, m.Span.Start))]++
 			}
 		}
 		for _, r := range d.Relations {
@@ -122,6 +127,7 @@ func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe
 			return nil, fmt.Errorf("read the count of labels: %w", err)
 		}
 		add(total.Mentions, c.Mentions)
+		add(total.Sections, c.Sections)
 		add(total.Relations, c.Relations)
 		add(total.Symmetric, c.Symmetric)
 		add(total.Backward, c.Backward)
@@ -130,7 +136,7 @@ func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe
 	return total.scheme()
 }
 
-func add(total, counts map[string]int) {
+func add[K comparable](total, counts map[K]int) {
 	for name, n := range counts {
 		total[name] += n
 	}
@@ -144,7 +150,7 @@ func (c census) scheme() (*Scheme, error) {
 		return nil, fmt.Errorf("the corpus has %d types of mention and %d of relation, and the limit is %d of each",
 			len(c.Mentions), len(c.Relations), maxTypes)
 	}
-	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions))}
+	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions)), Sections: slices.Sorted(maps.Keys(c.Sections))}
 	for _, name := range slices.Sorted(maps.Keys(c.Relations)) {
 		n := c.Relations[name]
 		s.Relations = append(s.Relations, RelationType{Name: name, Symmetric: 2*c.Symmetric[name] > n, Backward: 2*c.Backward[name] > n})

@@ -42,7 +42,9 @@ func (m *model) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	w := m.workspaces.Get().(*workspace)
 	defer m.workspaces.Put(w)
 	var given [][]mention.Mention
-	if o.Given != recipe.GivenNothing {
+	if o.Given == recipe.GivenNothing {
+		d = m.Prose(d)
+	} else {
 		given = goldBySentence(d, o.Given)
 	}
 	var mentions []mention.Mention
