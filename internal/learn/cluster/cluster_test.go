@@ -3,7 +3,7 @@ package cluster
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
+	"strconv"
 	"testing"
 )
 
@@ -18,17 +18,20 @@ func TestVocabularyCounts(t *testing.T) {
 
 // The text comes from a grammar whose classes are known.
 func TestWordsOfOneSlotShareAClass(t *testing.T) {
-	slots := [][]string{strings.Fields("we they"), strings.Fields("heat cool weigh"), strings.Fields("iron zinc tin lead")}
 	random := rand.New(rand.NewPCG(1, 2))
+	slots := make([][]string, 3)
+	for i := range 90 {
+		slots[i%3] = append(slots[i%3], strconv.FormatUint(random.Uint64(), 36)) // the spelling tells nothing
+	}
 	var c Corpus
-	for range 500 {
+	for range 5000 {
 		var sentence []string
 		for _, words := range slots {
 			sentence = append(sentence, words[random.IntN(len(words))])
 		}
 		c.Add([][]string{sentence})
 	}
-	vocabulary := []Word{{Text: "we"}, {Text: "heat"}, {Text: "iron"}} // the seeds
+	vocabulary := []Word{{Text: slots[0][0]}, {Text: slots[1][0]}, {Text: slots[2][0]}} // the seeds
 	for _, words := range slots {
 		for _, word := range words[1:] {
 			vocabulary = append(vocabulary, Word{Text: word})

@@ -1,7 +1,7 @@
 // Package cluster induces word vectors from unlabelled text, and word classes
 // from the vectors. A word's vector is its row of positive pointwise mutual
-// information with its contexts, projected on the matrix's leading singular
-// vectors (Levy, Goldberg and Dagan, 2015).
+// information with its contexts, and its affixes, projected on the matrix's
+// leading singular vectors (Levy, Goldberg and Dagan, 2015).
 package cluster
 
 import (

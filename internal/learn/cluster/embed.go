@@ -7,9 +7,14 @@ import (
 	"keymill/internal/learn/vector"
 )
 
-// reach is how many neighbours on each side are a word's contexts. Each offset
+// A word's contexts are its neighbours. Up to reach on each side, each offset
 // counts apart, which brings together words that can take each other's place.
-const reach = 2
+// Up to topicReach they also count together, which brings together words of one
+// topic.
+const reach, topicReach = 2, 5
+
+// affixWeight stands for an affix's mutual information with its word.
+const affixWeight = 8
 
 // powerSteps is the number of rounds of subspace iteration.
 const powerSteps = 4
@@ -18,6 +23,8 @@ const powerSteps = 4
 func (c *Corpus) Embed(vocabulary []Word, dimensions int) [][]float32 {
 	rows, columns := c.count(vocabulary)
 	weigh(rows, columns)
+	columns = addAffixes(rows, columns, vocabulary)
+	damp(rows)
 
 	random := rand.New(rand.NewPCG(1, 1))
 	vectors := vector.Matrix(len(rows), dimensions)
@@ -57,20 +64,25 @@ type cell struct {
 func (c *Corpus) count(vocabulary []Word) (rows [][]cell, columns int) {
 	text, occurrences := c.positions(vocabulary)
 	block := len(vocabulary) + 1 // the contexts of one offset
-	counts := make([]float32, block*2*reach)
+	counts := make([]float32, block*(2*reach+1))
 	var seen []int32
+	add := func(column int) {
+		if counts[column]++; counts[column] == 1 {
+			seen = append(seen, int32(column))
+		}
+	}
 	for _, places := range occurrences {
 		for _, at := range places {
 			for side, step := range [2]int{-1, 1} {
-				for distance := range reach {
+				for distance := range topicReach {
 					i := int(at) + step*(distance+1)
 					if i < 0 || text[i] == boundary {
 						break
 					}
-					column := block*(2*distance+side) + int(text[i])
-					if counts[column]++; counts[column] == 1 {
-						seen = append(seen, int32(column))
+					if distance < reach {
+						add(block*(2*distance+side) + int(text[i]))
 					}
+					add(block*2*reach + int(text[i]))
 				}
 			}
 		}
@@ -124,6 +136,41 @@ func orthonormalize(m [][]float32, dimensions int) {
 		vector.Normalize(column)
 		for i := range m {
 			m[i][j] = column[i]
+		}
+	}
+}
+
+// addAffixes gives each word its first and last letters as further contexts, so
+// that a rare word leans on those that are spelt like it. It returns the new
+// number of columns.
+func addAffixes(rows [][]cell, columns int, vocabulary []Word) int {
+	ids := map[string]int{}
+	for w, word := range vocabulary {
+		r := []rune(word.Text)
+		for _, affix := range [...]string{
+			"-" + string(r[max(0, len(r)-3):]), "--" + string(r[max(0, len(r)-5):]), string(r[:min(len(r), 5)]) + "-",
+		} {
+			if ids[affix] == 0 {
+				ids[affix] = columns
+				columns++
+			}
+			rows[w] = append(rows[w], cell{int32(ids[affix]), affixWeight})
+		}
+	}
+	return columns
+}
+
+// damp divides each row by the root of its length, so that common words, whose
+// rows are long, do not take all the dimensions.
+func damp(rows [][]cell) {
+	for _, row := range rows {
+		var squares float64
+		for _, c := range row {
+			squares += float64(c.value * c.value)
+		}
+		root := float32(math.Sqrt(math.Sqrt(squares)))
+		for i := range row {
+			row[i].value /= root
 		}
 	}
 }

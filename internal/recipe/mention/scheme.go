@@ -25,6 +25,9 @@ type Scheme struct {
 	Mentions int `json:"mentions"`
 	// Sections lists the kinds of section in which it has any.
 	Sections []int `json:"sections"`
+	// OneTypeAPhrase is set unless a phrase's type often changes within a
+	// document, as it does where types are roles such as cause and effect.
+	OneTypeAPhrase bool `json:"one_type_a_phrase"`
 }
 
 // RelationType is one type of relation.
@@ -52,6 +55,9 @@ type census struct {
 	Mentions map[string]int
 	// Sections counts mentions by the kind of their section.
 	Sections map[int]int
+	// Repeats counts the mentions whose text was a mention earlier in their
+	// document, and Changes those of them whose type was another then.
+	Repeats, Changes int
 	// Relations are counted under all three of these that apply.
 	Relations, Symmetric, Backward map[string]int
 	// Arguments is by the type of relation and those of its arguments, with spaces between.
@@ -59,12 +65,15 @@ type census struct {
 }
 
 func newCensus() census {
-	return census{map[string]int{}, map[int]int{}, map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}}
+	return census{
+		Mentions: map[string]int{}, Sections: map[int]int{},
+		Relations: map[string]int{}, Symmetric: map[string]int{}, Backward: map[string]int{}, Arguments: map[string]int{},
+	}
 }
 
 // CensusStep is the step that Survey runs. Each recipe lists its own.
 func CensusStep(recipeName string) recipe.Step {
-	return recipe.Step{Name: recipeName + "-census", Version: 3, Run: takeCensus}
+	return recipe.Step{Name: recipeName + "-census", Version: 4, Run: takeCensus}
 }
 
 func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
@@ -77,6 +86,7 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 				c.Sections[int(sectionAt(d, m.Span.Start))]++
 			}
 		}
+		c.countRepeats(d)
 		for _, r := range d.Relations {
 			if gold[r.From].Len() == 0 || gold[r.To].Len() == 0 {
 				continue
@@ -94,6 +104,19 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(c)
+}
+
+func (c *census) countRepeats(d *doc.Document) {
+	latest := map[string]string{}
+	for _, m := range Given(d, recipe.GivenMentions) {
+		text := strings.ToLower(d.Text[m.Span.Start:m.Span.End])
+		if earlier, ok := latest[text]; ok {
+			if c.Repeats++; earlier != m.Type {
+				c.Changes++
+			}
+		}
+		latest[text] = m.Type
+	}
 }
 
 // EachDocument visits the documents of a step whose first dataset holds them.
@@ -128,6 +151,7 @@ func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe
 		}
 		add(total.Mentions, c.Mentions)
 		add(total.Sections, c.Sections)
+		total.Repeats, total.Changes = total.Repeats+c.Repeats, total.Changes+c.Changes
 		add(total.Relations, c.Relations)
 		add(total.Symmetric, c.Symmetric)
 		add(total.Backward, c.Backward)
@@ -151,6 +175,7 @@ func (c census) scheme() (*Scheme, error) {
 			len(c.Mentions), len(c.Relations), maxTypes)
 	}
 	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions)), Sections: slices.Sorted(maps.Keys(c.Sections))}
+	s.OneTypeAPhrase = 10*c.Changes <= c.Repeats
 	for _, name := range slices.Sorted(maps.Keys(c.Relations)) {
 		n := c.Relations[name]
 		s.Relations = append(s.Relations, RelationType{Name: name, Symmetric: 2*c.Symmetric[name] > n, Backward: 2*c.Backward[name] > n})

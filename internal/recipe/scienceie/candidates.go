@@ -3,6 +3,7 @@ package scienceie
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"keymill/internal/crf"
 	"keymill/internal/recipe/mention"
@@ -12,6 +13,8 @@ const (
 	// minProbability is the CRF's probability from which a span is looked at more closely.
 	minProbability = 0.03
 	maxSpanTokens  = 40
+	// debris are bullets, and what the readers of markup put for a formula.
+	debris = "•◦▪…"
 )
 
 // candidate is a span that the CRF finds possible.
@@ -74,11 +77,9 @@ func (p *proposer) propose(passage *passage) []candidate {
 func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candidate {
 	m := p.marginals
 	add := func(last int, probability float64) {
-		if probability >= minProbability {
-			found = append(found, candidate{
-				mention.Range{Sentence: s.index, First: first, Limit: last + 1}, s,
-				probability, m[first][begin] + m[first][single], m[last][end] + m[last][single],
-			})
+		r := mention.Range{Sentence: s.index, First: first, Limit: last + 1}
+		if probability >= minProbability && s.wellFormed(r) {
+			found = append(found, candidate{r, s, probability, m[first][begin] + m[first][single], m[last][end] + m[last][single]})
 		}
 	}
 	add(first, m[first][single])
@@ -96,4 +97,27 @@ func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candi
 		p.path = append(p.path, p.ids[inside])
 	}
 	return found
+}
+
+// wellFormed is false of a span that cuts through a pair of brackets, or that
+// has at an edge half a pair of quotation marks or debris.
+func (s *sentence) wellFormed(r mention.Range) bool {
+	brackets, quotes := 0, 0
+	for i := r.First; i < r.Limit && brackets >= 0; i++ {
+		switch s.word(i) {
+		case "(", "[", "{":
+			brackets++
+		case ")", "]", "}":
+			brackets--
+		}
+		quotes += one(s.isQuote(i))
+	}
+	first, last := r.First, r.Limit-1
+	halfQuoted := quotes == 1 && (s.isQuote(first) || s.isQuote(last))
+	return brackets == 0 && !halfQuoted && !strings.Contains(debris, s.word(first)) && !strings.Contains(debris, s.word(last))
+}
+
+// isQuote tells a quotation mark from the prime of 5'.
+func (s *sentence) isQuote(token int) bool {
+	return (s.tag(token) == "``" || s.tag(token) == "''") && !strings.HasSuffix(s.word(token-1), "0")
 }

@@ -47,22 +47,34 @@ func (m *model) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	} else {
 		given = goldBySentence(d, o.Given)
 	}
-	var mentions []mention.Mention
-	var relations []mention.Relation
+	found, votes := make([][]typedSpan, len(d.Sentences)), votes{}
 	for p := range m.passages(d) {
-		var found [][]typedSpan
 		if given == nil {
-			found = m.find(w, d, p)
+			m.find(w, d, p, found)
 		}
 		for i := range p.sentences {
 			s := &p.sentences[i]
-			var spans []typedSpan
+			if given != nil {
+				found[s.index] = m.classify(w, s, given[s.index])
+			}
+			if m.OneTypeAPhrase && o.Given != recipe.GivenMentions {
+				votes.cast(s, found[s.index])
+			}
+		}
+	}
+
+	// Passages are read twice, since a long document's would not fit in memory.
+	var mentions []mention.Mention
+	var relations []mention.Relation
+	for p := range m.passages(d) {
+		for i := range p.sentences {
+			s := &p.sentences[i]
+			spans := found[s.index]
+			votes.apply(s, spans)
 			if given == nil {
-				spans = found[i]
+				spans = withoutOverlaps(slices.DeleteFunc(spans, func(t typedSpan) bool { return t.score() < m.Threshold }))
 			} else {
-				var foreign []mention.Mention
-				spans, foreign = m.classify(w, s, given[s.index])
-				mentions = append(mentions, foreign...)
+				mentions = append(mentions, m.foreign(given[s.index])...)
 			}
 			if w.relater != nil {
 				for _, r := range w.relater.relate(s, spans, relationThreshold) {
@@ -81,26 +93,17 @@ func (m *model) Extract(d *doc.Document, o recipe.Options) doc.Record {
 // relationThreshold is the score from which a relation is reported.
 const relationThreshold = 0.2
 
-// find returns the mentions in each sentence of a passage, in the text's order.
-func (m *model) find(w *workspace, d *doc.Document, p *passage) [][]typedSpan {
-	found := make([][]typedSpan, len(p.sentences))
+// find adds a passage's likely mentions to found, which is by sentence. They may overlap.
+func (m *model) find(w *workspace, d *doc.Document, p *passage, found [][]typedSpan) {
 	e := gatherEvidence(p, w.propose(p))
-	threshold := m.Threshold
 	for i, c := range e.candidates {
 		w.describeCandidate(e, i)
-		probability := float64(1 - m.reranker.Predict(network.Input(w.features))[notAMention])
-		if probability < threshold {
-			continue
-		}
-		t := m.typeSpan(w, c.sentence, c.Range)
-		if t.span, t.probability = c.Span(d), probability; t.score() >= threshold {
-			found[c.sentence.number] = append(found[c.sentence.number], t)
+		if probability := float64(1 - m.reranker.Predict(network.Input(w.features))[notAMention]); probability >= m.Threshold {
+			t := m.typeSpan(w, c.sentence, c.Range)
+			t.span, t.probability = c.Span(d), probability
+			found[c.Sentence] = append(found[c.Sentence], t)
 		}
 	}
-	for i := range found {
-		found[i] = withoutOverlaps(found[i])
-	}
-	return found
 }
 
 func (m *model) typeSpan(w *workspace, s *sentence, r mention.Range) typedSpan {
@@ -124,9 +127,10 @@ func withoutOverlaps(spans []typedSpan) []typedSpan {
 	return kept
 }
 
-// classify types the given mentions of a sentence that have no type. Those of a
-// type that the model does not know are returned apart, as they are.
-func (m *model) classify(w *workspace, s *sentence, given []mention.Mention) (spans []typedSpan, foreign []mention.Mention) {
+// classify types those given mentions of a sentence that have no type. It leaves
+// out the foreign ones.
+func (m *model) classify(w *workspace, s *sentence, given []mention.Mention) []typedSpan {
+	var spans []typedSpan
 	for _, g := range given {
 		var t typedSpan
 		if g.Type == "" {
@@ -135,13 +139,17 @@ func (m *model) classify(w *workspace, s *sentence, given []mention.Mention) (sp
 			t = typedSpan{Range: g.Range, probability: 1, classes: make([]float32, len(m.Types)), class: class}
 			t.classes[class] = 1
 		} else {
-			foreign = append(foreign, g)
 			continue
 		}
 		t.span = g.Span
 		spans = append(spans, t)
 	}
-	return spans, foreign
+	return spans
+}
+
+// foreign returns the given mentions of a type that the model does not know.
+func (m *model) foreign(given []mention.Mention) []mention.Mention {
+	return slices.DeleteFunc(slices.Clone(given), func(g mention.Mention) bool { return g.Type == "" || slices.Contains(m.Types, g.Type) })
 }
 
 // goldBySentence returns as much as is given of each sentence's gold mentions.

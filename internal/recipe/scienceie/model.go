@@ -22,7 +22,7 @@ const (
 	spansFit     = "spans"
 	relationsFit = "relations"
 
-	configVersion = 1
+	configVersion = 2
 )
 
 // config is the part of a model that is not weights.

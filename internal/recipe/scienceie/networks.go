@@ -154,7 +154,7 @@ func rerankerStep() recipe.Step {
 // threshold is the probability from which reporting a mention raises F1. That
 // is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014), so it is low
 // for a corpus whose annotators disagree and near one half for a clean one.
-// A fifth comes off, because F1 on the training rows is too high.
+// Three tenths come off, because F1 on the training rows is too high.
 func threshold(reranker *network.Model, e examples) float64 {
 	type guess struct {
 		probability float32
@@ -172,5 +172,5 @@ func threshold(reranker *network.Model, e examples) float64 {
 		right += one(g.right)
 		best = max(best, 2*float64(right)/float64(i+1+e.Gold))
 	}
-	return max(0.1, math.Floor(best*40)/100)
+	return max(0.1, math.Floor(best*35)/100)
 }

@@ -72,7 +72,7 @@ func describePair(s *sentence, a, b mention.Range, typeA, typeB string) [pairCol
 		typeA + "~" + typeB,
 		s.word(headA),
 		s.word(headB),
-		digit(one(strings.TrimSuffix(s.word(headA), "s") == strings.TrimSuffix(s.word(headB), "s"))),
+		digit(one(strings.TrimSuffix(s.word(headA), "s") == strings.TrimSuffix(s.word(headB), "s")) + one(phrase(s, a) == phrase(s, b))),
 		digit(max(-1, min(1, depth)) + 1),
 		s.cell(mediumColumn, headA),
 	}

@@ -36,8 +36,8 @@ type passage struct {
 
 type sentence struct {
 	tokens doc.Sentence
-	// index is the sentence's place in its document, and number in its passage.
-	index, number int
+	// index is the sentence's place in its document.
+	index int
 	// offset is where its tokens start in the passage's terms.
 	offset  int
 	words   []words.Word
@@ -104,7 +104,7 @@ func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string
 	var counts []int
 	for i, tokens := range sentences {
 		s := &p.sentences[i]
-		*s = sentence{tokens: tokens, index: firstIndex + i, number: i, offset: len(p.terms)}
+		*s = sentence{tokens: tokens, index: firstIndex + i, offset: len(p.terms)}
 		r.fillColumns(s, roles[i])
 		for _, word := range s.columns[wordColumn] {
 			term := strings.TrimSuffix(word, "s")

@@ -23,7 +23,7 @@ const (
 //go:embed scienceie.template
 var template string
 
-// wordTable is what scripts/build-words induced from unlabelled papers.
+// wordTable is what scripts/build-models induced from unlabelled papers.
 //
 //go:embed words.table
 var wordTable string

@@ -60,7 +60,7 @@ func (f *features) describeSpan(s *sentence, r mention.Range) {
 	f.add("verb", s.word(verb))
 	f.add("after", s.word(last+1))
 	f.add("length", digit(min(8, r.Len())))
-	f.add("sentence", digit(min(3, s.number)))
+	f.add("sentence", digit(min(3, s.index)))
 	for i := first; i <= last; i++ {
 		f.add("word", s.word(i))
 	}

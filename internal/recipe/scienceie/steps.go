@@ -14,7 +14,7 @@ import (
 )
 
 // stepVersion is shared by all steps, since they share their features.
-const stepVersion = 1
+const stepVersion = 2
 
 // Documents fall into folds by their text, so copies of one stay together.
 const (

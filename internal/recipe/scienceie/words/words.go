@@ -16,10 +16,12 @@ import (
 
 const (
 	// Dimensions is the length of a vector.
-	Dimensions = 48
+	Dimensions = 96
 
-	formatVersion = 1
+	formatVersion = 2
 	minTokens     = 3
+	// Terms repeat within a paper, so an unknown word is taken to be fairly bursty.
+	unknownBurstiness = 5
 	// A word's record is its three classes (the last takes two bytes), its
 	// spread, its burstiness, and its vector in steps of 1/vectorScale.
 	vectorAt, recordBytes = 6, vectorAt + Dimensions
@@ -41,6 +43,7 @@ func Key(word string) string {
 func Build(c *cluster.Corpus) []byte {
 	vocabulary := c.Vocabulary(minTokens)
 	vectors := c.Embed(vocabulary, Dimensions)
+	vocabulary, vectors = appendEndings(vocabulary, vectors)
 	coarse, medium, fine := cluster.KMeans(vectors, 32), cluster.KMeans(vectors, 128), cluster.KMeans(vectors, 512)
 	data := []byte{formatVersion}
 	for _, w := range vocabulary {
@@ -49,7 +52,10 @@ func Build(c *cluster.Corpus) []byte {
 	data = append(data, '\n')
 	for i, w := range vocabulary {
 		spread := bits.Len(uint(w.Documents))
-		burstiness := bits.Len(uint(w.Tokens * w.Tokens / (w.Documents * w.Documents)))
+		burstiness := unknownBurstiness
+		if w.Documents > 0 {
+			burstiness = bits.Len(uint(w.Tokens * w.Tokens / (w.Documents * w.Documents)))
+		}
 		data = append(data, byte(coarse[i]), byte(medium[i]), byte(fine[i]), byte(fine[i]>>8), byte(spread), byte(burstiness))
 		for _, v := range vectors[i] {
 			data = append(data, byte(int8(math.Round(float64(v)*vectorScale))))
@@ -85,12 +91,16 @@ func Open(data []byte) (*Table, error) {
 	return t, nil
 }
 
-// Word is a word's record. It is nil for a word that the papers lack.
+// Word is a word's record. It is nil for a word of which nothing is known.
 type Word []byte
 
-// Find looks up a Key.
+// Find looks up a Key. For a word that the papers lack, it gives the record of
+// the longest ending that rare words share with it.
 func (t *Table) Find(key string) Word {
 	i, ok := t.index[key]
+	for n := min(longestEnding, len(key)-1); !ok && n >= shortestEnding; n-- {
+		i, ok = t.index[ending(key, n)]
+	}
 	if !ok {
 		return nil
 	}
@@ -114,11 +124,10 @@ func (w Word) Spread() int {
 	return int(w[4])
 }
 
-// Burstiness grows by two when the word's tokens per such paper double. Terms
-// repeat within a paper, so an unknown word is taken to be fairly bursty.
+// Burstiness grows by two when the word's tokens per such paper double.
 func (w Word) Burstiness() int {
 	if w == nil {
-		return 5
+		return unknownBurstiness
 	}
 	return int(w[5])
 }

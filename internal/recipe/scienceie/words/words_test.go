@@ -40,6 +40,28 @@ func TestTableHoldsWhatWasCounted(t *testing.T) {
 	}
 }
 
+func TestUnknownWordTakesItsEndingsVector(t *testing.T) {
+	var c cluster.Corpus
+	for _, metal := range []string{"sodium", "barium", "cerium", "osmium"} {
+		for _, verb := range []string{"heating", "cooling", "etching", "rolling"} {
+			c.Add([][]string{{"we", "keep", verb, "the", "pure", metal, "foil"}})
+		}
+	}
+	table, err := Open(Build(&c))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cosine := func(a, b string) float32 {
+		return vector.Dot(AppendMean(nil, []Word{table.Find(a)}, 1), AppendMean(nil, []Word{table.Find(b)}, 1))
+	}
+	if like, unlike := cosine("yttrium", "sodium"), cosine("yttrium", "heating"); like < unlike+0.3 {
+		t.Errorf("yttrium's cosine is %v with sodium and %v with heating", like, unlike)
+	}
+	if spread := table.Find("yttrium").Spread(); spread != 0 {
+		t.Errorf("a word in no paper has the spread %d", spread)
+	}
+}
+
 func FuzzOpen(f *testing.F) {
 	f.Add(smallTable())
 	f.Add([]byte{})

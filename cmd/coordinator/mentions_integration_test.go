@@ -1,0 +1,47 @@
+//go:build integration
+
+package main
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"testing"
+
+	"keymill/internal/eval"
+	"keymill/internal/testenv"
+)
+
+// checkScienceIE extracts from ScienceIE's test split, and wants at least so much F1 in each named row.
+func checkScienceIE(t *testing.T, env []string, least map[string]float64, flags ...string) {
+	t.Helper()
+	test, predicted := testenv.Data(t, "scienceie/test"), filepath.Join(t.TempDir(), "predicted")
+	extractRun(t, env, 0, append([]string{"extract", "--format", "brat", "--out", predicted, test}, flags...)...)
+	out, _ := extractRun(t, env, 0, "eval", "--json", "--gold", test, "--pred", predicted)
+	var summary eval.Summary
+	if err := json.Unmarshal([]byte(out), &summary); err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]float64{}
+	for _, score := range summary.Scores {
+		got[score.Name] = score.F1
+	}
+	for name, want := range least {
+		if got[name] < want {
+			t.Errorf("%v: F1 of %s is %.4f, want at least %v", flags, name, got[name], want)
+		}
+	}
+}
+
+func TestMentionRecipesOnScienceIE(t *testing.T) {
+	env := []string{"KEYMILL_STORE=" + t.TempDir()}
+	for _, recipe := range []string{"ntnu", "scienceie"} {
+		extractRun(t, env, 0, "train", "--recipe", recipe, "--model", "fresh-"+recipe, testenv.Data(t, "scienceie/train"))
+	}
+	checkScienceIE(t, env, map[string]float64{"all": 0.21}, "--model", "fresh-ntnu")
+	checkScienceIE(t, env, map[string]float64{"A": 0.99, "A+B": 0.55}, "--model", "fresh-ntnu", "--given", "spans")
+	for _, model := range []string{"fresh-scienceie", "scienceie"} {
+		checkScienceIE(t, env, map[string]float64{"A": 0.52, "A+B": 0.39, "C": 0.21, "all": 0.38}, "--model", model)
+	}
+	checkScienceIE(t, env, map[string]float64{"A": 0.99, "A+B": 0.65}, "--model", "scienceie", "--given", "spans")
+	checkScienceIE(t, env, map[string]float64{"A+B": 0.99, "C": 0.45}, "--model", "scienceie", "--given", "mentions")
+}

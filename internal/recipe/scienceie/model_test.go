@@ -1,0 +1,123 @@
+package scienceie
+
+import (
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"keymill/internal/builtin"
+	"keymill/internal/doc"
+	"keymill/internal/recipe"
+	"keymill/internal/recipe/mention"
+)
+
+func builtinParts(t *testing.T) recipe.Parts {
+	t.Helper()
+	data, _ := builtin.Model(name)
+	bundle, err := recipe.DecodeBundle(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bundle.Parts
+}
+
+func builtinModel(t *testing.T) *model {
+	t.Helper()
+	m, err := open(builtinParts(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.(*model)
+}
+
+const paragraph = `Thin films of titanium dioxide (TiO2) were grown by chemical vapour deposition (CVD). ` +
+	`Noble metals such as gold and platinum were added, and the films were studied by scanning electron microscopy (SEM). `
+
+// The search stops early, and must still find what trying every span does.
+func TestCandidatesAreAllTheProbableSpans(t *testing.T) {
+	w := builtinModel(t).workspaces.Get().(*workspace)
+	p := passagesOf(t, annotated(t, paragraph))[0]
+	got, want := map[mention.Range]float64{}, map[mention.Range]float64{}
+	for _, c := range w.propose(p) {
+		got[c.Range] = c.probability
+	}
+	for _, s := range p.sentences {
+		w.Set(s.columns)
+		for first := range s.tokens {
+			for limit := first + 1; limit <= len(s.tokens); limit++ {
+				r := mention.Range{Sentence: s.index, First: first, Limit: limit}
+				var path []int
+				for _, label := range labelColumn(&s, []mention.Mention{{Range: r}})[first:limit] {
+					names := spanLabels()
+					path = append(path, w.ids[slices.Index(names[:], label)])
+				}
+				if probability := w.SpanProbability(first, path); probability >= minProbability && s.wellFormed(r) {
+					want[r] = probability
+				}
+			}
+		}
+	}
+	if len(want) < 10 || !maps.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func findings(r doc.Record) []string {
+	var all []string
+	texts := map[string]string{}
+	for _, m := range r.Mentions {
+		all, texts[m.ID] = append(all, m.Type+" "+m.Text), m.Text
+	}
+	for _, rel := range r.Relations {
+		all = append(all, texts[rel.From]+" "+rel.Type+" "+texts[rel.To])
+	}
+	return all
+}
+
+func TestBuiltinModelReadsAParagraph(t *testing.T) {
+	got := findings(builtinModel(t).Extract(annotated(t, paragraph), recipe.Options{}))
+	for _, want := range []string{
+		"Material titanium dioxide", "Process chemical vapour deposition",
+		"scanning electron microscopy Synonym-of SEM", "platinum Hyponym-of Noble metals",
+	} {
+		if !slices.Contains(got, want) {
+			t.Errorf("%q is not among %q", want, got)
+		}
+	}
+}
+
+func TestAbbreviationKeepsItsLongFormsType(t *testing.T) {
+	const use = "The QD was dissolved in water. "
+	for definition, want := range map[string]string{"We used quenched deposition (QD). ": "Process", "We used a quartz disc (QD). ": "Material"} {
+		text := use + strings.Repeat("It is not yet clear why this is so. ", 60) + definition
+		got := findings(builtinModel(t).Extract(annotated(t, text), recipe.Options{}))
+		if len(got) == 0 || got[0] != want+" QD" {
+			t.Errorf("with %q, got %q", definition, got)
+		}
+	}
+}
+
+func TestGoldIsNotReadUnlessGiven(t *testing.T) {
+	m, d := builtinModel(t), annotated(t, paragraph)
+	want := m.Extract(d, recipe.Options{})
+	d.Mentions = []doc.GoldMention{{Span: doc.Span{End: 4}, Type: "Task"}}
+	if got := m.Extract(d, recipe.Options{}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestDamagedPartsAreRefused(t *testing.T) {
+	whole := builtinParts(t)
+	for part, data := range whole {
+		for _, damaged := range [][]byte{nil, data[:len(data)/2]} {
+			parts := maps.Clone(whole)
+			parts[part] = damaged
+			if _, err := open(parts); err == nil {
+				t.Errorf("%s opened with %d of its %d bytes", part, len(damaged), len(data))
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package scienceie
+
+import (
+	"slices"
+	"strings"
+
+	"keymill/internal/learn/vector"
+	"keymill/internal/recipe/mention"
+)
+
+// longFormVotes is how many uses of an abbreviation its long form outweighs.
+const longFormVotes = 10
+
+// votes gives a phrase one type throughout a document, and an abbreviation that
+// of its long form. It holds each phrase's summed probabilities of types.
+type votes map[string][]float32
+
+// phrase is the same for a singular and its plural.
+func phrase(s *sentence, r mention.Range) string {
+	words := make([]string, r.Len())
+	for i, t := range s.tokens[r.First:r.Limit] {
+		words[i] = strings.ToLower(t.Word)
+	}
+	return strings.TrimSuffix(strings.Join(words, " "), "s")
+}
+
+// cast counts the spans of one sentence.
+func (v votes) cast(s *sentence, spans []typedSpan) {
+	definitions := findAbbreviations(s.tokens, s.index)
+	for _, t := range spans {
+		v.add(phrase(s, t.Range), t.probability, t.classes)
+		if i := slices.IndexFunc(definitions, func(a abbreviation) bool { return a.long.Limit == t.Limit }); i >= 0 {
+			v.add(phrase(s, definitions[i].short), longFormVotes*t.probability, t.classes)
+		}
+	}
+}
+
+func (v votes) add(phrase string, weight float64, classes []float32) {
+	if v[phrase] == nil {
+		v[phrase] = make([]float32, len(classes))
+	}
+	vector.AddScaled(v[phrase], float32(weight), classes)
+}
+
+// apply gives spans the outcome of their phrases' votes, if any were cast.
+func (v votes) apply(s *sentence, spans []typedSpan) {
+	for i := range spans {
+		t := &spans[i]
+		sums := v[phrase(s, t.Range)]
+		if sums == nil {
+			continue
+		}
+		var total float32
+		for _, sum := range sums {
+			total += sum
+		}
+		for class, sum := range sums {
+			t.classes[class] = sum / total
+		}
+		t.class = likeliest(t.classes)
+	}
+}
