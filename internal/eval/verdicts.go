@@ -53,8 +53,10 @@ type JudgedMention struct {
 }
 
 // JudgedRelation is a pair as the scorer sees it, after synonyms are replaced.
+// The types of its ends are part of it.
 type JudgedRelation struct {
-	From, To [2]int
+	From, To         [2]int
+	FromType, ToType string
 	Judgement
 }
 
@@ -70,12 +72,13 @@ func compareMentions(gold, pred doc.Record, symmetric map[string]bool) Compariso
 		c.Mentions = append(c.Mentions, JudgedMention{span, j})
 	}
 	for pair, j := range judge(pairTypes(gold, symmetric), pairTypes(pred, symmetric)) {
-		c.Relations = append(c.Relations, JudgedRelation{[2]int{pair[0].start, pair[0].end}, [2]int{pair[1].start, pair[1].end}, j})
+		from, to := pair[0], pair[1]
+		c.Relations = append(c.Relations, JudgedRelation{[2]int{from.start, from.end}, [2]int{to.start, to.end}, from.typ, to.typ, j})
 	}
 	slices.SortFunc(c.Mentions, func(a, b JudgedMention) int { return slices.Compare(a.Span[:], b.Span[:]) })
 	slices.SortFunc(c.Relations, func(a, b JudgedRelation) int {
 		return cmp.Or(slices.Compare(a.From[:], b.From[:]), slices.Compare(a.To[:], b.To[:]),
-			cmp.Compare(a.Gold, b.Gold), cmp.Compare(a.Predicted, b.Predicted))
+			cmp.Compare(a.FromType, b.FromType), cmp.Compare(a.ToType, b.ToType))
 	})
 	return c
 }

@@ -118,6 +118,7 @@ func (s site) keyphrasesByKeyboard(p tab) {
 		p.press(kb.Enter)
 		p.expect("mark.here", "e.textContent", string([]rune(text)[span[0]:span[1]]))
 	}
+	p.expect(".phrase:not(.covered) .phrase:not(.covered)", "e.outerHTML")
 	p.inspect("ranked")
 	p.press(kb.Escape)
 	p.expect("mark.chosen", "e.outerHTML")
@@ -206,7 +207,7 @@ func (s site) liveJob(p tab) {
 	p.inspect("curves")
 
 	p.do(chromedp.Navigate(s.url + "/jobs/" + job.ID()))
-	p.expect("td", "e.textContent", "worker-a", "Task 3", "0", "scans/1987.pdf", "it has no text")
+	p.expect("td", "e.textContent", "worker-a", "3 for Task", "0", "scans/1987.pdf", "it has no text")
 	p.tabTo("#cancel")
 	p.press(kb.Enter)
 	fit.Iterated(2, 300)

@@ -14,10 +14,10 @@ const plotLeft, plotRight, plotTop, plotBottom = 52.0, 292.0, 10.0, 110.0
 
 // Chart is an objective by iteration.
 type Chart struct {
-	Points      string
-	EndX, EndY  string
-	High, Low   string
-	First, Last jobs.Point
+	Points            string
+	EndX, EndY        string
+	High, Middle, Low string
+	First, Last       jobs.Point
 	// Logarithmic is the rule, since an objective falls by orders of magnitude
 	// at first. It cannot be if a value is 0.
 	Logarithmic bool
@@ -31,10 +31,10 @@ func newChart(curve []jobs.Point) *Chart {
 	for _, p := range curve {
 		low, high = min(low, p.Objective), max(high, p.Objective)
 	}
-	c := &Chart{High: short(high), Low: short(low), First: curve[0], Last: curve[len(curve)-1], Logarithmic: low > 0}
+	c := &Chart{High: short(high), Middle: short((high + low) / 2), Low: short(low), First: curve[0], Last: curve[len(curve)-1], Logarithmic: low > 0}
 	scale := func(y float64) float64 { return y }
 	if c.Logarithmic {
-		scale = math.Log
+		scale, c.Middle = math.Log, short(math.Sqrt(high*low))
 	}
 	var points strings.Builder
 	for _, p := range curve {

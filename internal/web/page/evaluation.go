@@ -117,7 +117,8 @@ func (d *Compared) markMentions(c eval.Comparison, text string) {
 	}
 	d.Text = highlight(text, marks)
 	for _, rel := range c.Relations {
-		d.Relations = append(d.Relations, newFinding(surfaces[rel.From]+" → "+surfaces[rel.To], rel.Judgement))
+		pair := fmt.Sprintf("%s (%s) → %s (%s)", surfaces[rel.From], rel.FromType, surfaces[rel.To], rel.ToType)
+		d.Relations = append(d.Relations, newFinding(pair, rel.Judgement))
 	}
 }
 

@@ -83,7 +83,7 @@ func NewResult(d *doc.Document, record doc.Record, model string) *Result {
 		r.Words++
 	}
 	offsets := doc.NewOffsets(d.Text)
-	marks := slices.Concat(headings(d), r.listKeyphrases(record, offsets), r.listMentions(record, offsets))
+	marks := slices.Concat(headings(d), r.listKeyphrases(record, offsets, len(d.Text)), r.listMentions(record, offsets))
 	r.Text = highlight(d.Text, marks)
 	return r
 }
@@ -110,12 +110,22 @@ func headings(d *doc.Document) (marks []mark) {
 	return marks
 }
 
-func (r *Result) listKeyphrases(record doc.Record, offsets doc.Offsets) (marks []mark) {
+// listKeyphrases shows, of phrases that overlap, the one with the best rank.
+// The others are covered until they are chosen.
+func (r *Result) listKeyphrases(record doc.Record, offsets doc.Offsets, length int) (marks []mark) {
+	shown := make([]bool, length)
 	for i, k := range record.Keyphrases {
 		rank := strconv.Itoa(i + 1)
 		e := Entry{Text: oneLine(k.Text), Key: "k" + rank, Target: "k" + rank, Score: k.Score, Count: len(k.Spans)}
 		for n, span := range k.Spans {
 			m := mark{Span: byteSpan(offsets, span), class: "phrase", label: rank, keys: []string{e.Key}}
+			if slices.Contains(shown[m.Start:m.End], true) {
+				m.class += " covered"
+			} else {
+				for at := m.Start; at < m.End; at++ {
+					shown[at] = true
+				}
+			}
 			if n == 0 {
 				m.id = e.Target
 			}

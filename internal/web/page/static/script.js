@@ -107,7 +107,7 @@ function choose(key) {
 function setUpMarks(result) {
   result.addEventListener("click", (event) => {
     const entry = event.target.closest("[data-key]");
-    const mark = event.target.closest("mark");
+    const mark = event.target.closest("mark:not(.covered)");
     if (entry) {
       // Each further click goes to the next occurrence.
       event.preventDefault();
