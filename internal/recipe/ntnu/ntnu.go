@@ -4,6 +4,7 @@
 package ntnu
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -21,6 +22,9 @@ const (
 
 	configPart    = "ntnu.json"
 	configVersion = 1
+
+	// The paper gives no cost. This one was chosen by cross-validation.
+	defaultCost = 10
 )
 
 //go:embed ntnu.template
@@ -91,7 +95,8 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	for i, model := range columns.Labels {
 		fits = append(fits, recipe.Fit{
 			Name: model, Columns: columns.Files, Features: features, Label: features + i, Labels: len(columns.Labels), Holdout: true,
-			Template: rules, Cost: s.Cost, MinCount: s.MinCount, Eta: s.Eta, Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
+			Template: rules, Cost: cmp.Or(s.Cost, defaultCost), MinCount: s.MinCount, Eta: s.Eta,
+			Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
 		})
 	}
 	refs, err := mention.FitAll(ctx, e, fits)
