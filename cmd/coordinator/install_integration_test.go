@@ -30,9 +30,9 @@ func TestAReleaseArchiveWorksOutsideTheCheckout(t *testing.T) {
 	}
 	runIn(t, dist, nil, "tar", "xzf", name+".tar.gz")
 	unpacked := filepath.Join(dist, name)
-	for _, file := range []string{"LICENSE", "NOTICE", "docs/tutorial.md"} {
-		if _, err := os.Stat(filepath.Join(unpacked, file)); err != nil {
-			t.Error(err)
+	for file, want := range map[string]string{"LICENSE": "Apache", "THIRD-PARTY.txt": "The Go Authors", "docs/tutorial.md": "coordinator train"} {
+		if got, err := os.ReadFile(filepath.Join(unpacked, file)); !strings.Contains(string(got), want) {
+			t.Errorf("%s lacks %q: %v", file, want, err)
 		}
 	}
 	if info, err := buildinfo.ReadFile(filepath.Join(unpacked, "coordinator")); err != nil || !strings.Contains(info.String(), "CGO_ENABLED=0") {
