@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"keymill/internal/crf"
 	"keymill/internal/doc"
@@ -49,9 +50,15 @@ func parseLexicon(name, text string) ([]string, error) {
 	if phrases == nil {
 		return nil, fmt.Errorf("%s holds no phrases: a lexicon has one a line", name)
 	}
+	// In a table that opens with row numbers, only a heading has letters.
+	if words := slices.DeleteFunc(slices.Clone(phrases), hasNoLetter); 2*len(words) < len(phrases) {
+		return nil, fmt.Errorf(`%s holds mostly numbers: put the phrases first on each line, or in a .csv column headed "phrase"`, name)
+	}
 	slices.Sort(phrases)
 	return slices.Compact(phrases), nil
 }
+
+func hasNoLetter(s string) bool { return !strings.ContainsFunc(s, unicode.IsLetter) }
 
 func isPhraseHeading(cell string) bool {
 	return slices.Contains([]string{"phrase", "term", "keyword", "keyphrase", "name"}, strings.TrimSuffix(strings.ToLower(cell), "s"))

@@ -29,6 +29,9 @@ func TestLexiconFiles(t *testing.T) {
 	if _, err := parseLexicon("empty.txt", "\n# nothing\n"); err == nil {
 		t.Error("an empty lexicon was accepted")
 	}
+	if _, err := parseLexicon("genes.csv", "id,gene\n1,Crx\n2,Pax6\n3,Wnt1\n"); err == nil || !strings.Contains(err.Error(), "mostly numbers") {
+		t.Errorf("row numbers were taken for phrases: %v", err)
+	}
 }
 
 func TestOnlyUnreadLexiconsGetARule(t *testing.T) {
