@@ -1,8 +1,6 @@
 package keyphrases
 
 import (
-	"strings"
-
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/recipe/ranking"
@@ -24,7 +22,8 @@ type candidate struct {
 	shape   shape
 	// The occurrences are a list through pool.next.
 	firstOccurrence, lastOccurrence int32
-	first, last                     int32 // positions in words
+	// Positions in words: of the first and last occurrence, and of the first whole one.
+	first, last, firstWhole int32
 
 	count  int32
 	inZone [zones]int32
@@ -34,8 +33,17 @@ type candidate struct {
 	stretches             uint16
 	// These count the occurrences that no modifier precedes, that no noun follows, and both.
 	leftWhole, rightWhole, whole int32
+	// wholeInLead counts the whole occurrences in the title and abstract, and wholeEarly those among the earlyWords.
+	wholeInLead, wholeEarly int32
 	// These count occurrences by their form and their neighbours.
-	nominal, capitalised, plural, definite, indefinite, afterPreposition, listed, introduced, subject int32
+	nominal, capitalised, plural, definite, indefinite, afterPreposition, listed, introduced, subject, cited, beforeOf, explained int32
+
+	// loose counts the occurrences whose first word may be no part of a term, and ofOwnWork those in a sentence about the paper.
+	loose, ofOwnWork, wholeInTitle int32
+	// firstInBody is its first position after the abstract.
+	firstInBody int32
+	// company adds up, over its occurrences, the share of the passage's words that are in the title.
+	company float32
 
 	// prefix and suffix are the candidates that lack its last and its first unit.
 	prefix, suffix int32
@@ -90,6 +98,12 @@ func (c *candidate) worthScoring() bool {
 	switch {
 	case c.nominal == 0 || inText == 0:
 		return false
+	case c.units == 1 && 10*c.nominal < c.count: // one "thinning" among many a "thin"
+		return false
+	case c.units > 1 && c.count > 3 && c.rightWhole == 0 && 3*c.commonestExtension > 2*c.count: // "embryonic stem"
+		return false
+	case c.loose == c.count && c.count < 3:
+		return false
 	case c.inZone[inTitle]+c.inZone[inAbstract] > 0 || c.short != none:
 		return true
 	case c.units == 1:
@@ -105,13 +119,14 @@ func (p *pool) addPassage(passage int32, units []unit) {
 	for n := range ending {
 		ending[n] = none
 	}
+	setting := settingOf(p.words[passage])
 	for end := range units {
 		previous = ending
 		l, links, sum := noLetters(), 0, shape(0)
 		for n := 1; n <= maxUnits; n++ {
 			ending[n] = none
 		}
-		if last := units[end].class; last == outside || last == link || last == possessive {
+		if last := units[end].class; last == outside || last.joinsOnly() {
 			continue
 		}
 		for start := end; start >= 0 && end-start < maxUnits; start-- {
@@ -131,7 +146,7 @@ func (p *pool) addPassage(passage int32, units []unit) {
 				c.prefix, c.suffix = previous[n-1], ending[n-1]
 			}
 			ending[n] = at
-			p.record(at, passage, units, start, end)
+			p.record(at, passage, setting, units, start, end)
 		}
 		p.findAbbreviation(passage, units[end].end, ending[1:])
 	}
@@ -159,113 +174,6 @@ func (p *pool) find(hash uint64, units []unit, sum shape) int32 {
 		}
 	}
 	return at
-}
-
-// record adds the occurrence at units start to end, inclusive.
-func (p *pool) record(at, passage int32, units []unit, start, end int) {
-	c, z := &p.all[at], p.zones[passage]
-	o := ranking.Occurrence{Passage: passage, Start: units[start].start, End: units[end].end}
-	position := min(p.before[passage]+int32(start), p.length)
-	if here := int32(len(p.occurrences)); c.count == 0 {
-		c.firstOccurrence, c.lastOccurrence, c.first = here, here, p.length
-	} else {
-		p.next[c.lastOccurrence], c.lastOccurrence = here, here
-	}
-	p.occurrences, p.next = append(p.occurrences, o), append(p.next, none)
-	c.count++
-	c.inZone[z]++
-	if z != inReferences {
-		c.first, c.last = min(c.first, position), position
-		c.stretches |= 1 << (16 * int64(position) / int64(p.length+1))
-		c.early += one(position < earlyWords)
-	}
-	if section := int32(p.passages[passage].Section); section != c.lastSection {
-		c.sections, c.lastSection = c.sections+1, section
-	}
-	last := units[end].class
-	left := start == 0 || !units[start-1].class.modifies()
-	right := end+1 == len(units) || units[end+1].class != noun
-	c.leftWhole += one(left)
-	c.rightWhole += one(right)
-	c.whole += one(left && right)
-	c.nominal += one(last == noun || last == gerund || last == symbol && right || last == adjective && o.End-o.Start > 1 && start == end)
-	if z != inTitle && z != inHeading && z != inReferences {
-		c.capitalised += one(start > 0 && units[start].shape&units[end].shape&capitalised != 0)
-	}
-	c.recordNeighbours(p.passages[passage].Tokens, o, right)
-}
-
-func (c *candidate) recordNeighbours(tokens doc.Sentence, o ranking.Occurrence, rightWhole bool) {
-	if !rightWhole {
-		return
-	}
-	c.plural += one(strings.HasSuffix(tokens[o.End-1].Tag, "S"))
-	if int(o.End) < len(tokens) {
-		switch next := &tokens[o.End]; next.Tag {
-		case "VBZ", "VBP", "MD":
-			c.subject++
-		case ",", "CC":
-			c.listed++
-		}
-	}
-	if o.Start == 0 {
-		return
-	}
-	switch before := &tokens[o.Start-1]; before.Word {
-	case "the", "The":
-		c.definite++
-	case "a", "an", "A", "An":
-		c.indefinite++
-	case "called", "named", "termed", "new", "novel", "proposed", "our", "Our", "using", "via", "on", `"`, "“":
-		c.introduced++
-	default:
-		c.afterPreposition += one(before.Tag == "IN")
-	}
-}
-
-func (c class) modifies() bool { return c == noun || c == adjective }
-
-func one(b bool) int32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// findAbbreviation looks for "(SVM)" at a token, and pairs it with the shortest
-// of the candidates that end there that spells it out.
-func (p *pool) findAbbreviation(passage, at int32, ending []int32) {
-	tokens, words := p.passages[passage].Tokens, p.words[passage]
-	if int(at)+2 >= len(tokens) || tokens[at].Word != "(" || words[at+1].shape&(acronym|debris|barred) != acronym || !strings.Contains("),;", tokens[at+2].Word) {
-		return
-	}
-	short := words[at+1]
-	for _, long := range ending {
-		if long == none || !spellsOut(p.tokens(p.occurrences[p.all[long].lastOccurrence]), tokens[at+1].Word) {
-			continue
-		}
-		if s := p.find(short.hash, []unit{{class: noun}}, short.shape); s != long {
-			p.all[long].short, p.all[s].long = s, long
-		}
-		return
-	}
-}
-
-// spellsOut reports whether a phrase starts with an abbreviation's first letter
-// and holds the others in order.
-func spellsOut(phrase doc.Sentence, abbreviation string) bool {
-	rest := strings.ToLower(strings.TrimSuffix(abbreviation, "s"))
-	if !strings.EqualFold(phrase[0].Word[:1], rest[:1]) {
-		return false
-	}
-	for _, t := range phrase {
-		for _, letter := range []byte(strings.ToLower(t.Word)) {
-			if rest != "" && rest[0] == letter {
-				rest = rest[1:]
-			}
-		}
-	}
-	return rest == ""
 }
 
 func (p *pool) tokens(o ranking.Occurrence) doc.Sentence {

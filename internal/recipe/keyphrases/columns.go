@@ -71,6 +71,7 @@ func binnedColumns() []binnedColumn {
 		{"last-word-key-rate", fLastWordKeyRate, 128, true},
 		{"word-weight", fMeanWordWeight, 32, true},
 		{"words-in-title", fWordsInTitle, 2, false},
+		{"list-length", fListLength, 1, true},
 	}
 }
 

@@ -20,7 +20,9 @@ const (
 	// shortlist is how many more candidates than are asked for pass from the trees to the linear model.
 	shortlist = 35
 	// linearShare is the linear model's part in a candidate's log-odds.
-	linearShare = 0.35
+	linearShare = 0.25
+	// listLength is the length of the list of keys that extraction imagines: between an author's and a reader's.
+	listLength = 12
 )
 
 type extractor struct {
@@ -67,17 +69,19 @@ type scored struct {
 	*candidate
 	features []float32
 	logOdds  float64
+	// bag is filled in by choose.
+	bag uint64
 }
 
 // Extract scores each phrase by the probability that it would be listed as a key.
 func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	p := newPool(x.read(passagesOf(d)))
 	top := min(cmp.Or(o.Top, ranking.DefaultTop), len(p.kept))
-	describer := describer{pool: p, Resources: x.Resources}
+	describer := describer{pool: p, Resources: x.Resources, listLength: listLength}
 	list := best(x.scoreByTrees(describer), top+shortlist)
 	x.blendInLinear(describer, list)
 	var phrases []ranking.Phrase
-	for _, s := range best(list, top) {
+	for _, s := range p.choose(list, top) {
 		phrases = append(phrases, ranking.Phrase{Score: float64(boost.Probability(float32(s.logOdds))), Occurrences: p.occurrencesOf(s.candidate)})
 	}
 	return doc.Record{Keyphrases: ranking.List(d, p.passages, phrases)}
@@ -88,7 +92,7 @@ func (x *extractor) scoreByTrees(d describer) []scored {
 	list := make([]scored, len(d.kept))
 	for i, c := range d.kept {
 		features := rows[i*width:][:width]
-		list[i] = scored{c, features, float64(x.trees.Score(features))}
+		list[i] = scored{candidate: c, features: features, logOdds: float64(x.trees.Score(features))}
 	}
 	return list
 }
@@ -103,12 +107,4 @@ func (x *extractor) blendInLinear(d describer, list []scored) {
 		p := max(nearly, min(1-nearly, tagger.Marginal(0, x.keyLabel)))
 		list[i].logOdds = (1-linearShare)*s.logOdds + linearShare*math.Log(x.others*p/(1-p))
 	}
-}
-
-// best returns the n highest scores. Of equal ones, the earlier phrase wins.
-func best(list []scored, n int) []scored {
-	slices.SortFunc(list, func(a, b scored) int {
-		return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.firstOccurrence, b.firstOccurrence))
-	})
-	return list[:min(n, len(list))]
 }

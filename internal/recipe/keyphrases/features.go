@@ -22,18 +22,24 @@ const (
 	fReferences
 	fEarly
 	fFirst
+	fFirstWhole
+	fFirstInBody
 	fFirstShare
 	fLastShare
 	fStretches
 	fSections
 	fTextLength
 	fTitled
+	fOwnWork
+	fOwnWorkShare
+	fCompany
 
 	fUnits
 	fWords
 	fLetters
 	fFirstClass
 	fLastClass
+	fNouns
 	fLink
 	fSymbol
 	fAcronym
@@ -47,8 +53,15 @@ const (
 	fListed
 	fIntroduced
 	fSubject
+	fCited
+	fBeforeOf
+	fExplained
+	fLoose
 
 	fWhole
+	fWholeInTitle
+	fWholeInLead
+	fWholeEarly
 	fWholeShare
 	fLeftWhole
 	fRightWhole
@@ -56,6 +69,8 @@ const (
 	fCommonestExtension
 	fOfPrefix
 	fOfSuffix
+	fOfFirstWord
+	fOfLastWord
 	fCohesion
 	fAbbreviated
 	fAbbreviation
@@ -67,8 +82,11 @@ const (
 	fRankOfLength
 	fKeys
 	fKeyRate
+	fSalience
 	fPrefixKeyRate
 	fSuffixKeyRate
+	fTitles
+	fTitleRate
 
 	fWordsInTitle
 	fWordsInAbstract
@@ -89,6 +107,16 @@ const (
 	fMaxWordKeyRate
 	fFirstWordKeyRate
 	fLastWordKeyRate
+	fMinWordTitleRate
+	fFirstWordTitleRate
+	fLastWordTitleRate
+	fMinWordBurst
+	fMeanWordBurst
+	fLastWordBurst
+
+	// fListLength is how many keys the document has. Knowing it, the learners
+	// can tell a poor phrase from one that a short list had no room for.
+	fListLength
 
 	numericFeatures
 )
@@ -100,6 +128,7 @@ func risingFeatures() []int {
 	return []int{
 		fKeys, fKeyRate, fMinWordKeyRate, fMeanWordKeyRate, fMaxWordKeyRate, fFirstWordKeyRate, fLastWordKeyRate,
 		fCount, fDensity, fTitle, fAbstract, fIntroduction, fConclusion, fHeading, fReferences, fEarly, fWhole, fTFIDF, fTFIDFShare,
+		fSalience, fListLength,
 	}
 }
 
@@ -107,6 +136,8 @@ func risingFeatures() []int {
 type termStatistics struct {
 	idf, tfidf                   float32
 	keyRate, firstRate, lastRate float32
+	// Of the documents that use it, these shares have it in a title, and use it often.
+	titleRate, burst float32
 }
 
 // describer computes the features of one text's candidates.
@@ -114,7 +145,8 @@ type describer struct {
 	*pool
 	ranking.Resources
 	// own is what the document added to the table; nil if it is a new one.
-	own map[featurize.Term]featurize.Count
+	own        map[featurize.Term]featurize.Count
+	listLength int
 }
 
 func (d describer) width() int { return numericFeatures + len(d.Lexicons) }
@@ -128,7 +160,7 @@ func (d describer) rows() []float32 {
 	for i, c := range d.kept {
 		x := rows[i*width:][:width]
 		words = d.appendWords(words[:0], c)
-		x[fTitled] = float32(one(titled))
+		x[fTitled], x[fListLength] = float32(one(titled)), float32(d.listLength)
 		d.describePlaces(x, c)
 		describeForm(x, c, words)
 		d.describeNesting(x, c)
@@ -149,9 +181,11 @@ func (d describer) describePlaces(x []float32, c *candidate) {
 	x[fTitle], x[fAbstract] = float32(c.inZone[inTitle]), float32(c.inZone[inAbstract])
 	x[fIntroduction], x[fConclusion] = float32(c.inZone[inIntroduction]), float32(c.inZone[inConclusion])
 	x[fHeading], x[fReferences] = float32(c.inZone[inHeading]), float32(c.inZone[inReferences])
-	x[fEarly] = float32(c.early)
+	x[fEarly], x[fFirstWhole] = float32(c.early), float32(c.firstWhole)
 	x[fFirst], x[fFirstShare], x[fLastShare] = float32(c.first), ratio(c.first, d.length), ratio(c.last, d.length)
 	x[fStretches], x[fSections] = float32(bits.OnesCount16(c.stretches)), float32(c.sections)
+	x[fOwnWork], x[fOwnWorkShare] = float32(c.ofOwnWork), ratio(c.ofOwnWork, c.count)
+	x[fFirstInBody], x[fCompany] = float32(c.firstInBody), c.company/float32(c.count)
 	// An exact length would let the trees learn documents by heart.
 	x[fTextLength] = float32(bits.Len32(uint32(d.length)))
 }
@@ -162,6 +196,9 @@ func describeForm(x []float32, c *candidate, words []*word) {
 	for _, w := range words {
 		x[fLetters] += float32(len(w.stem))
 	}
+	for _, class := range pattern {
+		x[fNouns] += ratio(one(class == noun), int32(c.units))
+	}
 	x[fFirstClass], x[fLastClass] = float32(pattern[0]), float32(pattern[len(pattern)-1])
 	x[fLink], x[fSymbol] = float32(one(slices.Contains(pattern, link))), float32(one(slices.Contains(pattern, symbol)))
 	x[fAcronym], x[fDigit] = float32(one(c.shape&acronym != 0)), float32(one(c.shape&hasDigit != 0))
@@ -169,11 +206,14 @@ func describeForm(x []float32, c *candidate, words []*word) {
 	x[fDefinite], x[fIndefinite] = ratio(c.definite, c.count), ratio(c.indefinite, c.count)
 	x[fAfterPreposition], x[fListed] = ratio(c.afterPreposition, c.count), ratio(c.listed, c.count)
 	x[fIntroduced], x[fSubject] = ratio(c.introduced, c.count), ratio(c.subject, c.count)
+	x[fCited], x[fBeforeOf], x[fExplained] = ratio(c.cited, c.count), ratio(c.beforeOf, c.count), ratio(c.explained, c.count)
+	x[fLoose] = ratio(c.loose, c.count)
 }
 
 // describeNesting sets a candidate against the shorter and longer ones that overlap it.
 func (d describer) describeNesting(x []float32, c *candidate) {
 	x[fWhole], x[fWholeShare] = float32(c.whole), ratio(c.whole, c.count)
+	x[fWholeInTitle], x[fWholeInLead], x[fWholeEarly] = float32(c.wholeInTitle), float32(c.wholeInLead), float32(c.wholeEarly)
 	x[fLeftWhole], x[fRightWhole] = ratio(c.leftWhole, c.count), ratio(c.rightWhole, c.count)
 	x[fExtensions], x[fCommonestExtension] = ratio(c.extensions, c.count), ratio(c.commonestExtension, c.count)
 	if c.prefix != none {
@@ -202,11 +242,20 @@ func keyRate(c featurize.Count) float32 {
 	return (float32(c.Keys) + 0.1) / float32(max(c.Documents, c.Keys)+4)
 }
 
+// useRate is the share of a term's documents that use it in a role, drawn towards a prior.
+func (d describer) useRate(r role, hash uint64, of featurize.Count) float32 {
+	uses := d.count(r, hash).Keys
+	return (float32(uses) + 0.5) / float32(max(of.Documents, uses)+2)
+}
+
 func (d describer) describeCorpus(x []float32, c *candidate) {
 	count := d.count(asPhrase, c.hash)
 	x[fIDF] = d.Table.IDF(count)
 	x[fTFIDF] = (x[fCount] + x[fAbbreviated]) * x[fIDF]
 	x[fKeys], x[fKeyRate] = float32(count.Keys), keyRate(count)
+	x[fTitles], x[fTitleRate] = float32(d.count(asTitlePhrase, c.hash).Keys), d.useRate(asTitlePhrase, c.hash, count)
+	// Trees are slow to learn a product, such as the classic one of weight, earliness and keyness.
+	x[fSalience] = x[fTFIDF] * x[fKeyRate] / (100 + x[fFirst])
 }
 
 func (d describer) statistics(t *term) *termStatistics {
@@ -216,6 +265,7 @@ func (d describer) statistics(t *term) *termStatistics {
 		t.statistics = &termStatistics{
 			idf: idf, tfidf: float32(t.count) * idf, keyRate: keyRate(count),
 			firstRate: keyRate(d.count(asFirst, t.hash)), lastRate: keyRate(d.count(asLast, t.hash)),
+			titleRate: d.useRate(asTitleWord, t.hash, count), burst: d.useRate(asRepeatedWord, t.hash, count),
 		}
 	}
 	return t.statistics
@@ -226,20 +276,25 @@ func (d describer) describeWords(x []float32, c *candidate, words []*word) {
 	x[fFirstWordIDF], x[fFirstWordWeight], x[fFirstWordKeyRate] = first.idf, first.tfidf, first.firstRate
 	x[fLastWordIDF], x[fLastWordWeight], x[fLastWordKeyRate] = last.idf, last.tfidf, last.lastRate
 	x[fMinWordIDF], x[fMinWordWeight], x[fMinWordKeyRate] = first.idf, first.tfidf, first.keyRate
+	x[fOfFirstWord], x[fOfLastWord] = ratio(c.count, words[0].count), ratio(c.count, words[len(words)-1].count)
+	x[fMinWordTitleRate], x[fFirstWordTitleRate], x[fLastWordTitleRate] = first.titleRate, first.titleRate, last.titleRate
+	x[fMinWordBurst], x[fLastWordBurst] = first.burst, last.burst
 	n := float32(len(words))
-	counts, rarest := int32(0), words[0].term.count
+	counts, rarest := int32(0), words[0].count
 	for _, w := range words {
 		s := d.statistics(w.term)
 		x[fMinWordIDF], x[fMaxWordIDF] = min(x[fMinWordIDF], s.idf), max(x[fMaxWordIDF], s.idf)
 		x[fMinWordWeight], x[fMaxWordWeight] = min(x[fMinWordWeight], s.tfidf), max(x[fMaxWordWeight], s.tfidf)
 		x[fMinWordKeyRate], x[fMaxWordKeyRate] = min(x[fMinWordKeyRate], s.keyRate), max(x[fMaxWordKeyRate], s.keyRate)
+		x[fMinWordTitleRate], x[fMinWordBurst] = min(x[fMinWordTitleRate], s.titleRate), min(x[fMinWordBurst], s.burst)
+		x[fMeanWordBurst] += s.burst / n
 		x[fMeanWordWeight] += s.tfidf / n
 		x[fMeanWordKeyRate] += s.keyRate / n
 		x[fWordsInTitle] += float32(w.zones>>inTitle&1) / n
 		x[fWordsInAbstract] += float32(w.zones>>inAbstract&1) / n
 		x[fWordsInReferences] += float32(w.zones>>inReferences&1) / n
 		x[fWordsInHeadings] += float32(w.zones>>inHeading&1) / n
-		counts, rarest = counts+w.term.count, min(rarest, w.term.count)
+		counts, rarest = counts+w.count, min(rarest, w.count)
 	}
 	x[fMinWordCount], x[fCohesion] = float32(rarest), n*ratio(c.count, counts)
 }

@@ -24,6 +24,7 @@ func (r reader) gold(p *pool, keys []doc.Key) gold {
 				hashes = append(hashes, w.hash)
 			}
 			g.mark(c.hash, hashes, featurize.Count{Documents: 1})
+			g.markUse(c, words)
 		}
 	}
 	for _, key := range keys {
@@ -70,5 +71,22 @@ func (g gold) mark(phrase uint64, words []uint64, seen featurize.Count) {
 	if len(words) > 1 {
 		set(asFirst.term(words[0]))
 		set(asLast.term(words[len(words)-1]))
+	}
+}
+
+// markUse notes the signs of a technical term that need no keys.
+func (g gold) markUse(c *candidate, words []*word) {
+	const often = 8
+	seen := featurize.Count{Keys: 1}
+	if c.inZone[inTitle]+c.inZone[inReferences] > 0 {
+		g.terms[asTitlePhrase.term(c.hash)] = seen
+	}
+	for _, w := range words {
+		if w.zones&(1<<inTitle|1<<inReferences) != 0 {
+			g.terms[asTitleWord.term(w.hash)] = seen
+		}
+		if w.count >= often {
+			g.terms[asRepeatedWord.term(w.hash)] = seen
+		}
 	}
 }

@@ -106,7 +106,7 @@ func (r reader) eachExample(d *doc.Document, resources ranking.Resources, others
 	pools := r.views(d)
 	g, seed := r.gold(pools[0], d.Keys), featurize.Hash(d.ID)
 	for _, p := range pools {
-		describer := describer{p, resources, g.terms}
+		describer := describer{p, resources, g.terms, len(d.Keys)}
 		rows, width := describer.rows(), describer.width()
 		for i, c := range p.kept {
 			if isKey := g.keys[c.hash]; isKey || drawn(seed^c.hash, others) {
@@ -171,5 +171,5 @@ func treesStep() recipe.Step {
 }
 
 func treeOptions() boost.Options {
-	return boost.Options{Trees: 300, Depth: 5, Rate: 0.04, L2: 20, FeatureShare: 0.3, Rising: risingFeatures()}
+	return boost.Options{Trees: 400, Depth: 5, Rate: 0.045, L2: 50, FeatureShare: 0.15, Rising: risingFeatures()}
 }

@@ -40,8 +40,22 @@ type term struct {
 type word struct {
 	*term
 	shape shape
-	// count is how often it occurs, and nouns how often it is tagged as a noun.
-	count, nouns int32
+	// tags is shared with the same word in other letter cases.
+	tags *tagCounts
+}
+
+// tagCounts say how a word is tagged in lower case. Capitals make the tagger see names.
+type tagCounts struct{ nouns, adjectives, others int32 }
+
+func (c *tagCounts) add(tag string) {
+	switch tag {
+	case "NN", "NNS":
+		c.nouns++
+	case "JJ", "VBN":
+		c.adjectives++
+	default:
+		c.others++
+	}
 }
 
 // text is a document, or a part of one, with its words looked up.
@@ -91,10 +105,13 @@ func (r reader) read(passages []featurize.Passage) *text {
 			w := v.word(token.Word)
 			words[i] = w
 			w.count++
-			w.term.count++
 			w.zones |= 1 << z
-			if strings.HasPrefix(token.Tag, "NN") {
-				w.nouns++
+			if i >= 2 && words[i-2].shape&prefix != 0 && featurize.IsHyphen(words[i-1].stem) {
+				// Porter's stemmer cuts "multiagent" shorter than "multi-agent".
+				v.word(p.Tokens[i-2].Word + token.Word).letters = words[i-2].then(w.letters)
+			}
+			if w.shape&capitalised == 0 {
+				w.tags.add(token.Tag)
 			}
 			if w.shape&debris == 0 && z != inReferences {
 				position++
@@ -147,6 +164,11 @@ func (v vocabulary) word(spelling string) *word {
 		v.terms[l.hash] = t
 	}
 	w := &word{term: t, shape: v.list.shape(spelling)}
+	if w.shape&(capitalised|acronym) == capitalised && strings.ToLower(spelling) != spelling {
+		w.tags = v.word(strings.ToLower(spelling)).tags
+	} else {
+		w.tags = new(tagCounts)
+	}
 	v.words[spelling] = w
 	return w
 }

@@ -35,6 +35,10 @@ const (
 	asWord        // anywhere in a phrase
 	asFirst       // the first word of a longer phrase
 	asLast        // the last word of a longer phrase
+	// For these, Count.Keys counts documents by how they use the string, which needs no labels.
+	asTitlePhrase  // a phrase of the title, or of a title that is cited
+	asTitleWord    // a word of those
+	asRepeatedWord // a word that the document uses often
 )
 
 func (r role) term(hash uint64) featurize.Term {
@@ -55,6 +59,16 @@ const (
 	acronym // has a capital after its first character
 	hasDigit
 	number
+	// numbered words point into the paper when a number follows: "Table 2".
+	numbered
+	// vague words pass judgement, and seldom open a term: "interesting", but "significant wave height".
+	vague
+	// prefix words wait for the end of a later word: "micro- and nanoflows".
+	prefix
+	// pairEnd words end one of the fixedPairs.
+	pairEnd
+	// ownWork words show that a sentence is about the paper itself.
+	ownWork
 )
 
 const (
@@ -66,17 +80,41 @@ const (
 		using used based given shown called obtained described presented proposed including according compared
 		something anything nothing everything one ones first last next different possible via versus vs per
 		towards toward whereas however therefore here there only also both each all some any very`
-	debrisWords = `et al fig figs figure figures eq eqs eqn eqns ref refs tab sect sec cf ie eg i.e e.g etc viz resp ibid pp vol
-		doi http https www isbn issn sin cos tan exp ln lim sqrt frac mathrm mathbf argmax argmin max min iff`
+	debrisWords = `et al fig figs eq eqs eqn eqns ref refs tab sect sec cf ie eg i.e e.g etc viz resp ibid pp vol
+		doi http https www isbn issn sin cos tan exp ln lim sqrt frac mathrm mathbf argmax argmin max min iff
+		mmhg kev mev gev tev khz mhz ghz kpa mpa gpa mol mmol rpm ppm`
+	numberedWords = `table tables figure figures section sections equation equations theorem lemma corollary proposition
+		definition algorithm example appendix chapter step case scheme experiment`
+	vagueWords = `new novel interesting important relevant significant eventual recent good better best excellent promising
+		useful suitable appropriate main major typical usual similar additional considerable substantial remarkable
+		demanding challenging detailed extensive numerous present existing resulting overall successful great
+		highly relatively particularly extremely significantly previously recently widely commonly newly`
+	prefixWords  = `micro macro meso nano multi non pre post semi sub inter intra anti mono poly pseudo quasi ultra`
+	ownWorkWords = `we our paper article propose proposed introduce here`
 )
 
-// wordList holds the barred words.
+// fixedPairs are read as one word, since their first would be barred alone.
+var fixedPairs = []string{
+	"ab initio", "a priori", "a posteriori", "ad hoc", "de novo", "in situ", "ex situ", "in vivo", "ex vivo", "in vitro",
+	"in silico", "least squares", "least square", "first principles", "first order", "many body",
+}
+
+// wordList holds the shapes that spelling does not show.
 type wordList map[string]shape
 
 func newWordList() wordList {
 	list := wordList{}
-	for word := range strings.FieldsSeq(functionWords + " " + debrisWords) {
-		list[word] = barred
+	for s, words := range map[shape]string{
+		barred: functionWords + " " + debrisWords, numbered: numberedWords, vague: vagueWords,
+		prefix: prefixWords, ownWork: ownWorkWords,
+	} {
+		for word := range strings.FieldsSeq(words) {
+			list[word] |= s
+		}
+	}
+	for _, pair := range fixedPairs {
+		_, end, _ := strings.Cut(pair, " ")
+		list[end] |= pairEnd
 	}
 	return list
 }
@@ -117,12 +155,30 @@ func (list wordList) shape(word string) shape {
 		s |= debris
 	case latin+greek == 0:
 		s |= number
-	case latin >= 3 && vowels > 0, upper >= 2, s&hasDigit != 0 && latin > 0 && len(word) >= 3:
+	case latin >= 3 && vowels+upper > 0, upper >= 2, s&hasDigit != 0 && latin > 0 && len(word) >= 3:
 		s |= substantial
 	}
 	// "IT", "NO" and "Al" are not the words "it", "no" and "al".
-	if upper == 0 || len(word) > 3 || upper == 1 && word != "Al" {
+	if upper < len(word) && word != "Al" || len(word) > 3 || word == "A" {
 		s |= list[strings.ToLower(word)]
 	}
 	return s
+}
+
+// regular gives one stem to plurals and spellings that Porter's stemmer keeps apart.
+func regular(stem string) string {
+	if other, ok := irregularStems[stem]; ok {
+		return other
+	}
+	if root, ok := strings.CutSuffix(stem, "our"); ok && len(root) > 2 {
+		return root + "or"
+	}
+	return strings.TrimSuffix(stem, "is") // "optimisation" leaves "optimis", and "optimization" "optim"
+}
+
+var irregularStems = map[string]string{
+	"mice": "mous", "loci": "locu", "nuclei": "nucleu", "stimuli": "stimulu", "fungi": "fungu", "spectra": "spectrum",
+	"media": "medium", "bacteria": "bacterium", "equilibria": "equilibrium", "criteria": "criterion", "automata": "automaton",
+	"matric": "matrix", "vortic": "vortex", "analys": "analysi", "children": "child", "women": "woman",
+	"fibr": "fiber", "centr": "center", "aluminium": "aluminum", "sulphur": "sulfur",
 }

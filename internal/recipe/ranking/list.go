@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +15,12 @@ import (
 const DefaultTop = 15
 
 // Occurrence is tokens Start to End, exclusive, of the passage at a position.
-type Occurrence struct{ Passage, Start, End int32 }
+type Occurrence struct {
+	Passage, Start, End int32
+	// Modifier marks a form that cannot stand alone: "elastic" among the variants of "elasticity",
+	// or "molecular-dynamics" among those of "molecular dynamics".
+	Modifier bool
+}
 
 // Phrase is an entry of a list: every occurrence of its variants, in order.
 type Phrase struct {
@@ -57,13 +63,18 @@ func isProse(p featurize.Passage) bool {
 // that it owes to its place.
 func (s *speller) spell(occurrences []Occurrence) string {
 	votes, best := map[string]int{}, ""
+	anyAlone := slices.ContainsFunc(occurrences, func(o Occurrence) bool { return !o.Modifier })
 	for _, o := range occurrences {
+		if o.Modifier && anyAlone {
+			continue
+		}
 		p, tokens := s.passages[o.Passage], s.tokens(o)
-		text, vote := "", 2
+		var text string
+		vote := 2
 		switch {
 		case !isProse(p):
-			text, vote = join(tokens, len(tokens), s.ownCase), 1
-		case o.Start == 0:
+			text, vote = s.fromTitle(tokens), 1
+		case o.Start == 0 && !isName(tokens):
 			text = join(tokens, 1, s.ownCase)
 		default:
 			text = join(tokens, 0, nil)
@@ -73,6 +84,23 @@ func (s *speller) spell(occurrences []Occurrence) string {
 		}
 	}
 	return best
+}
+
+// fromTitle spells words that may owe their capitals to a title. The tagger
+// takes many of those for names, but a name seldom ends a phrase of plain words.
+func (s *speller) fromTitle(tokens doc.Sentence) string {
+	text, last := join(tokens, len(tokens), s.ownCase), tokens[len(tokens)-1].Word
+	head, kept := strings.CutSuffix(text, last)
+	if kept && isName(tokens) && s.ownCase(tokens[0]) != tokens[0].Word && !s.running[last] {
+		return head + strings.ToLower(last)
+	}
+	return text
+}
+
+// isName is true of "Oxygen Transport Membranes", whose first capital is as much its own as the last.
+func isName(tokens doc.Sentence) bool {
+	last := tokens[len(tokens)-1].Word
+	return len(tokens) > 1 && len(last) > 2 && last[0] >= 'A' && last[0] <= 'Z' && last[1:] == strings.ToLower(last[1:])
 }
 
 // join writes the tokens, the first n of them through recase.
