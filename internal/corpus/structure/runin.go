@@ -51,7 +51,7 @@ func (o *outline) acceptsRunIn(l line, kind doc.SectionKind, name, mark, rest st
 		}
 		plural := endsWithAny(name, "sS") // "Keyword Queries" may be a title
 		isList := strings.ContainsAny(rest, "·•;") || strings.Count(rest, ",") > 1
-		return early && plural && (dotted || !IsProse(rest) && (isList || startsUpper(rest) && o.current() == doc.Abstract))
+		return early && plural && (dotted || !IsProse(rest) && (isList || (startsUpper(rest) || strings.Contains(rest, ",")) && o.current() == doc.Abstract))
 	case doc.Front:
 		return early && labelled
 	case doc.Back:

@@ -89,7 +89,7 @@ func TestKeywordsAreReadAndCleanedAway(t *testing.T) {
 		"Keywords: rotor erosion, sea ice.\n", "KEYWORDS : rotor erosion; sea\nice\n", "Key words\nrotor erosion\nsea ice\n",
 		"Index Terms—rotor erosion, sea ice\n", "Keywords rotor erosion · sea ice\n", "Keywords: rotor erosion . sea ice\n",
 		"Keywords: rotor erosion, 11.25.Tq, 65N30, sea ice, Q42, Q54\n", "It is slow. Keywords: rotor erosion, sea ice\n",
-		"keywords: rotor erosion, sea ice\n", "Keywords: rotor erosion, sea ice\nPACS: 11.25.Tq\n",
+		"keywords: rotor erosion, sea ice\n", "KEYWORDS rotor erosion, sea ice\n", "Keywords: rotor erosion, sea ice\nPACS: 11.25.Tq\n",
 	} {
 		for _, below := range []string{"", "Introduction\n" + prose} {
 			d := analyze("Abstract\n" + prose + block + below)
