@@ -116,7 +116,7 @@ func TestABadRequestGetsItsStatusAndCause(t *testing.T) {
 		{post(extract, "application/json", `{"text": "a"} {"text": "b"}`), 400, "one document"},
 		{post(extract, "application/json", "{\"text\": \"caf\xe9\"}"), 400, "UTF-8"},
 		{post(extract+"?top=many", "text/plain", abstract), 400, "top cannot be"},
-		{post(extract+"?modle=x", "text/plain", abstract), 400, "unknown field"},
+		{post(extract+"?name=x", "text/plain", abstract), 400, "unknown field"},
 		{post(extract+"?top=3;model=x", "text/plain", abstract), 400, "query cannot be read"},
 		{post(extract+"?encoding=klingon", "text/plain", abstract), 400, "klingon"},
 		{postForm(extract, "@a.txt", abstract, "@b.txt", abstract), 400, "one document"},

@@ -72,9 +72,9 @@ func post(path, mediaType, body string, headers ...string) *http.Request {
 	return newCall(http.MethodPost, path, strings.NewReader(body), append(headers, "Content-Type: "+mediaType)...)
 }
 
-func postJSON(fields map[string]any, headers ...string) *http.Request {
+func postJSON(fields map[string]any) *http.Request {
 	body, _ := json.Marshal(fields)
-	return post(extract, "application/json", string(body), headers...)
+	return post(extract, "application/json", string(body))
 }
 
 // postForm takes names and values in turn. The name "@x.txt" is a file.

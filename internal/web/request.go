@@ -109,7 +109,7 @@ func (q *request) readJSON(body io.Reader) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return refuse(http.StatusBadRequest, "%s cannot be a JSON %.40s", cmp.Or(wrong.Field, "the body"), wrong.Value)
 	}
-	if err != nil && err != io.EOF { // check explains an empty body
+	if err != nil && !errors.Is(err, io.EOF) { // check explains an empty body
 		return err
 	}
 	if _, err := decoder.Token(); err != io.EOF {
@@ -121,7 +121,7 @@ func (q *request) readJSON(body io.Reader) error {
 func (q *request) readForm(form *multipart.Reader) error {
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF { // a wrapped one means a body that was cut short
+		if err == io.EOF { //nolint:errorlint // a wrapped one means a body that was cut short
 			return nil
 		} else if err != nil {
 			return err
