@@ -54,7 +54,7 @@ const longestList = 15
 // compareList finds each key at most once, so a repeated phrase wastes its place.
 func compareList(porter *stem.Stemmer, gold []doc.Key, list []doc.Keyphrase) Comparison {
 	var c Comparison
-	missing := distinctKeys(porter, gold)
+	missing := countedKeys(porter, gold)
 	for _, phrase := range list[:min(len(list), longestList)] {
 		stems, verdict := porter.Phrase(phrase.Text), FalseAlarm
 		if at := slices.IndexFunc(missing, func(k stemmedKey) bool { return slices.Contains(k.stems, stems) }); at >= 0 {
@@ -90,14 +90,18 @@ type stemmedKey struct {
 	stems []string
 }
 
-// distinctKeys stems the keys, and counts once a key that is listed twice.
-func distinctKeys(porter *stem.Stemmer, gold []doc.Key) []stemmedKey {
-	var distinct []stemmedKey
+// countedKeys stems the keys, and counts once a key that is listed twice. But
+// SemEval-2010's stemmed lists repeat a few, and its published scores count
+// them all. So a stemmed repeat is counted, though nothing can match it.
+func countedKeys(porter *stem.Stemmer, gold []doc.Key) []stemmedKey {
+	var counted []stemmedKey
 	for _, key := range gold {
 		stems := porter.Key(key)
-		if !slices.ContainsFunc(distinct, func(seen stemmedKey) bool { return slices.Equal(seen.stems, stems) }) {
-			distinct = append(distinct, stemmedKey{key, stems})
+		if !slices.ContainsFunc(counted, func(seen stemmedKey) bool { return slices.Equal(seen.stems, stems) }) {
+			counted = append(counted, stemmedKey{key, stems})
+		} else if key.Stemmed {
+			counted = append(counted, stemmedKey{Key: key})
 		}
 	}
-	return distinct
+	return counted
 }

@@ -41,3 +41,12 @@ func TestKeyphrasesCountsByHand(t *testing.T) {
 		t.Errorf("missing %v, extra %v", r.Missing, r.Extra)
 	}
 }
+
+func TestRepeatedStemsAreCountedAsTheTaskCountsThem(t *testing.T) {
+	key := doc.Key{Variants: []string{"activ learn"}, Stemmed: true}
+	gold := keys.NewSet([]keys.Entry{{ID: "a", Keys: []doc.Key{key, key}}})
+	r := Keyphrases(gold, []doc.Record{rankedRecord("a", "active learning,active learn")})
+	if got, want := r.Rows[0].Total(), (Counts{Correct: 1, Predicted: 2, Gold: 2}); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
