@@ -82,6 +82,7 @@ const (
 	killAndRerun action = "kill the coordinator and rerun"
 	killResume   action = "kill the coordinator and resume"
 	restartNATS  action = "restart NATS"
+	wipeNATS     action = "restart NATS without its data"
 	restartMinIO action = "restart MinIO"
 )
 
@@ -119,7 +120,7 @@ type storm struct {
 func newStorm(t *testing.T, seed uint64, writes map[string]int) *storm {
 	s := &storm{cluster: newCluster(t), plan: map[string]fault{}, strikes: make(chan strike), seen: map[string]int{}}
 	random := rand.New(rand.NewPCG(seed, 0))
-	actions := []action{killWorker, freezeWorker, killAndRerun, killResume, restartNATS, restartMinIO}
+	actions := []action{killWorker, freezeWorker, killAndRerun, killResume, restartNATS, wipeNATS, restartMinIO}
 	for _, kind := range slices.Sorted(maps.Keys(writes)) {
 		f := fault{
 			action: actions[random.IntN(len(actions))], after: random.IntN(writes[kind]), victim: random.IntN(2),
@@ -230,6 +231,8 @@ func (s *storm) carryOut(k strike, coordinator *member, args []string) *member {
 		time.AfterFunc(k.frozen, func() { worker.Signal(syscall.SIGCONT) })
 	case restartNATS:
 		s.nats.Restart()
+	case wipeNATS:
+		s.nats.Wipe()
 	case restartMinIO:
 		s.minio.Restart()
 	case killAndRerun, killResume:
