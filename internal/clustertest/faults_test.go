@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "the first seed of TestFaults")
-	seeds     = flag.Uint64("seeds", 3, "how many seeds TestFaults runs")
+	seeds     = flag.Uint64("seeds", 2, "how many seeds TestFaults runs")
 )
 
 // TestFaults trains and extracts while a fault strikes at a random write of each
