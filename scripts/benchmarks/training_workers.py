@@ -118,9 +118,17 @@ def nats(bench: Bench) -> Iterator[str]:
     program = subprocess.check_output(["go", "tool", "-n", "nats-server"], cwd=ROOT, text=True).strip()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with running(bench, [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", bench.scratch / "nats"]):
-        time.sleep(1)
+    with running(bench, [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", bench.scratch / "nats"]) as server:
+        while not listens(port):
+            if server.poll() is not None:
+                raise BenchError(f"nats-server ended with status {server.returncode}")
+            time.sleep(0.2)
         yield f"nats://127.0.0.1:{port}"
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def remote(bench: Bench, url: str, workers: int, columns: Path, cutoff: int) -> Timing:

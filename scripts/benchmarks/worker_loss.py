@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
 
 def stall(bench: Bench, url: str, columns: Path, loss: signal.Signals) -> float:
     worker: list[str | Path] = [bench.worker, "--nats", url, "--threads", "1"]
-    learn = [bench.coordinator, "learn", "--nats", url, "-f", "5", "-e", "1e-12", TEMPLATE, columns, bench.scratch / "model"]
+    learn = [bench.coordinator, "learn", "--nats", url, "-f", "5", "-c", "100", "-e", "1e-12", TEMPLATE, columns, bench.scratch / "model"]
     with (
         running(bench, worker),
         running(bench, worker) as victim,
