@@ -169,9 +169,9 @@ func (c *cluster) newestJob() jobs.Record {
 }
 
 // alone runs a coordinator that has no servers to a good end, on one thread.
-func alone(t *testing.T, folder string, args ...string) string {
+func alone(t *testing.T, folder string, args ...string) {
 	t.Helper()
-	return exits(t, startAlone(t, folder, args...), 0)
+	exits(t, startAlone(t, folder, args...), 0)
 }
 
 func startAlone(t *testing.T, folder string, args ...string) *testenv.Process {
