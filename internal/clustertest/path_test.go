@@ -35,9 +35,8 @@ func TestScienceIEOnTwoWorkers(t *testing.T) {
 	if found == nil {
 		t.Fatalf("no overall F1 in:\n%s", report)
 	}
-	// A floor that shows a broken stage. It is no target: the paper has .23.
-	if f1, _ := strconv.ParseFloat(found[1], 64); f1 < 0.20 {
-		t.Errorf("F1 is under .20:\n%s", report)
+	if f1, _ := strconv.ParseFloat(found[1], 64); f1 < 0.21 {
+		t.Errorf("F1 is under .21:\n%s", report)
 	}
 
 	var annotated, indexed atomic.Bool
