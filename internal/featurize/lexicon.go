@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -43,6 +44,7 @@ func parseLexicon(name, text string) ([]string, error) {
 	var phrases []string
 	for _, line := range lines {
 		line, _, _ = strings.Cut(strings.TrimSpace(line), "\t")
+		line = inQuotes.ReplaceAllString(listMark.ReplaceAllString(line, ""), "$1")
 		if line != "" && line[0] != '#' {
 			phrases = append(phrases, strings.Join(strings.Fields(line), " "))
 		}
@@ -50,18 +52,32 @@ func parseLexicon(name, text string) ([]string, error) {
 	if phrases == nil {
 		return nil, fmt.Errorf("%s holds no phrases: a lexicon has one a line", name)
 	}
-	// In a table that opens with row numbers, only a heading has letters.
-	if words := slices.DeleteFunc(slices.Clone(phrases), hasNoLetter); 2*len(words) < len(phrases) {
-		return nil, fmt.Errorf(`%s holds mostly numbers: put the phrases first on each line, or in a .csv column headed "phrase"`, name)
+	if isJSON.MatchString(text) || len(phrases) == 1 && isList.MatchString(phrases[0]) {
+		return nil, fmt.Errorf("%s is JSON or a list on one line: a lexicon has one phrase a line", name)
+	}
+	// In a table that opens with row numbers or identifiers, only a heading is a word.
+	if words := slices.DeleteFunc(slices.Clone(phrases), isNumberOrID); 2*len(words) < len(phrases) {
+		return nil, fmt.Errorf(`%s holds mostly numbers or identifiers: put the phrases first on each line, or in a .csv column headed "phrase"`, name)
 	}
 	slices.Sort(phrases)
 	return slices.Compact(phrases), nil
 }
 
-func hasNoLetter(s string) bool { return !strings.ContainsFunc(s, unicode.IsLetter) }
+var (
+	listMark = regexp.MustCompile(`^([-*•–]|\d+[.)]) +`)
+	inQuotes = regexp.MustCompile(`^["“]([^"]+)["”],?$`)
+	isJSON   = regexp.MustCompile(`^\s*[\[{][\s\[{]*"`)
+	isList   = regexp.MustCompile(`[;|]|,\D`)
+	// ontologyID is such as GO:0008150, CHEBI_15377 or MeSH's D009369.
+	ontologyID = regexp.MustCompile(`^([A-Za-z]+[:_]\d{3,}|[CD]\d{6,}|https?://\S+)$`)
+)
+
+func isNumberOrID(s string) bool {
+	return !strings.ContainsFunc(s, unicode.IsLetter) || ontologyID.MatchString(s)
+}
 
 func isPhraseHeading(cell string) bool {
-	return slices.Contains([]string{"phrase", "term", "keyword", "keyphrase", "name"}, strings.TrimSuffix(strings.ToLower(cell), "s"))
+	return slices.Contains([]string{"phrase", "term", "keyword", "keyphrase", "name", "preferred label"}, strings.TrimSuffix(strings.ToLower(cell), "s"))
 }
 
 func phraseColumn(name, text string) ([]string, error) {

@@ -51,3 +51,16 @@ func FuzzLexicon(f *testing.F) {
 		NewLexicon(phrases)
 	})
 }
+
+func TestLexiconsThatWouldMatchNothing(t *testing.T) {
+	for _, text := range []string{"- zinc oxide\n* iron\n", "1. zinc oxide\n2) iron\n", "\"zinc oxide\",\n“iron”\n"} {
+		if got, err := parseLexicon("l.txt", text); err != nil || !slices.Equal(got, []string{"iron", "zinc oxide"}) {
+			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"zinc oxide, iron\n", "zinc oxide; iron", "[\n \"iron\",\n \"zinc\"\n]", "CHEBI:18248\tiron\nD015032\tzinc\n"} {
+		if got, err := parseLexicon("l.txt", text); err == nil {
+			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}

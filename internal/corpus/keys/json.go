@@ -13,7 +13,8 @@ import (
 )
 
 // parseJSON reads objects that either map IDs to keys, as SemEval-2010's file
-// does, or are records with an "id" and "keywords" or "keyphrases".
+// does, or are records with an "id" and "keywords" or "keyphrases". They may
+// stand in an array.
 func parseJSON(name, text string) ([]Entry, error) {
 	var entries []Entry
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -22,19 +23,17 @@ func parseJSON(name, text string) ([]Entry, error) {
 	for {
 		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], " \t\n"))
 		line, counted = line+strings.Count(text[counted:start], "\n"), start
-		var object map[string]any
-		err := decoder.Decode(&object)
+		var value any
+		err := decoder.Decode(&value)
 		if errors.Is(err, io.EOF) {
 			return entries, nil
 		}
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line = 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
-		} else if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			err = errors.New(`expected an object such as {"ID": ["key", "key"]}`)
 		}
 		var found []Entry
 		if err == nil {
-			found, err = objectEntries(object, name, line)
+			found, err = valueEntries(value, name, line)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
@@ -43,14 +42,49 @@ func parseJSON(name, text string) ([]Entry, error) {
 	}
 }
 
-func objectEntries(object map[string]any, place string, line int) ([]Entry, error) {
-	switch id := object["id"].(type) {
-	case string, json.Number:
-		list := object["keywords"]
-		if list == nil {
-			list = object["keyphrases"]
+func valueEntries(value any, place string, line int) ([]Entry, error) {
+	values, isArray := value.([]any)
+	if !isArray {
+		values = []any{value}
+	}
+	var entries []Entry
+	for _, value := range values {
+		object, ok := value.(map[string]any)
+		if !ok {
+			return nil, errors.New(`expected an object such as {"ID": ["key", "key"]}`)
 		}
-		object, place = map[string]any{fmt.Sprint(id): list}, fmt.Sprintf("%s:%d", place, line)
+		found, err := objectEntries(object, place, line)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, found...)
+	}
+	return entries, nil
+}
+
+// asRecord finds a record's fields, which may have the names of a table's headings.
+func asRecord(object map[string]any) (id string, list any, ok bool) {
+	names := slices.Sorted(maps.Keys(object))
+	name := "id"
+	if at := idColumn(names); object[name] == nil && at >= 0 && slices.ContainsFunc(names, isKeyHeading) {
+		name = names[at]
+	}
+	switch object[name].(type) {
+	case string, json.Number:
+	default:
+		return "", nil, false
+	}
+	for _, field := range append([]string{"keywords", "keyphrases"}, names...) {
+		if list == nil && isKeyHeading(field) {
+			list = object[field]
+		}
+	}
+	return fmt.Sprint(object[name]), list, true
+}
+
+func objectEntries(object map[string]any, place string, line int) ([]Entry, error) {
+	if id, list, ok := asRecord(object); ok {
+		object, place = map[string]any{id: list}, fmt.Sprintf("%s:%d", place, line)
 	}
 	var entries []Entry
 	for _, id := range slices.Sorted(maps.Keys(object)) {

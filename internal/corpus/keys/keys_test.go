@@ -55,6 +55,12 @@ func TestEveryFormGivesTheSameKeys(t *testing.T) {
 		"repeated.tsv":  "a\tdecision trees\nb\tC++\na\t1,3-butadiene\n",
 		"merged.tsv":    "Paper\tTopic\nA\tdecision trees\n\t1,3-butadiene\nB\tC++\n",
 		"own-name.csv":  "Accession,Title,Keywords\na,Trees,\"decision trees\n1,3-butadiene\"\nb,Code,C++\n",
+		"array.txt":     `[{"File": "a.pdf", "Keys": ["decision trees", "1,3-butadiene"]}, {"id": "b", "keywords": ["C++"]}]`,
+		"pandas.csv":    "Unnamed: 0,id,keywords\n0,a,\"['decision trees', '1,3-butadiene']\"\n1,b,\"[\"\"C\\u002b+\"\"]\"\n2,c,[]\n",
+		"r.csv":         "file,keyword,other keywords (optional)\na,decision trees,\"1,3-butadiene\"\nb,C++,NA\n",
+		"numbered.csv":  "id,Manuscript,keywords\n1,a.pdf,\"decision trees; 1,3-butadiene\"\n2,b.pdf,C++\n",
+		"pasted.tsv":    "file\tkeywords\na\tKeywords: decision trees · 1,3-butadiene\nb\tIndex Terms—C++\n",
+		"bullets.json":  `{"a": "1. decision trees\n2. 1,3-butadiene", "b": "- C++"}`,
 		"extracted.csv": "\ufeffid,keywords,scores,title,source\r\na,\"decision trees; 1,3-butadiene\",0.5; 0.2,Trees,x/a.txt\r\nb,C++,0.1,,x/b.txt\r\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,10 +88,13 @@ func TestFolderOfKeyFiles(t *testing.T) {
 
 func TestPunctuationInsideKeys(t *testing.T) {
 	for content, want := range map[string]string{
-		"a : quality of service+service quality,Na+ channel":  "a=quality of service~service quality|a=Na+ channel",
-		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n": "a=Carcinoma, renal|a=mice|b=x|b=y",
-		"id,keyphrases\na,promoter; '-10 box\n":               "a=promoter|a=-10 box",
-		"a,retrieval,document\nb,paper,wood\n":                "a=retrieval|a=document|b=paper|b=wood",
+		"a : quality of service+service quality,Na+ channel":   "a=quality of service~service quality|a=Na+ channel",
+		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n":  "a=Carcinoma, renal|a=mice|b=x|b=y",
+		"id,keyphrases\na,promoter; '-10 box\n":                "a=promoter|a=-10 box",
+		"a.txt,retrieval,tags\nb.txt,paper,wood\n":             "a=retrieval|a=tags|b=paper|b=wood",
+		"a : CuSO4·5H2O,[Ca2+],-10 box,Na":                     "a=CuSO4·5H2O|a=[Ca2+]|a=-10 box|a=Na",
+		"id\tkeys\na\t['Carcinoma, renal', \"Moore's law\"]\n": "a=Carcinoma, renal|a=Moore's law",
+		"a,retrieval,document\nb,paper,wood\n":                 "a=retrieval|a=document|b=paper|b=wood",
 	} {
 		if got := show(read(t, "keys.txt", content)); got != want {
 			t.Errorf("%q gave %s", content, got)
@@ -147,6 +156,12 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		if _, err := Read(write(t, t.TempDir(), "k", content), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
+	}
+}
+
+func TestAWorkbookIsNamedAsOne(t *testing.T) {
+	if _, err := Read(write(t, t.TempDir(), "k.xlsx", "PK\x03\x04\x00"), ""); err == nil || !strings.Contains(err.Error(), "as CSV") {
+		t.Errorf("got %v", err)
 	}
 }
 

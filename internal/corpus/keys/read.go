@@ -57,6 +57,9 @@ func isKeyFile(name string) bool { return strings.EqualFold(filepath.Ext(name), 
 
 // readFile takes the ID of an ID.key file from name.
 func readFile(path, name, encoding string) ([]Entry, error) {
+	if slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, strings.ToLower(filepath.Ext(name))) {
+		return nil, fmt.Errorf("%s is a workbook: save its sheet as CSV, and give that file", path)
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read keys: %w", err)
@@ -74,7 +77,7 @@ func readFile(path, name, encoding string) ([]Entry, error) {
 // parse tells the form of a file from its content.
 func parse(name, text string) ([]Entry, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.EqualFold(filepath.Ext(name), ".json") {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || jsonArray.MatchString(start) || strings.EqualFold(filepath.Ext(name), ".json") {
 		return parseJSON(name, text)
 	}
 	if entries, ok, err := parseTaskLines(name, text); ok {
@@ -82,6 +85,8 @@ func parse(name, text string) ([]Entry, error) {
 	}
 	return parseTable(name, text)
 }
+
+var jsonArray = regexp.MustCompile(`^\[\s*\{`)
 
 var taskLine = regexp.MustCompile(`^\s*([^,;\t":#]+?)\s*(?:\s:|:\s|:$)(.*)$`)
 
@@ -103,7 +108,8 @@ func parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
 			continue
 		}
 		e := Entry{ID: match[1], Place: fmt.Sprintf("%s:%d", name, i+1)}
-		for _, key := range splitList(match[2], !strings.Contains(match[2], ";")) {
+		list := plainList(match[2])
+		for _, key := range splitList(list, !strings.ContainsAny(list, ";\n")) {
 			e.Keys = appendKey(e.Keys, splitVariants(key)...)
 		}
 		entries = append(entries, e)
@@ -116,7 +122,7 @@ func splitVariants(key string) []string {
 	var variants []string
 	start := 0
 	for i := 1; i+1 < len(key); i++ {
-		if key[i] == '+' && !strings.ContainsRune("+ -/)", rune(key[i+1])) {
+		if key[i] == '+' && !strings.ContainsRune("+ -/)]", rune(key[i+1])) {
 			variants, start = append(variants, key[start:i]), i+1
 		}
 	}
@@ -125,7 +131,7 @@ func splitVariants(key string) []string {
 
 // parseList reads one document's keys: one a line, or all on one line.
 func parseList(text string) []doc.Key {
-	text = strings.TrimSpace(text)
+	text = plainList(text)
 	var keys []doc.Key
 	for _, key := range splitList(text, !strings.ContainsAny(text, listSeparators)) {
 		keys = appendKey(keys, key)

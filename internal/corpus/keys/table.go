@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -19,10 +20,12 @@ var (
 		regexp.MustCompile(`^((doc|document|paper|article|file)?id|(file|pdf)(name|path)?)$`),
 		regexp.MustCompile(`^((doc|document|paper|article)(name)?|name|path|source|pmcid)$`),
 	}
-	keyHeading = regexp.MustCompile(`^(authors?|reader|gold|index)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
+	keyHeading = regexp.MustCompile(`^(authors?|readers?|gold|index|main|primary|secondary|other|more|extra|additional)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
 )
 
+// letters also drops a remark in brackets: "Keywords (comma separated)".
 func letters(heading string) string {
+	heading, _, _ = strings.Cut(heading, "(")
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -48,6 +51,17 @@ func isHeader(cells []string) bool {
 	at := idColumn(cells)
 	return len(cells) > 1 && (at == 0 || at > 0 && slices.ContainsFunc(cells, isKeyHeading))
 }
+
+// headsKeys reports whether a row has a heading for keys, and is not that of a
+// document, such as "C-41" or "smith.pdf", with "tags" or "terms" among its keys.
+func headsKeys(cells []string) bool {
+	isDocument := isFileName(cells[0]) || strings.ContainsAny(cells[0], "0123456789")
+	return slices.ContainsFunc(cells[1:], func(cell string) bool {
+		return isKeyHeading(cell) && (!isDocument || strings.Contains(letters(cell), "keyword"))
+	})
+}
+
+func isFileName(cell string) bool { return bare(normal(cell)) != normal(cell) }
 
 // layout says which cells of a row hold what.
 type layout struct {
@@ -77,12 +91,40 @@ func newLayout(header []string) (layout, error) {
 	return l, nil
 }
 
+// passRowNumbers takes a column of file names for the IDs, if the one that
+// seemed to hold them only numbers the rows. The "source" that extract writes
+// is not such a column.
+func (l *layout) passRowNumbers(header []string, rows []textfile.Row) {
+	all := func(column int, is func(n int, cell string) bool) bool {
+		for n, row := range rows {
+			if column >= len(row.Cells) || !is(n, row.Cells[column]) {
+				return false
+			}
+		}
+		return true
+	}
+	countsFrom := func(first int) bool {
+		return all(l.id, func(n int, cell string) bool { return cell == strconv.Itoa(first+n) })
+	}
+	if !countsFrom(0) && !countsFrom(1) {
+		return
+	}
+	for i, heading := range header {
+		if !l.isKey[i] && heading != "source" && all(i, func(_ int, cell string) bool { return isFileName(cell) }) {
+			l.id = i
+			return
+		}
+	}
+}
+
 func (l layout) split(row []string) (id string, keys []string) {
 	for i, cell := range row {
 		if i == l.id {
 			id = unguard(cell)
-		} else if cell != "" && l.isKey[min(i, len(l.isKey)-1)] {
-			keys = append(keys, cell)
+		} else if l.isKey[min(i, len(l.isKey)-1)] {
+			if list := plainList(cell); list != "" {
+				keys = append(keys, list)
+			}
 		}
 	}
 	return id, keys
@@ -109,7 +151,7 @@ func readRows(name, text string) (header []string, rows []textfile.Row, err erro
 			return header, rows, nil
 		case err != nil:
 			return nil, nil, err
-		case header == nil && rows == nil && len(row.Cells) > 1 && slices.ContainsFunc(row.Cells[1:], isKeyHeading):
+		case header == nil && rows == nil && len(row.Cells) > 1 && headsKeys(row.Cells):
 			header = row.Cells // with a name of its own for the ID
 		case !slices.Equal(row.Cells, header): // files that were joined repeat it
 			rows = append(rows, row)
@@ -128,6 +170,7 @@ func parseTable(name, text string) ([]Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	l.passRowNumbers(header, rows)
 	var entries []Entry
 	var cells [][]string
 	for _, row := range rows {
