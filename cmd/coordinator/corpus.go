@@ -92,6 +92,16 @@ func (c *corpusFlags) corpus(a *app, in *inputFlags, r recipe.Recipe, inputs []s
 	}
 }
 
+// files returns the paths of all that the command reads.
+func (c *corpusFlags) files(inputs []string) []string {
+	paths := append([]string{c.keys, c.template}, inputs...)
+	for _, flag := range c.lexicons {
+		_, path, _ := strings.Cut(flag, "=")
+		paths = append(paths, path)
+	}
+	return paths
+}
+
 var lexiconName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
 
 func (c *corpusFlags) readLexicons(a *app) ([]recipe.Lexicon, error) {

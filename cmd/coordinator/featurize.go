@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +48,10 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	if err != nil {
 		return err
 	}
+	columnsFile, templateFile := filepath.Join(out, "columns.txt"), filepath.Join(out, "template")
+	if err := cmp.Or(refuseOverwrite(columnsFile, c.files(inputs)...), c.keepEdits(templateFile, template)); err != nil {
+		return err
+	}
 	s, err := a.openStore(ctx)
 	if err != nil {
 		return err
@@ -56,7 +62,7 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	var labels []string
 	var read pipeline.Read
 	err = a.runJob(ctx, s, "featurize", t.Recipe.Name, func(env *pipeline.Env, job *jobs.Job) error {
-		return output.WriteWhole(ctx, filepath.Join(out, "columns.txt"), func(w io.Writer) (err error) {
+		return output.WriteWhole(ctx, columnsFile, func(w io.Writer) (err error) {
 			labels, read, err = env.Featurize(job, t, w)
 			return err
 		})
@@ -64,7 +70,7 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	if err != nil {
 		return err
 	}
-	err = output.WriteWhole(ctx, filepath.Join(out, "template"), func(w io.Writer) error {
+	err = output.WriteWhole(ctx, templateFile, func(w io.Writer) error {
 		_, err := io.WriteString(w, template)
 		return err
 	})
@@ -78,4 +84,14 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 		fmt.Println(doc.Printable(column), "(label)")
 	}
 	return c.conclude(a, read)
+}
+
+// keepEdits refuses to replace a template that the user may have edited, which
+// is what it is written for.
+func (c *corpusFlags) keepEdits(path, template string) error {
+	old, _ := os.ReadFile(path) // nothing, if it is new
+	if strings.HasPrefix(template, string(old)) || isSameFile(path, c.template) {
+		return nil
+	}
+	return usagef("%s holds another template, which would be lost: keep it with --template %[1]s, remove it, or give another --out", path)
 }

@@ -74,10 +74,13 @@ func (f *learnFlags) check(a *app, args []string) error {
 	case f.Shrinking < 1:
 		return usagef("the shrinking size (-H) must be 1 or more")
 	}
-	model, _ := os.Stat(args[len(args)-1]) // nil if it is new
-	for _, name := range args[:len(args)-1] {
-		if input, err := os.Stat(name); err == nil && os.SameFile(input, model) {
-			return usagef("the model would overwrite %s", name)
+	model, inputs := args[len(args)-1], append([]string{f.holdout}, args[:len(args)-1]...)
+	if err := refuseOverwrite(model, inputs...); err != nil {
+		return err
+	}
+	if f.text && !f.convert {
+		if err := refuseOverwrite(model+".txt", inputs...); err != nil {
+			return fmt.Errorf("-t: %w", err)
 		}
 	}
 	return cmp.Or(checkLearner(&f.Learner, f.minCount), a.useThreads(cmp.Or(f.threads, a.threads)))

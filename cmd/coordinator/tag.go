@@ -121,20 +121,12 @@ func (o *tagOptions) readModel() (*crf.Model, error) {
 // checkTagInputs finds a missing input, or one that is also the output, before
 // the output is emptied.
 func checkTagInputs(output string, inputs []string) error {
-	existing, _ := os.Stat(output) // if that fails, so will creating it, or it is new
 	for _, input := range inputs {
-		info, err := os.Stat(input)
-		if input == "-" {
-			info, err = os.Stdin.Stat()
-		}
-		if err != nil {
+		if _, err := os.Stat(input); err != nil && input != "-" {
 			return err
 		}
-		if info.Mode().IsRegular() && os.SameFile(info, existing) {
-			return usagef("the output %s is also an input", output)
-		}
 	}
-	return nil
+	return refuseOverwrite(output, inputs...)
 }
 
 func tagFile(filter *crfpp.Filter, name string) error {

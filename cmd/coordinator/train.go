@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,8 +91,28 @@ func (f *trainFlags) check() (err error) {
 	return checkLearner(&f.learner, f.minCount)
 }
 
+// checkPaths keeps --out off the user's files, and held-out documents out of training.
+func (f *trainFlags) checkPaths(inputs []string) error {
+	for _, input := range inputs {
+		if f.holdout != "" && input != source.Stdin && isRemote(input) == isRemote(f.holdout) && (isWithin(f.holdout, input) || isWithin(input, f.holdout)) {
+			return usagef("--holdout %s overlaps the input %s, so its documents would be trained on: keep them in a folder of their own", f.holdout, input)
+		}
+	}
+	return refuseOverwrite(f.out, f.files(inputs)...)
+}
+
+func isRemote(path string) bool { return strings.HasPrefix(path, "s3://") }
+
+// isWithin reports whether path is root or lies below it. Either may be in S3.
+func isWithin(path, root string) bool {
+	path, errPath := filepath.Abs(path)
+	root, errRoot := filepath.Abs(root)
+	below, err := filepath.Rel(root, path)
+	return cmp.Or(errPath, errRoot, err) == nil && filepath.IsLocal(below)
+}
+
 func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
-	if err := f.check(); err != nil {
+	if err := cmp.Or(f.check(), f.checkPaths(inputs)); err != nil {
 		return err
 	}
 	t, err := f.training(a, inputs)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
 	"keymill/internal/crf"
@@ -65,6 +67,9 @@ func Learn(ctx context.Context, l Learning) (*crf.Model, error) {
 	}
 	w := &watcher{job: in.job, transcript: l.Transcript}
 	if l.Holdout != nil {
+		if err := l.checkHoldout(summary.Features + 1); err != nil {
+			return nil, err
+		}
 		w.score = func(m *crf.Model) (score crf.Score, err error) {
 			err = score.AddFile(m, l.HoldoutName, bytes.NewReader(l.Holdout), summary.Features)
 			return score, err
@@ -79,6 +84,24 @@ func Learn(ctx context.Context, l Learning) (*crf.Model, error) {
 		return err
 	})
 	return model, err
+}
+
+// checkHoldout finds before training what would end it, or make its scores wrong.
+func (l Learning) checkHoldout(columns int) error {
+	r := crf.NewReader(l.HoldoutName, bytes.NewReader(l.Holdout))
+	for n := 0; ; n++ {
+		sequence, err := r.Read()
+		switch {
+		case errors.Is(err, io.EOF) && n == 0:
+			return fmt.Errorf("%s has no rows to hold out", l.HoldoutName)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case len(sequence.Columns) != columns:
+			return fmt.Errorf("%s:%d: the row has %s, but those of %s have %d, with the label", l.HoldoutName, sequence.Line, count(len(sequence.Columns), "column"), l.Name, columns)
+		}
+	}
 }
 
 // columnIntake holds shards in memory for as long as that will do, and from
