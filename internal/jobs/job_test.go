@@ -276,3 +276,12 @@ func FuzzRedactURL(f *testing.F) {
 		}
 	})
 }
+
+func TestAStageThatHasJustBegunHasNoRate(t *testing.T) {
+	var m speedometer
+	start := time.Now()
+	m.rate("tag", reading{start, 0})
+	if rate := m.rate("tag", reading{start.Add(time.Microsecond), 60}); rate != 0 {
+		t.Errorf("the rate is %g", rate)
+	}
+}

@@ -142,7 +142,11 @@ func (m *speedometer) rate(stage string, now reading) float64 {
 	if now.at.Sub(m.newer.at) > rateWindow && now.done > m.newer.done {
 		m.older, m.newer = m.newer, now
 	}
-	return finite(float64(now.done-m.older.done) / now.at.Sub(m.older.at).Seconds())
+	elapsed := now.at.Sub(m.older.at)
+	if elapsed < time.Second {
+		return 0 // too soon to tell
+	}
+	return float64(now.done-m.older.done) / elapsed.Seconds()
 }
 
 // Update changes the job's status. It is cheap: the heartbeat stores it later.
