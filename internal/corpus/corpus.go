@@ -77,7 +77,7 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 	}
 	switch sniff(formatOf(item.Name), item.Data) {
 	case plainText:
-		return readText(item.Data, o.Encoding)
+		return readText(item, o.Encoding)
 	case xmlMarkup:
 		return markup.Parse(item.Data, o.Encoding)
 	case portable:

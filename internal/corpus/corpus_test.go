@@ -102,3 +102,45 @@ func TestTwoMillionCharacters(t *testing.T) {
 		t.Errorf("%d citations of %d, %v", len(d.Clutter), n, err)
 	}
 }
+
+func TestARowLosesItsPublishersMarkup(t *testing.T) {
+	for abstract, want := range map[string]string{
+		`<jats:sec><jats:title>Aim</jats:title><jats:p id="a">TiO<sub>2</sub> &amp; <jats:italic>ice</jats:italic></jats:p></jats:sec>`: "\n\nAim\n\nTiO2 & ice",
+		"If a<b and c>d, List<T> <i>grows</i> in R&D&copy": "\n\nIf a<b and c>d, List<T> grows in R&D&copy",
+		"[No abstract available]":                          "",
+	} {
+		d, err := parse(t, doc.Item{Row: &doc.Row{Title: "On <i>E. coli</i>", Abstract: abstract, DOI: "10.1/x", PMCID: "PMC1"}}, Options{})
+		if err != nil || d.Text != "On E. coli"+want || d.DOI != "10.1/x" || d.PMCID != "PMC1" {
+			t.Errorf("%s: got %+v, %v", abstract, d, err)
+		}
+	}
+}
+
+func TestMarkdownsCodeAndSyntaxAreClutter(t *testing.T) {
+	const text = "# Wear\n\nThe blades wear in [cold water](a/b.html) as we show [see @kim09]. ![a plot](img/1.png)\n\n```go\nx := 1\n```\n\nThey rust.\n"
+	d, err := parse(t, doc.Item{Name: "a.MD", Data: []byte(text)}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, s := range d.Clutter {
+		got = append(got, d.Text[s.Start:s.End])
+	}
+	if want := []string{"](a/b.html)", "[see @kim09]", "![a plot](img/1.png)", "```go\nx := 1\n```"}; d.Text != text || !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFirstParagraphWithAnAddressIsNoAuthorLine(t *testing.T) {
+	for line, front := range map[string]bool{
+		"The shells of Fe3O4@SiO2 particles are thin and wear in cold water.":   false,
+		"We grow films of zinc oxide, and the code is at https://example.org.":  false,
+		"The films are grown as in [the manual](https://example.org) and rust.": false,
+		"Please send all letters to the first author at kim@example.org":        true,
+	} {
+		d, err := parse(t, doc.Item{Name: "a.txt", Data: []byte("Thin films\n\n" + line + "\n\nThey rust in the cold water of the sea.\n")}, Options{})
+		if err != nil || slices.ContainsFunc(d.Sections, func(s doc.Section) bool { return s.Kind == doc.Front }) != front {
+			t.Errorf("%s: got %+v, %v", line, d, err)
+		}
+	}
+}

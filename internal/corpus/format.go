@@ -34,10 +34,15 @@ func formatOf(name string) format {
 	return unknown
 }
 
+func isMarkdown(name string) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return ext == ".md" || ext == ".markdown"
+}
+
 // Known reports whether a file's name is that of a single document that Parse reads.
 func Known(name string) bool { return formatOf(name) != unknown }
 
-var xmlStart = regexp.MustCompile(`^\s*<(\?xml |!DOCTYPE article|(article|TEI|xocs:doc|full-text-retrieval-response|pmc-articleset)[\s>])`)
+var xmlStart = regexp.MustCompile(`^\s*(?s:<!--.*?-->\s*)*<(\?xml |!DOCTYPE article|(article|TEI|xocs:doc|full-text-retrieval-response|pmc-articleset)[\s>])`)
 
 // sniff corrects the format of what came as text for want of a name, as
 // standard input does.

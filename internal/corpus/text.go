@@ -14,7 +14,8 @@ import (
 
 // readText keeps every code point of the file, so that offsets are brat's. That
 // includes carriage returns, and the byte order mark of a UTF-8 file.
-func readText(data []byte, encoding string) (*doc.Document, error) {
+func readText(item doc.Item, encoding string) (*doc.Document, error) {
+	data := item.Data
 	if err := checkSize(len(data)); err != nil {
 		return nil, err
 	}
@@ -27,15 +28,22 @@ func readText(data []byte, encoding string) (*doc.Document, error) {
 	}
 	d := &doc.Document{Text: text}
 	structure.Analyze(d)
+	if isMarkdown(item.Name) {
+		structure.MarkMarkdown(d)
+	}
 	return d, nil
 }
+
+// noAbstract is what Scopus exports for a paper that has none.
+const noAbstract = "[No abstract available]"
 
 // readRow joins a row's title, abstract and text with blank lines.
 func readRow(row *doc.Row) (*doc.Document, error) {
 	if err := checkSize(len(row.Title) + len(row.Abstract) + len(row.Text)); err != nil {
 		return nil, err
 	}
-	d := &doc.Document{Title: strings.Join(strings.Fields(row.Title), " "), Keywords: slices.Clone(row.Keywords), Derived: true}
+	d := &doc.Document{Title: strings.Join(strings.Fields(withoutTags(row.Title)), " "), Keywords: slices.Clone(row.Keywords), Derived: true}
+	d.DOI, d.PMCID = row.DOI, row.PMCID
 	add := func(part string) doc.Span {
 		if d.Text != "" {
 			d.Text += "\n\n"
@@ -46,7 +54,7 @@ func readRow(row *doc.Row) (*doc.Document, error) {
 	if d.Title != "" {
 		d.Sections = append(d.Sections, doc.Section{Span: add(d.Title), Kind: doc.Title})
 	}
-	if abstract := strings.TrimSpace(row.Abstract); abstract != "" {
+	if abstract := strings.TrimSpace(withoutTags(row.Abstract)); abstract != "" && abstract != noAbstract {
 		d.Sections = append(d.Sections, doc.Section{Span: add(abstract), Kind: doc.Abstract})
 	}
 	if row.Text != "" {

@@ -32,6 +32,7 @@ type Object struct {
 // Row is a document given as a line of JSON Lines or a row of CSV.
 type Row struct {
 	Title, Abstract, Text string
+	DOI, PMCID            string
 	Keywords              []string
 }
 

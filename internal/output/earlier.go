@@ -83,6 +83,9 @@ func (f *folder) recall(sizes map[string]int64) error {
 	}
 	f.earlier = earlier{results: map[source.Digest]earlierResult{}, unreadable: places{}}
 	for _, p := range f.before.Parts {
+		if size, there := sizes[p.Name]; there && size != p.Bytes {
+			return fmt.Errorf("%s has been changed since keymill wrote it, and would be replaced: move it out of the folder, or choose another folder", p.Name)
+		}
 		entries, err := readIndex(f.place, p)
 		if err != nil {
 			return err

@@ -169,6 +169,16 @@ func TestEveryCSVPartHasOneHeader(t *testing.T) {
 	}
 }
 
+func TestACorrectedPartIsNotReplaced(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := run{format: "csv", out: "out", model: "m", input: "in"}
+	r.expect(t, "a=11", "a")
+	must(0, os.WriteFile("out/part-000000.csv", []byte("id,keywords\na,mine\n"), 0o666))
+	r.refused(t, "part-000000.csv has been changed")
+	must(0, os.Rename("out/part-000000.csv", "corrected.csv"))
+	r.expect(t, "a=11", "a")
+}
+
 func TestUsersFilesAreNotOverwritten(t *testing.T) {
 	for name, c := range map[string]struct{ content, cause string }{
 		"gold.ann":       {"T1", "holds gold.ann"},

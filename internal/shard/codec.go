@@ -45,7 +45,7 @@ func appendItem(b []byte, item doc.Item) []byte {
 	}
 	if r := item.Row; r != nil {
 		b[flags] |= hasRow
-		b = binary.AppendUvarint(appendFields(b, r.Title, r.Abstract, r.Text), uint64(len(r.Keywords)))
+		b = binary.AppendUvarint(appendFields(b, r.Title, r.Abstract, r.Text, r.DOI, r.PMCID), uint64(len(r.Keywords)))
 		b = appendFields(b, r.Keywords...)
 	}
 	return b
@@ -90,7 +90,7 @@ func (d *decoder) item() doc.Item {
 		item.Object = &doc.Object{Bucket: d.text(), Key: d.text(), ETag: d.text(), Size: int64(d.number())}
 	}
 	if flags&hasRow != 0 {
-		item.Row = &doc.Row{Title: d.text(), Abstract: d.text(), Text: d.text()}
+		item.Row = &doc.Row{Title: d.text(), Abstract: d.text(), Text: d.text(), DOI: d.text(), PMCID: d.text()}
 		for n := d.number(); n > 0 && !d.truncated; n-- {
 			item.Row.Keywords = append(item.Row.Keywords, d.text())
 		}

@@ -65,7 +65,7 @@ func everyField() []doc.Item {
 	return []doc.Item{
 		{ID: "a", Source: "in/a.txt", Name: "a.txt", Data: []byte("text"), Ann: []byte("T1"), HasAnn: true},
 		{ID: "b", Object: &doc.Object{Bucket: "b", Key: "k", ETag: "e", Size: 1 << 40}},
-		{ID: "c", Row: &doc.Row{Title: "t", Abstract: "a", Text: "x", Keywords: []string{"k", ""}}},
+		{ID: "c", Row: &doc.Row{Title: "t", Abstract: "a", Text: "x", DOI: "10.1/x", PMCID: "PMC1", Keywords: []string{"k", ""}}},
 		{ID: "d", Problem: "cut short"},
 	}
 }

@@ -28,8 +28,16 @@ func (l *lister) entry(archive file, name string) (f file, wanted bool) {
 }
 
 func (l *lister) tar(archive file, r io.Reader) error {
+	in := bufio.NewReaderSize(r, 64<<10)
+	if head, _ := in.Peek(tarBlock); isGzip(head) { // as from "tar czf x.tar"
+		z, err := gzip.NewReader(in)
+		if err != nil {
+			return err
+		}
+		in = bufio.NewReaderSize(archive.budget.output(z), 64<<10)
+	}
 	files := l.newGroup(false)
-	err := l.tarEntries(archive, bufio.NewReaderSize(r, 64<<10), files)
+	err := l.tarEntries(archive, in, files)
 	if isFatal(err) {
 		return err
 	}
@@ -39,7 +47,7 @@ func (l *lister) tar(archive file, r io.Reader) error {
 	return err
 }
 
-func (l *lister) tarEntries(archive file, r io.Reader, files *group) error {
+func (l *lister) tarEntries(archive file, r *bufio.Reader, files *group) error {
 	entries := tar.NewReader(endless{r})
 	for {
 		if err := l.ctx.Err(); err != nil {
@@ -47,8 +55,11 @@ func (l *lister) tarEntries(archive file, r io.Reader, files *group) error {
 		}
 		h, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, r) // a decompressor checks its sum at the very end
-			return err
+			if more, err := nextTarball(r); !more {
+				return err
+			}
+			entries = tar.NewReader(endless{r})
+			continue
 		}
 		if err != nil {
 			return err
@@ -72,6 +83,23 @@ func (l *lister) tarEntries(archive file, r io.Reader, files *group) error {
 		if err := archive.budget.err(); err != nil {
 			return err
 		}
+	}
+}
+
+// nextTarball passes over what follows a tarball's end mark, up to another that
+// was joined to it with cat, or to the very end, where a decompressor checks its sum.
+func nextTarball(r *bufio.Reader) (found bool, err error) {
+	for {
+		block, err := r.Peek(tarBlock)
+		switch {
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil:
+			return false, err
+		case isTar(block):
+			return true, nil
+		}
+		_, _ = r.Discard(tarBlock) // buffered already
 	}
 }
 
@@ -154,7 +182,11 @@ func zipContent(member *zip.File, b *budget) func() (io.ReadCloser, error) {
 }
 
 func (l *lister) gzip(f file, r io.Reader) error {
-	z, err := gzip.NewReader(r)
+	in := bufio.NewReaderSize(r, 64<<10)
+	if head, _ := in.Peek(tarBlock); isTar(head) { // a browser has decompressed it, and kept its name
+		return l.decompressed(f, in)
+	}
+	z, err := gzip.NewReader(in)
 	if err != nil {
 		return err
 	}

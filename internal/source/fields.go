@@ -25,6 +25,8 @@ const (
 	abstractPart
 	textPart
 	keywordsPart
+	doiPart
+	pmcidPart
 	parts
 )
 
@@ -37,9 +39,11 @@ func (f Fields) names() [parts][]string {
 	names := [parts][]string{
 		{"id"},
 		{"title", "articletitle", "documenttitle"},
-		{"abstract"},
+		{"abstract", "abstractnote", "abstracttext"},
 		{"text", "fulltext", "body", "content"},
 		{"keywords", "keyphrases", "authorkeywords"},
+		{"doi"},
+		{"pmcid"},
 	}
 	for part, name := range f.given() {
 		if name != "" {

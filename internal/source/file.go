@@ -71,9 +71,9 @@ func (l *lister) opener(ext string) func(file, io.Reader) error {
 	case ".zst", ".zstd", ".tzst":
 		return l.zstd
 	case ".jsonl", ".ndjson":
-		return l.jsonLines
+		return l.unlessResults(l.jsonLines)
 	case ".csv", ".tsv":
-		return l.table
+		return l.unlessResults(l.table)
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ func (l *lister) named(f file, beside func(ext string) *file) error {
 	switch {
 	case f.ext() == sidecarExt: // as in "corpus/*", which names the text too
 		return nil
-	case f.ext() == "":
+	case strings.Trim(f.ext(), ".v0123456789") == "": // none, or the end of a name such as 2101.00001v2
 		return l.unnamed(f)
 	case f.ext() == ".json": // as arXiv names its JSON Lines dump
 		return l.settle(f, l.descend(f, l.jsonLines))
@@ -140,14 +140,18 @@ func (l *lister) settle(f file, err error) error {
 // document lists a file that is one document, with its sidecar if it has one.
 func (l *lister) document(f file, ann *file) error {
 	item := doc.Item{Source: f.source, Name: path.Base(f.path)}
-	if f.budget == nil {
-		l.meter.passed += f.size
-	}
 	var err error
 	if f.object != nil && f.size <= MaxDocument {
 		item.Object = f.object
 	} else if item.Data, err = f.read(); err != nil {
 		return l.settle(f, err)
+	}
+	if ann == nil && l.tabbedText(f, item.Data) {
+		f.open = opened(bytes.NewReader(item.Data))
+		return l.settle(f, l.descend(f, l.table))
+	}
+	if f.budget == nil {
+		l.meter.passed += f.size
 	}
 	if ann != nil {
 		if item.Ann, err = ann.read(); err != nil {

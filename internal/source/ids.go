@@ -30,7 +30,7 @@ func Sum[T string | []byte](parts ...T) Digest {
 // source and its sidecar.
 func Content(item doc.Item) Digest {
 	if r := item.Row; r != nil {
-		return Sum(append([]string{r.Title, r.Abstract, r.Text}, r.Keywords...)...)
+		return Sum(append([]string{r.Title, r.Abstract, r.Text, r.DOI, r.PMCID}, r.Keywords...)...)
 	}
 	format := strings.ToLower(path.Ext(item.Name))
 	if o := item.Object; o != nil {

@@ -129,7 +129,8 @@ func (r *jsonReader) parse(line []byte, into *row) error {
 		*field = strings.Join(list, "\n\n")
 	}
 	into.id = strings.TrimSpace(into.id)
-	// Keywords of another shape are no reason to lose the document.
+	// Identifiers and keywords of another shape are no reason to lose the document.
+	into.DOI, into.PMCID = loneText(values[doiPart]), loneText(values[pmcidPart])
 	keywords, _ := texts(values[keywordsPart])
 	if into.Keywords = trimAll(keywords); len(into.Keywords) == 1 && values[keywordsPart][0] != '[' {
 		into.Keywords = splitKeywords(into.Keywords[0])
@@ -183,4 +184,11 @@ func texts(value json.RawMessage) (list []string, ok bool) {
 		return list, true
 	}
 	return nil, false
+}
+
+func loneText(value json.RawMessage) string {
+	if list, ok := texts(value); ok && len(list) == 1 {
+		return strings.TrimSpace(list[0])
+	}
+	return ""
 }

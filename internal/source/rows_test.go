@@ -3,6 +3,8 @@ package source_test
 import (
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"keymill/internal/source"
 )
 
@@ -19,6 +21,9 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"clean.csv":    "id,title,abstract,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
 		"excel.csv":    "\uFEFFMy papers;;;;\r\n;;;;\r\nID;Title;Abstract;Text;Author Keywords\r\n7;Té;A;X;k 1, k2\r\nb;;;Y\r\n;;;;\r\n",
 		"pandas.tsv":   "\tid\ttitle\tabstract\ttext\tkeywords\n0\t7\tTé\tA\tX\t['k 1', \"k2\"]\n1\tb\t\t\tY\t[]\n",
+		"zotero.csv":   "id,Title,Abstract Note,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
+		"excel.txt":    utf16Of("id\ttitle\tabstract\ttext\tkeywords\r\n7\tTé\tA\tX\tk 1; k2\r\nb\t\t\tY\t\r\n"),
+		"powershell":   utf16Of(a + "\r\n" + b),
 		"appended.csv": "id,title,abstract,text,keywords\n7,Té,A,X,k 1|k2\nid,title,abstract,text,keywords\nb,,,Y,,,\n",
 	} {
 		inFolder(t, name, content)
@@ -56,4 +61,25 @@ func TestNamedFields(t *testing.T) {
 		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "summary"}}, name, `r!no field is named "typo"`)
 	}
 	expect(t, source.Options{}, "pretty.json", "pretty!not JSON Lines…")
+}
+
+func utf16Of(s string) string {
+	return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
+}
+
+func TestARowKeepsItsIdentifiers(t *testing.T) {
+	inFolder(t, "r.csv", "Title,DOI,PMCID\nT,10.1/x,PMC1\n", "r.jsonl", `{"title":"T","DOI":"10.1/x","pmcid":"PMC1"}`)
+	for item, err := range source.List(t.Context(), []string{"r.csv", "r.jsonl"}, source.Options{Known: known}) {
+		if err != nil || item.Row.DOI != "10.1/x" || item.Row.PMCID != "PMC1" {
+			t.Errorf("got %+v, %v", item.Row, err)
+		}
+	}
+}
+
+func TestEarlierResultsAreNoDocuments(t *testing.T) {
+	inFolder(t, "in/a.csv", "\uFEFFid,keywords,scores,title,source,doi,pmcid\r\nx,ice,0.500,T,x.txt,,\r\n",
+		"in/b.jsonl", `{"id":"x","source":"x.txt","title":"T","keyphrases":[{"text":"ice","score":0.5,"spans":[]}]}`,
+		"in/c.jsonl", `{"id":"y","source":"web","title":"T","keyphrases":["ice"]}`, "in/x.txt", "X")
+	expect(t, source.Options{}, "in", "-in/a.csv", "-in/b.jsonl", "y=T|||ice", "x=X")
+	expect(t, source.Options{}, "in/a.csv", "x=T|||ice")
 }

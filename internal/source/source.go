@@ -62,6 +62,7 @@ const (
 	Hidden   Reason = "hidden"
 	Link     Reason = "only a link"
 	NoText   Reason = "no title, abstract or text field; --text-field names another"
+	Results  Reason = "results of an earlier run"
 	Orphan   Reason = "annotations with no text beside them"
 )
 

@@ -264,3 +264,12 @@ func FuzzList(f *testing.F) {
 		}
 	})
 }
+
+func TestFilesThatAreNotQuiteWhatTheirNamesSay(t *testing.T) {
+	a, b := tarOf("a.txt", "A"), tarOf("b.txt", "B")
+	inFolder(t, "joined.tar", a+strings.Repeat("\x00", 4096)+b, "joined.tgz", gzipOf(a)+gzipOf(b),
+		"plain.tar.gz", a, "packed.tar", gzipOf(b), "2101.00001v2", "%PDF-1.5")
+	expect(t, source.Options{}, "joined.tar", "a=A", "b=B")
+	expect(t, source.Options{}, "joined.tgz", "a=A", "b=B")
+	expect(t, source.Options{}, "plain.tar.gz packed.tar 2101.00001v2", "a=A", "b=B", "2101.00001v2=%PDF-1.5")
+}

@@ -49,6 +49,7 @@ func tableRow(r textfile.Row, columns [parts]int, width int) row {
 	}
 	parsed := row{id: cell(idPart), line: r.Line, problem: r.Err, Row: doc.Row{
 		Title: cell(titlePart), Abstract: cell(abstractPart), Text: cell(textPart), Keywords: splitKeywords(cell(keywordsPart)),
+		DOI: cell(doiPart), PMCID: cell(pmcidPart),
 	}}
 	switch {
 	case len(r.Cells) < width && parsed.Title+parsed.Abstract+parsed.Text == "":

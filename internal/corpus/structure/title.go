@@ -1,6 +1,7 @@
 package structure
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -89,9 +90,13 @@ func authorsEnd(top []line, opening doc.Span, last bool) int {
 	return opening.End
 }
 
+// mailDomain tells an address from the "@" of Fe3O4@SiO2 or precision@10.
+var mailDomain = regexp.MustCompile(`@[\w-]+\.\pL`)
+
 func isAuthorLine(s string) bool {
 	if IsProse(s) {
-		return len(s) < 200 && (strings.Contains(s, "@") || IsBanner(s))
+		ownWords := strings.HasPrefix(s, "We ") || strings.Contains(s, " we ") || strings.Contains(s, "](")
+		return len(s) < 200 && !ownWords && (mailDomain.MatchString(s) || IsBanner(s))
 	}
 	words, lower := 0, 0
 	for word := range strings.FieldsSeq(s) {

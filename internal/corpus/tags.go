@@ -1,0 +1,28 @@
+package corpus
+
+import (
+	"html"
+	"regexp"
+	"strings"
+)
+
+// The tags that Crossref, PubMed and publishers leave in titles and abstracts.
+// They are named, so that "a<b and c>d" and "List<T>" stay as they are.
+const tagEnd = `(\s+[\w:-]+=("[^"<>]*"|'[^'<>]*'))*\s*/?>`
+
+var (
+	blockTag  = regexp.MustCompile(`(?i)(\s*</?(jats:)?(p|br|sec|title|div|h[1-6]|list|list-item|ul|ol|li|abstracttext)` + tagEnd + `)+\s*`)
+	inlineTag = regexp.MustCompile(`(?i)</?((jats|mml):[\w-]+|i|b|u|em|strong|span|su[bp]|inf|scp?|italic|bold)` + tagEnd)
+	entity    = regexp.MustCompile(`&#?\w+;`)
+)
+
+// withoutTags returns the text of a row's title or abstract.
+func withoutTags(s string) string {
+	if strings.Contains(s, "</") || strings.Contains(s, "<br") {
+		s = inlineTag.ReplaceAllString(blockTag.ReplaceAllString(s, "\n\n"), "")
+	}
+	if strings.Contains(s, "&") {
+		s = entity.ReplaceAllStringFunc(s, html.UnescapeString)
+	}
+	return s
+}
