@@ -15,10 +15,8 @@ import (
 )
 
 func writeEvalPage(ctx context.Context, path string, report *eval.Report, goldPath, predPath, encoding string) error {
-	for _, input := range []string{goldPath, predPath} {
-		if isSameFile(path, input) {
-			return usagef("--html %s is an input: name a new file, such as errors.html", path)
-		}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
+		return usagef("--html would overwrite %s, which is not a page: name another file, such as errors.html", path)
 	}
 	parser := corpus.NewParser()
 	defer parser.Close()
@@ -39,10 +37,4 @@ func writeEvalPage(ctx context.Context, path string, report *eval.Report, goldPa
 		_, err := w.Write(html)
 		return err
 	})
-}
-
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -17,3 +17,9 @@ func refuseOverwrite(output string, inputs ...string) error {
 	}
 	return nil
 }
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -31,6 +31,9 @@ func parseJSON(name, text string) ([]Entry, error) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line = 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
 		}
+		if _, isObject := value.(map[string]any); isObject && err == nil {
+			err = refuseRepeats(text[start:decoder.InputOffset()])
+		}
 		var found []Entry
 		if err == nil {
 			found, err = valueEntries(value, name, line)
@@ -40,6 +43,21 @@ func parseJSON(name, text string) ([]Entry, error) {
 		}
 		entries = append(entries, found...)
 	}
+}
+
+// refuseRepeats checks a valid object for a name that stands twice, of which
+// decoding would keep only the last.
+func refuseRepeats(object string) error {
+	decoder, seen := json.NewDecoder(strings.NewReader(object)), map[json.Token]bool{}
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		name, _ := decoder.Token()
+		if seen[name] {
+			return fmt.Errorf("%q stands twice in this object: join its lists", name)
+		}
+		seen[name], err = true, decoder.Decode(new(json.RawMessage))
+	}
+	return err
 }
 
 func valueEntries(value any, place string, line int) ([]Entry, error) {

@@ -148,6 +148,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		"":                           "holds no keys",
 		"{\n\"a\": [\n\"x\",]\n}":    "k:3:",
 		`{"a": [1]}`:                 `keys of "a"`,
+		`{"a": ["x"], "a": ["y"]}`:   `"a" stands twice`,
 		"a : x\nb : y\nz\n":          "k:3:",
 		"id,title,year\na,b,c\n":     `"keywords" column`,
 		"id,keywords\n,orphan\na,x":  "k:2:",
