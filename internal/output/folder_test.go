@@ -193,6 +193,15 @@ func TestUsersFilesAreNotOverwritten(t *testing.T) {
 	run{out: ".", input: "in"}.refused(t, "newer keymill")
 }
 
+func TestAPaperThatTheShellGaveToOutIsNotOverwritten(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(0, os.WriteFile("a.txt", []byte("A paper"), 0o666))
+	run{out: "a.txt", model: "m", input: "b.txt"}.refused(t, "it lies among the inputs")
+	for range 2 {
+		run{out: "results.txt", model: "m", input: "b.txt"}.expect(t, "b=1", "b")
+	}
+}
+
 func TestBratKeepsCorrections(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := run{format: "brat", out: "out", model: "m", input: "in"}

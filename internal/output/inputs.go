@@ -23,11 +23,17 @@ func spareInputs(ctx context.Context, o Options) error {
 		switch {
 		case in[out]:
 			return errors.New("it is also an input")
-		case in.hold(out) && !o.Folder && !holdsResults(ctx, o.Path):
+		case (in.hold(out) || o.looksLike(input)) && !o.Folder && !holdsResults(ctx, o.Path):
 			return errors.New("it lies among the inputs, and does not hold earlier results")
 		}
 	}
 	return nil
+}
+
+// looksLike reports whether the destination is of an input's kind and folder, as
+// is the first paper in "--out papers/*.txt". A table has no mark to know it by.
+func (o Options) looksLike(input string) bool {
+	return o.Format != Table && filepath.Dir(input) == filepath.Dir(o.Path) && filepath.Ext(input) == filepath.Ext(o.Path)
 }
 
 // resolved follows the links in a path that exists.
