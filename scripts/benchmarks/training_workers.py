@@ -3,7 +3,8 @@
 `coordinator learn` on four million tokens of papers with the `ntnu` template and two
 synthetic labels, over a real `nats-server -js` and a directory store. Each worker has one
 thread. The coordinator, NATS and the workers share two cores. An iteration's time is the
-median gap between `iter=` lines, and the runs at `-f 5` alternate, five of each.
+median gap between `iter=` lines, and the runs at `-f 5` alternate, five of each. The sample
+papers hold 3.8 million tokens, so their first sentences come twice.
 """
 
 import contextlib
@@ -91,7 +92,7 @@ def write_columns(bench: Bench, tokens: int) -> tuple[Path, Path]:
     conllu = bench.measure([bench.coordinator, "annotate", "--layers", "tags,lemmas,phrases", *inputs], cores=2).stdout
     whole, tenth, count = bench.scratch / "columns.txt", bench.scratch / "tenth.txt", 0
     with whole.open("w", encoding="utf-8") as out, tenth.open("w", encoding="utf-8") as small:
-        for number, block in enumerate(conllu.split("\n\n")):
+        for number, block in enumerate(conllu.split("\n\n") * 2):
             rows = []
             for cells in (line.split("\t") for line in block.split("\n") if line[:1].isdigit()):
                 phrase, count = cells[9].partition("Phrase=")[2].partition("|")[0], count + 1
@@ -101,7 +102,7 @@ def write_columns(bench: Bench, tokens: int) -> tuple[Path, Path]:
                 file.write("".join(rows) + "\n")
             if count >= tokens:
                 return whole, tenth
-    raise BenchError(f"the papers have only {count} tokens")
+    raise BenchError(f"the papers, taken twice, have only {count} tokens")
 
 
 @contextlib.contextmanager
