@@ -3,8 +3,8 @@
 `coordinator learn` on four million tokens of papers with the `ntnu` template and two
 synthetic labels, over a real `nats-server -js` and a directory store. Each worker has one
 thread. The coordinator, NATS and the workers share two cores. An iteration's time is the
-median gap between `iter=` lines, and the runs at `-f 5` alternate, five of each. The sample
-papers hold 3.8 million tokens, so their first sentences come twice.
+median gap between `iter=` lines, and the runs at `-f 5` alternate, five of each on workers
+and three on a local thread. The sample papers hold 3.8 million tokens, so their first sentences come twice.
 """
 
 import contextlib
@@ -50,11 +50,11 @@ def run(bench: Bench) -> None:
         pairs = [[remote(bench, url, n, columns, 5) for n in (1, 2)] for _ in range(1 if bench.sliver else 5)]
         uncut = [remote(bench, url, n, columns, 1) for n in (1, 2)]
         eight = remote(bench, url, 8, columns, 5)
-    local, small = learn(bench, columns, 5, "-p", "1"), learn(bench, tenth, 5, "-p", "1")
+    local, small = medians([[learn(bench, file, 5, "-p", "1") for file in (columns, tenth)] for _ in range(1 if bench.sliver else 3)])
     if any(other.model != local.model for other in [eight, *itertools.chain(*pairs)]):
         raise BenchError("the model depends on the number of workers")
 
-    one, two = (sorted(runs, key=lambda t: t.iteration_ms)[len(runs) // 2] for runs in zip(*pairs))
+    one, two = medians(pairs)
     bench.compare("`-f 5`, an iteration on two workers", two.iteration_ms, "one", one.iteration_ms, "ms", at_least=1.5)
     bench.compare("`-f 1`, an iteration on two workers", uncut[1].iteration_ms, "one", uncut[0].iteration_ms, "ms")
     bench.compare(f"`-f 5`, whole command of {ITERATIONS} iterations, two workers", two.whole, "one", one.whole, "s")
@@ -68,6 +68,11 @@ def run(bench: Bench) -> None:
         rows.append("| {} | {} ms | {} ms | {} ms | {} MB |".format(name, *map(figure, timing.usage())))
     bench.note("\n".join(rows))
     bench.note(projection(uncut[0], tokens))
+
+
+def medians(rounds: list[list[Timing]]) -> list[Timing]:
+    """Of each setting in alternating rounds, the run with the median iteration."""
+    return [sorted(runs, key=lambda t: t.iteration_ms)[len(runs) // 2] for runs in zip(*rounds)]
 
 
 def projection(measured: Timing, tokens: int) -> str:

@@ -26,6 +26,9 @@ func scatterOneAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 func prefetchAVX2(table *byte, rowBytes int, offsets [][8]uint32)
 
 //go:noescape
+func prefetchOneAVX2(table *byte, offsets [][8]uint32)
+
+//go:noescape
 func spillAVX2(wide []int64, narrow []int32)
 
 //go:noescape

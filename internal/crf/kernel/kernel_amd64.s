@@ -719,6 +719,42 @@ lines_done:
 	VZEROUPPER
 	RET
 
+// func prefetchOneAVX2(table *byte, offsets [][8]uint32)
+// Requires: AVX, MMX+
+TEXT ·prefetchOneAVX2(SB), NOSPLIT, $0-32
+	MOVQ table+0(FP), AX
+	MOVQ offsets_base+8(FP), CX
+	MOVQ offsets_len+16(FP), DX
+	CMPQ DX, $0x00000001
+	JL   rows_done
+
+rows:
+	PREFETCHT0 3072(CX)
+	MOVL       (CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       4(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       8(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       12(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       16(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       20(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       24(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	MOVL       28(CX), BX
+	PREFETCHT0 (AX)(BX*4)
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000001, DX
+	CMPQ       DX, $0x00000001
+	JGE        rows
+
+rows_done:
+	VZEROUPPER
+	RET
+
 // func spillAVX2(wide []int64, narrow []int32)
 // Requires: AVX, AVX2
 TEXT ·spillAVX2(SB), NOSPLIT, $0-48

@@ -111,8 +111,14 @@ func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 
 // Prefetch starts to load rows of so many elements into the cache.
 func Prefetch[T float32 | int32](table []T, width int, rows Rows) {
-	if useAVX2 && width > 1 { // loads of single weights overlap well enough unaided
-		prefetchAVX2((*byte)(unsafe.Pointer(unsafe.SliceData(table))), 4*width, rows.offsets)
+	// So few single weights stay near the core, where prefetching only costs time.
+	const near = 1 << 18
+	switch start := (*byte)(unsafe.Pointer(unsafe.SliceData(table))); {
+	case !useAVX2:
+	case width > 1:
+		prefetchAVX2(start, 4*width, rows.offsets)
+	case len(table) > near:
+		prefetchOneAVX2(start, rows.offsets)
 	}
 }
 

@@ -24,7 +24,7 @@ func main() {
 	flag.Parse()
 	ConstraintExpr("!purego")
 	kernels := []func(){
-		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, spill, move, drain, addLanes,
+		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, prefetchOne, spill, move, drain, addLanes,
 		exp, matVec, combine, normalize, divide, product, argMax,
 	}
 	if *optimize {

@@ -122,6 +122,19 @@ func prefetch() {
 	})
 }
 
+func prefetchOne() {
+	const offsetsAhead = 3072 // bytes: a few steps
+	function("prefetchOne", "table *byte, offsets [][8]uint32")
+	table, offsets := value("table"), base("offsets")
+	loop("rows", length("offsets"), 1, func() {
+		PREFETCHT0(at(offsets, offsetsAhead))
+		for lane := range lanes {
+			PREFETCHT0(rowAt(table, offsets, lane))
+		}
+		advance(vecBytes, offsets)
+	})
+}
+
 func spill() {
 	function("spill", "wide []int64, narrow []int32")
 	wide, narrow, zero := base("wide"), base("narrow"), zeros(1)[0]
