@@ -39,16 +39,23 @@ func (f Fields) names() [parts][]string {
 	names := [parts][]string{
 		{"id"},
 		{"title", "articletitle", "documenttitle"},
-		{"abstract", "abstractnote", "abstracttext"},
-		{"text", "fulltext", "body", "content"},
+		{"abstract", "abstractnote", "abstracttext", "summary"},
+		{"text", "fulltext", "body", "bodytext", "content"},
 		{"keywords", "keyphrases", "authorkeywords"},
 		{"doi"},
 		{"pmcid"},
 	}
 	for part, name := range f.given() {
-		if name != "" {
-			names[part] = []string{fold(name)}
+		if name == "" {
+			continue
 		}
+		// A field that the user has given one part is not read again as running text.
+		for _, other := range []int{abstractPart, textPart} {
+			if f.given()[other] == "" {
+				names[other] = slices.DeleteFunc(names[other], func(usual string) bool { return usual == fold(name) })
+			}
+		}
+		names[part] = []string{fold(name)}
 	}
 	return names
 }

@@ -22,6 +22,8 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"excel.csv":    "\uFEFFMy papers;;;;\r\n;;;;\r\nID;Title;Abstract;Text;Author Keywords\r\n7;Té;A;X;k 1, k2\r\nb;;;Y\r\n;;;;\r\n",
 		"pandas.tsv":   "\tid\ttitle\tabstract\ttext\tkeywords\n0\t7\tTé\tA\tX\t['k 1', \"k2\"]\n1\tb\t\t\tY\t[]\n",
 		"zotero.csv":   "id,Title,Abstract Note,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
+		"arxiv.csv":    "id,title,summary,body_text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
+		"both.csv":     "id,title,summary,abstract,text,keywords\n7,Té,S,A,X,k 1; k2\nb,,,,Y,\n",
 		"excel.txt":    utf16Of("id\ttitle\tabstract\ttext\tkeywords\r\n7\tTé\tA\tX\tk 1; k2\r\nb\t\t\tY\t\r\n"),
 		"powershell":   utf16Of(a + "\r\n" + b),
 		"appended.csv": "id,title,abstract,text,keywords\n7,Té,A,X,k 1|k2\nid,title,abstract,text,keywords\nb,,,Y,,,\n",
@@ -53,12 +55,12 @@ func TestRowsWithOneID(t *testing.T) {
 }
 
 func TestNamedFields(t *testing.T) {
-	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "pretty.json", "{\n\"text\": 1\n}")
+	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "odd.jsonl", `{"gist":"S"}`, "odd.csv", "PMID,Gist\n1,S\n", "pretty.json", "{\n\"text\": 1\n}")
 	expect(t, source.Options{Fields: source.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
 	expect(t, source.Options{Fields: source.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
-	for _, name := range []string{"r.jsonl", "r.csv"} {
-		expect(t, source.Options{}, name, "r!no field is named title, abstract or text…")
-		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "summary"}}, name, `r!no field is named "typo"`)
+	for _, name := range []string{"odd.jsonl", "odd.csv"} {
+		expect(t, source.Options{}, name, "odd!no field is named title, abstract or text…")
+		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "gist"}}, name, `odd!no field is named "typo"`)
 	}
 	expect(t, source.Options{}, "pretty.json", "pretty!not JSON Lines…")
 }
