@@ -27,7 +27,8 @@ type Sentence []Token
 type Token struct {
 	Span
 	// Word is the plain spelling of the text in Span: ligatures expanded,
-	// accents composed, soft hyphens dropped, a word broken over lines joined.
+	// accents composed, soft hyphens dropped, a word broken over lines joined,
+	// a sentence in capitals in ordinary case.
 	Word   string
 	Tag    string // Penn Treebank
 	Lemma  string

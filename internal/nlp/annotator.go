@@ -16,7 +16,7 @@ import (
 
 // rulesVersion is part of every digest. Raise it when a change to the code
 // changes the annotation, so that stored annotation is made again.
-const rulesVersion = 2
+const rulesVersion = 3
 
 // The names of the model files.
 const (
@@ -95,6 +95,7 @@ func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
 	missing := withDependencies(want&^d.Layers) &^ d.Layers
 	if missing.Has(doc.Tokens) {
 		d.Sentences = tokenize(d.Text, d.Sections)
+		undoCapitals(d.Sentences)
 	}
 	for _, s := range a.steps {
 		if missing.Has(s.layer) {

@@ -31,6 +31,8 @@ var (
 	// connectives leave a line unfinished.
 	connectives = newWordSet(`, - – / ( [ & = + a an the of for in on at to by with from and or as is are was were
 		that than via using between An The Of For In On To By With From And OF FOR IN ON TO WITH AND THE`)
+	// capitalConnectives show that a sentence in capitals is prose.
+	capitalConnectives = newWordSet(`A AN THE OF FOR IN ON AT TO BY WITH FROM AND IS ARE WAS WERE WE VIA USING`)
 	// compoundHeads and compoundTails keep a hyphen at the end of a line.
 	compoundHeads = newWordSet(`self non well quasi half cross ill`)
 	compoundTails = newWordSet(`and or based dependent independent induced specific driven oriented related

@@ -9,7 +9,8 @@ import (
 )
 
 // FromDocument returns the tokens of d with their annotation. Forms are plain
-// spellings, and TokenRange gives each one's place in the text, in code points.
+// spellings in the text's letter case, and TokenRange gives each one's place in
+// the text, in code points.
 func FromDocument(d *doc.Document) File {
 	offsets := doc.NewOffsets(d.Text)
 	id := strings.Join(strings.Fields(doc.Printable(d.ID)), "_")
@@ -17,8 +18,12 @@ func FromDocument(d *doc.Document) File {
 	for i, s := range d.Sentences {
 		var text strings.Builder
 		for j, t := range s {
-			row := Row{strconv.Itoa(j + 1), t.Word, blank, blank, blank, blank, blank, blank, blank, blank}
-			text.WriteString(t.Word)
+			form := t.Word
+			if written := d.Text[t.Start:t.End]; strings.EqualFold(written, form) {
+				form = written
+			}
+			row := Row{strconv.Itoa(j + 1), form, blank, blank, blank, blank, blank, blank, blank, blank}
+			text.WriteString(form)
 			if j+1 < len(s) && t.End == s[j+1].Start {
 				row.fillAttribute("SpaceAfter", "No")
 			} else {

@@ -123,6 +123,16 @@ func TestBuiltinModel(t *testing.T) {
 			t.Errorf("got %q, want %q", texts(with), all)
 		}
 	})
+	t.Run("reads a title or a text in capitals", func(t *testing.T) {
+		title, rest, _ := strings.Cut(plain, "\n")
+		for _, text := range []string{strings.ToUpper(title+" by the Sea") + "\n" + rest, strings.ToUpper(plain)} {
+			got := strings.ToLower(strings.Join(texts(extract("a.txt", text, 1000)), " ; "))
+			isConnective := func(word string) bool { return slices.Contains([]string{"we", "the", "in", "by", "for"}, word) }
+			if slices.ContainsFunc(strings.Fields(got), isConnective) || !strings.Contains(got, "sensor networks") {
+				t.Errorf("got %s", got)
+			}
+		}
+	})
 	t.Run("ignores typography", func(t *testing.T) {
 		fancy := strings.NewReplacer("fi", "ﬁ", "ff", "ﬀ", "sensor n", "sen\u00adsor\u00a0n", "ö", "o\u0308", "a distributed", "a distri-\nbuted").Replace(plain)
 		record := extract("a.txt", fancy, 1000)
