@@ -150,6 +150,11 @@ func (c *corpusFlags) readTemplate(a *app, r recipe.Recipe, columns []string) (s
 	if err := template.Check(len(columns)); err != nil {
 		return "", fmt.Errorf("%w\nThe columns of %s are %s", err, r.Name, strings.Join(numbered(columns, 0), ", "))
 	}
+	for _, rule := range template.Rules {
+		if r.OneRow && slices.ContainsFunc(rule.Cells, func(c crf.Cell) bool { return c.Row != 0 }) {
+			return "", fmt.Errorf("%s:%d: %s describes each candidate phrase in one row, so a rule can read only row 0", c.template, rule.Line, r.Name)
+		}
+	}
 	return text, nil
 }
 

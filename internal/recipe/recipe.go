@@ -19,6 +19,8 @@ type Recipe struct {
 	Layers doc.Layers
 	// Templates are the built-in templates. The default bears the recipe's name.
 	Templates map[string]string
+	// OneRow is set if every sequence is one row, so that a template can read no other.
+	OneRow bool
 	// Steps are all the steps that Columns and Train hand to an Engine.
 	Steps []Step
 

@@ -42,6 +42,7 @@ func Recipe() recipe.Recipe {
 		Ranked:      true,
 		Layers:      layers,
 		Templates:   map[string]string{name: template},
+		OneRow:      true,
 		Steps:       []recipe.Step{countStep(), ranking.MergeStep(name), columnsStep(), rowsStep(), treesStep()},
 		ColumnNames: func(s recipe.Settings) []string { return ranking.ColumnNames(columnNames(), s) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {

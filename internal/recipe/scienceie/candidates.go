@@ -13,6 +13,8 @@ const (
 	// minProbability is the CRF's probability from which a span is looked at more closely.
 	minProbability = 0.03
 	maxSpanTokens  = 40
+	// maxWordBytes is above any name, and below a sequence of DNA or a run of encoded data.
+	maxWordBytes = 200
 	// debris are bullets, and what the readers of markup put for a formula.
 	debris = "•◦▪…"
 )
@@ -99,11 +101,14 @@ func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candi
 	return found
 }
 
-// wellFormed is false of a span that cuts through a pair of brackets, or that
-// has at an edge half a pair of quotation marks or debris.
+// wellFormed is false of a span that cuts through a pair of brackets, holds an
+// endless word, or has at an edge half a pair of quotation marks or debris.
 func (s *sentence) wellFormed(r mention.Range) bool {
 	brackets, quotes := 0, 0
 	for i := r.First; i < r.Limit && brackets >= 0; i++ {
+		if len(s.tokens[i].Word) > maxWordBytes {
+			return false
+		}
 		switch s.word(i) {
 		case "(", "[", "{":
 			brackets++

@@ -84,14 +84,15 @@ func TestLabelsKeepTheInnerOfNestedMentions(t *testing.T) {
 
 func TestIllFormedSpansAreNoCandidates(t *testing.T) {
 	for text, want := range map[string]bool{
-		"We used |poly (vinyl alcohol) films| here.": true,
-		"We used a |‘hybrid’ model| here.":           true,
-		"We cut the |5' end| and the |3'| here.":     true,
-		"We used |two formulations (SoC| and X).":    false,
-		"We used (a |gel) and (foam|).":              false,
-		"It is ‘|scale-separated’| here.":            false,
-		"|• Update the weights|":                     false,
-		"We saw the |… transition| here.":            false,
+		"We used |poly (vinyl alcohol) films| here.":          true,
+		"We used a |‘hybrid’ model| here.":                    true,
+		"We cut the |5' end| and the |3'| here.":              true,
+		"We used |two formulations (SoC| and X).":             false,
+		"We used (a |gel) and (foam|).":                       false,
+		"It is ‘|scale-separated’| here.":                     false,
+		"We used |" + strings.Repeat("ACGT", 100) + "| here.": false,
+		"|• Update the weights|":                              false,
+		"We saw the |… transition| here.":                     false,
 	} {
 		s, ranges := marked(t, text)
 		for _, r := range ranges {
