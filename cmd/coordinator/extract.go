@@ -40,7 +40,7 @@ func extractCommand(a *app) *cobra.Command {
 		Long: `Pull keyphrases out of papers.
 
 INPUT is a text, Markdown, PDF, XML or CoNLL-U file, a JSON Lines or CSV file with a
-document a row, a folder, a tar, zip, gzip or zstd archive, an s3:// prefix, or - for
+document a row, a folder, a tar, zip, gzip, bzip2 or zstd archive, an s3:// prefix, or - for
 standard input.
 
 A document that cannot be read fails alone, and is listed with its cause. Run again

@@ -58,7 +58,7 @@ func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o sourc
 	}
 }
 
-const readableKinds = "Documents are .txt, .md, .pdf, .xml and .conllu files and the rows of .jsonl and .csv files, in folders or in tar, zip, gzip and zstd archives."
+const readableKinds = "Documents are .txt, .md, .pdf, .xml and .conllu files and the rows of .jsonl and .csv files, in folders or in tar, zip, gzip, bzip2 and zstd archives."
 
 func (in *inputFlags) skip(name string, why source.Reason) {
 	if in.skipped == nil {

@@ -86,6 +86,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"permission denied": {Problem: "permission denied"},
 		"--encoding":        {Name: "a.txt", Data: []byte("caf\xe9")},
 		"limit of 32 MiB":   {Name: "a.txt", Data: make([]byte, MaxTextBytes+1)},
+		"Rich Text Format":  {Name: "a.txt", Data: []byte(`{\rtf1\ansi Graphene}`)},
 		"not a kind":        {Name: "a.docx"},
 	} {
 		if _, err := parse(t, item, Options{}); err == nil || !strings.Contains(err.Error(), want) {

@@ -2,11 +2,13 @@ package corpus
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"sort"
 	"strings"
 
 	"keymill/internal/corpus/conllu"
+	"keymill/internal/corpus/markup"
 	"keymill/internal/corpus/structure"
 	"keymill/internal/doc"
 	"keymill/internal/textfile"
@@ -18,6 +20,9 @@ func readText(item doc.Item, encoding string) (*doc.Document, error) {
 	data := item.Data
 	if err := checkSize(len(data)); err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
+		return nil, errors.New("the file is in Rich Text Format: save it as plain text")
 	}
 	text, err := textfile.Decode(data, encoding)
 	if err != nil {
@@ -42,7 +47,7 @@ func readRow(row *doc.Row) (*doc.Document, error) {
 	if err := checkSize(len(row.Title) + len(row.Abstract) + len(row.Text)); err != nil {
 		return nil, err
 	}
-	d := &doc.Document{Title: strings.Join(strings.Fields(withoutTags(row.Title)), " "), Keywords: slices.Clone(row.Keywords), Derived: true}
+	d := &doc.Document{Title: strings.Join(strings.Fields(markup.WithoutTags(row.Title)), " "), Keywords: slices.Clone(row.Keywords), Derived: true}
 	d.DOI, d.PMCID = row.DOI, row.PMCID
 	add := func(part string) doc.Span {
 		if d.Text != "" {
@@ -54,7 +59,7 @@ func readRow(row *doc.Row) (*doc.Document, error) {
 	if d.Title != "" {
 		d.Sections = append(d.Sections, doc.Section{Span: add(d.Title), Kind: doc.Title})
 	}
-	if abstract := strings.TrimSpace(withoutTags(row.Abstract)); abstract != "" && abstract != noAbstract {
+	if abstract := strings.TrimSpace(markup.WithoutTags(row.Abstract)); abstract != "" && abstract != noAbstract {
 		d.Sections = append(d.Sections, doc.Section{Span: add(abstract), Kind: doc.Abstract})
 	}
 	if row.Text != "" {

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -202,12 +203,14 @@ func (l *lister) zstd(f file, r io.Reader) error {
 	return l.decompressed(f, z)
 }
 
+func (l *lister) bzip2(f file, r io.Reader) error { return l.decompressed(f, bzip2.NewReader(r)) }
+
 // decompressed lists what a compressed file holds: x.txt for x.txt.gz.
 func (l *lister) decompressed(f file, r io.Reader) error {
 	inner := f
 	inner.path, inner.size, inner.object = f.stem(), -1, nil
 	inner.open = opened(f.budget.output(r))
-	if f.ext() == ".tgz" || f.ext() == ".tzst" {
+	if slices.Contains([]string{".tgz", ".tzst", ".tbz2"}, f.ext()) {
 		inner.path += ".tar"
 	}
 	if l.opener(inner.ext()) == nil && !l.Known(path.Base(inner.path)) && (f.explicit || inner.ext() == "") {

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,28 +143,6 @@ func (l *lister) emitRow(f file, r row) error {
 		r.id = f.stem() + "-" + line
 	}
 	return l.emit(item, name{stem: r.id, origin: f.source, line: r.line})
-}
-
-// listItem matches an item of a list as Python prints it, which is how pandas
-// saves a column of lists.
-var listItem = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
-
-// splitKeywords splits a cell at its strongest kind of separator.
-func splitKeywords(cell string) []string {
-	var keywords []string
-	if strings.HasPrefix(cell, "[") && strings.HasSuffix(cell, "]") {
-		for _, m := range listItem.FindAllStringSubmatch(cell, -1) {
-			keywords = append(keywords, m[1]+m[2])
-		}
-		if keywords != nil || cell == "[]" {
-			return trimAll(keywords)
-		}
-	}
-	separators := ","
-	if strings.ContainsAny(cell, ";|\n") {
-		separators = ";|\n"
-	}
-	return trimAll(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) }))
 }
 
 func trimAll(list []string) (trimmed []string) {

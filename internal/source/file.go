@@ -70,6 +70,8 @@ func (l *lister) opener(ext string) func(file, io.Reader) error {
 		return l.gzip
 	case ".zst", ".zstd", ".tzst":
 		return l.zstd
+	case ".bz2", ".tbz2":
+		return l.bzip2
 	case ".jsonl", ".ndjson":
 		return l.unlessResults(l.jsonLines)
 	case ".csv", ".tsv":
@@ -146,9 +148,12 @@ func (l *lister) document(f file, ann *file) error {
 	} else if item.Data, err = f.read(); err != nil {
 		return l.settle(f, err)
 	}
-	if ann == nil && l.tabbedText(f, item.Data) {
-		f.open = opened(bytes.NewReader(item.Data))
+	f.open = opened(bytes.NewReader(item.Data))
+	switch {
+	case ann == nil && l.tabbedText(f, item.Data):
 		return l.settle(f, l.descend(f, l.table))
+	case isArticleSet(f, item.Data):
+		return l.settle(f, l.descend(f, l.articleSet))
 	}
 	if f.budget == nil {
 		l.meter.passed += f.size

@@ -45,7 +45,7 @@ type name struct {
 	stem, ext string
 	// origin is the source of the file that is the document, or that holds the row.
 	origin string
-	// line is set for a row.
+	// line is set for a row, and for an article of a set.
 	line int
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"keymill/internal/corpus/keys"
 	"keymill/internal/textfile"
 )
 
@@ -17,7 +18,7 @@ const probeRows = 1000
 
 var errNoFields = errors.New("the row has no title, abstract or text")
 
-// jsonLines lists the rows of a JSON Lines file, or of a JSON array.
+// jsonLines lists the rows of a JSON Lines file, of a JSON array, or of indented objects.
 func (l *lister) jsonLines(f file, r io.Reader) error {
 	decoded, err := textfile.NewReader(r, l.Encoding)
 	if err != nil {
@@ -132,9 +133,10 @@ func (r *jsonReader) parse(line []byte, into *row) error {
 	// Identifiers and keywords of another shape are no reason to lose the document.
 	into.DOI, into.PMCID = loneText(values[doiPart]), loneText(values[pmcidPart])
 	keywords, _ := texts(values[keywordsPart])
-	if into.Keywords = trimAll(keywords); len(into.Keywords) == 1 && values[keywordsPart][0] != '[' {
-		into.Keywords = splitKeywords(into.Keywords[0])
+	if len(keywords) > 0 && values[keywordsPart][0] == '[' {
+		keywords = append(keywords, ";") // so that commas part nothing
 	}
+	into.Keywords = keys.Split(strings.Join(keywords, ";"))
 	if values[titlePart] == nil && values[abstractPart] == nil && values[textPart] == nil {
 		return errNoFields
 	}

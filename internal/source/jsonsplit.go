@@ -17,34 +17,42 @@ type splitter interface {
 	next() (text []byte, tooLong bool, err error)
 }
 
-var arrayStart = regexp.MustCompile(`^\s*\[\s*\{`)
+var (
+	arrayStart    = regexp.MustCompile(`^\s*\[\s*\{`)
+	indentedStart = regexp.MustCompile(`^\s*\{[ \t]*[\r\n]\s*"`)
+)
 
 func splitJSON(r io.Reader) splitter {
 	in := bufio.NewReaderSize(r, 64<<10)
 	// An error here comes back with the next read.
-	if head, _ := in.Peek(512); !arrayStart.Match(head) {
+	head, _ := in.Peek(512)
+	inArray := arrayStart.Match(head)
+	if !inArray && !indentedStart.Match(head) {
 		return &lineReader{in: in}
 	}
 	limited := &io.LimitedReader{R: in, N: textfile.MaxRowBytes}
 	elements := json.NewDecoder(limited)
-	_, _ = elements.Token() // the bracket that was just seen
-	return arrayReader{elements, limited}
+	if inArray {
+		_, _ = elements.Token() // the bracket that was just seen
+	}
+	return valueReader{elements, limited, inArray}
 }
 
-// arrayReader streams the elements of an array. Unlike a line, one that is
-// malformed leaves no way to find the next.
-type arrayReader struct {
+// valueReader streams the elements of an array, or objects that span lines.
+// Unlike a line, one that is malformed leaves no way to find the next.
+type valueReader struct {
 	elements *json.Decoder
 	limited  *io.LimitedReader
+	inArray  bool
 }
 
-func (r arrayReader) next() (text []byte, tooLong bool, err error) {
+func (r valueReader) next() (text []byte, tooLong bool, err error) {
 	r.limited.N = textfile.MaxRowBytes
 	if r.elements.More() {
 		err = r.elements.Decode((*json.RawMessage)(&text))
 	} else if _, err = r.elements.Token(); err == nil && r.elements.More() {
 		err = errors.New("more follows the array")
-	} else if err == nil {
+	} else if err == nil || !r.inArray && errors.Is(err, io.EOF) {
 		return nil, false, io.EOF
 	}
 	switch {
@@ -53,7 +61,7 @@ func (r arrayReader) next() (text []byte, tooLong bool, err error) {
 	case errors.Is(err, io.EOF):
 		err = io.ErrUnexpectedEOF
 	case err != nil:
-		err = fmt.Errorf("the JSON array cannot be read past byte %d: %w", r.elements.InputOffset(), err)
+		err = fmt.Errorf("the JSON cannot be read past byte %d: %w", r.elements.InputOffset(), err)
 	}
 	return text, false, err
 }

@@ -16,6 +16,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"cr.jsonl":     a + "\r" + b + "\r",
 		"dump.json":    a + "\n" + b,
 		"array.json":   "[\n" + a + ",\n" + b + "\n]\n",
+		"jq.json":      "{\r\n  " + a[1:] + "\r\n{\r\n  " + b[1:] + "\r\n",
 		"z.jsonl.gz":   gzipOf(a + "\n" + b),
 		"names.jsonl":  `{"ID":"7","Title":"Té","ABSTRACT":"A","full_text":["X"],"Keywords":"k 1, k2"}` + "\n" + b,
 		"clean.csv":    "id,title,abstract,text,keywords\n7,Té,A,X,k 1; k2\nb,,,Y,\n",
@@ -46,7 +47,7 @@ func TestABadRowFailsAlone(t *testing.T) {
 func TestRowsThatAreCutShort(t *testing.T) {
 	inFolder(t, "a.json", `[{"text":"1"}`, "b.json", `[{"text":"1"}, {"text":}]`, "c.csv", "id,text\nx,1\nExported on Monday")
 	expect(t, source.Options{}, "a.json b.json c.csv", "a-1=||1|", "a!the file is cut short…",
-		"b-1=||1|", "b!the JSON array cannot be read past…", "x=||1|", "Exported on Monday!the row has no text…")
+		"b-1=||1|", "b!the JSON cannot be read past…", "x=||1|", "Exported on Monday!the row has no text…")
 }
 
 func TestRowsWithOneID(t *testing.T) {
@@ -55,14 +56,14 @@ func TestRowsWithOneID(t *testing.T) {
 }
 
 func TestNamedFields(t *testing.T) {
-	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "odd.jsonl", `{"gist":"S"}`, "odd.csv", "PMID,Gist\n1,S\n", "pretty.json", "{\n\"text\": 1\n}")
+	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "odd.jsonl", `{"gist":"S"}`, "odd.csv", "PMID,Gist\n1,S\n", "python.json", "{'text': 1}")
 	expect(t, source.Options{Fields: source.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
 	expect(t, source.Options{Fields: source.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
 	for _, name := range []string{"odd.jsonl", "odd.csv"} {
 		expect(t, source.Options{}, name, "odd!no field is named title, abstract or text…")
 		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "gist"}}, name, `odd!no field is named "typo"`)
 	}
-	expect(t, source.Options{}, "pretty.json", "pretty!not JSON Lines…")
+	expect(t, source.Options{}, "python.json", "python!not JSON Lines…")
 }
 
 func utf16Of(s string) string {
@@ -84,4 +85,10 @@ func TestEarlierResultsAreNoDocuments(t *testing.T) {
 		"in/c.jsonl", `{"id":"y","source":"web","title":"T","keyphrases":["ice"]}`, "in/x.txt", "X")
 	expect(t, source.Options{}, "in", "-in/a.csv", "-in/b.jsonl", "y=T|||ice", "x=X")
 	expect(t, source.Options{}, "in/a.csv", "x=T|||ice")
+}
+
+func TestARowsKeywordsAreSplitAsInAKeyFile(t *testing.T) {
+	inFolder(t, "r.csv", "id,title,keywords\na,T,\"1,3-butadiene, R&amp;D.\"\nb,T,NA\n",
+		"r.jsonl", `{"id":"c","title":"T","keywords":["Carcinoma, <i>renal</i>"]}`)
+	expect(t, source.Options{}, "r.csv r.jsonl", "a=T|||1,3-butadiene+R&D", "b=T|||", "c=T|||Carcinoma, renal")
 }

@@ -38,6 +38,7 @@ func (l *lister) unnamed(f file) error {
 
 var (
 	xmlStart    = regexp.MustCompile(`^(?s:<!--.*?-->\s*)*<(\?xml|!DOCTYPE|(article|pmc-articleset|TEI|full-text-retrieval-response)[\s>])`)
+	bzip2Start  = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
 	jsonStart   = regexp.MustCompile(`^\{\s*"`)
 	conlluToken = regexp.MustCompile(`(?m)^1(\t[^\t\n]+){9}$|^# (sent_id|newdoc|global\.\w+)\b`)
 )
@@ -50,6 +51,8 @@ func (l *lister) sniff(head []byte) string {
 		return ".gz"
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
 		return ".zst"
+	case bzip2Start.Match(head):
+		return ".bz2"
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return ".zip"
 	case isTar(head):

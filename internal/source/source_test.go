@@ -273,3 +273,18 @@ func TestFilesThatAreNotQuiteWhatTheirNamesSay(t *testing.T) {
 	expect(t, source.Options{}, "joined.tgz", "a=A", "b=B")
 	expect(t, source.Options{}, "plain.tar.gz packed.tar 2101.00001v2", "a=A", "b=B", "2101.00001v2=%PDF-1.5")
 }
+
+func TestBzip2(t *testing.T) {
+	const ice = "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xa2\xd6\x53\x25\x00\x00\x01\x01\x00\x0a\x20\x20\x00\x21\x98\x19\x84\x61\x77\x24\x53\x85\x09\x0a\x2d\x65\x32\x50"
+	inFolder(t, "a.txt.bz2", ice, "download", ice, "cut.txt.bz2", ice[:20])
+	expect(t, source.Options{}, "a.txt.bz2 download cut.txt.bz2", "a=ice", "download=ice", "cut!the file is cut short…")
+}
+
+func TestEachArticleOfASetIsADocument(t *testing.T) {
+	const head, end = `<?xml version="1.0"?><pmc-articleset>`, "</pmc-articleset>"
+	const a, b = "<article><article-title>A</article-title></article>", `<article id="b"><sub-article/></article>`
+	inFolder(t, "two.xml", head+"\n"+a+"\n"+b+"\n"+end, "one.xml", head+a+end, "cut.xml", head+a+b[:20], "open.xml", head+a+b)
+	expect(t, source.Options{}, "two.xml one.xml", "two-1="+head+a+end, "two-2="+head+b+end, "one="+head+a+end)
+	expect(t, source.Options{}, "cut.xml", "cut-1=…", "cut!the file is cut short…")
+	expect(t, source.Options{}, "open.xml", "open-1=…", "open-2=…", "open!the file is cut short…")
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
 	"keymill/internal/textfile"
 )
@@ -48,7 +49,7 @@ func tableRow(r textfile.Row, columns [parts]int, width int) row {
 		return ""
 	}
 	parsed := row{id: cell(idPart), line: r.Line, problem: r.Err, Row: doc.Row{
-		Title: cell(titlePart), Abstract: cell(abstractPart), Text: cell(textPart), Keywords: splitKeywords(cell(keywordsPart)),
+		Title: cell(titlePart), Abstract: cell(abstractPart), Text: cell(textPart), Keywords: keys.Split(cell(keywordsPart)),
 		DOI: cell(doiPart), PMCID: cell(pmcidPart),
 	}}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"keymill/internal/corpus/markup"
 	"keymill/internal/doc"
 )
 
@@ -133,6 +134,7 @@ func jsonKeys(value any) (keys []doc.Key, ok bool) {
 			if texts[i], ok = variant.(string); !ok {
 				return nil, false
 			}
+			texts[i] = markup.WithoutTags(texts[i])
 		}
 		keys = appendKey(keys, texts...)
 	}

@@ -88,13 +88,18 @@ func TestFolderOfKeyFiles(t *testing.T) {
 
 func TestPunctuationInsideKeys(t *testing.T) {
 	for content, want := range map[string]string{
-		"a : quality of service+service quality,Na+ channel":   "a=quality of service~service quality|a=Na+ channel",
-		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n":  "a=Carcinoma, renal|a=mice|b=x|b=y",
-		"id,keyphrases\na,promoter; '-10 box\n":                "a=promoter|a=-10 box",
-		"a.txt,retrieval,tags\nb.txt,paper,wood\n":             "a=retrieval|a=tags|b=paper|b=wood",
-		"a : CuSO4·5H2O,[Ca2+],-10 box,Na":                     "a=CuSO4·5H2O|a=[Ca2+]|a=-10 box|a=Na",
-		"id\tkeys\na\t['Carcinoma, renal', \"Moore's law\"]\n": "a=Carcinoma, renal|a=Moore's law",
-		"a,retrieval,document\nb,paper,wood\n":                 "a=retrieval|a=document|b=paper|b=wood",
+		"a : quality of service+service quality,Na+ channel":        "a=quality of service~service quality|a=Na+ channel",
+		"id\tkey\na\tCarcinoma, renal\na\tmice\nb\tx\nb\ty\n":       "a=Carcinoma, renal|a=mice|b=x|b=y",
+		"id,keyphrases\na,promoter; '-10 box\n":                     "a=promoter|a=-10 box",
+		"a.txt,retrieval,tags\nb.txt,paper,wood\n":                  "a=retrieval|a=tags|b=paper|b=wood",
+		"a : CuSO4·5H2O,[Ca2+],-10 box,Na":                          "a=CuSO4·5H2O|a=[Ca2+]|a=-10 box|a=Na",
+		"id\tkeys\na\t['Carcinoma, renal', \"Moore's law\"]\n":      "a=Carcinoma, renal|a=Moore's law",
+		"a : quality of service + service quality,2 + 1 dimensions": "a=quality of service~service quality|a=2 + 1 dimensions",
+		"id\tkeys\na\tx; y\nb\tice, salt, sand\n":                   "a=x|a=y|b=ice|b=salt|b=sand",
+		"id\tkeys\na\tx; y\nb\tCarcinoma, renal\n":                  "a=x|a=y|b=Carcinoma, renal",
+		"id\tkeys\na\t<i>E. coli</i>; R&amp;D\n":                    "a=E. coli|a=R&D",
+		`{"a": ["CO<sub>2</sub>", "List<T>"]}`:                      "a=CO2|a=List<T>",
+		"a,retrieval,document\nb,paper,wood\n":                      "a=retrieval|a=document|b=paper|b=wood",
 	} {
 		if got := show(read(t, "keys.txt", content)); got != want {
 			t.Errorf("%q gave %s", content, got)
@@ -160,9 +165,11 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 	}
 }
 
-func TestAWorkbookIsNamedAsOne(t *testing.T) {
-	if _, err := Read(write(t, t.TempDir(), "k.xlsx", "PK\x03\x04\x00"), ""); err == nil || !strings.Contains(err.Error(), "as CSV") {
-		t.Errorf("got %v", err)
+func TestWorkbooksAndArchivesAreNamedAsSuch(t *testing.T) {
+	for name, want := range map[string]string{"k.xlsx": "as CSV", "k.ZIP": "unpack it"} {
+		if _, err := Read(write(t, t.TempDir(), name, "PK\x03\x04\x00"), ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 

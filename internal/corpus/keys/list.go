@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"keymill/internal/corpus/markup"
 )
 
 var (
@@ -25,7 +27,7 @@ var (
 
 // plainList takes from a list all that is neither a key nor a separator.
 func plainList(list string) string {
-	list = strings.TrimSpace(list)
+	list = strings.TrimSpace(markup.WithoutTags(list))
 	if slices.Contains(noValue, list) {
 		return ""
 	}

@@ -57,8 +57,11 @@ func isKeyFile(name string) bool { return strings.EqualFold(filepath.Ext(name), 
 
 // readFile takes the ID of an ID.key file from name.
 func readFile(path, name, encoding string) ([]Entry, error) {
-	if slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, strings.ToLower(filepath.Ext(name))) {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".xlsx", ".xls", ".ods", ".numbers":
 		return nil, fmt.Errorf("%s is a workbook: save its sheet as CSV, and give that file", path)
+	case ".zip", ".tar", ".tgz", ".gz", ".zst", ".bz2":
+		return nil, fmt.Errorf("%s is an archive: unpack it, and give the file or folder that it holds", path)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -117,8 +120,11 @@ func parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
 	return entries, len(entries) > others, err
 }
 
-// splitVariants cuts at "+", but not in "C++" or "Na+ channel".
+var spacedPlus = regexp.MustCompile(`(\pL{3}) \+ (\pL{2})`)
+
+// splitVariants cuts at "+", but not in "C++", "Na+ channel" or "2 + 1 dimensions".
 func splitVariants(key string) []string {
+	key = spacedPlus.ReplaceAllString(key, "$1+$2")
 	var variants []string
 	start := 0
 	for i := 1; i+1 < len(key); i++ {
@@ -137,6 +143,15 @@ func parseList(text string) []doc.Key {
 		keys = appendKey(keys, key)
 	}
 	return keys
+}
+
+// Split returns the keywords in one cell.
+func Split(cell string) []string {
+	var keywords []string
+	for _, key := range parseList(cell) {
+		keywords = append(keywords, key.Variants[0])
+	}
+	return keywords
 }
 
 // listSeparators always part two keys. A comma does only where none of them is in use.

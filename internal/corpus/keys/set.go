@@ -97,7 +97,9 @@ func normal(name string) string {
 // bare drops a document's extension. Other endings are part of names such as
 // "2101.00123" and "smith.2019".
 func bare(name string) string {
-	name = strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
+	for _, compression := range []string{".gz", ".zst", ".bz2"} {
+		name = strings.TrimSuffix(name, compression)
+	}
 	switch ext := path.Ext(name); ext {
 	case ".txt", ".text", ".md", ".markdown", ".pdf", ".xml", ".nxml", ".tei", ".jats", ".conllu", ".final":
 		return bare(strings.TrimSuffix(name, ext))

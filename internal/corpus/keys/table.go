@@ -187,9 +187,15 @@ func parseTable(name, text string) ([]Entry, error) {
 		entries = append(entries, Entry{ID: id, Place: fmt.Sprintf("%s:%d", name, row.Line)})
 		cells = append(cells, keys)
 	}
-	atCommas := commasSeparate(entries, cells)
-	for i := range entries {
-		for _, key := range splitList(strings.Join(cells[i], ";"), atCommas) {
+	atCommas, rowsOf := commasSeparate(entries, cells), map[string]int{}
+	for _, e := range entries {
+		rowsOf[e.ID]++
+	}
+	for i, e := range entries {
+		list := strings.Join(cells[i], ";")
+		// A document's only key seldom has two commas, whatever the other rows use.
+		isCommaList := rowsOf[e.ID] == 1 && !strings.ContainsAny(list, listSeparators) && len(splitList(list, true)) > 2
+		for _, key := range splitList(list, atCommas || isCommaList) {
 			entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
 		}
 	}

@@ -1,4 +1,4 @@
-package corpus
+package markup
 
 import (
 	"html"
@@ -16,8 +16,8 @@ var (
 	entity    = regexp.MustCompile(`&#?\w+;`)
 )
 
-// withoutTags returns the text of a row's title or abstract.
-func withoutTags(s string) string {
+// WithoutTags returns the text of a title, an abstract or keywords that came as a field.
+func WithoutTags(s string) string {
 	if strings.Contains(s, "</") || strings.Contains(s, "<br") {
 		s = inlineTag.ReplaceAllString(blockTag.ReplaceAllString(s, "\n\n"), "")
 	}
