@@ -144,12 +144,3 @@ func (l *lister) emitRow(f file, r row) error {
 	}
 	return l.emit(item, name{stem: r.id, origin: f.source, line: r.line})
 }
-
-func trimAll(list []string) (trimmed []string) {
-	for _, s := range list {
-		if s = strings.TrimSpace(s); s != "" {
-			trimmed = append(trimmed, s)
-		}
-	}
-	return trimmed
-}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
@@ -55,7 +56,7 @@ func tableRow(r textfile.Row, columns [parts]int, width int) row {
 	switch {
 	case len(r.Cells) < width && parsed.Title+parsed.Abstract+parsed.Text == "":
 		parsed.problem = fmt.Errorf("the row has no text, and only %d of the header's %d cells", len(r.Cells), width)
-	case len(r.Cells) > width && trimAll(r.Cells[width:]) != nil:
+	case len(r.Cells) > width && strings.TrimSpace(strings.Join(r.Cells[width:], "")) != "":
 		parsed.problem = fmt.Errorf("the row has %d cells and the header %d: a cell that holds the separator needs quotes", len(r.Cells), width)
 	}
 	return parsed

@@ -172,7 +172,7 @@ func parseTable(name, text string) ([]Entry, error) {
 	}
 	l.passRowNumbers(header, rows)
 	var entries []Entry
-	var cells [][]string
+	var lists []string
 	for _, row := range rows {
 		id, keys := l.split(row.Cells)
 		if id == "" && len(keys) == 0 {
@@ -185,36 +185,34 @@ func parseTable(name, text string) ([]Entry, error) {
 			id = entries[len(entries)-1].ID
 		}
 		entries = append(entries, Entry{ID: id, Place: fmt.Sprintf("%s:%d", name, row.Line)})
-		cells = append(cells, keys)
+		lists = append(lists, strings.Join(keys, ";"))
 	}
-	atCommas, rowsOf := commasSeparate(entries, cells), map[string]int{}
-	for _, e := range entries {
-		rowsOf[e.ID]++
-	}
-	for i, e := range entries {
-		list := strings.Join(cells[i], ";")
-		// A document's only key seldom has two commas, whatever the other rows use.
-		isCommaList := rowsOf[e.ID] == 1 && !strings.ContainsAny(list, listSeparators) && len(splitList(list, true)) > 2
-		for _, key := range splitList(list, atCommas || isCommaList) {
+	for i, atCommas := range commasSeparate(entries, lists) {
+		for _, key := range splitList(lists[i], atCommas) {
 			entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
 		}
 	}
 	return entries, nil
 }
 
-// commasSeparate reports whether more rows part their keys by commas than in
-// any other way. If not, a comma belongs to its key: "Carcinoma, renal cell".
-func commasSeparate(entries []Entry, cells [][]string) bool {
-	seen := map[string]bool{}
+// commasSeparate reports for each row whether commas part its keys. They do in
+// all rows if more use them than any other way. If not, a comma belongs to its
+// key: "Carcinoma, renal cell".
+func commasSeparate(entries []Entry, lists []string) []bool {
+	rowsOf := map[string]int{}
 	commas, others := 0, 0
 	for i, e := range entries {
-		list := strings.Join(cells[i], ";")
-		if seen[e.ID] || strings.ContainsAny(list, listSeparators) {
+		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || strings.ContainsAny(lists[i], listSeparators) {
 			others++
-		} else if strings.Contains(list, ",") {
+		} else if strings.Contains(lists[i], ",") {
 			commas++
 		}
-		seen[e.ID] = true
 	}
-	return commas > others
+	separate := make([]bool, len(entries))
+	for i, e := range entries {
+		// A document's only key seldom has two commas, whatever the other rows use.
+		isOnlyKey := rowsOf[e.ID] == 1 && !strings.ContainsAny(lists[i], listSeparators)
+		separate[i] = commas > others || isOnlyKey && len(splitList(lists[i], true)) > 2
+	}
+	return separate
 }
