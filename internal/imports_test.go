@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -15,14 +16,13 @@ import (
 func TestImportsFollowTheArchitectureTable(t *testing.T) {
 	rows := tableRows(t)
 	for file, imports := range productImports(t) {
-		from := topFolder(file)
-		row, listed := rows[from]
-		if !listed {
+		from, row := topFolder(file), rowOf(rows, file)
+		if row == 0 {
 			t.Errorf("%s: the table in docs/architecture.md lacks %s", file, from)
 		}
 		for _, path := range imports {
 			inner, ours := strings.CutPrefix(path, "keymill/internal/")
-			if ours && rows[topFolder(inner)] < row {
+			if ours && rowOf(rows, inner) < row {
 				t.Errorf("%s imports %s, which is above it", file, path)
 			}
 			if strings.HasPrefix(path, "github.com/nats-io/") && from != "jobs" && from != "testenv" {
@@ -33,6 +33,16 @@ func TestImportsFollowTheArchitectureTable(t *testing.T) {
 			}
 		}
 	}
+}
+
+// rowOf returns the row of the innermost listed folder that holds file, or 0.
+func rowOf(rows map[string]int, file string) int {
+	for ; file != "."; file = path.Dir(file) {
+		if row, listed := rows[file]; listed {
+			return row
+		}
+	}
+	return 0
 }
 
 func topFolder(path string) string {
@@ -47,7 +57,7 @@ func tableRows(t *testing.T) map[string]int {
 		t.Fatal(err)
 	}
 	_, table, _ := strings.Cut(string(manual), "## Packages")
-	rows, name := map[string]int{}, regexp.MustCompile("`([a-z]+)`")
+	rows, name := map[string]int{}, regexp.MustCompile("`([a-z/]+)`")
 	for row, line := range strings.Split(table, "\n") {
 		if cells := strings.Split(line, "|"); len(cells) > 2 {
 			for _, found := range name.FindAllStringSubmatch(cells[1], -1) {

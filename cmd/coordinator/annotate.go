@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/builtin"
-	"keymill/internal/corpus"
-	"keymill/internal/corpus/conllu"
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/conllu"
+	"keymill/internal/format/textfile"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/source"
-	"keymill/internal/textfile"
 )
 
 func annotateCommand(a *app) *cobra.Command {
@@ -62,7 +62,7 @@ func parseLayers(names []string) (doc.Layers, error) {
 }
 
 func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, layers doc.Layers) error {
-	ctx, fetcher, parser := cmd.Context(), source.NewFetcher(), corpus.NewParser()
+	ctx, fetcher, parser := cmd.Context(), source.NewFetcher(), format.NewParser()
 	defer parser.Close()
 	var out []byte
 	total, failed := 0, 0
@@ -97,8 +97,8 @@ func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, laye
 	return nil
 }
 
-func (a *app) annotateItem(ctx context.Context, parser *corpus.Parser, item doc.Item, layers doc.Layers) (conllu.File, error) {
-	d, err := parser.Parse(ctx, item, corpus.Options{Encoding: a.encoding})
+func (a *app) annotateItem(ctx context.Context, parser *format.Parser, item doc.Item, layers doc.Layers) (conllu.File, error) {
+	d, err := parser.Parse(ctx, item, format.Options{Encoding: a.encoding})
 	if err != nil {
 		return nil, err
 	}

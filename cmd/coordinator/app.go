@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"keymill/internal/doc"
-	"keymill/internal/envflag"
+	"keymill/internal/format/textfile"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/progress"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/pipeline"
-	"keymill/internal/progress"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
-	"keymill/internal/textfile"
+	"keymill/internal/support/envflag"
 )
 
 const maxThreads = 1024

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/builtin"
 	"keymill/internal/jobs"
-	"keymill/internal/progress"
-	"keymill/internal/registry"
+	"keymill/internal/jobs/progress"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // completionTime is how long a shell may be kept waiting by the store.

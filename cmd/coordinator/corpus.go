@@ -12,15 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/crf"
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/format/keys"
+	"keymill/internal/format/textfile"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/catalog"
 	"keymill/internal/source"
-	"keymill/internal/textfile"
 )
 
 // corpusFlags say how a labelled corpus becomes columns, for train and featurize.

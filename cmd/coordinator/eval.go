@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
 	"keymill/internal/eval"
+	"keymill/internal/format/keys"
 )
 
 func evalCommand(a *app) *cobra.Command {

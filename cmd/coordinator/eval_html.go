@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
 	"keymill/internal/eval"
+	"keymill/internal/format"
 	"keymill/internal/output"
 	"keymill/internal/web/page"
 )
@@ -18,12 +18,12 @@ func writeEvalPage(ctx context.Context, path string, report *eval.Report, goldPa
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm") {
 		return usagef("--html would overwrite %s, which is not a page: name another file, such as errors.html", path)
 	}
-	parser := corpus.NewParser()
+	parser := format.NewParser()
 	defer parser.Close()
 	text := func(c eval.Comparison) string {
 		name := strings.TrimSuffix(c.Gold.Source, filepath.Ext(c.Gold.Source)) + ".txt"
 		if data, err := os.ReadFile(name); err == nil {
-			if d, err := parser.Parse(ctx, doc.Item{Name: filepath.Base(name), Data: data}, corpus.Options{Encoding: encoding}); err == nil {
+			if d, err := parser.Parse(ctx, doc.Item{Name: filepath.Base(name), Data: data}, format.Options{Encoding: encoding}); err == nil {
 				return d.Text
 			}
 		}

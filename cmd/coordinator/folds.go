@@ -17,8 +17,8 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/catalog"
-	"keymill/internal/registry"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 const maxFolds = 100

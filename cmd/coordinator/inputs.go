@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/source"
 )
 
@@ -42,7 +42,7 @@ func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 // list yields the documents of the inputs, and an error if there are none. It
 // fills in o from the command line; callers set Sidecars and Exclude.
 func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
-	o.Known, o.Encoding, o.Fields, o.Stdin, o.Skipped = corpus.Known, a.encoding, in.fields, os.Stdin, in.skip
+	o.Known, o.Encoding, o.Fields, o.Stdin, o.Skipped = format.Known, a.encoding, in.fields, os.Stdin, in.skip
 	return func(yield func(doc.Item, error) bool) {
 		empty := true
 		for item, err := range source.List(ctx, inputs, o) {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keymill/internal/jobs"
-	"keymill/internal/progress"
+	"keymill/internal/jobs/progress"
 	"keymill/internal/store"
 )
 

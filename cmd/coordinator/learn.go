@@ -16,7 +16,7 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/store"
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 type learnFlags struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"keymill/internal/crf/fit"
-	"keymill/internal/learn/online"
+	"keymill/internal/crf/online"
 	"keymill/internal/pipeline"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
-	"keymill/internal/telemetry"
+	"keymill/internal/format"
+	"keymill/internal/jobs/telemetry"
 )
 
 func main() { os.Exit(run(os.Args)) }
@@ -42,7 +42,7 @@ func usagef(format string, args ...any) error {
 }
 
 func run(argv []string) int {
-	corpus.ServeIfChild()
+	format.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

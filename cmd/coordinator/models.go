@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"keymill/internal/builtin"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 func modelsCommand(a *app) *cobra.Command {

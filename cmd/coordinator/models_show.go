@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/builtin"
 	"keymill/internal/crf"
 	"keymill/internal/recipe"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // modelReport is what 'models show' says.

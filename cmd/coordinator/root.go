@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 func rootCommand(a *app) *cobra.Command {

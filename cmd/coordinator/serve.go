@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/telemetry"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/web"
 )
 

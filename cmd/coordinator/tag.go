@@ -12,7 +12,7 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/crfpp"
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 // maxNBest keeps the search for labellings quick and small.

@@ -13,9 +13,9 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
-	"keymill/internal/registry"
 	"keymill/internal/source"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // defaultMaxWeights is chosen by the measurement in docs/performance.md.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
-	"keymill/internal/envflag"
-	"keymill/internal/telemetry"
-	"keymill/internal/version"
+	"keymill/internal/format"
+	"keymill/internal/jobs/telemetry"
+	"keymill/internal/support/envflag"
+	"keymill/internal/support/version"
 )
 
 // Exit statuses other than success, as the coordinator's.
@@ -37,7 +37,7 @@ type settings struct {
 }
 
 func main() {
-	corpus.ServeIfChild()
+	format.ServeIfChild()
 	os.Exit(run(os.Args[1:]))
 }
 

@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/pipeline"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 // serve works until ctx ends, and then drains.

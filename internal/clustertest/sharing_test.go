@@ -101,7 +101,7 @@ func TestUnfitWorkersGetNoTaskAndAreNamed(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	older := filepath.Join(filepath.Dir(built.worker), "older-worker")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w -X keymill/internal/version.release=v0.0.1", "-o", older, "keymill/cmd/worker")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w -X keymill/internal/support/version.release=v0.0.1", "-o", older, "keymill/cmd/worker")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

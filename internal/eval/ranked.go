@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
-	"keymill/internal/stem"
+	"keymill/internal/format/keys"
+	"keymill/internal/nlp/stem"
 )
 
 // Keyphrases scores ranked lists at 5, 10 and 15 as SemEval-2010 did: a phrase

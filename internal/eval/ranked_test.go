@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
+	"keymill/internal/format/keys"
 )
 
 func rankedRecord(id, phrases string) doc.Record {

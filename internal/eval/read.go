@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"keymill/internal/corpus/brat"
 	"keymill/internal/doc"
-	"keymill/internal/textfile"
+	"keymill/internal/format/brat"
+	"keymill/internal/format/textfile"
 )
 
 // ReadBrat returns a record for each .ann file at or below root, and none if

@@ -13,8 +13,8 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/doc"
-	"keymill/internal/stem"
-	"keymill/internal/textfile"
+	"keymill/internal/format/textfile"
+	"keymill/internal/nlp/stem"
 )
 
 // ReadLexicon reads a user's list of phrases, and returns them sorted and

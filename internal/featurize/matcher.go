@@ -8,7 +8,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
-	"keymill/internal/stem"
+	"keymill/internal/nlp/stem"
 )
 
 // Matcher finds listed phrases in sentences by their Porter stems, whatever

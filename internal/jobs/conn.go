@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"keymill/internal/store"
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 const streamName = "KEYMILL"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"keymill/internal/corpus/brat"
 	"keymill/internal/doc"
+	"keymill/internal/format/brat"
 )
 
 const textExt, annExt = ".txt", ".ann"

@@ -8,7 +8,7 @@ import (
 	"unicode/utf16"
 
 	"keymill/internal/doc"
-	"keymill/internal/textfile"
+	"keymill/internal/format/textfile"
 )
 
 // maxCell is the most UTF-16 units that Excel keeps in a cell. What is beyond

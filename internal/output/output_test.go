@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
+	"keymill/internal/format/keys"
 	"keymill/internal/output"
 )
 

@@ -6,8 +6,8 @@ import (
 	"path"
 	"time"
 
-	"keymill/internal/corpus/brat"
 	"keymill/internal/doc"
+	"keymill/internal/format/brat"
 )
 
 // Single returns a whole file that holds one record. For brat, which needs the

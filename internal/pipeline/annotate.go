@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"strings"
 
-	"keymill/internal/builtin"
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/shard"
 	"keymill/internal/store"
 )
@@ -97,7 +97,7 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 
 // labelled returns item i of a task, annotated, or nil if it has no labels.
 func (h *Host) labelled(ctx context.Context, t annotateTask, i int, item doc.Item) (d *doc.Document, err error) {
-	if d, err = h.Parser.Parse(ctx, item, corpus.Options{Encoding: t.Encoding, Gold: !t.Ranked}); err != nil {
+	if d, err = h.Parser.Parse(ctx, item, format.Options{Encoding: t.Encoding, Gold: !t.Ranked}); err != nil {
 		return nil, err
 	}
 	switch {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
+	"keymill/internal/format/keys"
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 	"keymill/internal/shard"

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
-	"keymill/internal/version"
+	"keymill/internal/support/version"
 )
 
 // Env is what a coordinator works with.

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
 	"keymill/internal/shard"
@@ -77,7 +77,7 @@ func (h *Host) extractItem(ctx context.Context, m *Model, item doc.Item, o Extra
 
 func (h *Host) record(ctx context.Context, m *Model, item doc.Item, o ExtractOptions) (output.Result, error) {
 	gold := o.Given != recipe.GivenNothing
-	d, err := h.Parser.Parse(ctx, item, corpus.Options{Encoding: o.Encoding, Gold: gold})
+	d, err := h.Parser.Parse(ctx, item, format.Options{Encoding: o.Encoding, Gold: gold})
 	if err != nil {
 		return output.Result{}, err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
+	"keymill/internal/crf/online"
 	"keymill/internal/jobs"
-	"keymill/internal/learn/online"
 	"keymill/internal/recipe"
 	"keymill/internal/store"
 )

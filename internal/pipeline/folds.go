@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
 	"keymill/internal/eval"
+	"keymill/internal/format/keys"
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 )

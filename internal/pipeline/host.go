@@ -7,22 +7,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"keymill/internal/builtin"
-	"keymill/internal/corpus"
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
+	"keymill/internal/format"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/nlp"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/source"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
 )
 
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
 // from the store.
 type Host struct {
 	Store     store.Store
-	Parser    *corpus.Parser
+	Parser    *format.Parser
 	Fetcher   *source.Fetcher
 	Annotator *nlp.Annotator
 	Threads   int
@@ -38,7 +38,7 @@ type Host struct {
 func NewHost(s store.Store, threads int) *Host {
 	return &Host{
 		Store: s, Threads: threads, shardMemory: loss.NewBudget(telemetry.UsableMemory() / 2),
-		Parser: corpus.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
+		Parser: format.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
 	}
 }
 

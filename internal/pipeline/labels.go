@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
+	"keymill/internal/format/keys"
 )
 
 // labeller passes over the items that can be seen to have no labels without

@@ -10,9 +10,9 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
+	"keymill/internal/crf/online"
 	"keymill/internal/jobs"
-	"keymill/internal/learn/online"
-	"keymill/internal/telemetry"
+	"keymill/internal/jobs/telemetry"
 )
 
 const (

@@ -9,12 +9,12 @@ import (
 	"os"
 	"strings"
 
-	"keymill/internal/builtin"
 	"keymill/internal/doc"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/catalog"
-	"keymill/internal/registry"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // ModelFile is a model that has been found and not yet opened.

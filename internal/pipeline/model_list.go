@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"keymill/internal/builtin"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // ListedModel is a row of 'models list'.

@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 
 	"keymill/internal/crf"
-	"keymill/internal/learn/online"
+	"keymill/internal/crf/online"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/store"
-	"keymill/internal/telemetry"
 )
 
 const onlineKind = "online"

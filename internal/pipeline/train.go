@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 
-	"keymill/internal/builtin"
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
+	"keymill/internal/store/registry"
 )
 
 // Training is a request to train a model.

@@ -16,8 +16,8 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ntnu"
-	"keymill/internal/registry"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 // metals returns a brat corpus of n documents, each padded so that about ten fill a shard.

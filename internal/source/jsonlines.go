@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 
-	"keymill/internal/corpus/keys"
-	"keymill/internal/textfile"
+	"keymill/internal/format/keys"
+	"keymill/internal/format/textfile"
 )
 
 // probeRows is how many rows may show no sign of the wanted fields before the

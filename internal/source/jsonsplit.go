@@ -9,7 +9,7 @@ import (
 	"io"
 	"regexp"
 
-	"keymill/internal/textfile"
+	"keymill/internal/format/textfile"
 )
 
 // splitter yields the JSON text of one row after another, and then io.EOF.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 
-	"keymill/internal/textfile"
+	"keymill/internal/format/textfile"
 )
 
 // headBytes is how much of a file may tell its kind: enough for a wide header in UTF-16.

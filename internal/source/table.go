@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
-	"keymill/internal/textfile"
+	"keymill/internal/format/keys"
+	"keymill/internal/format/textfile"
 )
 
 // table lists the rows of a CSV or TSV file.

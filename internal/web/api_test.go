@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/builtin"
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/pipeline"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/testenv"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"keymill/internal/jobs"
-	"keymill/internal/registry"
+	"keymill/internal/store/registry"
 	"keymill/internal/web/page"
 )
 

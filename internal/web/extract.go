@@ -5,8 +5,8 @@ import (
 	"context"
 	"net/http"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/recipe"
 )
 
@@ -24,7 +24,7 @@ func (s *Server) extract(ctx context.Context, q *request) (x extraction, err err
 	if err != nil {
 		return x, err
 	}
-	var o corpus.Options
+	var o format.Options
 	if q.file != nil {
 		o.Encoding = cmp.Or(q.Encoding, s.Encoding)
 	}

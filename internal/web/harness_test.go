@@ -14,10 +14,10 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/builtin"
 	"keymill/internal/jobs"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 	"keymill/internal/testenv"
 )
 

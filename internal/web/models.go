@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"keymill/internal/builtin"
 	"keymill/internal/pipeline"
-	"keymill/internal/registry"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
+	"keymill/internal/store/registry"
 )
 
 const keptModels = 6

@@ -18,10 +18,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/textfile"
 	"keymill/internal/output"
-	"keymill/internal/textfile"
 )
 
 const (
@@ -191,7 +191,7 @@ func (q *request) check() error {
 		return refuse(http.StatusBadRequest, "top must be from 1 to %d", maxTop)
 	case q.format().name == "":
 		return refuse(http.StatusBadRequest, "format is json, csv or brat, not %.40q", q.Format)
-	case q.file != nil && !corpus.Known(q.item().Name):
+	case q.file != nil && !format.Known(q.item().Name):
 		return refuse(http.StatusUnsupportedMediaType,
 			"%.80q is not one text, Markdown, PDF, XML or CoNLL-U document; 'coordinator extract' also reads archives and tables", q.file.name)
 	}
@@ -222,14 +222,14 @@ func (q *request) item() doc.Item {
 	return item
 }
 
-// format is a form in which a record can be had.
-type format struct {
+// replyFormat is a form in which a record can be had.
+type replyFormat struct {
 	name, label, extension, mediaType string
 	output                            output.Format
 }
 
-func formats() []format {
-	return []format{
+func formats() []replyFormat {
+	return []replyFormat{
 		{"json", "JSON", ".json", "application/json", output.JSONLines},
 		{"csv", "CSV", ".csv", "text/csv;charset=utf-8", output.CSV},
 		{"brat", "brat", ".zip", "application/zip", output.Brat},
@@ -237,11 +237,11 @@ func formats() []format {
 }
 
 // format returns the format that was asked for, or the zero one if it is unknown.
-func (q *request) format() format {
+func (q *request) format() replyFormat {
 	for _, f := range formats() {
 		if f.name == q.Format {
 			return f
 		}
 	}
-	return format{}
+	return replyFormat{}
 }

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"time"
 
-	"keymill/internal/corpus"
+	"keymill/internal/format"
 	"keymill/internal/store"
 	"keymill/internal/web/page"
 )
@@ -39,7 +39,7 @@ type Options struct {
 // Server answers HTTP requests. The caller must close it.
 type Server struct {
 	Options
-	parser *corpus.Parser
+	parser *format.Parser
 	models *modelCache
 	limits limits
 	mux    *http.ServeMux
@@ -47,7 +47,7 @@ type Server struct {
 
 // New returns a server that is not listening yet.
 func New(o Options) *Server {
-	s := &Server{Options: o, parser: corpus.NewParser(), models: &modelCache{store: o.Store}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
+	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{store: o.Store}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
 	for pattern, h := range s.apiRoutes() {
 		s.mux.Handle(pattern, s.endpoint(h))
 	}

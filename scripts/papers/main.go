@@ -11,10 +11,10 @@ import (
 	"os"
 	"strings"
 
-	"keymill/internal/builtin"
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/format"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/source"
 )
 
@@ -33,13 +33,13 @@ func main() {
 }
 
 func run(ctx context.Context, inputs []string) error {
-	parser, annotator, out := corpus.NewParser(), builtin.Annotator(), json.NewEncoder(os.Stdout)
+	parser, annotator, out := format.NewParser(), builtin.Annotator(), json.NewEncoder(os.Stdout)
 	defer parser.Close()
-	for item, err := range source.List(ctx, inputs, source.Options{Known: corpus.Known}) {
+	for item, err := range source.List(ctx, inputs, source.Options{Known: format.Known}) {
 		if err != nil {
 			return err
 		}
-		d, err := parser.Parse(ctx, item, corpus.Options{})
+		d, err := parser.Parse(ctx, item, format.Options{})
 		if err == nil {
 			err = annotator.Annotate(d, doc.Tokens)
 		}

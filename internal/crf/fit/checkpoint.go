@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"math"
 
-	"keymill/internal/wire"
+	"keymill/internal/support/wire"
 )
 
 // Version goes up whenever the same index and Options would give another model.

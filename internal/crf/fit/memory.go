@@ -7,7 +7,7 @@ import (
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
 	"keymill/internal/crf/loss"
-	"keymill/internal/optimize"
+	"keymill/internal/crf/optimize"
 )
 
 // attributeBytes is about what an attribute takes while its index is built and

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"keymill/internal/parallel"
+	"keymill/internal/support/parallel"
 )
 
 // precondition guesses the curvature along each weight, from how often its

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"keymill/internal/crf/index"
-	"keymill/internal/parallel"
+	"keymill/internal/support/parallel"
 )
 
 // Prepare runs the steps of package index in this process, and returns the index

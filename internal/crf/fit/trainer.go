@@ -8,8 +8,8 @@ import (
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
-	"keymill/internal/huge"
-	"keymill/internal/optimize"
+	"keymill/internal/crf/optimize"
+	"keymill/internal/support/huge"
 )
 
 // Objective evaluates all the training data at the weights, and adds the result

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
-	"keymill/internal/huge"
+	"keymill/internal/support/huge"
 )
 
 // A trained row stands for several of CRF++'s: it is the sum of the rows of the

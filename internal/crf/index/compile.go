@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
-	"keymill/internal/wire"
+	"keymill/internal/support/wire"
 )
 
 var shardFormat = wire.Format{Name: "keymill compiled shard", Version: Version}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"keymill/internal/wire"
+	"keymill/internal/support/wire"
 )
 
 var countsFormat = wire.Format{Name: "keymill attribute counts", Version: Version}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"keymill/internal/crf"
-	"keymill/internal/wire"
+	"keymill/internal/support/wire"
 )
 
 // Frequent is the count from which an attribute's gradient may outgrow 32 bits.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"keymill/internal/crf/index"
-	"keymill/internal/huge"
-	"keymill/internal/wire"
+	"keymill/internal/support/huge"
+	"keymill/internal/support/wire"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"keymill/internal/crf/index"
-	"keymill/internal/parallel"
+	"keymill/internal/support/parallel"
 )
 
 // Group is shards that are ready to be evaluated for one target. Its Layout has

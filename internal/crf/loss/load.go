@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"keymill/internal/crf/index"
-	"keymill/internal/parallel"
+	"keymill/internal/support/parallel"
 )
 
 // Source says how to load a Group.

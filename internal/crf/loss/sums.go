@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"keymill/internal/crf/kernel"
-	"keymill/internal/huge"
-	"keymill/internal/parallel"
+	"keymill/internal/support/huge"
+	"keymill/internal/support/parallel"
 )
 
 // lossOne is the fixed-point form of a loss of 1.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"keymill/internal/corpus/conllu"
 	"keymill/internal/doc"
+	"keymill/internal/format/conllu"
 )
 
 // entityBracket matches, in GUM's Entity attribute, "(id-type-…", the same

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"keymill/internal/corpus/conllu"
 	"keymill/internal/doc"
+	"keymill/internal/format/conllu"
 )
 
 // Read returns one split, such as "craft-dev", with every layer that its

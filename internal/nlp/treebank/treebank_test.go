@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/corpus/conllu"
 	"keymill/internal/doc"
+	"keymill/internal/format/conllu"
 )
 
 const bracketed = `( (S (NP-SBJ-1 (DT A) (ADJP (NN tin) (HYPH -) (VBN doped)) (NN film)) (VP (VBZ has) (RB not) (VP (VBN met) (NP (-NONE- *))

@@ -10,9 +10,9 @@ import (
 	"keymill/internal/crf"
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ranking"
-	"keymill/internal/stem"
 )
 
 const (

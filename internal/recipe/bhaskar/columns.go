@@ -9,8 +9,8 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/ranking"
-	"keymill/internal/stem"
 )
 
 func columnNames() []string {

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/builtin"
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/builtin"
 )
 
 type extractFunc func(name, text string, top int) doc.Record
@@ -22,12 +22,12 @@ func builtinModel(t *testing.T) extractFunc {
 	if err != nil {
 		t.Fatal(err)
 	}
-	parser := corpus.NewParser()
+	parser := format.NewParser()
 	t.Cleanup(func() { parser.Close() })
 	return func(name, text string, top int) doc.Record {
 		t.Helper()
 		id, _, _ := strings.Cut(name, ".")
-		d, err := parser.Parse(t.Context(), doc.Item{ID: id, Name: name, Data: []byte(text)}, corpus.Options{})
+		d, err := parser.Parse(t.Context(), doc.Item{ID: id, Name: name, Data: []byte(text)}, format.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,9 +11,9 @@ import (
 	"keymill/internal/crf"
 	"keymill/internal/doc"
 	"keymill/internal/learn/boost"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ranking"
-	"keymill/internal/stem"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/corpus/keys"
 	"keymill/internal/doc"
 	"keymill/internal/eval"
+	"keymill/internal/format/keys"
 	"keymill/internal/testenv"
 )
 

@@ -12,9 +12,9 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/learn/boost"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ranking"
-	"keymill/internal/stem"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
-	"keymill/internal/stem"
+	"keymill/internal/nlp/stem"
 )
 
 // zone is a part of a paper in which occurrences are counted apart.

@@ -12,8 +12,8 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
-	"keymill/internal/stem"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/builtin"
 	"keymill/internal/doc"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/mention"
 )
 

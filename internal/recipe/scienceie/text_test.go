@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"keymill/internal/builtin"
 	"keymill/internal/doc"
+	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/mention"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"keymill/internal/jobs"
-	"keymill/internal/progress"
+	"keymill/internal/jobs/progress"
 )
 
 // Jobs lists the top jobs of a store. More is set if there may be older ones.

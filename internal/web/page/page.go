@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"keymill/internal/jobs"
-	"keymill/internal/progress"
-	"keymill/internal/version"
+	"keymill/internal/jobs/progress"
+	"keymill/internal/support/version"
 )
 
 //go:embed templates static

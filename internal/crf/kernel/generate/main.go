@@ -1,5 +1,5 @@
 // Command generate writes the AVX2 assembly of internal/crf/kernel and, with
-// -optimize, of internal/optimize. Run it through go generate. Each function
+// -optimize, of internal/crf/optimize. Run it through go generate. Each function
 // here mirrors the plain Go twin of the same name, operation for operation.
 //
 // It is a module of its own so that keymill does not depend on avo.

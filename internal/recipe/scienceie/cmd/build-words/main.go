@@ -10,8 +10,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"keymill/internal/corpus"
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/learn/cluster"
 	"keymill/internal/nlp"
 	"keymill/internal/recipe/scienceie/words"
@@ -39,11 +39,11 @@ func read(ctx context.Context, inputs []string, except string) (*cluster.Corpus,
 	if _, err := os.Stat(except); err != nil {
 		return nil, err
 	}
-	parser := corpus.NewParser()
+	parser := format.NewParser()
 	defer parser.Close()
 	var c cluster.Corpus
 	leftOut := 0
-	for item, err := range source.List(ctx, inputs, source.Options{Known: corpus.Known}) {
+	for item, err := range source.List(ctx, inputs, source.Options{Known: format.Known}) {
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func read(ctx context.Context, inputs []string, except string) (*cluster.Corpus,
 			leftOut++
 			continue
 		}
-		d, err := parser.Parse(ctx, item, corpus.Options{})
+		d, err := parser.Parse(ctx, item, format.Options{})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", item.Source, err)
 		}

@@ -1,0 +1,218 @@
+package keys
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"keymill/internal/format/textfile"
+)
+
+// Headings are compared in lower case, with only their letters and digits.
+var (
+	// idHeadings are in order of preference.
+	idHeadings = []*regexp.Regexp{
+		regexp.MustCompile(`^((doc|document|paper|article|file)?id|(file|pdf)(name|path)?)$`),
+		regexp.MustCompile(`^((doc|document|paper|article)(name)?|name|path|source|pmcid)$`),
+	}
+	keyHeading = regexp.MustCompile(`^(authors?|readers?|gold|index|main|primary|secondary|other|more|extra|additional)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
+)
+
+// letters also drops a remark in brackets: "Keywords (comma separated)".
+func letters(heading string) string {
+	heading, _, _ = strings.Cut(heading, "(")
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, heading)
+}
+
+func isKeyHeading(cell string) bool { return keyHeading.MatchString(letters(cell)) }
+
+// idColumn returns -1 if no heading names the documents.
+func idColumn(header []string) int {
+	for _, pattern := range idHeadings {
+		if at := slices.IndexFunc(header, func(cell string) bool { return pattern.MatchString(letters(cell)) }); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// isHeader is not fooled by a row of data that has "document" among its keys.
+func isHeader(cells []string) bool {
+	at := idColumn(cells)
+	return len(cells) > 1 && (at == 0 || at > 0 && slices.ContainsFunc(cells, isKeyHeading))
+}
+
+// headsKeys reports whether a row has a heading for keys, and is not that of a
+// document, such as "C-41" or "smith.pdf", with "tags" or "terms" among its keys.
+func headsKeys(cells []string) bool {
+	isDocument := isFileName(cells[0]) || strings.ContainsAny(cells[0], "0123456789")
+	return slices.ContainsFunc(cells[1:], func(cell string) bool {
+		return isKeyHeading(cell) && (!isDocument || strings.Contains(letters(cell), "keyword"))
+	})
+}
+
+func isFileName(cell string) bool { return bare(normal(cell)) != normal(cell) }
+
+// layout says which cells of a row hold what.
+type layout struct {
+	id int
+	// isKey has a place for each heading. Cells beyond them are like the last.
+	isKey []bool
+}
+
+func newLayout(header []string) (layout, error) {
+	if header == nil {
+		return layout{isKey: []bool{false, true}}, nil
+	}
+	l := layout{id: idColumn(header), isKey: make([]bool, len(header))}
+	for i, heading := range header {
+		// Keys may run on into columns with no heading.
+		l.isKey[i] = isKeyHeading(heading) || heading == "" && i > 0 && l.isKey[i-1]
+	}
+	if l.id < 0 {
+		l.id = slices.Index(l.isKey, false)
+	}
+	if len(header) == 2 && l.id >= 0 {
+		l.isKey[1-l.id] = true
+	}
+	if l.id < 0 || !slices.Contains(l.isKey, true) {
+		return l, fmt.Errorf(`the header needs an "id" or "file" column and a "keywords" column, and has %q`, header)
+	}
+	return l, nil
+}
+
+// passRowNumbers takes a column of file names for the IDs, if the one that
+// seemed to hold them only numbers the rows. The "source" that extract writes
+// is not such a column.
+func (l *layout) passRowNumbers(header []string, rows []textfile.Row) {
+	all := func(column int, is func(n int, cell string) bool) bool {
+		for n, row := range rows {
+			if column >= len(row.Cells) || !is(n, row.Cells[column]) {
+				return false
+			}
+		}
+		return true
+	}
+	countsFrom := func(first int) bool {
+		return all(l.id, func(n int, cell string) bool { return cell == strconv.Itoa(first+n) })
+	}
+	if !countsFrom(0) && !countsFrom(1) {
+		return
+	}
+	for i, heading := range header {
+		if !l.isKey[i] && heading != "source" && all(i, func(_ int, cell string) bool { return isFileName(cell) }) {
+			l.id = i
+			return
+		}
+	}
+}
+
+func (l layout) split(row []string) (id string, keys []string) {
+	for i, cell := range row {
+		if i == l.id {
+			id = unguard(cell)
+		} else if l.isKey[min(i, len(l.isKey)-1)] {
+			if list := plainList(cell); list != "" {
+				keys = append(keys, list)
+			}
+		}
+	}
+	return id, keys
+}
+
+// unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
+func unguard(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
+}
+
+func readRows(name, text string) (header []string, rows []textfile.Row, err error) {
+	table, err := textfile.NewTable(strings.NewReader(text), textfile.TableOptions{Name: name, IsHeader: isHeader})
+	if err != nil {
+		return nil, nil, err
+	}
+	header = table.Header
+	for {
+		row, err := table.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return header, rows, nil
+		case err != nil:
+			return nil, nil, err
+		case header == nil && rows == nil && len(row.Cells) > 1 && headsKeys(row.Cells):
+			header = row.Cells // with a name of its own for the ID
+		case !slices.Equal(row.Cells, header): // files that were joined repeat it
+			rows = append(rows, row)
+		}
+	}
+}
+
+// parseTable reads a spreadsheet, with keys in one cell, in several columns or
+// in repeated rows.
+func parseTable(name, text string) ([]Entry, error) {
+	header, rows, err := readRows(name, text)
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLayout(header)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	l.passRowNumbers(header, rows)
+	var entries []Entry
+	var lists []string
+	for _, row := range rows {
+		id, keys := l.split(row.Cells)
+		if id == "" && len(keys) == 0 {
+			continue
+		}
+		if id == "" && len(entries) == 0 {
+			return nil, fmt.Errorf("%s:%d: keywords with no document name", name, row.Line)
+		}
+		if id == "" { // the name was written once, or its cells were merged
+			id = entries[len(entries)-1].ID
+		}
+		entries = append(entries, Entry{ID: id, Place: fmt.Sprintf("%s:%d", name, row.Line)})
+		lists = append(lists, strings.Join(keys, ";"))
+	}
+	for i, atCommas := range commasSeparate(entries, lists) {
+		for _, key := range splitList(lists[i], atCommas) {
+			entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
+		}
+	}
+	return entries, nil
+}
+
+// commasSeparate reports for each row whether commas part its keys. They do in
+// all rows if more use them than any other way. If not, a comma belongs to its
+// key: "Carcinoma, renal cell".
+func commasSeparate(entries []Entry, lists []string) []bool {
+	rowsOf := map[string]int{}
+	commas, others := 0, 0
+	for i, e := range entries {
+		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || strings.ContainsAny(lists[i], listSeparators) {
+			others++
+		} else if strings.Contains(lists[i], ",") {
+			commas++
+		}
+	}
+	separate := make([]bool, len(entries))
+	for i, e := range entries {
+		// A document's only key seldom has two commas, whatever the other rows use.
+		isOnlyKey := rowsOf[e.ID] == 1 && !strings.ContainsAny(lists[i], listSeparators)
+		separate[i] = commas > others || isOnlyKey && len(splitList(lists[i], true)) > 2
+	}
+	return separate
+}

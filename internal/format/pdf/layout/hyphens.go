@@ -1,0 +1,91 @@
+package layout
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keymill/internal/format/structure"
+)
+
+// vocabulary counts a paper's unbroken words and hyphenated pairs, in lower
+// case. It is the dictionary by which a word broken over two lines is joined.
+type vocabulary map[string]int
+
+func newVocabulary(lines []line) vocabulary {
+	v := vocabulary{}
+	broken := false
+	for _, l := range lines {
+		words := strings.FieldsFunc(strings.ToLower(l.text), func(r rune) bool { return !inWord(r) && r != '-' })
+		for i, word := range words {
+			if i == 0 && broken || strings.HasSuffix(word, "-") {
+				continue
+			}
+			parts := strings.Split(word, "-")
+			for j, part := range parts {
+				if v[part]++; j > 0 {
+					v[parts[j-1]+"-"+part]++
+				}
+			}
+		}
+		_, broken = cutHyphen(l.text)
+	}
+	return v
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// cutHyphen removes a hyphen that ends a line in the middle of a word.
+func cutHyphen(s string) (string, bool) {
+	rest := strings.TrimRight(s, "-‐\u00ad")
+	last, _ := utf8.DecodeLastRuneInString(rest)
+	return rest, len(rest) < len(s) && (inWord(last) || last == ')')
+}
+
+// join returns a block's text on one line.
+func (v vocabulary) join(b block) string {
+	space := " "
+	if structure.OpensKeywords(b[0].text) && !strings.ContainsAny(b.text(), ",;·•") {
+		space = "\n" // one keyword a line
+	}
+	var text strings.Builder
+	for i, l := range b {
+		head, broken := cutHyphen(l.text)
+		switch {
+		case i == len(b)-1:
+			text.WriteString(l.text)
+		case broken:
+			text.WriteString(head + v.joint(head, b[i+1].text))
+		default:
+			text.WriteString(l.text + space)
+		}
+	}
+	return text.String()
+}
+
+// joint returns what stands for the hyphen between two lines: nothing in
+// "distri-buted", a hyphen in "α2-integrin", and a space too in "pre- and".
+func (v vocabulary) joint(above, below string) string {
+	outside := func(r rune) bool { return !inWord(r) }
+	head := above[len(strings.TrimRightFunc(above, inWord)):]
+	tail := below
+	if end := strings.IndexFunc(below, outside); end >= 0 {
+		tail = below[:end]
+	}
+	left, right := strings.ToLower(head), strings.ToLower(tail)
+	whole, pair := v[left+right], v[left+"-"+right]
+	lastOfHead, _ := utf8.DecodeLastRuneInString(head)
+	switch {
+	case left == "" || right == "" || pair > whole:
+		return "-"
+	case whole > 0:
+		return ""
+	case right == "and" || right == "or":
+		return "- "
+	case !unicode.IsLower(lastOfHead) || !startsLower(tail):
+		return "-"
+	case len(left) > 3 && len(right) > 3 && v[left] > 0 && v[right] > 0:
+		return "-"
+	}
+	return ""
+}

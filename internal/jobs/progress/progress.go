@@ -1,0 +1,158 @@
+// Package progress shows a running job to its user: as bars on a terminal, and
+// as log lines anywhere else.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"keymill/internal/doc"
+	"keymill/internal/jobs"
+	"keymill/internal/jobs/telemetry"
+)
+
+const (
+	pollEvery = 200 * time.Millisecond
+	// A stage gets a line once it has lasted quietFor. The line is repeated after
+	// lineEvery if it has changed, and else once a minute.
+	quietFor  = 2 * time.Second
+	lineEvery = 10 * time.Second
+)
+
+// Watch shows a job and its children on w until stop is called, which is best
+// done after the job's Finish. On a terminal, call it before printing results.
+func Watch(job *jobs.Job, w io.Writer) (stop func()) {
+	show, end := display(w)
+	quit := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for tick := time.Tick(pollEvery); ; {
+			select {
+			case now := <-tick:
+				show(job.Record(), now)
+			case <-quit:
+				end()
+				show(job.Record(), time.Now())
+				return
+			}
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(quit)
+		watcher.Wait()
+	})
+}
+
+// display chooses how to show a job. After end, show prints only lasting lines.
+func display(w io.Writer) (show func(jobs.Record, time.Time), end func()) {
+	if telemetry.JSONLogs() {
+		return newNarrator(jsonLines(telemetry.NewLogger(w)), true).show, func() {}
+	}
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+		b := newBars(w)
+		return b.show, b.end
+	}
+	return newNarrator(plainLines(w), true).show, func() {}
+}
+
+// say puts out one line about a job.
+type say func(r jobs.Record, text string)
+
+func plainLines(w io.Writer) say {
+	return func(r jobs.Record, text string) { fmt.Fprintf(w, "%s: %s\n", Title(r), doc.Printable(text)) }
+}
+
+func jsonLines(log *slog.Logger) say {
+	return func(r jobs.Record, text string) {
+		s := r.Status
+		fields := []any{"job", r.ID, "kind", r.Kind, "name", r.Name, "state", r.State,
+			"stage", s.Stage, "done", s.Done, "total", s.Total, "rate", s.Rate, "failed", s.Failed}
+		if len(s.Curve) > 0 {
+			fields = append(fields, "iteration", s.Iteration, "objective", s.Curve[len(s.Curve)-1].Objective)
+		}
+		if r.Error != "" {
+			fields = append(fields, "error", r.Error)
+		}
+		log.Info(text, fields...)
+	}
+}
+
+// narrator turns successive records into lines: each note and ending once, and
+// where each job stands now and then.
+type narrator struct {
+	say say
+	// standing is whether to say where jobs stand. Bars show that themselves.
+	standing bool
+	told     map[string]*told
+}
+
+// told is what has been said about one job.
+type told struct {
+	notes int
+	ended bool
+	// phase is the stage and what it waits for, which were first seen at since.
+	phase string
+	since time.Time
+	// line was said at the time at. It is empty if none was said in this phase.
+	line string
+	at   time.Time
+}
+
+// due reports whether it is time to say line.
+func (t *told) due(s jobs.Status, line string, now time.Time) bool {
+	if phase := s.Stage + s.Waiting; phase != t.phase || t.since.IsZero() {
+		t.phase, t.since, t.line = phase, now, ""
+	}
+	switch {
+	case line == "":
+		return false
+	case t.line == "":
+		return now.Sub(t.since) >= quietFor || s.Waiting != "" && now.After(t.since)
+	case line == t.line:
+		return now.Sub(t.at) >= time.Minute
+	}
+	return now.Sub(t.at) >= lineEvery
+}
+
+func newNarrator(say say, standing bool) *narrator {
+	return &narrator{say, standing, map[string]*told{}}
+}
+
+func (n *narrator) show(top jobs.Record, now time.Time) { n.tell(top, 0, now) }
+
+// tell keeps to a job's children. Deeper down, as in cross-validation, there are
+// so many jobs that only their notes and troubles are worth a line.
+func (n *narrator) tell(r jobs.Record, depth int, now time.Time) {
+	t := n.told[r.ID]
+	if t == nil {
+		t = &told{}
+		n.told[r.ID] = t
+		if depth == 0 && !r.Ephemeral {
+			n.say(r, "job "+r.ID)
+		}
+	}
+	for ; t.notes < len(r.Status.Notes); t.notes++ {
+		n.say(r, r.Status.Notes[t.notes])
+	}
+	if n.standing && r.State == jobs.Running && (depth < 2 || r.Status.Waiting != "") {
+		if line := Describe(r); t.due(r.Status, line, now) {
+			n.say(r, line)
+			t.line, t.at = line, now
+		}
+	}
+	for _, child := range r.Children {
+		n.tell(child, depth+1, now)
+	}
+	// A child that was only stopped has nothing to add to its parent's ending.
+	matters := depth == 0 || r.State == jobs.Failed || depth == 1 && r.State == jobs.Done
+	if r.State != jobs.Running && matters && !t.ended {
+		n.say(r, ending(r))
+		t.ended = true
+	}
+}
