@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"keymill/internal/doc"
+)
+
+// released is a scratch copy of what a released build stored.
+type released struct {
+	*testing.T
+	dir string
+}
+
+func copyOfReleased(t *testing.T) released {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "released", "48f8782"))); err != nil {
+		t.Fatal(err)
+	}
+	return released{t, dir}
+}
+
+// coordinator runs a command that must succeed, and returns its output.
+func (r released) coordinator(args ...string) string {
+	r.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.Command("coordinator", append(args, "--store", "store")...)
+	cmd.Dir, cmd.Stderr = r.dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		r.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	return string(out)
+}
+
+func (r released) read(name string) string {
+	r.Helper()
+	data, err := os.ReadFile(filepath.Join(r.dir, name))
+	if err != nil {
+		r.Fatal(err)
+	}
+	return string(data)
+}
+
+// findings lists what the records hold, without scores.
+func (r released) findings(records string) []string {
+	var found []string
+	for line := range strings.Lines(records) {
+		var record doc.Record
+		if err := json.Unmarshal([]byte(line), &record); err != nil {
+			r.Fatal(err)
+		}
+		for _, k := range record.Keyphrases {
+			found = append(found, record.ID+": "+k.Text)
+		}
+		for _, m := range record.Mentions {
+			found = append(found, record.ID+": "+m.Type+" "+m.Text)
+		}
+		for _, relation := range record.Relations {
+			found = append(found, record.ID+": "+relation.Type+" "+relation.From+" "+relation.To)
+		}
+	}
+	return found
+}
+
+func TestReleasedModelsFindWhatTheyFound(t *testing.T) {
+	for _, model := range []string{"old-bhaskar", "old-keyphrases", "old-ntnu", "old-scienceie"} {
+		t.Run(model, func(t *testing.T) {
+			r := copyOfReleased(t)
+			if shown := r.coordinator("models", "show", model); !strings.Contains(shown, "25 documents") {
+				t.Errorf("models show lacks the corpus's size:\n%s", shown)
+			}
+			before := r.findings(r.read("records/" + model + ".jsonl"))
+			now := r.findings(r.coordinator("extract", "--model", model, "papers"))
+			// Fixes to the rules for tokens and phrases apply to every model, and may change a few.
+			lost := slices.DeleteFunc(slices.Clone(before), func(s string) bool { return slices.Contains(now, s) })
+			if len(before) == 0 || 10*len(lost) > len(before) || 10*len(now) > 11*len(before) {
+				t.Errorf("%d findings then and %d now; lost: %q", len(before), len(now), lost)
+			}
+		})
+	}
+}
+
+func TestReleasedJobRecordsOpen(t *testing.T) {
+	r := copyOfReleased(t)
+	jobs, err := os.ReadDir(filepath.Join(r.dir, "store", "jobs"))
+	if err != nil || len(jobs) != 6 {
+		t.Fatalf("%d jobs in the fixture: %v", len(jobs), err)
+	}
+	type record struct {
+		ID, Kind, Name, State, Started string
+		Args                           []string
+		Children                       []struct{ ID, Name, State string }
+	}
+	canonical := func(text string) string {
+		var job record
+		if err := json.Unmarshal([]byte(text), &job); err != nil {
+			t.Fatal(err)
+		}
+		data, _ := json.Marshal(job)
+		return string(data)
+	}
+	listed := r.coordinator("jobs", "list")
+	for _, job := range jobs {
+		stored := canonical(r.read("store/jobs/" + job.Name() + "/1.json"))
+		if shown := canonical(r.coordinator("jobs", "show", "--json", job.Name())); shown != stored {
+			t.Errorf("jobs show gives\n%s\nand the store holds\n%s", shown, stored)
+		}
+		if !strings.Contains(listed, job.Name()) {
+			t.Errorf("jobs list lacks %s", job.Name())
+		}
+	}
+}
