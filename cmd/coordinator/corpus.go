@@ -173,7 +173,7 @@ func (c *corpusFlags) conclude(a *app, read pipeline.Read) error {
 		a.tell("%s", note)
 	}
 	for _, f := range read.Failures {
-		a.tell("failed: %s: %s", f.Source, f.Cause)
+		a.tell("failed: %s", describeFailure(f))
 	}
 	if failed := len(read.Failures); 100*float64(failed) > c.maxFailures*float64(read.Documents) {
 		return exitError{exitFailures, fmt.Errorf("finished without %d of %d documents, which is more than --max-failures %g allows", failed, read.Documents, c.maxFailures)}

@@ -194,7 +194,7 @@ func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) er
 			lines = append(lines, fmt.Sprintf("%d more failures are in %s/failures.jsonl", len(s.Failures)-i, strings.TrimSuffix(to.Path, "/")))
 			break
 		}
-		lines = append(lines, fmt.Sprintf("failed: %s: %s", failure.Source, failure.Cause))
+		lines = append(lines, "failed: "+describeFailure(failure))
 	}
 	failed, total := len(s.Failures), s.Extracted+s.Covered+len(s.Failures)
 	if !direct || to.Path != "" {

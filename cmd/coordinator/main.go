@@ -73,12 +73,13 @@ func report(cmd *cobra.Command, err error, started bool) int {
 	} else if !started {
 		status = exitUsage
 	}
+	message := withAdvice(err.Error(), doc.SettingOf(err))
 	if telemetry.JSONLogs() {
-		telemetry.NewLogger(os.Stderr).Error(err.Error(), "status", status)
+		telemetry.NewLogger(os.Stderr).Error(message, "status", status)
 		return status
 	}
 	prefix := "coordinator: "
-	for line := range strings.Lines(err.Error()) {
+	for line := range strings.Lines(message) {
 		fmt.Fprintln(os.Stderr, prefix+doc.Printable(strings.TrimSuffix(line, "\n")))
 		prefix = ""
 	}

@@ -14,6 +14,10 @@ type Document struct {
 	ID, Source string
 	Title      string
 	DOI, PMCID string
+	// Year is the year of publication, or 0 if it is unknown.
+	Year int
+	// Fields holds the values of the input's fields that the user asked to keep.
+	Fields map[string]string
 
 	// Text is valid UTF-8, and nothing changes it once the document is parsed.
 	Text string

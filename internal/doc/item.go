@@ -41,4 +41,11 @@ type Failure struct {
 	ID     string `json:"id"`
 	Source string `json:"source"`
 	Cause  string `json:"cause"`
+	// Setting is the one that may fix it, if any.
+	Setting Setting `json:"setting,omitempty"`
+}
+
+// NewFailure records why a document failed.
+func NewFailure(id, source string, cause error) Failure {
+	return Failure{ID: id, Source: source, Cause: cause.Error(), Setting: SettingOf(cause)}
 }

@@ -4,31 +4,37 @@ package doc
 // points, as brat's do. A part that the model does not produce is nil and left
 // out; one in which it found nothing is empty.
 type Record struct {
-	ID         string      `json:"id"`
-	Source     string      `json:"source"`
-	Title      string      `json:"title,omitempty"`
-	DOI        string      `json:"doi,omitempty"`
-	PMCID      string      `json:"pmcid,omitempty"`
-	Keyphrases []Keyphrase `json:"keyphrases,omitzero"`
-	Mentions   []Mention   `json:"mentions,omitzero"`
-	Relations  []Relation  `json:"relations,omitzero"`
-	Text       string      `json:"text,omitempty"`
+	ID         string            `json:"id"`
+	Source     string            `json:"source"`
+	Title      string            `json:"title,omitempty"`
+	DOI        string            `json:"doi,omitempty"`
+	PMCID      string            `json:"pmcid,omitempty"`
+	Year       int               `json:"year,omitempty"`
+	Fields     map[string]string `json:"fields,omitempty"`
+	Keyphrases []Keyphrase       `json:"keyphrases,omitzero"`
+	Mentions   []Mention         `json:"mentions,omitzero"`
+	Relations  []Relation        `json:"relations,omitzero"`
+	Text       string            `json:"text,omitempty"`
 }
 
 // Keyphrase is an entry of a ranked list, with the places where it occurs.
 type Keyphrase struct {
-	Text  string   `json:"text"`
+	Text string `json:"text"`
+	// Term is one spelling shared by the phrase's plural, letter cases and abbreviation.
+	Term  string   `json:"term,omitempty"`
 	Score float64  `json:"score"`
 	Spans [][2]int `json:"spans"`
 }
 
 // Mention is a typed span. Text is exactly the document's text from Start to End.
 type Mention struct {
-	ID    string  `json:"id"`
-	Type  string  `json:"type"`
-	Start int     `json:"start"`
-	End   int     `json:"end"`
-	Text  string  `json:"text"`
+	ID    string `json:"id"`
+	Type  string `json:"type"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Text  string `json:"text"`
+	// Term is as in Keyphrase.
+	Term  string  `json:"term,omitempty"`
 	Score float64 `json:"score"`
 }
 

@@ -128,7 +128,7 @@ type Result struct {
 
 // Failed returns the result for a document that gave no record.
 func Failed(id, source string, cause error) Result {
-	return Result{Failure: &doc.Failure{ID: id, Source: source, Cause: cause.Error()}}
+	return Result{Failure: new(doc.NewFailure(id, source, cause))}
 }
 
 // Writer takes one run's results. The goroutine that lists items may call

@@ -77,7 +77,7 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 			// Labels that someone made are never passed over.
 			return nil, describeFailure(item, err)
 		case err != nil:
-			report.Failures = append(report.Failures, doc.Failure{ID: item.ID, Source: item.Source, Cause: err.Error()})
+			report.Failures = append(report.Failures, doc.NewFailure(item.ID, item.Source, err))
 		case d == nil:
 			report.Unlabelled++
 		default:

@@ -157,7 +157,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		"a : x\nb : y\nz\n":          "k:3:",
 		"id,title,year\na,b,c\n":     `"keywords" column`,
 		"id,keywords\n,orphan\na,x":  "k:2:",
-		"id,keywords\na,caf\xe9 x\n": "--encoding",
+		"id,keywords\na,caf\xe9 x\n": "not valid UTF-8",
 	} {
 		if _, err := Read(write(t, t.TempDir(), "k", content), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)

@@ -11,14 +11,16 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"keymill/internal/doc"
 )
 
 // BOM is the byte order mark, as UTF-8.
 const BOM = "\uFEFF"
 
 var (
-	errNotUTF8 = errors.New("not valid UTF-8: name the file's encoding with --encoding, such as --encoding windows-1252")
-	errNotText = errors.New("not text: if it is UTF-16 with no byte order mark, pass --encoding utf-16le")
+	errNotUTF8 = doc.Advise(errors.New("not valid UTF-8"), doc.SettingEncoding)
+	errNotText = doc.Advise(errors.New("not text, unless it is UTF-16 with no byte order mark"), doc.SettingEncoding)
 )
 
 // Decode turns a file into valid UTF-8. A byte order mark decides the encoding

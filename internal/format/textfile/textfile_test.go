@@ -43,8 +43,8 @@ func TestDecode(t *testing.T) {
 func TestDecodeNamesTheCause(t *testing.T) {
 	for _, c := range []struct{ data, encoding, want string }{
 		{"ok\ncaf\xe9", "", "line 2: not valid UTF-8"},
-		{BOM + "caf\xe9", "utf-8", "--encoding"},
-		{utf16(t, "plain text", unicode.IgnoreBOM), "", "--encoding utf-16le"},
+		{BOM + "caf\xe9", "utf-8", "not valid UTF-8"},
+		{utf16(t, "plain text", unicode.IgnoreBOM), "", "UTF-16"},
 		{"text", "klingon", `unknown encoding "klingon"`},
 	} {
 		if _, err := Decode([]byte(c.data), c.encoding); err == nil || !strings.Contains(err.Error(), c.want) {

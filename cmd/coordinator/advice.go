@@ -1,0 +1,22 @@
+package main
+
+import "keymill/internal/doc"
+
+// advice says which flag changes each setting.
+var advice = map[doc.Setting]string{
+	doc.SettingEncoding: "name the file's encoding with --encoding, such as --encoding windows-1252 or utf-16le",
+	doc.SettingCutoff:   "-f sets the cutoff",
+}
+
+// withAdvice adds to a message how to change the setting that may fix it.
+func withAdvice(message string, s doc.Setting) string {
+	if how, known := advice[s]; known {
+		return message + "; " + how
+	}
+	return message
+}
+
+// describeFailure names a failed document, its cause, and the flag that may help.
+func describeFailure(f doc.Failure) string {
+	return f.Source + ": " + withAdvice(f.Cause, f.Setting)
+}

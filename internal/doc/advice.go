@@ -1,0 +1,30 @@
+package doc
+
+import "errors"
+
+// Setting names a choice of the user's that may fix an error. Each interface
+// has its own way to make that choice, such as a flag, so messages below the
+// interfaces name none, and the interface adds its advice.
+type Setting string
+
+// The settings that errors point to.
+const (
+	SettingEncoding Setting = "encoding" // the encoding of text files
+	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
+)
+
+type advisedError struct {
+	error
+	setting Setting
+}
+
+func (e advisedError) Unwrap() error { return e.error }
+
+// Advise marks err as one that the setting may fix. Its text stays the same.
+func Advise(err error, s Setting) error { return advisedError{err, s} }
+
+// SettingOf returns the setting that may fix err, or "" if there is none.
+func SettingOf(err error) Setting {
+	advised, _ := errors.AsType[advisedError](err)
+	return advised.setting
+}
