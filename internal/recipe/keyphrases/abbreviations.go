@@ -1,21 +1,21 @@
 package keyphrases
 
 import (
-	"strings"
-
 	"keymill/internal/doc"
+	"keymill/internal/nlp"
 )
 
 // findAbbreviation looks for "(SVM)" at a token, and pairs it with the shortest
-// of the candidates that end there that spells it out.
+// of the candidates that end there that holds its long form.
 func (p *pool) findAbbreviation(passage, at int32, ending []int32) {
 	tokens, words := p.passages[passage].Tokens, p.words[passage]
-	if int(at)+2 >= len(tokens) || tokens[at].Word != "(" || words[at+1].shape&(acronym|debris|barred) != acronym || !strings.Contains("),;", tokens[at+2].Word) {
+	a, ok := nlp.AbbreviationAt(tokens, int(at))
+	if !ok || a.Close != a.Open+2 || words[at+1].shape&(acronym|debris|barred) != acronym {
 		return
 	}
 	short := words[at+1]
 	for _, long := range ending {
-		if long == none || !spellsOut(p.tokens(p.occurrences[p.all[long].lastOccurrence]), tokens[at+1].Word) {
+		if long == none || int(p.occurrences[p.all[long].lastOccurrence].Start) > a.First {
 			continue
 		}
 		if s := p.find(short.hash, []unit{{class: noun}}, short.shape); s != long {
@@ -23,23 +23,6 @@ func (p *pool) findAbbreviation(passage, at int32, ending []int32) {
 		}
 		return
 	}
-}
-
-// spellsOut reports whether a phrase starts with an abbreviation's first letter
-// and holds the others in order.
-func spellsOut(phrase doc.Sentence, abbreviation string) bool {
-	rest := strings.ToLower(strings.TrimSuffix(abbreviation, "s"))
-	if !strings.EqualFold(phrase[0].Word[:1], rest[:1]) {
-		return false
-	}
-	for _, t := range phrase {
-		for _, letter := range []byte(strings.ToLower(t.Word)) {
-			if rest != "" && rest[0] == letter {
-				rest = rest[1:]
-			}
-		}
-	}
-	return rest == ""
 }
 
 // isInterrupted reports whether a phrase goes on after an abbreviation, which

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"keymill/internal/nlp"
 	"keymill/internal/recipe/mention"
 )
 
@@ -138,10 +139,10 @@ func withoutList(gap []string) (link []string, stripped string) {
 // abbreviates is 3 if short stands for exactly long, 2 if for the end of it, 1
 // if it only looks like a short form, and 0 otherwise.
 func abbreviates(s *sentence, short, long mention.Range) int {
-	initials := letters(s.tokens[short.First:short.Limit])
+	initials := nlp.ShortFormLetters(s.tokens[short.First:short.Limit])
 	if len(initials) == 0 {
 		return 0
 	}
-	first, ok := longForm(s.tokens[long.First:long.Limit], initials)
+	first, ok := nlp.LongForm(s.tokens[long.First:long.Limit], initials)
 	return 1 + one(ok) + one(ok && first == 0)
 }

@@ -44,28 +44,6 @@ func marked(t *testing.T, text string) (*sentence, []mention.Range) {
 	return &passagesOf(t, d)[0].sentences[0], ranges
 }
 
-func TestAbbreviations(t *testing.T) {
-	for text, want := range map[string]string{
-		"We used scanning electron microscopy (SEM).":       "scanning electron microscopy=SEM",
-		"The Volume of Fluid (VOF) method is used.":         "Volume of Fluid=VOF",
-		"Some single-walled nanotubes (SWNTs; see below).":  "single-walled nanotubes=SWNTs",
-		"We recorded the surface electromyography (EMG).":   "electromyography=EMG",
-		"The sample was heated (Fig. 2) and cooled (slow).": "",
-		"It was made of steel (USA).":                       "",
-		"(SEM) opens, and nothing closes (SEM":              "",
-	} {
-		d := annotated(t, text)
-		got := ""
-		for _, a := range findAbbreviations(d.Sentences[0], 0) {
-			long, short := a.long.Span(d), a.short.Span(d)
-			got += text[long.Start:long.End] + "=" + text[short.Start:short.End]
-		}
-		if got != want {
-			t.Errorf("%s gave %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestShapes(t *testing.T) {
 	for word, want := range map[string]string{"TiO2": "AaA0", "NASA": "AA", "iron": "a", "αβ": "g", "3.14": "0.0", "→": "?"} {
 		if got := shape(word); got != want {

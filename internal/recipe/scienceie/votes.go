@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"keymill/internal/learn/vector"
+	"keymill/internal/nlp"
 	"keymill/internal/recipe/mention"
 )
 
@@ -26,11 +27,11 @@ func phrase(s *sentence, r mention.Range) string {
 
 // cast counts the spans of one sentence.
 func (v votes) cast(s *sentence, spans []typedSpan) {
-	definitions := findAbbreviations(s.tokens, s.index)
+	definitions := nlp.Abbreviations(s.tokens)
 	for _, t := range spans {
 		v.add(phrase(s, t.Range), t.probability, t.classes)
-		if i := slices.IndexFunc(definitions, func(a abbreviation) bool { return a.long.Limit == t.Limit }); i >= 0 {
-			v.add(phrase(s, definitions[i].short), longFormVotes*t.probability, t.classes)
+		if i := slices.IndexFunc(definitions, func(a nlp.Abbreviation) bool { return a.Open == t.Limit }); i >= 0 {
+			v.add(phrase(s, mention.Range{First: t.Limit + 1, Limit: definitions[i].Close}), longFormVotes*t.probability, t.classes)
 		}
 	}
 }
