@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/progress"
 	"keymill/internal/store"
@@ -77,40 +82,61 @@ func listJobs(out listing, records []jobs.Record) {
 			if detail == "" {
 				detail = progress.Describe(r)
 			}
-			out.row(r.ID, strings.Repeat("  ", depth)+progress.Title(r), r.State, localTime(r.Started), progress.Duration(r.Elapsed()), detail)
+			out.row(r.ID, strings.Repeat("  ", depth)+progress.Title(r), r.Condition(), localTime(r.Started), progress.Duration(r.Elapsed()), detail)
 		}
 	}
 }
 
 func jobsShowCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var asJSON, failures bool
 	cmd := &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show a job's command, progress, workers and failed documents",
 		Long:    "Show a job's command, progress, workers and failed documents.\nThe start or the end of an ID is enough, if only one job has it.",
-		Example: "  coordinator jobs show 5b1e07c2\n  coordinator jobs show --json 5b1e07c2",
+		Example: "  coordinator jobs show 5b1e07c2\n  coordinator jobs show --json 5b1e07c2\n  coordinator jobs show --failures 5b1e07c2",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
-			r, _, err := jobs.Find(cmd.Context(), s, args[0])
-			if err != nil {
+			r, top, err := jobs.Find(cmd.Context(), s, args[0])
+			switch {
+			case err != nil:
 				return err
-			}
-			if asJSON {
+			case failures:
+				return listFailures(cmd, s, top, asJSON)
+			case asJSON:
 				return printJSON(cmd.OutOrStdout(), r)
 			}
-			return showJob(cmd.OutOrStdout(), r)
+			return showJob(cmd.OutOrStdout(), r, s.String())
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&failures, "failures", false, "print every failed document, one a line, and nothing else")
 	return cmd
 }
 
-func showJob(w io.Writer, r jobs.Record) error {
+func listFailures(cmd *cobra.Command, s store.Store, top jobs.Record, asJSON bool) error {
+	out, missing := bufio.NewWriter(cmd.OutOrStdout()), top.Status.Failed
+	for f, err := range jobs.Failures(cmd.Context(), s, top, 0) {
+		if err != nil {
+			return errors.Join(err, out.Flush())
+		}
+		if missing--; !asJSON {
+			fmt.Fprintln(out, doc.Printable(f.Document+": "+f.Cause))
+		} else if err := json.NewEncoder(out).Encode(f); err != nil {
+			return err
+		}
+	}
+	if missing > 0 {
+		defer cmd.PrintErrf("%d more failed, which the store does not list\n", missing)
+	}
+	return out.Flush()
+}
+
+func showJob(w io.Writer, r jobs.Record, location string) error {
 	out, s := newListing(w), r.Status
 	out.field("id", r.ID)
 	out.field("job", progress.Title(r))
 	out.field("parent", r.Parent)
-	out.field("state", string(r.State))
+	out.field("state", string(r.Condition()))
 	out.field("error", r.Error)
 	out.field("progress", progress.Describe(r))
 	out.field("started", localTime(r.Started))
@@ -120,6 +146,9 @@ func showJob(w io.Writer, r jobs.Record) error {
 	}
 	out.field("command", progress.CommandLine(r.Args))
 	out.field("folder", r.Dir)
+	if r.State == jobs.Interrupted && checkResumable(r) == nil {
+		out.field("to go on", progress.ResumeCommand(r, location))
+	}
 	for _, note := range s.Notes {
 		out.field("note", note)
 	}
@@ -129,9 +158,9 @@ func showJob(w io.Writer, r jobs.Record) error {
 	}
 	if len(s.Workers) > 0 {
 		out.section("workers")
-		out.row("NAME", "SHARDS", "TASKS")
+		out.row("NAME", "SHARDS", "TASKS", "GONE")
 		for _, w := range s.Workers {
-			out.row(w.Name, w.Shards, w.Tasks)
+			out.row(w.Name, w.Shards, w.Tasks, cmp.Or(w.Gone, "-"))
 		}
 	}
 	if s.Failed > 0 {
@@ -140,7 +169,7 @@ func showJob(w io.Writer, r jobs.Record) error {
 			out.row(f.Document + ": " + f.Cause)
 		}
 		if more := s.Failed - len(s.Failures); more > 0 {
-			out.row(fmt.Sprintf("and %d more", more))
+			out.row(fmt.Sprintf("and %d more; --failures lists all", more))
 		}
 	}
 	return out.Flush()

@@ -133,7 +133,7 @@ func TestAShardThatKillsEveryWorkerEndsItsJob(t *testing.T) {
 			t.Fatal("the job hangs")
 		}
 	}
-	contains(t, exits(t, train.Process, 1), "(annotate, for cache/", "died or froze", "memory")
+	contains(t, exits(t, train.Process, 1), "a task (annotate)", "died or froze", "memory")
 	_, names, _ := strings.Cut(c.newestJob().Error, "died or froze: ")
 	if first, _, _ := strings.Cut(names, ","); first == "" || !dead[0].isNamed(first) {
 		t.Errorf("the record does not name the first dead worker: %q", names)

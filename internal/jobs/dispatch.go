@@ -19,9 +19,10 @@ import (
 const (
 	// maxErrors attempts that end in an error worth retrying end the task.
 	maxErrors = 3
-	// maxLosses workers that vanish while they run a task end it. So do two,
-	// if no worker is then seen for desertedTicks.
+	// maxLosses workers that vanish while they run a task end it. So do
+	// minLosses, if the task is a suspect or no worker is then seen for desertedTicks.
 	maxLosses     = 4
+	minLosses     = 2
 	desertedTicks = 30
 	// A task that has run for slowTicks, and slowFactor times as long as any
 	// other of its kind, is offered to an idle worker too.
@@ -57,7 +58,7 @@ func (a *attempt) lost() bool  { return !a.ended && a.silent >= lostTicks }
 func newDispatch(q *Queue, job *Job, task Task) *dispatch {
 	return &dispatch{
 		Queue: q, job: job, task: task, attempts: map[string]*attempt{},
-		ticket: ticket{Task: rand.Text(), Job: job.ID(), Kind: task.Kind, Output: task.Output, Size: len(task.Payload)},
+		ticket: ticket{Task: rand.Text(), Job: job.ID(), Kind: task.Kind, Output: task.Output, Size: len(task.Payload), Suspect: task.Suspect},
 	}
 }
 
@@ -142,6 +143,7 @@ func (d *dispatch) onReport(ctx context.Context, m *nats.Msg) (made bool, err er
 	if a == nil && !slices.ContainsFunc(d.all(), func(a *attempt) bool { return a.alive() && a.worker == r.Worker }) {
 		a = &attempt{worker: r.Worker, started: time.Now()}
 		d.attempts[r.Attempt] = a
+		d.job.Update(func(s *Status) { s.Worker(r.Worker) })
 	}
 	if a == nil || a.ended { // a second copy for one worker, or a repeated report
 		_ = m.Respond([]byte{answerStop})
@@ -232,9 +234,9 @@ func (d *dispatch) checkLosses() error {
 	for _, a := range d.where((*attempt).lost) {
 		names = append(names, a.worker)
 	}
-	if len(names) >= maxLosses || len(names) >= 2 && d.deserted >= desertedTicks {
-		return fmt.Errorf("each worker that took a task (%s, for %s) died or froze: %s; see their logs, and whether they ran out of memory",
-			d.task.Kind, d.task.Output, strings.Join(names, ", "))
+	if len(names) >= maxLosses || len(names) >= minLosses && (d.task.Suspect || d.deserted >= desertedTicks) {
+		return fmt.Errorf("a task (%s) was given up, as %w: %s; see their logs, and whether they ran out of memory",
+			d.task.Kind, ErrKillsWorkers, strings.Join(names, ", "))
 	}
 	return nil
 }

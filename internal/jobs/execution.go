@@ -66,7 +66,7 @@ func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 }
 
 func (e *execution) work(ctx context.Context) error {
-	if meta, err := e.message.Metadata(); err == nil && meta.NumDelivered >= suspectDeliveries {
+	if meta, err := e.message.Metadata(); e.ticket.Suspect || err == nil && meta.NumDelivered >= suspectDeliveries {
 		e.company.Lock()
 		defer e.company.Unlock()
 	} else {

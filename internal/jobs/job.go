@@ -27,6 +27,7 @@ type Job struct {
 	// Guarded by the family's mutex.
 	record   Record
 	speed    speedometer
+	tasks    taskCount
 	children []*Job
 }
 
@@ -40,13 +41,19 @@ type family struct {
 
 	mu   sync.Mutex
 	pins []string // not yet stored
+	// unsavedFailures has the pages of failures that changed since they were
+	// stored, by number. lastFailures is the page that is being filled.
+	unsavedFailures map[int][]Failure
+	lastFailures    []Failure
+	// gone has the workers that went away, by name.
+	gone map[string]Departure
 }
 
 // Start records a new job, and keeps its heartbeat until Finish. With a nil
 // store the job has a status, and no record.
 func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
 	request.Args = redactArgs(request.Args)
-	j := &Job{family: &family{store: s}, record: newRecord(request)}
+	j := &Job{family: &family{store: s, unsavedFailures: map[int][]Failure{}}, record: newRecord(request)}
 	j.top, j.record.Format, j.record.Run = j, recordFormat, 1
 	j.run = j.record.run()
 	if s == nil {
@@ -121,6 +128,9 @@ func (j *Job) Record() Record {
 func (j *Job) snapshot() Record {
 	r := j.record
 	r.Status = r.Status.snapshot()
+	for i, w := range r.Status.Workers {
+		r.Status.Workers[i].Gone = j.gone[w.Name]
+	}
 	for _, child := range j.children {
 		r.Children = append(r.Children, child.snapshot())
 	}
@@ -141,7 +151,7 @@ func (j *Job) write(ctx context.Context, put func(context.Context, string, []byt
 	if err != nil {
 		return err
 	}
-	return put(ctx, j.run.recordKey(), data)
+	return errors.Join(j.saveFailures(ctx), put(ctx, j.run.recordKey(), data))
 }
 
 func (j *Job) startBeating() {
@@ -178,6 +188,7 @@ func (j *Job) beat(ctx context.Context) {
 
 // Finish ends the job with the error of its work, and returns the error to
 // report: the same one, or why the job was stopped. Later calls do nothing.
+// A job in which every document failed is recorded as failed, even with no error.
 func (j *Job) Finish(err error) error {
 	state, err := j.outcome(err)
 	j.mu.Lock()
@@ -186,6 +197,8 @@ func (j *Job) Finish(err error) error {
 		j.record.State, j.record.Finished, j.record.Status.Waiting = state, time.Now().UTC(), ""
 		if state == Failed {
 			j.record.Error = redactText(err.Error())
+		} else if s := j.record.Status; state == Done && s.Unit == "documents" && s.Failed > 0 && s.Failed >= s.Done {
+			j.record.State, j.record.Error = Failed, "every document failed"
 		}
 	}
 	j.mu.Unlock()

@@ -52,32 +52,39 @@ func (c *Conn) publish(subject string, message any) {
 	}
 }
 
-// roster is the workers that a coordinator has heard from lately.
-type roster map[string]*presence
+// roster is what a coordinator knows of the workers.
+type roster struct {
+	// present has the workers that it has heard from lately, and gone the others.
+	present map[string]*presence
+	gone    map[string]Departure
+}
 
 // hear takes in an announcement, and reports whether it is news.
 func (r roster) hear(p presence) bool {
-	_, known := r[p.Name]
+	_, known := r.present[p.Name]
 	if p.Leaving {
-		delete(r, p.Name)
+		delete(r.present, p.Name)
+		r.gone[p.Name] = Left
 		return known
 	}
-	r[p.Name] = &p
+	r.present[p.Name] = &p
+	delete(r.gone, p.Name)
 	return !known
 }
 
-// age forgets the workers that have been silent too long.
+// age counts a tick, and gives up on the workers that have been silent too long.
 func (r roster) age() {
-	for name, p := range r {
+	for name, p := range r.present {
 		if p.silent++; p.silent >= lostTicks {
-			delete(r, name)
+			delete(r.present, name)
+			r.gone[name] = Lost
 		}
 	}
 }
 
 // split returns, by name, the workers that fit, and a sentence for each of the rest.
 func (r roster) split(c *Conn) (fit []WorkerInfo, refused []string) {
-	for _, p := range r {
+	for _, p := range r.present {
 		if why := c.misfit(*p); why != "" {
 			refused = append(refused, fmt.Sprintf("refused worker %s: %s", p.Name, why))
 		} else {

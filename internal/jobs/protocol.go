@@ -17,7 +17,14 @@ type Task struct {
 	Output string
 	// Payload may be of any size. It is never written to the store.
 	Payload []byte
+	// Suspect marks a part of a task that ended with ErrKillsWorkers. It runs with
+	// no other task on its worker, so fewer deaths prove that it is the cause.
+	Suspect bool
 }
+
+// ErrKillsWorkers is the error of a task that no worker survives, most often
+// because it needs more memory than they have.
+var ErrKillsWorkers = errors.New("each worker that took it died or froze")
 
 // Handler turns a task's payload into its result. It should return soon after
 // its context ends. Its error ends the task at once, unless it comes from the
@@ -28,11 +35,12 @@ type Handler func(ctx context.Context, payload []byte) ([]byte, error)
 // silent. The worker that gets it pulls the payload from the coordinator. So the
 // queue holds nothing large, and the tickets of a dead coordinator cost nothing.
 type ticket struct {
-	Task   string `json:"task"`
-	Job    string `json:"job"`
-	Kind   string `json:"kind"`
-	Output string `json:"output"`
-	Size   int    `json:"size"`
+	Task    string `json:"task"`
+	Job     string `json:"job"`
+	Kind    string `json:"kind"`
+	Output  string `json:"output"`
+	Size    int    `json:"size"`
+	Suspect bool   `json:"suspect,omitempty"`
 }
 
 // A report is a worker's request to the coordinator about one attempt at a task.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +28,7 @@ type Queue struct {
 	workers []WorkerInfo
 	threads int
 	refused []string
-	// shares has an entry for each running family that has had a task.
+	// shares has an entry for each running family that is tracked.
 	shares map[*family]*share
 	// making has a channel, closed at the end, for each output being made.
 	making map[string]chan struct{}
@@ -45,7 +46,7 @@ type share struct {
 
 // NewQueue starts to listen for workers.
 func NewQueue(c *Conn) (*Queue, error) {
-	q := &Queue{conn: c, roster: roster{}, shares: map[*family]*share{}, making: map[string]chan struct{}{}}
+	q := &Queue{conn: c, roster: roster{map[string]*presence{}, map[string]Departure{}}, shares: map[*family]*share{}, making: map[string]chan struct{}{}}
 	if _, err := c.nc.Subscribe(presenceSubject, q.hear); err != nil {
 		return nil, err
 	}
@@ -81,8 +82,12 @@ func (q *Queue) recount() {
 	for _, w := range q.workers {
 		q.threads += w.Threads
 	}
-	for _, s := range q.shares {
+	gone := maps.Clone(q.roster.gone)
+	for f, s := range q.shares {
 		q.admit(s)
+		f.mu.Lock()
+		f.gone = gone
+		f.mu.Unlock()
 	}
 }
 
@@ -98,6 +103,7 @@ func (q *Queue) Workers() []WorkerInfo {
 // need be. It outlasts workers that die or freeze, and a NATS that restarts or
 // loses its data. A handler's error comes back with its text unchanged, and
 // errors.Is finds store.ErrNotFound, store.ErrCorrupt and store.ErrFull in it.
+// If the workers that take the task keep dying, the error is ErrKillsWorkers.
 func (q *Queue) Do(ctx context.Context, job *Job, task Task) error {
 	if err := checkOutput(task.Output); err != nil {
 		return err
@@ -156,20 +162,31 @@ func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), err 
 	}
 }
 
-// enter waits for room in the job's share.
-func (q *Queue) enter(ctx context.Context, job *Job) error {
-	turn := make(chan struct{})
+// Track keeps a job's list of workers up to date until the job ends, by marking
+// those that go away. Do tracks its job by itself.
+func (q *Queue) Track(job *Job) {
 	q.mu.Lock()
-	s := q.shares[job.family]
-	if s == nil {
-		s = &share{longest: map[string]time.Duration{}}
-		q.shares[job.family] = s
+	defer q.mu.Unlock()
+	q.shareOf(job)
+}
+
+func (q *Queue) shareOf(job *Job) *share {
+	if q.shares[job.family] == nil {
+		q.shares[job.family] = &share{longest: map[string]time.Duration{}}
 		context.AfterFunc(job.top.ctx, func() {
 			q.mu.Lock()
 			defer q.mu.Unlock()
 			delete(q.shares, job.family)
 		})
 	}
+	return q.shares[job.family]
+}
+
+// enter waits for room in the job's share.
+func (q *Queue) enter(ctx context.Context, job *Job) error {
+	turn := make(chan struct{})
+	q.mu.Lock()
+	s := q.shareOf(job)
 	s.waiting = append(s.waiting, turn)
 	q.admit(s)
 	q.mu.Unlock()

@@ -142,6 +142,23 @@ func TestADeadWorkersTaskMoves(t *testing.T) {
 	c.wantOutput("x", "x")
 }
 
+func TestWorkersThatGoAwayAreMarked(t *testing.T) {
+	t.Parallel()
+	c, g := newCluster(t), newGate()
+	job := c.job()
+	result := c.do(job, "x")
+	_, drain := c.worker("stopped", g.handle)
+	<-g.started
+	drain()
+	killed, _ := c.worker("killed", g.handle)
+	<-g.started
+	killed.Conn.nc.Close()
+	c.worker("alive", echo)
+	check(t, <-result)
+	want := []WorkerStatus{{Name: "stopped", Gone: Left}, {Name: "killed", Gone: Lost}, {Name: "alive", Tasks: 1}}
+	testenv.Eventually(t, "they are marked", func() bool { return slices.Equal(job.Record().Status.Workers, want) })
+}
+
 func TestASlowWorkersTaskIsAlsoRunByAnIdleOne(t *testing.T) {
 	t.Parallel()
 	c, g := newCluster(t), newGate()
@@ -156,11 +173,14 @@ func TestASlowWorkersTaskIsAlsoRunByAnIdleOne(t *testing.T) {
 }
 
 func TestATaskThatKillsEveryWorker(t *testing.T) {
-	for _, workers := range []int{2, maxLosses + 2} {
-		t.Run(fmt.Sprint(workers), func(t *testing.T) {
+	for name, test := range map[string]struct {
+		workers, deaths int
+		suspect         bool
+	}{"few workers": {2, 2, false}, "many": {6, maxLosses, false}, "a suspect": {6, minLosses, true}} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newCluster(t)
-			for i := range workers {
+			for i := range test.workers {
 				conn := c.connect(c.store, "v1")
 				serve(t, &Worker{Conn: conn, Name: fmt.Sprint("victim", i), Threads: 1, Handlers: map[string]Handler{
 					"test": func(ctx context.Context, _ []byte) ([]byte, error) {
@@ -170,7 +190,13 @@ func TestATaskThatKillsEveryWorker(t *testing.T) {
 					},
 				}})
 			}
-			wantMessage(t, <-c.do(c.job(), "poison"), "died or froze", "victim", task("poison").Output)
+			poison := task("poison")
+			poison.Suspect = test.suspect
+			err := c.queue.Do(t.Context(), c.job(), poison)
+			wantError(t, err, ErrKillsWorkers)
+			if n := strings.Count(err.Error(), "victim"); n != test.deaths {
+				t.Errorf("%d workers are named: %v", n, err)
+			}
 		})
 	}
 }

@@ -69,13 +69,16 @@ type Record struct {
 	// record of its own, so a frozen coordinator cannot overwrite its successor's.
 	Run int `json:"run,omitempty"`
 	Request
-	State     State     `json:"state"`
-	Error     string    `json:"error,omitempty"`
-	Started   time.Time `json:"started"`
-	Heartbeat time.Time `json:"heartbeat,omitzero"`
-	Finished  time.Time `json:"finished,omitzero"`
-	Status    Status    `json:"status"`
-	Children  []Record  `json:"children,omitempty"`
+	State State `json:"state"`
+	// Cancelling is set by List and Find on a running job that has been cancelled
+	// and has not noticed yet. It is never stored.
+	Cancelling bool      `json:"cancelling,omitempty"`
+	Error      string    `json:"error,omitempty"`
+	Started    time.Time `json:"started"`
+	Heartbeat  time.Time `json:"heartbeat,omitzero"`
+	Finished   time.Time `json:"finished,omitzero"`
+	Status     Status    `json:"status"`
+	Children   []Record  `json:"children,omitempty"`
 }
 
 // All yields a job and then its descendants, each with its depth.
@@ -151,11 +154,13 @@ func (r run) read(ctx context.Context, s store.Store) (Record, error) {
 	case record.State == Running && time.Since(record.Heartbeat) > staleAfter:
 		record.abandon(Interrupted, record.Heartbeat)
 	}
-	if record.State != Interrupted {
+	if record.State != Interrupted && record.State != Running {
 		return record, nil
 	}
 	v, err := r.verdict(ctx, s)
-	if v == verdictCancelled {
+	if record.State == Running {
+		record.Cancelling = v == verdictCancelled
+	} else if v == verdictCancelled {
 		record.abandon(Cancelled, record.Finished)
 	}
 	return record, err

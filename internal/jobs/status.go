@@ -4,16 +4,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 )
 
 // A record is rewritten every second, so its lists are capped.
 const (
-	MaxFailures = 200
-	maxNotes    = 200
-	maxPoints   = 400
-	maxCause    = 1000
+	maxNotes  = 200
+	maxPoints = 400
 )
 
 // Status is the one value that stages update, and that bars, log lines,
@@ -36,7 +33,8 @@ type Status struct {
 	Holdout *Scores `json:"holdout,omitempty"`
 
 	Workers []WorkerStatus `json:"workers,omitempty"`
-	// Failed counts every failed document. Failures has the first MaxFailures.
+	// Failed counts every failed document. Failures has the first MaxFailures,
+	// and the function Failures finds them all.
 	Failed   int       `json:"failed,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
 }
@@ -61,13 +59,18 @@ type WorkerStatus struct {
 	Shards int `json:"shards,omitempty"`
 	// Tasks is how many tasks it has finished. Queue.Do counts them.
 	Tasks int `json:"tasks,omitempty"`
+	// Gone is set if the worker went away while the job ran.
+	Gone Departure `json:"gone,omitempty"`
 }
 
-// Failure is a document that could not be processed.
-type Failure struct {
-	Document string `json:"document"`
-	Cause    string `json:"cause"`
-}
+// Departure is how a worker went away.
+type Departure string
+
+// A worker has Left if it was told to stop, and is Lost if it died or froze.
+const (
+	Left Departure = "left"
+	Lost Departure = "lost"
+)
 
 // Worker returns the entry for a worker, which it adds if need be.
 func (s *Status) Worker(name string) *WorkerStatus {
@@ -88,7 +91,6 @@ func (s Status) Remaining() time.Duration {
 
 func (s *Status) trim() {
 	s.Notes = s.Notes[:min(len(s.Notes), maxNotes)]
-	s.Failures = s.Failures[:min(len(s.Failures), MaxFailures)]
 	if len(s.Curve) <= maxPoints {
 		return
 	}
@@ -107,6 +109,9 @@ func (s *Status) trim() {
 func (s Status) snapshot() Status {
 	s.Notes, s.Workers, s.Failures = slices.Clone(s.Notes), slices.Clone(s.Workers), slices.Clone(s.Failures)
 	s.Curve = slices.DeleteFunc(slices.Clone(s.Curve), func(p Point) bool { return finite(p.Objective) != p.Objective })
+	if s.Done > s.Total {
+		s.Total = 0 // an estimate that proved too low
+	}
 	if h := s.Holdout; h != nil {
 		s.Holdout = &Scores{h.Iteration, finite(h.Accuracy), finite(h.F1)}
 	}
@@ -167,6 +172,30 @@ func (j *Job) Stage(name, unit string, total int) {
 // Advance counts n more units of the stage as done.
 func (j *Job) Advance(n int) { j.Update(func(s *Status) { s.Done += n }) }
 
+// taskCount adds up the stages of tasks that a job runs side by side.
+type taskCount struct{ stages, done, total int }
+
+// Tasks begins a stage of n tasks. Unlike Stage, it may overlap with others on
+// the same job, whose tasks are then counted together. Call done after each
+// task, and end after the stage.
+func (j *Job) Tasks(name string, n int) (done, end func()) {
+	add := func(stages, done, total int) {
+		j.Update(func(s *Status) {
+			c := &j.tasks
+			if c.stages == 0 {
+				*c = taskCount{}
+			}
+			if stages > 0 || s.Unit != "tasks" {
+				s.Stage = name
+			}
+			*c = taskCount{c.stages + stages, c.done + done, c.total + total}
+			s.Unit, s.Done, s.Total = "tasks", c.done, c.total
+		})
+	}
+	add(1, 0, n)
+	return func() { add(0, 1, 0) }, func() { j.Update(func(*Status) { j.tasks.stages-- }) }
+}
+
 // Note tells the user one sentence, once.
 func (j *Job) Note(format string, args ...any) {
 	note := fmt.Sprintf(format, args...)
@@ -181,16 +210,5 @@ func (j *Job) Note(format string, args ...any) {
 func (j *Job) Iterated(iteration int, objective float64) {
 	j.Update(func(s *Status) {
 		s.Iteration, s.Curve = iteration, append(s.Curve, Point{iteration, objective})
-	})
-}
-
-// DocumentFailed counts a failed document, and lists it if there is room.
-func (j *Job) DocumentFailed(document, cause string) {
-	if len(cause) > maxCause {
-		cause = strings.ToValidUTF8(cause[:maxCause], "") + "…"
-	}
-	j.Update(func(s *Status) {
-		s.Failed++
-		s.Failures = append(s.Failures, Failure{document, cause})
 	})
 }

@@ -34,6 +34,9 @@ type attempt struct {
 // rebuilding runs a job's stages, and runs them again if an object was damaged
 // or vanished meanwhile. All that is still there is skipped.
 func (e *Env) rebuilding(job *jobs.Job, prefix string, repeatable bool, stages func(*attempt) error) error {
+	if e.Queue != nil {
+		e.Queue.Track(job)
+	}
 	for n := 1; ; n++ {
 		err := stages(&attempt{Env: e, prefix: prefix, wary: n > 1, done: map[string]func() (any, error){}})
 		if !lost(err) || !repeatable || n == maxAttempts || job.Context().Err() != nil {
@@ -97,7 +100,8 @@ func (a *attempt) has(ctx context.Context, t task) (bool, error) {
 // stage runs tasks as one stage of a job, and returns their outputs' keys and
 // how many were there already.
 func (a *attempt) stage(ctx context.Context, job *jobs.Job, name string, tasks []task) (outputs []string, reused int, err error) {
-	job.Stage(name, "tasks", len(tasks))
+	done, end := job.Tasks(name, len(tasks))
+	defer end()
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(tasksAtOnce)
 	var mu sync.Mutex
@@ -108,7 +112,7 @@ func (a *attempt) stage(ctx context.Context, job *jobs.Job, name string, tasks [
 			if err != nil {
 				return err
 			}
-			job.Advance(1)
+			done()
 			mu.Lock()
 			defer mu.Unlock()
 			if old {

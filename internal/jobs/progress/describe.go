@@ -15,13 +15,18 @@ func Title(r jobs.Record) string { return doc.Printable(strings.TrimSpace(r.Kind
 // Describe says in one line where a job stands, or how far it came.
 func Describe(r jobs.Record) string {
 	s, running := r.Status, r.State == jobs.Running
+	s.Waiting = r.WaitingFor()
 	var parts []string
 	add := func(when bool, format string, args ...any) {
 		if when {
 			parts = append(parts, strings.TrimSpace(fmt.Sprintf(format, args...)))
 		}
 	}
+	if s.Done > s.Total {
+		s.Total = 0 // the first release counted overlapping stages into one total
+	}
 	add(s.Waiting != "", "%s", s.Waiting)
+	add(r.Condition() == jobs.Reused, "reused from an earlier job")
 	if s.Iteration > 0 || len(s.Curve) > 0 {
 		add(true, "iteration %d", s.Iteration)
 		if len(s.Curve) > 0 {
@@ -61,6 +66,11 @@ func ending(r jobs.Record) string {
 		text += " (" + last + ")"
 	}
 	return text
+}
+
+// ResumeCommand is the command that goes on with a top job, from any folder.
+func ResumeCommand(top jobs.Record, store string) string {
+	return CommandLine([]string{"jobs", "resume", top.ID, "--store", store})
 }
 
 // CommandLine quotes arguments as a POSIX shell needs.

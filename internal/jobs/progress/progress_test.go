@@ -23,6 +23,7 @@ func TestDescribe(t *testing.T) {
 		"tag 100/700 documents, 2 failed, 20/s, 30s left": {Stage: "tag", Done: 100, Total: 700, Unit: "documents", Rate: 20, Failed: 2},
 		"tag 3 documents, 0.50/s":                         {Stage: "tag", Done: 3, Unit: "documents", Rate: 0.5},
 		"waiting for a worker, tag 1/9":                   {Stage: "tag", Done: 1, Total: 9, Rate: 1, Waiting: "waiting for a worker"},
+		"tag 1968 tasks":                                  {Stage: "tag", Done: 1968, Total: 1146, Unit: "tasks"},
 		"iteration 7, objective 12.50, holdout accuracy 0.9000, F1 0.5000": {
 			Stage: "fit", Iteration: 7, Curve: []jobs.Point{{Iteration: 7, Objective: 12.5}}, Holdout: &jobs.Scores{Accuracy: 0.9, F1: 0.5},
 		},
@@ -30,6 +31,12 @@ func TestDescribe(t *testing.T) {
 		if got := Describe(running(s)); got != want {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
+	}
+}
+
+func TestAReusedFitSaysSo(t *testing.T) {
+	if got := Describe(jobs.Record{State: jobs.Done, Status: jobs.Status{Stage: "reused"}}); got != "reused from an earlier job" {
+		t.Errorf("got %q", got)
 	}
 }
 
