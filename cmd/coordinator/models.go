@@ -14,6 +14,7 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/model"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
@@ -163,7 +164,7 @@ func readBundle(name string, stdin io.Reader) (bundle []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := pipeline.OpenModel(bundle); err != nil {
+	if _, err := model.Open(bundle); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return bundle, nil

@@ -23,7 +23,7 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	conn, err := jobs.Connect(ctx, s.nats, objects, log)
+	conn, err := jobs.Connect(ctx, s.nats, objects, pipeline.StagesVersion(), log)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,11 @@
 package clustertest
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -101,7 +104,7 @@ func TestUnfitWorkersGetNoTaskAndAreNamed(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	older := filepath.Join(filepath.Dir(built.worker), "older-worker")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w -X keymill/internal/support/version.release=v0.0.1", "-o", older, "keymill/cmd/worker")
+	build := exec.Command("go", "build", "-buildvcs=false", "-overlay", otherProtocol(t), "-o", older, "keymill/cmd/worker")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -110,7 +113,7 @@ func TestUnfitWorkersGetNoTaskAndAreNamed(t *testing.T) {
 			t.Errorf("an unfit worker wrote %s", w.path)
 		}
 	})
-	unfit := map[string]*member{"it is version v0.0.1": c.start(true, older), "it uses the store s3://other": c.worker("--store", "s3://other")}
+	unfit := map[string]*member{"it is version ": c.start(true, older), "it uses the store s3://other": c.worker("--store", "s3://other")}
 	train := c.coordinator(training(t)...)
 	says(t, train.Process, "waiting for a worker")
 	for why, worker := range unfit {
@@ -136,4 +139,21 @@ func TestAnUnreachableServerIsNamed(t *testing.T) {
 			}
 		}
 	}
+}
+
+// otherProtocol writes a build overlay that changes the protocol's version.
+func otherProtocol(t *testing.T) string {
+	original := filepath.Join(testenv.Root(t), "internal", "pipeline", "versions.go")
+	source, err := os.ReadFile(original)
+	if err != nil {
+		t.Fatal(err)
+	}
+	changed, overlay := filepath.Join(t.TempDir(), "versions.go"), filepath.Join(t.TempDir(), "overlay.json")
+	err = errors.Join(
+		os.WriteFile(changed, bytes.Replace(source, []byte("protocolVersion = "), []byte("protocolVersion = -"), 1), 0o666),
+		os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, changed), 0o666))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return overlay
 }

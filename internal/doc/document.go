@@ -2,6 +2,8 @@
 // document with its annotation layers, and the record extracted from it.
 package doc
 
+import "fmt"
+
 // Span is a half-open range of bytes in a Document's Text. Only a Record
 // counts code points.
 type Span struct {
@@ -94,4 +96,15 @@ type Key struct {
 	Variants []string
 	// Stemmed is set when the variants are Porter stems already.
 	Stemmed bool
+}
+
+// MaxTextBytes is the most text that a document may hold, in any format.
+const MaxTextBytes = 32 << 20
+
+// CheckTextSize refuses a text of more than MaxTextBytes.
+func CheckTextSize(bytes int) error {
+	if bytes > MaxTextBytes {
+		return fmt.Errorf("the text is longer than the limit of %d MiB", MaxTextBytes>>20)
+	}
+	return nil
 }

@@ -14,9 +14,6 @@ import (
 	"keymill/internal/format/pdf"
 )
 
-// MaxTextBytes is the most text that a document may hold, in any format.
-const MaxTextBytes = 32 << 20
-
 // Options say how to read an item.
 type Options struct {
 	// Encoding is that of files which do not state their own. Empty means UTF-8.
@@ -54,7 +51,7 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 	if d, err = p.read(ctx, item, o); err != nil {
 		return nil, err
 	}
-	if err := checkSize(len(d.Text)); err != nil {
+	if err := doc.CheckTextSize(len(d.Text)); err != nil {
 		return nil, err
 	}
 	d.ID, d.Source = item.ID, item.Source
@@ -86,11 +83,4 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 		return readCoNLLU(item, o.Encoding)
 	}
 	return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
-}
-
-func checkSize(bytes int) error {
-	if bytes > MaxTextBytes {
-		return fmt.Errorf("the text is longer than the limit of %d MiB", MaxTextBytes>>20)
-	}
-	return nil
 }

@@ -85,7 +85,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	for want, item := range map[string]doc.Item{
 		"permission denied": {Problem: "permission denied"},
 		"not valid UTF-8":   {Name: "a.txt", Data: []byte("caf\xe9")},
-		"limit of 32 MiB":   {Name: "a.txt", Data: make([]byte, MaxTextBytes+1)},
+		"limit of 32 MiB":   {Name: "a.txt", Data: make([]byte, doc.MaxTextBytes+1)},
 		"Rich Text Format":  {Name: "a.txt", Data: []byte(`{\rtf1\ansi Graphene}`)},
 		"not a kind":        {Name: "a.docx"},
 	} {

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"slices"
 	"sort"
-	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/conllu"
-	"keymill/internal/format/markup"
 	"keymill/internal/format/structure"
 	"keymill/internal/format/textfile"
 )
@@ -18,7 +16,7 @@ import (
 // includes carriage returns, and the byte order mark of a UTF-8 file.
 func readText(item doc.Item, encoding string) (*doc.Document, error) {
 	data := item.Data
-	if err := checkSize(len(data)); err != nil {
+	if err := doc.CheckTextSize(len(data)); err != nil {
 		return nil, err
 	}
 	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
@@ -39,36 +37,12 @@ func readText(item doc.Item, encoding string) (*doc.Document, error) {
 	return d, nil
 }
 
-// noAbstract is what Scopus exports for a paper that has none.
-const noAbstract = "[No abstract available]"
-
-// readRow joins a row's title, abstract and text with blank lines.
 func readRow(row *doc.Row) (*doc.Document, error) {
-	if err := checkSize(len(row.Title) + len(row.Abstract) + len(row.Text)); err != nil {
+	d, err := structure.FromParts(row.Title, row.Abstract, row.Text, row.Keywords)
+	if err != nil {
 		return nil, err
 	}
-	d := &doc.Document{Title: strings.Join(strings.Fields(markup.WithoutTags(row.Title)), " "), Keywords: slices.Clone(row.Keywords), Derived: true}
 	d.DOI, d.PMCID = row.DOI, row.PMCID
-	add := func(part string) doc.Span {
-		if d.Text != "" {
-			d.Text += "\n\n"
-		}
-		d.Text += part
-		return doc.Span{Start: len(d.Text) - len(part), End: len(d.Text)}
-	}
-	if d.Title != "" {
-		d.Sections = append(d.Sections, doc.Section{Span: add(d.Title), Kind: doc.Title})
-	}
-	if abstract := strings.TrimSpace(markup.WithoutTags(row.Abstract)); abstract != "" && abstract != noAbstract {
-		d.Sections = append(d.Sections, doc.Section{Span: add(abstract), Kind: doc.Abstract})
-	}
-	if row.Text != "" {
-		add(row.Text)
-	}
-	if err := textfile.Check(d.Text); err != nil {
-		return nil, err
-	}
-	structure.Analyze(d)
 	return d, nil
 }
 

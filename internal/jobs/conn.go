@@ -15,7 +15,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"keymill/internal/store"
-	"keymill/internal/support/version"
 )
 
 const streamName = "KEYMILL"
@@ -62,11 +61,12 @@ func (p pool) name() string {
 
 // Connect reaches the NATS servers in a comma-separated list, with the
 // credentials in the KEYMILL_NATS_* variables. Once connected, it reconnects for
-// ever. With no servers it embeds a private one, which opens no port.
-func Connect(ctx context.Context, servers string, s store.Store, log *slog.Logger) (*Conn, error) {
+// ever. With no servers it embeds a private one, which opens no port. Only
+// processes with the same version and store work together.
+func Connect(ctx context.Context, servers string, s store.Store, version string, log *slog.Logger) (*Conn, error) {
 	c := &Conn{
 		store: s, log: log, address: RedactURL(servers), shutdown: func() {},
-		pool: pool{Version: version.Token()}, timing: timing{time.Second, 5 * time.Second},
+		pool: pool{Version: version}, timing: timing{time.Second, 5 * time.Second},
 	}
 	if err := c.open(ctx, servers); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 )
 
 func (c *cluster) try(servers string) error {
-	conn, err := Connect(c.t.Context(), servers, c.store, nil)
+	conn, err := Connect(c.t.Context(), servers, c.store, "1", nil)
 	if err == nil {
 		conn.Close()
 	}

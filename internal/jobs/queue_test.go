@@ -31,7 +31,7 @@ func TestEmbeddedTasksRunOnceAndLeaveOnlyTheirOutputs(t *testing.T) {
 	c := &cluster{t: t, store: newStore(t)}
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	conn, err := Connect(t.Context(), "", c.store, nil)
+	conn, err := Connect(t.Context(), "", c.store, "1", nil)
 	check(t, err)
 	t.Cleanup(conn.Close)
 	c.queue, err = NewQueue(conn)

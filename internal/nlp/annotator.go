@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"sync"
 
 	"keymill/internal/doc"
@@ -14,7 +15,7 @@ import (
 	"keymill/internal/nlp/sequence"
 )
 
-// rulesVersion is part of every digest. Raise it when a change to the code
+// rulesVersion is part of Digest. Raise it when a change to the code
 // changes the annotation, so that stored annotation is made again.
 const rulesVersion = 3
 
@@ -110,11 +111,37 @@ func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
 	return nil
 }
 
-// Digest identifies the rules and models that produce the given layers.
-func (a *Annotator) Digest(layers doc.Layers) string {
+// RulesVersion identifies the tokenizer's rules and the decoders.
+func (*Annotator) RulesVersion() string { return strconv.Itoa(rulesVersion) }
+
+// Digest identifies the rules and weights that produce the given layers.
+func (a *Annotator) Digest(layers doc.Layers) string { return a.digest(rulesVersion, layers) }
+
+// WeightsDigest identifies the weights alone. A model stores it, since a fix to
+// the rules applies to all models.
+func (a *Annotator) WeightsDigest(layers doc.Layers) string { return a.digest(0, layers) }
+
+// HasWeights reports whether a model's stored digest is that of this
+// annotator's weights, for at least the layers that the model needs.
+func (a *Annotator) HasWeights(digest string, needed doc.Layers) bool {
+	for layers := needed; layers <= doc.AllLayers; layers = (layers + 1) | needed {
+		for rules := range lastStoredRules + 1 {
+			if a.digest(rules, layers) == digest {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// lastStoredRules is the highest rulesVersion in a stored model's digest. The
+// first release stored Digest in place of WeightsDigest.
+const lastStoredRules = 3
+
+func (a *Annotator) digest(rules int, layers doc.Layers) string {
 	layers = withDependencies(layers)
 	hash := sha256.New()
-	fmt.Fprintln(hash, rulesVersion)
+	fmt.Fprintln(hash, rules)
 	for _, s := range a.steps {
 		if layers.Has(s.layer) {
 			fmt.Fprintf(hash, "%x\n", s.digest())

@@ -44,7 +44,7 @@ type shardReport struct {
 func (a *attempt) annotateTask(t annotateTask, items []doc.Item) (task, error) {
 	encoded := shard.Encode(items)
 	t.Annotator = builtin.Annotator().Digest(t.Layers)
-	report := key(a.prefix, "report", t, encoded)
+	report := key(a.prefix, "report", readVersion, t, encoded)
 	t.Documents = key(a.prefix, "annotated", report)
 	line, err := json.Marshal(t)
 	return task{annotateKind, report, []string{t.Documents}, append(append(line, '\n'), encoded...)}, err

@@ -127,11 +127,16 @@ func (h *Host) runStep(ctx context.Context, t stepTask) ([]byte, error) {
 	return output, err
 }
 
-func findStep(name string, version int) (recipe.Step, error) {
+func allSteps() []recipe.Step {
 	steps := []recipe.Step{trainingPartStep(), predictFoldStep()}
 	for _, r := range catalog.All() {
 		steps = append(steps, r.Steps...)
 	}
+	return steps
+}
+
+func findStep(name string, version int) (recipe.Step, error) {
+	steps := allSteps()
 	i := slices.IndexFunc(steps, func(s recipe.Step) bool { return s.Name == name && s.Version == version })
 	if i < 0 {
 		return recipe.Step{}, fmt.Errorf("this worker has no version %d of the step %q: run the same build everywhere", version, name)

@@ -19,7 +19,6 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/store"
-	"keymill/internal/support/version"
 )
 
 // Env is what a coordinator works with.
@@ -44,7 +43,7 @@ type Env struct {
 // Connect reaches the workers at a NATS server or, with no server, starts one
 // in this process.
 func Connect(ctx context.Context, s store.Store, servers string, threads int, log *slog.Logger) (*Env, error) {
-	conn, err := jobs.Connect(ctx, servers, s, log)
+	conn, err := jobs.Connect(ctx, servers, s, StagesVersion(), log)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +81,6 @@ func (e *Env) embedWorker(ctx context.Context, log *slog.Logger) {
 func (e *Env) Close() {
 	e.stop()
 	e.Conn.Close()
-}
-
-// key names the output of a stage, given all else that determines it.
-func key(prefix, stage string, parts ...any) string {
-	return store.Key(prefix+"/"+stage, append([]any{version.Token()}, parts...)...)
 }
 
 // lost reports whether err is about an object that running the stages again

@@ -11,6 +11,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/model"
 	"keymill/internal/shard"
 	"keymill/internal/source"
 	"keymill/internal/store"
@@ -29,7 +30,7 @@ type ExtractOptions struct {
 // ExtractRequest says what to extract, with what, and where to.
 type ExtractRequest struct {
 	File    ModelFile
-	Model   *Model
+	Model   *model.Model
 	Options ExtractOptions
 	// Output's Ranked, Model and Settings are filled in from the above.
 	Output output.Options

@@ -11,6 +11,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/output"
+	"keymill/internal/recipe/model"
 	"keymill/internal/shard"
 	"keymill/internal/store"
 )
@@ -43,7 +44,7 @@ type extractedShard struct {
 // the results in the order of the input.
 func (x *Extraction) RunOnWorkers(env *Env, job *jobs.Job) error {
 	j := &extractJob{Extraction: x, env: env, job: job}
-	j.prefix = key("cache", "extract", x.Output.Settings, x.Output.Inputs)
+	j.prefix = key("cache", "extract", ExtractionVersion(), x.Output.Settings, x.Output.Inputs)
 	j.modelKey = j.prefix + "/model-" + x.File.Digest()
 	job.Stage("extract", "documents", 0)
 	g, ctx := errgroup.WithContext(job.Context())
@@ -117,7 +118,7 @@ func (j *extractJob) run(ctx context.Context, items []doc.Item, s *extractedShar
 // saveModel puts the model where the workers find it.
 func (j *extractJob) saveModel(ctx context.Context) error {
 	if host := j.env.host; host != nil { // spare the embedded worker a second copy
-		_, _ = host.models.get(j.modelKey, func() (*Model, error) { return j.Model, nil })
+		_, _ = host.models.Get(j.modelKey, func() (*model.Model, error) { return j.Model, nil })
 	}
 	j.savingModel.Lock()
 	defer j.savingModel.Unlock()

@@ -12,6 +12,7 @@ import (
 	"keymill/internal/format"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/model"
 	"keymill/internal/shard"
 	"keymill/internal/store"
 )
@@ -36,19 +37,19 @@ func (h *Host) extract(ctx context.Context, payload []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := h.models.get(t.Model, func() (*Model, error) {
+	m, err := h.models.Get(t.Model, func() (*model.Model, error) {
 		bundle, err := store.Load(ctx, h.Store, t.Model)
 		if err != nil {
 			return nil, err
 		}
-		return OpenModel(bundle)
+		return model.Open(bundle)
 	})
 	if err != nil {
 		return nil, err
 	}
 	results := make([]output.Result, len(items))
 	for i, item := range items {
-		if results[i], err = h.extractItem(ctx, model, item, t.Options); err != nil {
+		if results[i], err = h.extractItem(ctx, m, item, t.Options); err != nil {
 			return nil, err
 		}
 	}
@@ -56,7 +57,7 @@ func (h *Host) extract(ctx context.Context, payload []byte) ([]byte, error) {
 }
 
 // extractItem returns an error only for what is no fault of the document.
-func (h *Host) extractItem(ctx context.Context, m *Model, item doc.Item, o ExtractOptions) (output.Result, error) {
+func (h *Host) extractItem(ctx context.Context, m *model.Model, item doc.Item, o ExtractOptions) (output.Result, error) {
 	digest := output.Fingerprint(item)
 	item, err := h.Fetcher.Fetch(ctx, item)
 	if err != nil {
@@ -75,7 +76,7 @@ func (h *Host) extractItem(ctx context.Context, m *Model, item doc.Item, o Extra
 	return result, nil
 }
 
-func (h *Host) record(ctx context.Context, m *Model, item doc.Item, o ExtractOptions) (output.Result, error) {
+func (h *Host) record(ctx context.Context, m *model.Model, item doc.Item, o ExtractOptions) (output.Result, error) {
 	gold := o.Given != recipe.GivenNothing
 	d, err := h.Parser.Parse(ctx, item, format.Options{Encoding: o.Encoding, Gold: gold})
 	if err != nil {
@@ -84,7 +85,7 @@ func (h *Host) record(ctx context.Context, m *Model, item doc.Item, o ExtractOpt
 	if gold && !d.Annotated {
 		return output.Result{}, errors.New("--given needs a .ann file beside the text, and there is none")
 	}
-	record, err := m.Extract(d, o.Options)
+	record, err := m.Extract(ctx, d, o.Options)
 	if o.WithText {
 		record.Text = d.Text
 	}

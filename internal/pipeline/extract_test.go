@@ -17,6 +17,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/model"
 	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/testenv"
@@ -86,7 +87,7 @@ func (b *extractBench) run(last func(*jobs.Job) error) (string, ExtractSummary, 
 	}
 	var out bytes.Buffer
 	x, err := OpenExtraction(b.Context(), ExtractRequest{
-		Model:  &Model{Ranked: true, extractor: &b.extractor},
+		Model:  &model.Model{Ranked: true, Extractor: &b.extractor},
 		Output: output.Options{Destination: output.Destination{Format: output.CSV}, Stdout: &out},
 		List:   func(context.Context, source.Options) iter.Seq2[doc.Item, error] { return items },
 	})
@@ -173,7 +174,7 @@ func TestAHangingDocumentFailsAlone(t *testing.T) {
 		defer host.Close()
 		defer close(extractor.release)
 		started := time.Now()
-		result, err := host.extractItem(t.Context(), &Model{extractor: extractor}, doc.Item{ID: "a", Name: "a.txt", Data: []byte("hang")}, ExtractOptions{})
+		result, err := host.extractItem(t.Context(), &model.Model{Extractor: extractor}, doc.Item{ID: "a", Name: "a.txt", Data: []byte("hang")}, ExtractOptions{})
 		if err != nil || result.Failure == nil || !strings.Contains(result.Failure.Cause, "limit of 10 minutes") || time.Since(started) != 10*time.Minute {
 			t.Errorf("got %+v, %v", result, err)
 		}

@@ -14,6 +14,7 @@ import (
 	"keymill/internal/format/keys"
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/model"
 )
 
 // rankedTop is the length of the lists that the ranked task scores.
@@ -164,12 +165,12 @@ func trainingPartStep() recipe.Step {
 }
 
 func predictFoldStep() recipe.Step {
-	return recipe.Step{Name: "fold-predictions", Version: 1, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
+	return recipe.Step{Name: "fold-predictions", Version: extractVersion, Run: func(ctx context.Context, in recipe.Input) ([]byte, error) {
 		f, docs, err := foldInput(in)
 		if err != nil {
 			return nil, err
 		}
-		model, err := OpenModel(in.Shared[0])
+		m, err := model.Open(in.Shared[0])
 		if err != nil {
 			return nil, err
 		}
@@ -180,7 +181,7 @@ func predictFoldStep() recipe.Step {
 			}
 			p := prediction{Gold: eval.GoldRecord(d), Keys: d.Keys}
 			d.Mentions, d.Relations, d.Keys = nil, nil, nil
-			if p.Record, err = model.Extract(d, recipe.Options{Top: rankedTop}); err != nil {
+			if p.Record, err = m.Extract(ctx, d, recipe.Options{Top: rankedTop}); err != nil {
 				return nil, fmt.Errorf("%s: %w", d.Source, err)
 			}
 			predictions = append(predictions, p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,9 +15,14 @@ import (
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/nlp"
 	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/model"
 	"keymill/internal/source"
 	"keymill/internal/store"
+	"keymill/internal/support/cache"
 )
+
+// A worker keeps so many decoded indexes and models, for so long after a task last used them.
+const keptObjects, keepFor = 8, 20 * time.Second
 
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
 // from the store.
@@ -30,8 +36,8 @@ type Host struct {
 	// shardMemory is what compiled shards may fill before they go to local disk.
 	shardMemory *loss.Budget
 
-	indexes recent[*index.Index]
-	models  recent[*Model]
+	indexes *cache.Cache[*index.Index]
+	models  *cache.Cache[*model.Model]
 }
 
 // NewHost returns a host, which the caller must close.
@@ -39,6 +45,7 @@ func NewHost(s store.Store, threads int) *Host {
 	return &Host{
 		Store: s, Threads: threads, shardMemory: loss.NewBudget(telemetry.UsableMemory() / 2),
 		Parser: format.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
+		indexes: cache.New[*index.Index](keptObjects, keepFor), models: cache.New[*model.Model](keptObjects, keepFor),
 	}
 }
 

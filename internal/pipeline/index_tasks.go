@@ -92,7 +92,7 @@ type compileTask struct {
 }
 
 func (h *Host) compile(ctx context.Context, t compileTask) ([]byte, error) {
-	x, err := h.indexes.get(t.Index, func() (*index.Index, error) {
+	x, err := h.indexes.Get(t.Index, func() (*index.Index, error) {
 		data, err := store.Load(ctx, h.Store, t.Index)
 		if err != nil {
 			return nil, err

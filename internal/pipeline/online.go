@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/fit"
 	"keymill/internal/crf/online"
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/store"
@@ -34,7 +35,7 @@ func (a *attempt) fitOnline(ctx context.Context, r fitRequest, from *crf.Model, 
 			return nil, err
 		}
 	}
-	outputs, _, err := a.stage(ctx, w.job, "fit", []task{{kind: onlineKind, output: key(a.prefix, "online", t), payload: t}})
+	outputs, _, err := a.stage(ctx, w.job, "fit", []task{{kind: onlineKind, output: key(a.prefix, "online", fit.Version, t), payload: t}})
 	if err != nil {
 		return nil, err
 	}

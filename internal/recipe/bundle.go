@@ -18,7 +18,7 @@ import (
 type Bundle struct {
 	Recipe   string   `json:"recipe"`
 	Settings Settings `json:"settings"`
-	// Annotator is the digest of the annotators that the training text went through.
+	// Annotator is the digest of the weights of the annotators that the training text went through.
 	Annotator string `json:"annotator"`
 	Documents int    `json:"documents"`
 	Tokens    int64  `json:"tokens"`

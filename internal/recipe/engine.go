@@ -3,6 +3,8 @@ package recipe
 import (
 	"context"
 	"iter"
+
+	"keymill/internal/doc"
 )
 
 // Ref names an immutable object that an Engine holds.
@@ -81,4 +83,18 @@ type Fit struct {
 	Eta           float64
 	Algorithm     string
 	MaxIterations int
+}
+
+// EachDocument visits the documents of a step whose first dataset holds them.
+func (in Input) EachDocument(visit func(*doc.Document)) error {
+	for shard := range in.Shards {
+		docs, err := doc.Decode(shard[0])
+		if err != nil {
+			return err
+		}
+		for _, d := range docs {
+			visit(d)
+		}
+	}
+	return nil
 }

@@ -14,7 +14,6 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
-	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/testenv"
 )
@@ -164,24 +163,6 @@ func TestANameThatMovesCountsAtOnce(t *testing.T) {
 	f.publish("keyphrases", []byte("damaged"))
 	f.expect(postJSON(object{"text": abstract}), http.StatusInternalServerError, "keyphrases@2")
 	answers("keyphrases@1", "keyphrases@1")
-}
-
-func TestTheCacheKeepsTheLatestModelsAndNoFailure(t *testing.T) {
-	var c modelCache
-	model := new(pipeline.Model)
-	for _, key := range strings.Fields("a b c d e f a g") {
-		c.touch(&cachedModel{key, func() (*pipeline.Model, error) { return model, nil }})
-	}
-	unreachable := func() ([]byte, error) { return nil, errors.New("unreachable") }
-	if got, _ := c.open("a", unreachable); got != model {
-		t.Error("a model that was used lately was dropped")
-	}
-	if _, err := c.open("b", unreachable); err == nil {
-		t.Error("the model that was used longest ago was kept")
-	}
-	if _, err := c.open("b", func() ([]byte, error) { return nil, fs.ErrClosed }); !errors.Is(err, fs.ErrClosed) {
-		t.Errorf("a failure was kept: %v", err)
-	}
 }
 
 func TestJobsAreListedAndCancelled(t *testing.T) {

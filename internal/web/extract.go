@@ -39,7 +39,7 @@ func (s *Server) extract(ctx context.Context, q *request) (x extraction, err err
 	if len(d.Text) > maxText {
 		return x, errTextTooLong()
 	}
-	record, err := model.Extract(d, recipe.Options{Top: q.Top})
+	record, err := model.Extract(ctx, d, recipe.Options{Top: q.Top})
 	return extraction{d, record, name}, err
 }
 

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 
-	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/model"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
+	"keymill/internal/support/cache"
 )
 
 const keptModels = 6
@@ -21,18 +21,12 @@ const keptModels = 6
 type modelCache struct {
 	store store.Store
 
-	mu     sync.Mutex
-	recent []*cachedModel // the latest last
-}
-
-type cachedModel struct {
-	key  string
-	open func() (*pipeline.Model, error)
+	opened *cache.Cache[*model.Model]
 }
 
 // get returns a model of the store, or else a built-in one, and its exact name.
 // Unlike the command line, it never takes a name for a path.
-func (c *modelCache) get(ctx context.Context, ref string) (*pipeline.Model, string, error) {
+func (c *modelCache) get(ctx context.Context, ref string) (*model.Model, string, error) {
 	name, number, err := registry.ParseRef(ref)
 	if err != nil {
 		return nil, "", refusal{http.StatusBadRequest, err}
@@ -40,15 +34,15 @@ func (c *modelCache) get(ctx context.Context, ref string) (*pipeline.Model, stri
 	version, err := registry.Resolve(ctx, c.store, ref)
 	switch {
 	case errors.Is(err, registry.ErrNotFound) && number == 0 && slices.Contains(builtin.Names(), name):
-		model, err := c.open(name, func() ([]byte, error) {
+		m, err := c.open(name, func() ([]byte, error) {
 			bundle, _ := builtin.Model(name)
 			return bundle, nil
 		})
-		return model, name, err
+		return m, name, err
 	case err != nil:
 		return nil, "", err
 	}
-	model, err := c.open(version.Digest, func() ([]byte, error) {
+	m, err := c.open(version.Digest, func() ([]byte, error) {
 		// Other requests may be waiting for this, so it outlives its own client.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), uploadTime)
 		defer cancel()
@@ -61,37 +55,15 @@ func (c *modelCache) get(ctx context.Context, ref string) (*pipeline.Model, stri
 	if err != nil {
 		return nil, "", fmt.Errorf("model %s: %w", version, err)
 	}
-	return model, version.String(), nil
+	return m, version.String(), nil
 }
 
-// open loads a model once for all who ask, and forgets a failure.
-func (c *modelCache) open(key string, load func() ([]byte, error)) (*pipeline.Model, error) {
-	entry := c.touch(&cachedModel{key, sync.OnceValues(func() (*pipeline.Model, error) {
+func (c *modelCache) open(key string, load func() ([]byte, error)) (*model.Model, error) {
+	return c.opened.Get(key, func() (*model.Model, error) {
 		bundle, err := load()
 		if err != nil {
 			return nil, err
 		}
-		return pipeline.OpenModel(bundle)
-	})})
-	model, err := entry.open()
-	if err != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.recent = slices.DeleteFunc(c.recent, func(e *cachedModel) bool { return e == entry })
-	}
-	return model, err
-}
-
-// touch returns the entry with the same key, or else adds this one.
-func (c *modelCache) touch(entry *cachedModel) *cachedModel {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.recent, func(e *cachedModel) bool { return e.key == entry.key }); i >= 0 {
-		entry = c.recent[i]
-		c.recent = slices.Delete(c.recent, i, i+1)
-	} else if len(c.recent) == keptModels {
-		c.recent = slices.Delete(c.recent, 0, 1)
-	}
-	c.recent = append(c.recent, entry)
-	return entry
+		return model.Open(bundle)
+	})
 }

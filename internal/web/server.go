@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"keymill/internal/format"
+	"keymill/internal/recipe/model"
 	"keymill/internal/store"
+	"keymill/internal/support/cache"
 	"keymill/internal/web/page"
 )
 
@@ -47,7 +49,7 @@ type Server struct {
 
 // New returns a server that is not listening yet.
 func New(o Options) *Server {
-	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{store: o.Store}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
+	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{o.Store, cache.New[*model.Model](keptModels, 0)}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
 	for pattern, h := range s.apiRoutes() {
 		s.mux.Handle(pattern, s.endpoint(h))
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"keymill/internal/doc"
-	"keymill/internal/format/markup"
+	"keymill/internal/format/structure"
 )
 
 // parseJSON reads objects that either map IDs to keys, as SemEval-2010's file
@@ -134,7 +134,7 @@ func jsonKeys(value any) (keys []doc.Key, ok bool) {
 			if texts[i], ok = variant.(string); !ok {
 				return nil, false
 			}
-			texts[i] = markup.WithoutTags(texts[i])
+			texts[i] = structure.WithoutTags(texts[i])
 		}
 		keys = appendKey(keys, texts...)
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"keymill/internal/format/markup"
+	"keymill/internal/format/structure"
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 
 // plainList takes from a list all that is neither a key nor a separator.
 func plainList(list string) string {
-	list = strings.TrimSpace(markup.WithoutTags(list))
+	list = strings.TrimSpace(structure.WithoutTags(list))
 	if slices.Contains(noValue, list) {
 		return ""
 	}

@@ -92,7 +92,7 @@ func columnsStep() recipe.Step {
 		}
 		f := newFeaturizer(resources)
 		var file []byte
-		err = ranking.EachDocument(ctx, in, func(d *doc.Document) {
+		err = in.EachDocument(func(d *doc.Document) {
 			passages, keys := featurize.Passages(d), featurize.NewMatcher(f.porter, d.Keys)
 			for i, columns := range f.columns(passages, featurize.Count{Documents: 1}) {
 				labels := keys.Column(passages[i].Tokens)

@@ -8,9 +8,9 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
-	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/model"
 )
 
 type extractFunc func(name, text string, top int) doc.Record
@@ -18,7 +18,7 @@ type extractFunc func(name, text string, top int) doc.Record
 func builtinModel(t *testing.T) extractFunc {
 	t.Helper()
 	data, _ := builtin.Model("keyphrases")
-	model, err := pipeline.OpenModel(data)
+	m, err := model.Open(data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func builtinModel(t *testing.T) extractFunc {
 		if err != nil {
 			t.Fatal(err)
 		}
-		record, err := model.Extract(d, recipe.Options{Top: top})
+		record, err := m.Extract(t.Context(), d, recipe.Options{Top: top})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -93,7 +93,7 @@ func exampleStep(suffix string, everyDocument bool, write func([]byte, example) 
 		}
 		r := newReader(stem.NewPorter())
 		var out []byte
-		err = ranking.EachDocument(ctx, in, func(d *doc.Document) {
+		err = in.EachDocument(func(d *doc.Document) {
 			if everyDocument || drawn(featurize.Hash(d.ID), s.Documents) {
 				r.eachExample(d, resources, s.Others, func(e example) { out = write(out, e) })
 			}

@@ -78,7 +78,7 @@ func CensusStep(recipeName string) recipe.Step {
 
 func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 	c := newCensus()
-	err := EachDocument(in, func(d *doc.Document) {
+	err := in.EachDocument(func(d *doc.Document) {
 		gold := Gold(d)
 		for _, m := range gold {
 			if m.Len() > 0 {
@@ -117,20 +117,6 @@ func (c *census) countRepeats(d *doc.Document) {
 		}
 		latest[text] = m.Type
 	}
-}
-
-// EachDocument visits the documents of a step whose first dataset holds them.
-func EachDocument(in recipe.Input, visit func(*doc.Document)) error {
-	for shard := range in.Shards {
-		docs, err := doc.Decode(shard[0])
-		if err != nil {
-			return err
-		}
-		for _, d := range docs {
-			visit(d)
-		}
-	}
-	return nil
 }
 
 // Survey finds the scheme of a corpus.

@@ -52,7 +52,7 @@ func writeColumns(_ context.Context, in recipe.Input) ([]byte, error) {
 	}
 	lexicons := mention.Lexicons(c.Lexicons)
 	var file []byte
-	err := mention.EachDocument(in, func(d *doc.Document) {
+	err := in.EachDocument(func(d *doc.Document) {
 		for i, labels := range c.labels(d) {
 			file = crf.AppendRows(file, append(features(d.Sentences[i], lexicons), labels...))
 		}

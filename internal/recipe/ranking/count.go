@@ -52,7 +52,7 @@ func CountStep(name string, version int, survey func(*stem.Stemmer, *doc.Documen
 	return recipe.Step{Name: name + "-count", Version: version, Run: func(ctx context.Context, in recipe.Input) ([]byte, error) {
 		var totals Totals
 		porter, counter := stem.NewPorter(), featurize.NewCounter()
-		err := EachDocument(ctx, in, func(d *doc.Document) {
+		err := in.EachDocument(func(d *doc.Document) {
 			s := survey(porter, d)
 			counter.AddDocument(s.Terms)
 			totals.add(Totals{int64(len(d.Keys)), absentKeys(porter, d), int64(s.Rows), int64(s.Positive)})
@@ -117,23 +117,6 @@ func Prepare(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe
 	lexiconsRef, lexiconsErr := e.Put(ctx, lexicons)
 	parts := recipe.Parts{frequenciesPart: table, lexiconsPart: lexicons}
 	return Corpus{c, parts, []recipe.Ref{tableRef, lexiconsRef}}, errors.Join(tableErr, lexiconsErr)
-}
-
-// EachDocument visits the documents of a step whose first dataset holds them.
-func EachDocument(ctx context.Context, in recipe.Input, visit func(*doc.Document)) error {
-	for shard := range in.Shards {
-		docs, err := doc.Decode(shard[0])
-		if err != nil {
-			return err
-		}
-		for _, d := range docs {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			visit(d)
-		}
-	}
-	return nil
 }
 
 func absentKeys(porter *stem.Stemmer, d *doc.Document) int64 {

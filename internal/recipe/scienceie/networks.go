@@ -38,7 +38,7 @@ func (e *examples) add(f *features, class int) {
 // collect encodes the examples that visit draws from the passages of a share of the documents.
 func (in *shard) collect(share float64, visit func(*examples, *doc.Document, *passage, [][]mention.Mention)) ([]byte, error) {
 	var e examples
-	err := mention.EachDocument(in.Input, func(d *doc.Document) {
+	err := in.EachDocument(func(d *doc.Document) {
 		if float64(textHash(d)) >= share*(1<<32) {
 			return
 		}

@@ -10,7 +10,6 @@ import (
 	"keymill/internal/crf"
 	"keymill/internal/doc"
 	"keymill/internal/recipe"
-	"keymill/internal/recipe/mention"
 )
 
 // stepVersion is shared by all steps, since they share their features.
@@ -54,7 +53,7 @@ func documentStep[P any](suffix string, run func(s *shard, params P) ([]byte, er
 func columnsStep() recipe.Step {
 	return documentStep("columns", func(in *shard, fold int) ([]byte, error) {
 		var file []byte
-		err := mention.EachDocument(in.Input, func(d *doc.Document) {
+		err := in.EachDocument(func(d *doc.Document) {
 			if fold != everyFold && fold != foldOf(d) {
 				return
 			}
@@ -73,7 +72,7 @@ func columnsStep() recipe.Step {
 func pairsStep() recipe.Step {
 	return documentStep("pairs", func(in *shard, _ any) ([]byte, error) {
 		var file []byte
-		err := mention.EachDocument(in.Input, func(d *doc.Document) { file = in.appendPairs(file, d, &in.Scheme) })
+		err := in.EachDocument(func(d *doc.Document) { file = in.appendPairs(file, d, &in.Scheme) })
 		return file, err
 	})
 }

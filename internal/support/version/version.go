@@ -16,6 +16,3 @@ func String() string {
 	}
 	return "devel"
 }
-
-// Token is equal for builds that may work together and share a cache.
-func Token() string { return String() }

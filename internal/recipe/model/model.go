@@ -1,0 +1,72 @@
+// Package model opens a trained model and applies it to a parsed document. The
+// public library, the command line, the workers and the server all extract
+// through it.
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"keymill/internal/doc"
+	"keymill/internal/recipe"
+	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/catalog"
+)
+
+// DefaultTop is the length of a ranked list unless the user asks for another.
+const DefaultTop = 15
+
+// ErrOtherAnnotators means that a model learned from tags or parses that this
+// build does not produce, so that its results here would be wrong.
+var ErrOtherAnnotators = errors.New("the model was trained with other annotators than this keymill has: use the keymill that trained it, or train it again")
+
+// Model is a trained model, ready to extract. It is safe for concurrent use.
+type Model struct {
+	// Ranked models give keyphrases, and the others mentions and relations.
+	Ranked    bool
+	Extractor recipe.Extractor
+}
+
+// Open readies a bundle for use.
+func Open(data []byte) (*Model, error) {
+	bundle, err := recipe.DecodeBundle(data)
+	if err != nil {
+		return nil, err
+	}
+	r, err := catalog.Find(bundle.Recipe)
+	if err != nil {
+		return nil, fmt.Errorf("the model may need a newer keymill: %w", err)
+	}
+	extractor, err := r.Open(bundle.Parts)
+	if err != nil {
+		return nil, err
+	}
+	if !builtin.Annotator().HasWeights(bundle.Annotator, extractor.Layers()) {
+		return nil, ErrOtherAnnotators
+	}
+	return &Model{Ranked: r.Ranked, Extractor: extractor}, nil
+}
+
+// Extract annotates a document as far as the model needs, and returns its
+// record, without the text. A panic becomes that document's error.
+func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) (record doc.Record, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("extraction crashed: %v", cause)
+		}
+	}()
+	if err := ctx.Err(); err != nil {
+		return doc.Record{}, err
+	}
+	if err := builtin.Annotator().Annotate(d, m.Extractor.Layers()); err != nil {
+		return doc.Record{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return doc.Record{}, err
+	}
+	record = m.Extractor.Extract(d, o)
+	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
+	record.Year, record.Fields = d.Year, d.Fields
+	return record, nil
+}

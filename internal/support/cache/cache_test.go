@@ -1,0 +1,27 @@
+package cache
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+)
+
+func TestItKeepsTheLatestValuesAndNoFailure(t *testing.T) {
+	c := New[string](3, 0)
+	for _, key := range strings.Fields("a b c a d") {
+		if got, err := c.Get(key, func() (string, error) { return key, nil }); got != key || err != nil {
+			t.Fatalf("%s: got %q, %v", key, got, err)
+		}
+	}
+	fail := func() (string, error) { return "", fs.ErrClosed }
+	if got, _ := c.Get("a", fail); got != "a" {
+		t.Error("a value that was used lately was dropped")
+	}
+	if _, err := c.Get("b", fail); !errors.Is(err, fs.ErrClosed) {
+		t.Error("the value that was used longest ago was kept")
+	}
+	if got, err := c.Get("b", func() (string, error) { return "again", nil }); got != "again" {
+		t.Errorf("a failure was kept: %v", err)
+	}
+}
