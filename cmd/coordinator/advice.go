@@ -5,6 +5,7 @@ import "keymill/internal/doc"
 // advice says which flag changes each setting.
 var advice = map[doc.Setting]string{
 	doc.SettingEncoding: "name the file's encoding with --encoding, such as --encoding windows-1252 or utf-16le",
+	doc.SettingFields:   "name the field to read with --title-field, --abstract-field or --text-field",
 	doc.SettingCutoff:   "-f sets the cutoff",
 }
 

@@ -10,6 +10,7 @@ type Setting string
 // The settings that errors point to.
 const (
 	SettingEncoding Setting = "encoding" // the encoding of text files
+	SettingFields   Setting = "fields"   // which fields of a record hold its text
 	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
 )
 

@@ -6,14 +6,25 @@ type Item struct {
 	ID string
 	// Source tells the user where the item came from.
 	Source string
-	// Name is the file's base name, whose extension gives the format. It is
-	// empty for a Row.
+	// Versioned is set if ID names the same paper in every input, as a PMID
+	// does, so that this item replaces an earlier one with its ID.
+	Versioned bool
+	// Name is the base name of the file, if the item is all of it.
 	Name string
-	Data []byte
+	// Format names a row of the table of formats. If it is empty, Name and
+	// Data tell the format.
+	Format string
+	Data   []byte
 	// Object stands in for Data when the worker is to fetch it.
 	Object *Object
 	// Row stands in for Data when the item is one row of a table.
 	Row *Row
+
+	// Year is the year of publication, if the listing found it.
+	Year int
+	// Fields has an entry for each field that the user asked to keep. The
+	// parser may fill in those that the listing left empty.
+	Fields map[string]string
 
 	// Ann is the brat file that lay beside a text, if HasAnn.
 	Ann    []byte
@@ -21,6 +32,11 @@ type Item struct {
 
 	// Problem is why the item could not be read. Parsing it fails with this cause.
 	Problem string
+	// Setting is the one that may fix the Problem, if any.
+	Setting Setting
+	// Unread is set if the Problem ended the reading of an archive or a file
+	// of records, so that an unknown number of documents are missing.
+	Unread bool
 }
 
 // Object names one version of an object in the input bucket.
@@ -29,7 +45,7 @@ type Object struct {
 	Size              int64
 }
 
-// Row is a document given as a line of JSON Lines or a row of CSV.
+// Row is a document given as fields, such as a row of CSV or a record of an export.
 type Row struct {
 	Title, Abstract, Text string
 	DOI, PMCID            string

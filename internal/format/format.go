@@ -46,7 +46,7 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 		}
 	}()
 	if item.Problem != "" {
-		return nil, errors.New(item.Problem)
+		return nil, doc.Advise(errors.New(item.Problem), item.Setting)
 	}
 	if d, err = p.read(ctx, item, o); err != nil {
 		return nil, err

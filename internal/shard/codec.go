@@ -4,18 +4,22 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"keymill/internal/doc"
 )
 
 // version is the first byte of an encoded shard.
-const version = 1
+const version = 2
 
 // Bits that say which optional parts of an item follow.
 const (
 	hasObject = 1 << iota
 	hasRow
 	hasAnn
+	versioned
+	unread
 )
 
 // Encode serialises a shard. The same items give the same bytes in every
@@ -34,8 +38,18 @@ func Encode(items []doc.Item) []byte {
 
 func appendItem(b []byte, item doc.Item) []byte {
 	flags := len(b)
-	b = appendFields(append(b, 0), item.ID, item.Source, item.Name, item.Problem)
-	b = appendFields(b, item.Data, item.Ann)
+	b = appendFields(append(b, 0), item.ID, item.Source, item.Name, item.Format, item.Problem, string(item.Setting))
+	b = binary.AppendUvarint(appendFields(b, item.Data, item.Ann), uint64(item.Year))
+	b = binary.AppendUvarint(b, uint64(len(item.Fields)))
+	for _, name := range slices.Sorted(maps.Keys(item.Fields)) {
+		b = appendFields(b, name, item.Fields[name])
+	}
+	if item.Versioned {
+		b[flags] |= versioned
+	}
+	if item.Unread {
+		b[flags] |= unread
+	}
 	if item.HasAnn {
 		b[flags] |= hasAnn
 	}
@@ -83,8 +97,16 @@ type decoder struct {
 func (d *decoder) item() doc.Item {
 	flags := d.number()
 	item := doc.Item{
-		ID: d.text(), Source: d.text(), Name: d.text(), Problem: d.text(),
-		Data: d.bytes(), Ann: d.bytes(), HasAnn: flags&hasAnn != 0,
+		ID: d.text(), Source: d.text(), Name: d.text(), Format: d.text(), Problem: d.text(), Setting: doc.Setting(d.text()),
+		Data: d.bytes(), Ann: d.bytes(), Year: int(d.number()),
+		HasAnn: flags&hasAnn != 0, Versioned: flags&versioned != 0, Unread: flags&unread != 0,
+	}
+	for n := d.number(); n > 0 && !d.truncated; n-- {
+		if item.Fields == nil {
+			item.Fields = map[string]string{}
+		}
+		name := d.text()
+		item.Fields[name] = d.text()
 	}
 	if flags&hasObject != 0 {
 		item.Object = &doc.Object{Bucket: d.text(), Key: d.text(), ETag: d.text(), Size: int64(d.number())}

@@ -63,6 +63,8 @@ func TestAddingDocumentsChangesFewShards(t *testing.T) {
 
 func everyField() []doc.Item {
 	return []doc.Item{
+		{ID: "7", Versioned: true, Format: "RIS", Year: 2020, Fields: map[string]string{"a": "1", "b": ""}},
+		{Problem: "cut short", Setting: doc.SettingEncoding, Unread: true},
 		{ID: "a", Source: "in/a.txt", Name: "a.txt", Data: []byte("text"), Ann: []byte("T1"), HasAnn: true},
 		{ID: "b", Object: &doc.Object{Bucket: "b", Key: "k", ETag: "e", Size: 1 << 40}},
 		{ID: "c", Row: &doc.Row{Title: "t", Abstract: "a", Text: "x", DOI: "10.1/x", PMCID: "PMC1", Keywords: []string{"k", ""}}},

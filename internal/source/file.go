@@ -136,7 +136,7 @@ func (l *lister) settle(f file, err error) error {
 	if err == nil || isFatal(err) {
 		return err
 	}
-	return l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err)}, f.name())
+	return l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err), Setting: doc.SettingOf(err), Unread: l.opener(f.ext()) != nil}, f.name())
 }
 
 // document lists a file that is one document, with its sidecar if it has one.

@@ -43,6 +43,11 @@ type Options struct {
 	// Reserved, if set, reports whether an item may not have the ID that it is
 	// offered, although no earlier item of this listing has it.
 	Reserved func(doc.Item) bool
+	// Keep names the fields of the input to keep with each document.
+	Keep []string
+	// Deleted, if set, is told each ID that an input withdraws, as PubMed's
+	// DeleteCitation does. No item of this listing has such an ID.
+	Deleted func(id string)
 	// Stdin is read for the input "-".
 	Stdin io.Reader
 	// Estimated, if set, is told before each item how many there seem to be in
