@@ -22,7 +22,7 @@ import (
 )
 
 // A worker keeps so many decoded indexes and models, for so long after a task last used them.
-const keptObjects, keepFor = 8, 20 * time.Second
+const keptObjects, keepFor = 4, 20 * time.Second
 
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
 // from the store.

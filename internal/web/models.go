@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
@@ -14,7 +15,7 @@ import (
 	"keymill/internal/support/cache"
 )
 
-const keptModels = 6
+const keptModels, keepModelsFor = 6, 24 * time.Hour
 
 // modelCache keeps the models that were used last. It looks a name up on every
 // request, and finds the model by its digest, so a name that moves counts at once.

@@ -49,7 +49,7 @@ type Server struct {
 
 // New returns a server that is not listening yet.
 func New(o Options) *Server {
-	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{o.Store, cache.New[*model.Model](keptModels, 0)}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
+	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{o.Store, cache.New[*model.Model](keptModels, keepModelsFor)}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
 	for pattern, h := range s.apiRoutes() {
 		s.mux.Handle(pattern, s.endpoint(h))
 	}

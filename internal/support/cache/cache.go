@@ -4,20 +4,23 @@ package cache
 import (
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 )
 
 // Cache keeps the values that were used last. It is safe for concurrent use.
 type Cache[T any] struct {
-	values *expirable.LRU[string, T]
+	values *lru.Cache[string, T]
 	loads  singleflight.Group
+	idle   time.Duration
+	expiry *time.Timer
 }
 
-// New returns a cache of at most size values, which drops one that nobody has
-// asked for during idle. With an idle of 0, only newer values push one out.
+// New returns a cache of at most size values, which empties itself when nobody
+// has asked for one during idle.
 func New[T any](size int, idle time.Duration) *Cache[T] {
-	return &Cache[T]{values: expirable.NewLRU[string, T](size, nil, idle)}
+	values, _ := lru.New[string, T](max(size, 1)) // fails only for a size below 1
+	return &Cache[T]{values: values, idle: idle, expiry: time.AfterFunc(idle, values.Purge)}
 }
 
 // Get returns the value at key. If there is none, one caller runs load for all
@@ -29,8 +32,9 @@ func (c *Cache[T]) Get(key string, load func() (T, error)) (T, error) {
 			if value, err = load(); err != nil {
 				return value, err
 			}
+			c.values.Add(key, value)
 		}
-		c.values.Add(key, value) // also restarts the idle time
+		c.expiry.Reset(c.idle)
 		return value, nil
 	})
 	return value.(T), err
