@@ -5,13 +5,18 @@ import (
 	"errors"
 	"time"
 
-	"keymill/internal/crf/fit"
 	"keymill/internal/jobs"
 	"keymill/internal/store"
 )
 
 // checkpointShare keeps checkpoints to a twentieth of the time, however large they are.
 const checkpointShare = 20
+
+// resumable is a learner whose state can be saved.
+type resumable interface {
+	Checkpoint() []byte
+	Resume(state []byte) error
+}
 
 // checkpointer keeps one fit's state in the store. A nil one keeps nothing.
 type checkpointer struct {
@@ -22,7 +27,7 @@ type checkpointer struct {
 }
 
 // resume restores the last checkpoint, if there is a sound one.
-func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer *fit.Trainer) error {
+func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer resumable) error {
 	if c == nil {
 		return nil
 	}
@@ -42,7 +47,7 @@ func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer *fit.T
 	return nil
 }
 
-func (c *checkpointer) saveIfDue(ctx context.Context, trainer *fit.Trainer) error {
+func (c *checkpointer) saveIfDue(ctx context.Context, trainer resumable) error {
 	start := time.Now()
 	if c == nil || start.Before(c.due) {
 		return nil

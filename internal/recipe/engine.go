@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"keymill/internal/doc"
+	"keymill/internal/learn"
 )
 
 // Ref names an immutable object that an Engine holds.
@@ -25,6 +26,8 @@ type Engine interface {
 	// crf.UnmarshalModel reads. A linear classifier is a CRF whose sequences
 	// are one row long.
 	Fit(ctx context.Context, f Fit) (Ref, error)
+	// Learn trains weights by minibatch gradient descent, as a job of its own.
+	Learn(ctx context.Context, l Learning) ([]float32, error)
 	Get(ctx context.Context, r Ref) ([]byte, error)
 	Put(ctx context.Context, data []byte) (Ref, error)
 	// Note tells the user one sentence about their training.
@@ -37,7 +40,11 @@ type Step struct {
 	Name string
 	// Version goes up whenever the same input would give another output.
 	Version int
-	Run     func(ctx context.Context, in Input) ([]byte, error)
+	// Run is set on a step for Map or Gather.
+	Run func(ctx context.Context, in Input) ([]byte, error)
+	// Loss is set on a step for Learn. It is called once for each thread of
+	// each worker, with no Input.Shards.
+	Loss func(in Input) (learn.Loss, error)
 }
 
 // Call applies a step to datasets that have the same shards.
@@ -58,6 +65,17 @@ type Input struct {
 	// It may be ranged over more than once. If an object cannot be read it
 	// stops early, and the engine discards the step's output.
 	Shards iter.Seq[[][]byte]
+}
+
+// Learning describes one set of weights to train, such as a network's.
+type Learning struct {
+	// Name is the job's name.
+	Name string
+	// Call names the step that has the Loss. Every object of its datasets is a
+	// shard that learn.AppendExample wrote, and the datasets may differ in length.
+	Call
+	Start   []float32
+	Options learn.Options
 }
 
 // Fit describes one CRF to train.

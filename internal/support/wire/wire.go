@@ -94,6 +94,9 @@ func (r *Reader) Require(ok bool) bool {
 // More reports whether there is more to read.
 func (r *Reader) More() bool { return len(r.rest) > 0 }
 
+// Left returns the number of bytes that are still to be read.
+func (r *Reader) Left() int { return len(r.rest) }
+
 // Int reads a number from 0 to limit.
 func (r *Reader) Int(limit int) int {
 	n, width := binary.Uvarint(r.rest)
