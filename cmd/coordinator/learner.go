@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"keymill/internal/crf/fit"
-	"keymill/internal/crf/online"
 	"keymill/internal/pipeline"
 )
 
@@ -18,10 +17,10 @@ func checkLearner(l *pipeline.Learner, minCount int) error {
 	if l.Algorithm = strings.ToUpper(l.Algorithm); l.Algorithm == "CRF" {
 		l.Algorithm = fit.L2
 	}
-	if l.Algorithm != "" && l.Algorithm != fit.L2 && l.Algorithm != fit.L1 && !online.Known(l.Algorithm) {
-		return usagef("the algorithm (-a) is %q, and must be %s", l.Algorithm, algorithms)
+	if minCount < 0 {
+		return usagef("the cutoff (-f) is %d, and must not be negative", minCount)
 	}
-	if err := (fit.Options{Cost: l.Cost, Eta: l.Eta, MinCount: minCount, MaxIterations: l.MaxIterations}).Check(); err != nil {
+	if err := l.Check(); err != nil {
 		return usagef("%w", err)
 	}
 	return nil

@@ -54,7 +54,7 @@ func (l *Lattice) row(array []float32, token int) []float32 {
 	return array[token*l.stride:][:l.stride]
 }
 
-// transitionsInto returns what the next call may overwrite.
+// transitionsInto returns the transition scores into a token. The slice is reused by the next call.
 func (l *Lattice) transitionsInto(token int) []float32 {
 	if l.latestToken == 0 || l.varying && l.latestToken != token {
 		l.latest, l.latestToken = l.source(token), token

@@ -28,7 +28,8 @@ type Model struct {
 	// Attributes are distinct, in any order. Each starts with U or B.
 	Attributes []string
 
-	size int
+	// starts holds where each attribute's row starts among all the weights, and then their number.
+	starts []int
 	// A model has its weights in one of two forms: see Prune.
 	dense  []float32
 	sparse *sparseWeights
@@ -67,11 +68,12 @@ func (m *Model) checkNames() error {
 			return fmt.Errorf("the label %.40q is empty or holds white space", label)
 		}
 	}
+	m.starts = make([]int, 1, len(m.Attributes)+1)
 	for _, attribute := range m.Attributes {
 		if attribute == "" || attribute[0] != 'U' && attribute[0] != 'B' {
 			return fmt.Errorf("the attribute %.40q starts with neither U nor B", attribute)
 		}
-		m.size += Width(attribute, len(m.Labels))
+		m.starts = append(m.starts, m.Size()+Width(attribute, len(m.Labels)))
 	}
 	if m.Size() > maxSize {
 		return fmt.Errorf("the model has %d weights, and the limit is %d", m.Size(), maxSize)
@@ -98,7 +100,7 @@ func Width(attribute string, labels int) int {
 }
 
 // Size returns the number of weights, which CRF++ calls the number of features.
-func (m *Model) Size() int { return m.size }
+func (m *Model) Size() int { return m.starts[len(m.starts)-1] }
 
 // Weights returns every weight, in NewModel's order. Callers must not change them.
 func (m *Model) Weights() []float32 {
@@ -106,10 +108,8 @@ func (m *Model) Weights() []float32 {
 		return m.dense
 	}
 	weights := make([]float32, m.Size())
-	offset := 0
-	for i, attribute := range m.Attributes {
-		addEntries(weights[offset:], m.sparse.row(i))
-		offset += Width(attribute, len(m.Labels))
+	for i := range m.Attributes {
+		addEntries(weights[m.starts[i]:], m.sparse.row(i))
 	}
 	return weights
 }
@@ -118,12 +118,29 @@ func (m *Model) Weights() []float32 {
 func (m *Model) Rows() iter.Seq2[string, []float32] {
 	return func(yield func(string, []float32) bool) {
 		weights := m.Weights()
-		for _, attribute := range m.Attributes {
-			width := Width(attribute, len(m.Labels))
-			if !yield(attribute, weights[:width:width]) {
+		for i, attribute := range m.Attributes {
+			if !yield(attribute, slices.Clip(weights[m.starts[i]:m.starts[i+1]])) {
 				return
 			}
-			weights = weights[width:]
+		}
+	}
+}
+
+// Row yields the weights of one attribute that are not zero, each with its place in the row.
+func (m *Model) Row(attribute int) iter.Seq2[int, float32] {
+	return func(yield func(int, float32) bool) {
+		if m.sparse != nil {
+			for _, e := range m.sparse.row(attribute) {
+				if !yield(int(e.index), e.weight) {
+					return
+				}
+			}
+			return
+		}
+		for i, w := range m.dense[m.starts[attribute]:m.starts[attribute+1]] {
+			if w != 0 && !yield(i, w) {
+				return
+			}
 		}
 	}
 }
@@ -150,8 +167,8 @@ func (m *Model) Strongest(n int) []Feature {
 		return nil
 	}
 	var top []Feature
-	for attribute, row := range m.Rows() {
-		for i, w := range row {
+	for a, attribute := range m.Attributes {
+		for i, w := range m.Row(a) {
 			if w <= 0 || len(top) == n && w <= top[n-1].Weight {
 				continue
 			}

@@ -58,7 +58,7 @@ func (m *Model) Prune(threshold float32) *Model {
 	slices.SortFunc(rows, func(a, b namedRow) int { return strings.Compare(a.attribute, b.attribute) })
 
 	sparse := &sparseWeights{step: max(threshold/2, finestStep), starts: []uint32{0}}
-	pruned := &Model{Template: m.Template, Labels: m.Labels, Columns: m.Columns, sparse: sparse}
+	pruned := &Model{Template: m.Template, Labels: m.Labels, Columns: m.Columns, sparse: sparse, starts: []int{0}}
 	for _, row := range rows {
 		for i, w := range row.weights {
 			if strong(w) {
@@ -67,7 +67,7 @@ func (m *Model) Prune(threshold float32) *Model {
 		}
 		sparse.starts = append(sparse.starts, uint32(len(sparse.entries)))
 		pruned.Attributes = append(pruned.Attributes, row.attribute)
-		pruned.size += len(row.weights)
+		pruned.starts = append(pruned.starts, pruned.Size()+len(row.weights))
 	}
 	return pruned
 }

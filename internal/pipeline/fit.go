@@ -9,8 +9,9 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
-	"keymill/internal/crf/online"
+	"keymill/internal/crf/loss"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/gradient"
 	"keymill/internal/recipe"
 	"keymill/internal/store"
 )
@@ -30,20 +31,8 @@ type fitRequest struct {
 	Learner
 }
 
-// Learner is how a CRF is trained. Zero values are crf_learn's defaults.
-type Learner struct {
-	Algorithm     string
-	Cost, Eta     float64
-	MaxIterations int
-	Shrinking     int
-}
-
-func (l Learner) options(threads int, memory int64, from *crf.Model) fit.Options {
-	return fit.Options{
-		Algorithm: l.Algorithm, Cost: l.Cost, Eta: l.Eta, MaxIterations: l.MaxIterations,
-		Threads: threads, MaxMemory: memory, From: from,
-	}
-}
+// Learner is how a CRF is trained.
+type Learner = fit.Settings
 
 func (e *engine) Fit(ctx context.Context, f recipe.Fit) (recipe.Ref, error) {
 	job := e.job.Child("fit", f.Name)
@@ -57,7 +46,7 @@ func (e *engine) fitPart(ctx context.Context, job *jobs.Job, f recipe.Fit) (stri
 	var start []byte
 	if e.from != nil {
 		if start = e.from.Parts[f.Name+".crf"]; start == nil {
-			job.Note("--from has no CRF named %s, so this one starts from zero", f.Name)
+			job.Note("the model to start from has no CRF named %s, so this one starts from zero", f.Name)
 		}
 	}
 	output := key(e.prefix, "crf", fit.Version, r, sha256.Sum256(start))
@@ -74,7 +63,7 @@ func (e *engine) fitPart(ctx context.Context, job *jobs.Job, f recipe.Fit) (stri
 	if start != nil {
 		var err error
 		if from, err = crf.UnmarshalModel(start); err != nil {
-			return "", fmt.Errorf("--from: %w", err)
+			return "", fmt.Errorf("the model to start from: %w", err)
 		}
 	}
 	checkpoint := &checkpointer{store: e.Store, key: key(e.prefix, "checkpoint", output), every: e.CheckpointEvery}
@@ -96,19 +85,14 @@ func (e *engine) request(f recipe.Fit) fitRequest {
 			labels = append(labels, f.Features+i)
 		}
 	}
-	return fitRequest{
-		indexRequest{keysOf(f.Columns), indexSpec{[]byte(f.Template), f.Features, labels}, cmp.Or(f.MinCount, 1), e.maxWeights},
-		slices.Index(labels, f.Label),
-		Learner{Algorithm: f.Algorithm, Cost: f.Cost, Eta: f.Eta, MaxIterations: f.MaxIterations},
-	}
+	learner := Learner{Algorithm: f.Algorithm, Cost: f.Cost, Eta: f.Eta, MaxIterations: f.MaxIterations}
+	spec := indexSpec{[]byte(f.Template), f.Features, labels, learner.Online()}
+	return fitRequest{indexRequest{keysOf(f.Columns), spec, cmp.Or(f.MinCount, 1), e.maxWeights}, slices.Index(labels, f.Label), learner}
 }
 
 // fit trains one CRF on column files in the store. The index may serve several,
 // so its stages are shown on the parent job.
 func (a *attempt) fit(ctx context.Context, parent *jobs.Job, r fitRequest, from *crf.Model, w *watcher, checkpoint *checkpointer) (*crf.Model, error) {
-	if online.Known(r.Algorithm) {
-		return a.fitOnline(ctx, r, from, w)
-	}
 	x, err := a.index(ctx, parent, r.indexRequest)
 	if err != nil {
 		return nil, err
@@ -120,27 +104,17 @@ func (a *attempt) fit(ctx context.Context, parent *jobs.Job, r fitRequest, from 
 	}
 	defer a.fitting.Release(need)
 
-	trainer, err := fit.New(x.Index, r.Target, r.options(a.Threads, a.memory, from))
-	if err != nil {
-		return nil, err
+	o := fit.Options{Settings: r.Learner, Threads: a.Threads, MaxMemory: a.memory, From: from}
+	return w.train(ctx, x.Index, r.Target, a.storedShards(ctx, w.job, x.shards, r.Target), o, checkpoint)
+}
+
+// storedShards is compiled shards in the store, whose gradients the workers compute.
+func (e *Env) storedShards(ctx context.Context, job *jobs.Job, shards []gradient.Shard, target int) fit.Data {
+	return fit.Data{
+		Shards: len(shards),
+		Load:   func(i int) ([]byte, error) { return store.Load(ctx, e.Store, shards[i].Key) },
+		Open: func(layout *loss.Layout) (fit.Objective, func(), error) {
+			return e.objective(ctx, job, shards, target, layout)
+		},
 	}
-	w.start(x.Sequences, x.Size.Weights(len(x.LabelNames[r.Target])))
-	if err := checkpoint.resume(ctx, w.job, trainer); err != nil {
-		return nil, err
-	}
-	objective, release, err := a.objective(ctx, w.job, x.shards, r.Target, trainer.Layout())
-	if err != nil {
-		return nil, err
-	}
-	err = trainer.Run(ctx, objective, func(it fit.Iteration) error {
-		if err := w.iterated(it.Number, it.Objective, it.String(), trainer.Model); err != nil {
-			return err
-		}
-		return checkpoint.saveIfDue(ctx, trainer)
-	})
-	release()
-	if err != nil {
-		return nil, err
-	}
-	return w.finish(trainer.Model())
 }

@@ -62,7 +62,6 @@ func (h *Host) Handlers() map[string]jobs.Handler {
 		mergeKind:    handler(h.merge),
 		pruneKind:    handler(h.prune),
 		compileKind:  handler(h.compile),
-		onlineKind:   handler(h.trainOnline),
 	}
 }
 

@@ -34,11 +34,12 @@ type indexSpec struct {
 	Template []byte
 	Features int
 	Labels   []int
+	Unshared bool
 }
 
 func (s indexSpec) parse() (index.Spec, error) {
 	template, err := crf.ParseTemplate("template", s.Template)
-	return index.Spec{Template: template, Features: s.Features, Labels: s.Labels}, err
+	return index.Spec{Template: template, Features: s.Features, Labels: s.Labels, Unshared: s.Unshared}, err
 }
 
 // indexed is a corpus that is ready for gradients.

@@ -10,7 +10,6 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
-	"keymill/internal/crf/online"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
 )
@@ -62,7 +61,7 @@ func Learn(ctx context.Context, l Learning) (*crf.Model, error) {
 		}
 	}
 	r := fitRequest{
-		indexRequest: indexRequest{Columns: in.keys, Spec: indexSpec{l.Source, summary.Features, []int{summary.Features}}, MinCount: max(l.MinCount, 1)},
+		indexRequest: indexRequest{Columns: in.keys, Spec: indexSpec{l.Source, summary.Features, []int{summary.Features}, l.Online()}, MinCount: max(l.MinCount, 1)},
 		Learner:      l.Learner,
 	}
 	w := &watcher{job: in.job, transcript: l.Transcript}
@@ -104,8 +103,8 @@ func (l Learning) checkHoldout(columns int) error {
 	}
 }
 
-// columnIntake holds shards in memory for as long as that will do, and from
-// then on puts them in the store.
+// columnIntake keeps shards in memory until they exceed the budget, and then
+// moves them to the store.
 type columnIntake struct {
 	Learning
 	room int64
@@ -118,7 +117,7 @@ type columnIntake struct {
 
 func (in *columnIntake) add(shard []byte) (err error) {
 	in.held, in.room = append(in.held, shard), in.room-int64(len(shard))
-	if !in.Remote && (in.room > 0 || online.Known(in.Algorithm)) {
+	if !in.Remote && (in.room > 0 || in.Online()) {
 		return nil
 	}
 	if in.env == nil {
@@ -139,41 +138,15 @@ func (in *columnIntake) add(shard []byte) (err error) {
 }
 
 func (l Learning) inMemory(ctx context.Context, r fitRequest, files [][]byte, w *watcher) (*crf.Model, error) {
-	if online.Known(r.Algorithm) {
-		ctx, fail := context.WithCancelCause(ctx)
-		defer fail(nil)
-		model, err := runOnline(ctx, r, files, l.From, w.start, func(it online.Iteration) {
-			if err := w.iterated(it.Number, it.Objective, it.String(), it.Model); err != nil {
-				fail(err)
-			}
-		})
-		return w.finish(model, cmp.Or(context.Cause(ctx), err))
-	}
 	spec, err := r.Spec.parse()
 	if err != nil {
 		return nil, err
 	}
-	options := r.options(l.Threads, telemetry.UsableMemory(), l.From)
-	options.MinCount = r.MinCount
-	x, shards, err := fit.Prepare(ctx, files, spec, options)
+	o := fit.Options{Settings: l.Learner, MinCount: r.MinCount, Threads: l.Threads, MaxMemory: telemetry.UsableMemory(), From: l.From}
+	x, data, err := fit.Prepare(ctx, files, spec, o)
 	if err != nil {
 		return nil, err
 	}
 	clear(files)
-	trainer, err := fit.New(x, 0, options)
-	if err != nil {
-		return nil, err
-	}
-	w.start(x.Sequences, x.Size.Weights(len(x.LabelNames[0])))
-	objective, err := fit.LocalObjective(shards, 0, l.Threads)
-	if err != nil {
-		return nil, err
-	}
-	err = trainer.Run(ctx, objective, func(it fit.Iteration) error {
-		return w.iterated(it.Number, it.Objective, it.String(), trainer.Model)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return w.finish(trainer.Model())
+	return w.train(ctx, x, 0, data, o, nil)
 }

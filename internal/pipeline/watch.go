@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/fit"
+	"keymill/internal/crf/index"
 	"keymill/internal/jobs"
 	"keymill/internal/store"
 )
@@ -26,23 +28,27 @@ type watcher struct {
 	scored    bool
 }
 
-func (w *watcher) start(sequences, weights int) {
-	w.job.Stage("fit", "", 0)
-	if w.transcript.Start != nil {
-		w.transcript.Start(sequences, weights)
+// train fits a CRF, reports each iteration, and keeps checkpoints.
+func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fit.Data, o fit.Options, checkpoint *checkpointer) (*crf.Model, error) {
+	o.Start = func(t *fit.Trainer) error {
+		w.job.Stage("fit", "", 0)
+		if w.transcript.Start != nil {
+			w.transcript.Start(t.Size())
+		}
+		return checkpoint.resume(ctx, w.job, t)
 	}
-}
-
-// iterated takes an iteration. model is nil if there is no model to be had yet.
-func (w *watcher) iterated(number int, objective float64, line string, model func() (*crf.Model, error)) error {
-	w.iteration, w.scored = number, false
-	w.job.Iterated(number, objective)
-	w.print(line)
-	if w.score == nil || model == nil || number == 0 || number%holdoutEvery != 0 {
-		return nil
+	o.Progress = func(t *fit.Trainer, it fit.Iteration) error {
+		w.iteration, w.scored = it.Number, false
+		w.job.Iterated(it.Number, it.Objective)
+		w.print(it.String())
+		if w.score != nil && it.Number > 0 && it.Number%holdoutEvery == 0 {
+			if _, err := w.finish(t.Model()); err != nil {
+				return err
+			}
+		}
+		return checkpoint.saveIfDue(ctx, t)
 	}
-	_, err := w.finish(model())
-	return err
+	return w.finish(fit.Train(ctx, x, target, data, o))
 }
 
 // finish scores the latest model, unless that is done, and passes it on.

@@ -5,31 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 
 	"keymill/internal/support/wire"
 )
 
-// Version goes up whenever the same index and Options would give another model.
+// Version goes up whenever the same index and Settings would give another model.
 const Version = 2
 
-var checkpointFormat = wire.Format{Name: "keymill checkpoint", Version: Version}
+var checkpointFormat = wire.Format{Name: "keymill checkpoint", Version: 1 + Version}
 
-// problem describes what is being minimised, so that a checkpoint of something
+// describe identifies what is being trained, so that a checkpoint of something
 // else is refused.
-func (t *Trainer) problem() string {
-	x := t.index
-	return fmt.Sprintf("%s %g %d %q %v %d %x", t.options.Algorithm, t.options.Cost, t.target, x.LabelNames[t.target], x.Shape, x.Tokens,
+func (p *problem) describe() string {
+	x := p.index
+	return fmt.Sprintf("%v %d %q %v %d %x", p.Settings, p.target, p.labels, x.Shape, x.Tokens,
 		[]uint32{crc32.ChecksumIEEE(wire.Bytes(x.Row)), crc32.ChecksumIEEE(wire.Bytes(x.Counts))})
+}
+
+func (t *Trainer) wholeState() (parts []any, size int) {
+	parts = append(t.state(), &t.iterations, &t.done)
+	for _, part := range parts {
+		size += binary.Size(part)
+	}
+	return parts, size
 }
 
 // Checkpoint returns the state after the last iteration. Training that resumes
 // from it ends with the same model as if it had never stopped.
-// Take it in a callback of Run: a Run that failed has spent part of the state.
 func (t *Trainer) Checkpoint() []byte {
-	problem := t.problem()
-	data := wire.AppendString(checkpointFormat.Start(len(problem)+t.minimizer.StateSize()), problem)
-	data = t.minimizer.AppendState(wire.AppendInts(data, t.iterations, t.calm))
+	parts, size := t.wholeState()
+	description := t.describe()
+	data := wire.AppendInts(wire.AppendString(checkpointFormat.Start(len(description)+size), description), size)
+	for _, part := range parts {
+		data, _ = binary.Append(data, binary.LittleEndian, part) // values of a fixed size cannot fail
+	}
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
@@ -38,16 +47,18 @@ func (t *Trainer) Checkpoint() []byte {
 func (t *Trainer) Resume(checkpoint []byte) error {
 	body := checkpoint[:max(0, len(checkpoint)-crc32.Size)]
 	r := checkpointFormat.Open(body)
-	if !r.Require(len(body) > 0 && crc32.ChecksumIEEE(body) == binary.LittleEndian.Uint32(checkpoint[len(body):])) {
-		return r.Close()
-	}
-	if r.Text() != t.problem() {
-		return errors.New("the checkpoint is of other data or settings")
-	}
-	iterations, calm := r.Int(math.MaxInt), r.Int(calmIterations)
-	if err := t.minimizer.Restore(r); err != nil {
+	r.Require(len(body) > 0 && crc32.ChecksumIEEE(body) == binary.LittleEndian.Uint32(checkpoint[len(body):]))
+	description, state := r.Text(), wire.Array[byte](r)
+	if err := r.Close(); err != nil {
 		return err
 	}
-	t.iterations, t.calm = iterations, calm
+	parts, size := t.wholeState()
+	if description != t.describe() || len(state) != size {
+		return errors.New("the checkpoint is of other data or settings")
+	}
+	for _, part := range parts {
+		n, _ := binary.Decode(state, binary.LittleEndian, part) // the size was checked
+		state = state[n:]
+	}
 	return nil
 }

@@ -63,12 +63,19 @@ func files(sequences [][][]string, n int) [][]byte {
 func train(t *testing.T, files [][]byte, template string, o fit.Options) (*crf.Model, []fit.Iteration) {
 	t.Helper()
 	var log []fit.Iteration
-	o.Features, o.Progress = 2, func(i fit.Iteration) { log = append(log, i) }
+	o.Features, o.Progress = 2, record(&log)
 	model, err := fit.Local(t.Context(), files, parse(template), o)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return model, log
+}
+
+func record(log *[]fit.Iteration) func(*fit.Trainer, fit.Iteration) error {
+	return func(_ *fit.Trainer, it fit.Iteration) error {
+		*log = append(*log, it)
+		return nil
+	}
 }
 
 func last(log []fit.Iteration) fit.Iteration { return log[len(log)-1] }
@@ -100,7 +107,7 @@ func eachKind(t *testing.T, test func(t *testing.T, template string, o fit.Optio
 		for _, label := range []int{fourLabels, twoLabels} {
 			for _, algorithm := range []string{fit.L2, fit.L1} {
 				t.Run(fmt.Sprint(bigrams, ",", label, ",", algorithm), func(t *testing.T) {
-					test(t, unigrams+bigrams, fit.Options{Features: 2, Label: label, Algorithm: algorithm, Cost: 2, Threads: 1})
+					test(t, unigrams+bigrams, fit.Options{Features: 2, Label: label, Settings: fit.Settings{Algorithm: algorithm, Cost: 2}, Threads: 1})
 				})
 			}
 		}
@@ -136,7 +143,7 @@ func TestModelIsTheMinimumOfCRFPlusPlusObjective(t *testing.T) {
 
 func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
 	data := files(sequences(30), 1)
-	_, log := train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Eta: 0.01})
+	_, log := train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{Eta: 0.01}})
 	calm := ""
 	for _, i := range log {
 		calm += map[bool]string{false: "-", true: "c"}[i.Diff < 0.01]
@@ -144,35 +151,54 @@ func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
 	if strings.Index(calm, "ccc") != len(calm)-3 {
 		t.Errorf("the iterations were %s", calm)
 	}
-	_, log = train(t, data, unigrams+"B", fit.Options{Label: fourLabels, MaxIterations: 4})
+	_, log = train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{MaxIterations: 4}})
 	if len(log) != 4 || !strings.HasPrefix(log[0].String(), "iter=0 terr=0.") || !strings.HasSuffix(log[0].String(), " diff=1.00000") {
 		t.Errorf("got %v", log)
 	}
 }
 
-// remote evaluates each shard as a worker would.
-func remote(layout *loss.Layout, shards [][]byte) fit.Objective {
-	var groups []*loss.Group
-	for i := range shards {
-		groups = append(groups, must(loss.NewGroup(shards[i:i+1], 0, 1)))
-	}
-	return func(ctx context.Context, weights []float32, sums *loss.Sums) error {
-		for _, group := range groups {
-			selection := must(loss.NewSelection(layout, group.Rows()))
-			must(0, selection.Add(sums, must(group.Reply(ctx, selection.Request(weights), 1))))
+// remote evaluates each shard from first on as a worker would.
+func remote(data fit.Data, first int) fit.Data {
+	data.Open = func(layout *loss.Layout) (fit.Objective, func(), error) {
+		var groups []*loss.Group
+		for i := first; i < data.Shards; i++ {
+			groups = append(groups, must(loss.NewGroup([][]byte{must(data.Load(i))}, 0, 1)))
 		}
-		return nil
+		return func(ctx context.Context, weights []float32, sums *loss.Sums) error {
+			for _, group := range groups {
+				selection := must(loss.NewSelection(layout, group.Rows()))
+				must(0, selection.Add(sums, must(group.Reply(ctx, selection.Request(weights), 1))))
+			}
+			return nil
+		}, func() {}, nil
 	}
+	return data
 }
 
-func prepare(files [][]byte, template string, o fit.Options) (*index.Index, [][]byte) {
-	x, shards, err := fit.Prepare(context.Background(), files, index.Spec{Template: parse(template), Features: 2, Labels: []int{o.Label}}, o)
-	return must(x, err), shards
+func prepare(files [][]byte, template string, o fit.Options) (*index.Index, fit.Data) {
+	spec := index.Spec{Template: parse(template), Features: 2, Labels: []int{o.Label}, Unshared: o.Online()}
+	x, data, err := fit.Prepare(context.Background(), files, spec, o)
+	return must(x, err), data
+}
+
+// trainWithCrashes crashes after every iteration, and resumes from its checkpoint.
+func trainWithCrashes(x *index.Index, data fit.Data, o fit.Options) *crf.Model {
+	errCrash := errors.New("crash")
+	o.Progress = func(t *fit.Trainer, _ fit.Iteration) error {
+		checkpoint := t.Checkpoint()
+		o.Start = func(t *fit.Trainer) error { return t.Resume(checkpoint) }
+		return errCrash
+	}
+	for {
+		if model, err := fit.Train(context.Background(), x, 0, data, o); !errors.Is(err, errCrash) {
+			return must(model, err)
+		}
+	}
 }
 
 func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 	data := sequences(300)
-	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+	test := func(t *testing.T, template string, o fit.Options) {
 		o.MaxIterations = 12
 		want, _ := train(t, files(data, 1), template, o)
 		o.Threads = 3
@@ -180,25 +206,14 @@ func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 			t.Error("three threads give another model")
 		}
 		x, shards := prepare(files(data, 3), template, o)
-		errCrash := errors.New("crash")
-		var checkpoint []byte
-		for { // crash after every iteration
-			trainer := must(fit.New(x, 0, o))
-			if checkpoint != nil {
-				must(0, trainer.Resume(checkpoint))
-			}
-			err := trainer.Run(t.Context(), remote(trainer.Layout(), shards), func(fit.Iteration) error {
-				checkpoint = trainer.Checkpoint()
-				return errCrash
-			})
-			if !errors.Is(err, errCrash) {
-				if !bytes.Equal(must(trainer.Model()).Marshal(), want.Marshal()) {
-					t.Errorf("workers and restarts give another model (error %v)", err)
-				}
-				return
-			}
+		if !bytes.Equal(trainWithCrashes(x, remote(shards, 0), o).Marshal(), want.Marshal()) {
+			t.Errorf("%s: workers and restarts give another model", o.Algorithm)
 		}
-	})
+	}
+	eachKind(t, test)
+	for _, algorithm := range []string{fit.MIRA, fit.SGD} {
+		test(t, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{Algorithm: algorithm, Shrinking: 2}})
+	}
 }
 
 // The digest is the same with and without assembly, and on every architecture.
@@ -217,9 +232,10 @@ func TestModelHasTheSameBitsEverywhere(t *testing.T) {
 
 func TestLabelColumnsShareAnIndex(t *testing.T) {
 	data, labels := files(sequences(30), 2), []int{twoLabels, fourLabels}
-	models := must(fit.LocalAll(t.Context(), data, index.Spec{Template: parse(unigrams + "B"), Features: 2, Labels: labels}, fit.Options{}))
-	for target, label := range labels {
-		if want, _ := train(t, data, unigrams+"B", fit.Options{Label: label}); !bytes.Equal(models[target].Marshal(), want.Marshal()) {
+	x, shards, err := fit.Prepare(t.Context(), data, index.Spec{Template: parse(unigrams + "B"), Features: 2, Labels: labels}, fit.Options{})
+	for target, label := range must(labels, err) {
+		got := must(fit.Train(t.Context(), x, target, shards, fit.Options{}))
+		if want, _ := train(t, data, unigrams+"B", fit.Options{Label: label}); !bytes.Equal(got.Marshal(), want.Marshal()) {
 			t.Errorf("target %d differs from the model trained alone", target)
 		}
 	}
@@ -248,7 +264,7 @@ func TestWarmStartReachesTheSameOptimum(t *testing.T) {
 func TestWarmStartMatchesLabelsByName(t *testing.T) {
 	from := must(crf.NewModel(parse("U0:%x[0,0]\nB"), []string{"Z", "gone", "X"}, 2, []string{"B", "U0:gone", "U0:a"},
 		[]float32{1, 2, 3, 4, 5, 6, 7, 8, 9 /**/, 10, 11, 12 /**/, 13, 14, 15}))
-	model, _ := train(t, [][]byte{[]byte("a - X\nb - Y\nb - Z\n")}, "U0:%x[0,0]\nB", fit.Options{Label: 2, From: from, MaxIterations: 1})
+	model, _ := train(t, [][]byte{[]byte("a - X\nb - Y\nb - Z\n")}, "U0:%x[0,0]\nB", fit.Options{Label: 2, From: from, Settings: fit.Settings{MaxIterations: 1}})
 	want := map[string][]float32{"U0:a": {15, 0, 13}, "U0:b": {0, 0, 0}, "B": {9, 0, 7, 0, 0, 0, 3, 0, 1}}
 	for attribute, got := range model.Rows() {
 		if !slices.Equal(got, want[attribute]) {
@@ -258,20 +274,23 @@ func TestWarmStartMatchesLabelsByName(t *testing.T) {
 }
 
 func TestDamagedOrForeignCheckpointIsRefused(t *testing.T) {
-	o := fit.Options{Label: twoLabels, MaxIterations: 3}
+	o := fit.Options{Label: twoLabels, Settings: fit.Settings{MaxIterations: 1}}
 	x, shards := prepare(files(sequences(3), 1), unigrams, o)
-	trainer := must(fit.New(x, 0, o))
-	must(0, trainer.Run(t.Context(), remote(trainer.Layout(), shards), nil))
-	checkpoint := trainer.Checkpoint()
-	for i := range checkpoint {
-		changed := slices.Clone(checkpoint)
-		changed[i]++
-		if trainer.Resume(changed) == nil || trainer.Resume(checkpoint[:i]) == nil {
-			t.Fatalf("damage at byte %d was accepted", i)
+	var checkpoint []byte
+	o.Progress = func(trainer *fit.Trainer, _ fit.Iteration) error {
+		checkpoint = trainer.Checkpoint()
+		for i := range checkpoint {
+			changed := slices.Clone(checkpoint)
+			changed[i]++
+			if trainer.Resume(changed) == nil || trainer.Resume(checkpoint[:i]) == nil {
+				t.Fatalf("damage at byte %d was accepted", i)
+			}
 		}
+		return nil
 	}
-	o.Cost = 3
-	if err := must(fit.New(x, 0, o)).Resume(checkpoint); err == nil || !strings.Contains(err.Error(), "other data or settings") {
+	must(fit.Train(t.Context(), x, 0, shards, o))
+	o.Cost, o.Start = 3, func(trainer *fit.Trainer) error { return trainer.Resume(checkpoint) }
+	if _, err := fit.Train(t.Context(), x, 0, shards, o); err == nil || !strings.Contains(err.Error(), "other data or settings") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -279,8 +298,7 @@ func TestDamagedOrForeignCheckpointIsRefused(t *testing.T) {
 func TestMissingShardIsAnError(t *testing.T) {
 	o := fit.Options{Label: twoLabels}
 	x, shards := prepare(files(sequences(9), 3), unigrams, o)
-	trainer := must(fit.New(x, 0, o))
-	if err := trainer.Run(t.Context(), remote(trainer.Layout(), shards[1:]), nil); err == nil || !strings.Contains(err.Error(), "covers") {
+	if _, err := fit.Train(t.Context(), x, 0, remote(shards, 1), o); err == nil || !strings.Contains(err.Error(), "covers") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -293,7 +311,7 @@ func TestOversizedModelIsRefusedBeforeAllocation(t *testing.T) {
 	// The first limit stops the index from being built, and the second the optimiser.
 	for _, limit := range []int64{1 << 30, 8 << 30} {
 		_, err := fit.Local(t.Context(), [][]byte{file}, parse("U0:%x[0,0]\nB7:%x[0,0]"), fit.Options{Features: 2, Label: 2, MaxMemory: limit})
-		for _, want := range []string{"1000000000 weights", "-f", `templates: "B7:%x[0,0]" (line 2`} {
+		for _, want := range []string{"1000000000 weights", "cutoff", `templates: "B7:%x[0,0]" (line 2`} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q in it", err, want)
 			}
@@ -316,14 +334,15 @@ func TestRareAttributesNeedNotFitInMemory(t *testing.T) {
 
 func TestExtremeSettingsStillTrain(t *testing.T) {
 	data := files(sequences(20), 1)
-	for _, o := range []fit.Options{{Cost: 1e-12}, {Cost: 1e-4}, {Cost: 1e12}, {Cost: 1e-4, Algorithm: fit.L1}, {Cost: 1e12, Algorithm: fit.L1}} {
+	for _, s := range []fit.Settings{{Cost: 1e-12}, {Cost: 1e-4}, {Cost: 1e12}, {Cost: 1e-4, Algorithm: fit.L1}, {Cost: 1e12, Algorithm: fit.L1}} {
+		o := fit.Options{Settings: s}
 		o.Label, o.MaxIterations = fourLabels, 60
 		_, log := train(t, data, unigrams+"B", o)
 		if got := last(log).Objective / log[0].Objective; !(got <= 1) || o.Cost > 1 && got > 0.2 {
 			t.Errorf("%+v: from %v to %v", o, log[0], last(log))
 		}
 	}
-	for _, o := range []fit.Options{{Cost: -1}, {Cost: math.NaN()}, {Eta: -1}, {Algorithm: "MIRA"}, {MinCount: -1}} {
+	for _, o := range []fit.Settings{{Cost: -1}, {Cost: math.NaN()}, {Eta: -1}, {Algorithm: "CRF-L3"}, {MaxIterations: -1}} {
 		if o.Check() == nil {
 			t.Errorf("%+v was accepted", o)
 		}

@@ -8,6 +8,7 @@ import (
 	"keymill/internal/crf/kernel"
 	"keymill/internal/crf/loss"
 	"keymill/internal/crf/optimize"
+	"keymill/internal/doc"
 )
 
 // attributeBytes is about what an attribute takes while its index is built and
@@ -18,6 +19,9 @@ const attributeBytes = 200
 // with gradients computed on so many threads. The shards are not counted.
 func Memory(x *index.Index, target, threads int) int64 {
 	labels := len(x.LabelNames[target])
+	if x.Unshared {
+		return leastMemory(x.Size, labels) + int64(4*x.Size.Weights(labels))
+	}
 	unigram := labels
 	if labels == 2 {
 		unigram = 1
@@ -36,7 +40,7 @@ func leastMemory(size index.Size, labels int) int64 {
 }
 
 // CheckSize refuses a model whose index and weights alone would take more than
-// limit bytes, so that the index need not be built. New makes the full check.
+// limit bytes, so that the index need not be built. Train makes the full check.
 func CheckSize(size index.Size, labels int, limit int64) error {
 	return checkMemory(size, labels, leastMemory(size, labels), limit)
 }
@@ -49,6 +53,6 @@ func checkMemory(size index.Size, labels int, needed, limit int64) error {
 	for _, r := range size.Largest(3, labels) {
 		largest = append(largest, fmt.Sprintf("%.80q (line %d, %d weights)", r.Rule.Source, r.Rule.Line, r.Weights(labels)))
 	}
-	return fmt.Errorf("a model of %d weights needs at least %d MiB to train, and the memory limit is %d MiB: raise -f to drop rare attributes, or remove one of the largest templates: %s",
-		size.Weights(labels), needed>>20, limit>>20, strings.Join(largest, ", "))
+	return doc.Advise(fmt.Errorf("a model of %d weights needs at least %d MiB to train, and the memory limit is %d MiB: raise the cutoff to drop rare attributes, or remove one of the largest templates: %s",
+		size.Weights(labels), needed>>20, limit>>20, strings.Join(largest, ", ")), doc.SettingCutoff)
 }

@@ -1,8 +1,10 @@
-// Package fit trains a CRF to CRF++'s objective: the negative log-likelihood
-// plus |w|²/2C, or plus |w|₁/C.
+// Package fit trains a CRF on the compiled shards of an index. Train is the one
+// way in, for every algorithm, whether gradients come from this process or from
+// workers.
 //
-// A Trainer steps through the weights and asks an Objective for gradients, which
-// may come from this process or from workers. Local does everything in process.
+// L-BFGS minimises the negative log-likelihood plus a penalty, over all the data
+// at once. The online algorithms take a step for each sequence. Each step depends
+// on the one before, so they use one thread and hold the whole corpus.
 package fit
 
 import (
@@ -14,77 +16,79 @@ import (
 	"keymill/internal/crf"
 )
 
-// The algorithms, by CRF++'s names.
+// The algorithms for templates. The first three have CRF++'s names.
 const (
-	L2 = "CRF-L2"
-	L1 = "CRF-L1"
+	L2   = "CRF-L2" // L-BFGS with the penalty |w|²/2C
+	L1   = "CRF-L1" // OWL-QN with the penalty |w|₁/C
+	MIRA = "MIRA"
+	SGD  = "SGD" // the objective of L2, by stochastic gradient descent
 )
 
-// Options are crf_learn's. A zero value means its default.
+// Settings decide which model an index gives. A zero value means crf_learn's default.
+type Settings struct {
+	// Algorithm is L2 by default.
+	Algorithm string
+	// Cost (1) is C: the higher, the closer the fit. Under MIRA it bounds the sum
+	// of the steps that one sequence may take.
+	Cost float64
+	// Eta (0.0001) ends training when the objective's relative change has been
+	// below it three times running.
+	Eta float64
+	// MaxIterations (100000) counts the evaluation of the start, as CRF++ does.
+	MaxIterations int
+	// Shrinking (20) is how many times running a sequence must be right before
+	// MIRA sets it aside.
+	Shrinking int
+}
+
+// Online reports whether the algorithm takes a step for each sequence. Such an
+// algorithm needs an index whose Spec is Unshared.
+func (s Settings) Online() bool { return s.Algorithm == MIRA || s.Algorithm == SGD }
+
+// Options describe a run of Train.
 type Options struct {
+	Settings
 	// The first Features columns are the model's input, and column Label is its
 	// output. Only Local reads them.
 	Features, Label int
-	// MinCount (-f, 1) drops the attributes that occur less often. Only Local reads it.
+	// MinCount drops the attributes that occur less often. Only Prepare reads it.
 	MinCount int
-	// Cost (-c, 1) is C: the higher, the closer the fit.
-	Cost float64
-	// Eta (-e, 0.0001) ends training when the objective's relative change has
-	// been below it three times running.
-	Eta float64
-	// Algorithm (-a) is L2 or L1.
-	Algorithm string
-	// MaxIterations (-m, 10000) counts the evaluation of the start, as CRF++ does.
-	MaxIterations int
-	// Threads (-p, all cores) does not change the model.
+	// Threads (all cores) does not change the model.
 	Threads int
 	// MaxMemory is the bytes that training may need. Zero means no limit.
 	MaxMemory int64
 	// From gives the starting weights, by attribute and label name.
 	From *crf.Model
-	// Progress is called after each iteration.
-	Progress func(Iteration)
-}
-
-// Iteration is what crf_learn prints in one line.
-type Iteration struct {
-	// Target is the model's place among the label columns.
-	Target int
-	// Number counts from 0, which is the start.
-	Number int
-	// TokenError and SequenceError are the shares of the training data that are
-	// wrong when each token takes its likeliest label.
-	TokenError, SequenceError float64
-	// Active is the number of weights that L1 has not set to zero. Under L2 it is all.
-	Active    int
-	Objective float64
-	// Diff is the objective's relative change, and 1 at the start.
-	Diff float64
-}
-
-func (i Iteration) String() string {
-	return fmt.Sprintf("iter=%d terr=%.5f serr=%.5f act=%d obj=%.5f diff=%.5f",
-		i.Number, i.TokenError, i.SequenceError, i.Active, i.Objective, i.Diff)
+	// Start is called before the first iteration, and may resume from a checkpoint.
+	// Progress is called after each iteration. Either may be nil, and an error
+	// from either ends the training.
+	Start    func(*Trainer) error
+	Progress func(*Trainer, Iteration) error
 }
 
 // Check reports a value that is out of range.
-func (o Options) Check() error {
-	switch o = o.withDefaults(); {
-	case !(o.Cost >= 1e-12 && o.Cost <= 1e12):
-		return fmt.Errorf("the cost (-c) is %g, and must be from 1e-12 to 1e12", o.Cost)
-	case !(o.Eta > 0 && o.Eta < math.Inf(1)):
-		return fmt.Errorf("eta (-e) is %g, and must be above 0", o.Eta)
-	case o.Algorithm != L2 && o.Algorithm != L1:
-		return fmt.Errorf("the algorithm (-a) is %q, and must be %s or %s", o.Algorithm, L2, L1)
-	case min(o.MinCount, o.MaxIterations, o.Threads) < 0:
-		return fmt.Errorf("the cutoff (-f %d), iterations (%d) and threads (%d) must not be negative", o.MinCount, o.MaxIterations, o.Threads)
+func (s Settings) Check() error {
+	switch s = s.withDefaults(); {
+	case !(s.Cost >= 1e-12 && s.Cost <= 1e12):
+		return fmt.Errorf("the cost is %g, and must be from 1e-12 to 1e12", s.Cost)
+	case !(s.Eta > 0 && s.Eta < math.Inf(1)):
+		return fmt.Errorf("eta is %g, and must be above 0", s.Eta)
+	case s.Algorithm != L2 && s.Algorithm != L1 && !s.Online():
+		return fmt.Errorf("the algorithm is %q, and must be %s, %s, %s or %s", s.Algorithm, L2, L1, MIRA, SGD)
+	case s.MaxIterations < 0:
+		return fmt.Errorf("the number of iterations is %d, and must not be negative", s.MaxIterations)
 	}
 	return nil
 }
 
+func (s Settings) withDefaults() Settings {
+	s.Cost, s.Eta, s.Algorithm = cmp.Or(s.Cost, 1), cmp.Or(s.Eta, 1e-4), cmp.Or(s.Algorithm, L2)
+	s.MaxIterations, s.Shrinking = cmp.Or(s.MaxIterations, 100_000), cmp.Or(s.Shrinking, 20)
+	return s
+}
+
 func (o Options) withDefaults() Options {
-	o.Cost, o.Eta, o.Algorithm = cmp.Or(o.Cost, 1), cmp.Or(o.Eta, 1e-4), cmp.Or(o.Algorithm, L2)
-	o.MinCount, o.MaxIterations = cmp.Or(o.MinCount, 1), cmp.Or(o.MaxIterations, 10000)
-	o.Threads = min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), 1024)
+	o.Settings, o.MinCount = o.Settings.withDefaults(), max(o.MinCount, 1)
+	o.Threads = min(cmp.Or(max(o.Threads, 0), runtime.GOMAXPROCS(0)), 1024)
 	return o
 }

@@ -15,7 +15,7 @@ import (
 // little cost, and dividing by its whole curvature would make that trade crawl.
 // The power 3/8, like the other constants, took the fewest evaluations on
 // chunking, part-of-speech and two-label data. The optimum is flat around them.
-func (t *Trainer) precondition(ctx context.Context) error {
+func (t *lbfgs) precondition(ctx context.Context) error {
 	clear(t.minimizer.X())
 	if _, err := t.function.Value(ctx, t.minimizer.X()); err != nil {
 		return err
@@ -24,7 +24,7 @@ func (t *Trainer) precondition(ctx context.Context) error {
 	t.function.unread = false
 	const portion = 1 << 14
 	rows := t.layout.Total()
-	parallel.For(t.options.Threads, (rows+portion-1)/portion, func(_, i int) {
+	parallel.For(t.Threads, (rows+portion-1)/portion, func(_, i int) {
 		for row := i * portion; row < min((i+1)*portion, rows); row++ {
 			t.preconditionRow(row)
 		}
@@ -33,10 +33,10 @@ func (t *Trainer) precondition(ctx context.Context) error {
 }
 
 // preconditionRow replaces a row's gradient at zero with its scale.
-func (t *Trainer) preconditionRow(row int) {
+func (t *lbfgs) preconditionRow(row int) {
 	offset, width := t.layout.Place(row)
 	count, shares := t.index.Counts[row], float32(t.shares(row, width))
-	even, cost := float32(count/float32(max(width, 2))), shares*float32(t.options.Cost)
+	even, cost := float32(count/float32(max(width, 2))), shares*float32(t.Cost)
 	if t.index.IsBigram(uint32(row)) {
 		cost *= 0.3 // transitions overlap with every unigram row
 	}

@@ -9,25 +9,32 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"keymill/internal/crf"
 	"keymill/internal/crf/index"
 	"keymill/internal/support/parallel"
 )
 
-// Prepare runs the steps of package index in this process, and returns the index
-// and the compiled shards.
-func Prepare(ctx context.Context, columnFiles [][]byte, spec index.Spec, o Options) (*index.Index, [][]byte, error) {
-	if err := o.Check(); err != nil {
-		return nil, nil, err
+// Local trains a model on column files in this process. Each file is a shard, and
+// how the sequences are cut into files does not change the model.
+func Local(ctx context.Context, columnFiles [][]byte, template *crf.Template, o Options) (*crf.Model, error) {
+	x, data, err := Prepare(ctx, columnFiles, index.Spec{Template: template, Features: o.Features, Labels: []int{o.Label}, Unshared: o.Online()}, o)
+	if err != nil {
+		return nil, err
 	}
+	return Train(ctx, x, 0, data, o)
+}
+
+// Prepare runs the steps of package index in this process.
+func Prepare(ctx context.Context, columnFiles [][]byte, spec index.Spec, o Options) (*index.Index, Data, error) {
 	o = o.withDefaults()
 	var x *index.Index
-	err := errCrowded
-	for passes := 1; errors.Is(err, errCrowded); passes *= 4 {
-		c := census{files: columnFiles, spec: spec, options: o, passes: passes}
+	err := errTooManyAttributes
+	for passes := 1; errors.Is(err, errTooManyAttributes); passes *= 4 {
+		c := attributeCounter{files: columnFiles, spec: spec, options: o, passes: passes}
 		x, err = c.index(ctx)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, Data{}, err
 	}
 	shards := make([][]byte, len(columnFiles))
 	err = parallel.Try(o.Threads, len(shards), func(i int) (err error) {
@@ -36,26 +43,26 @@ func Prepare(ctx context.Context, columnFiles [][]byte, spec index.Spec, o Optio
 		}
 		return err
 	})
-	return x, shards, err
+	return x, Data{Shards: len(shards), Load: func(i int) ([]byte, error) { return shards[i], nil }}, err
 }
 
 func fileName(i int) string { return fmt.Sprint("column file ", i+1) }
 
-// census counts attributes. Where they would not all fit in memory before the
+// attributeCounter counts attributes. Where they would not all fit in memory before the
 // cutoff, it goes over the files in several passes, each for some partitions.
-type census struct {
+type attributeCounter struct {
 	files   [][]byte
 	spec    index.Spec
 	options Options
 	passes  int
 }
 
-// errCrowded asks for more passes, up to mostPasses.
-var errCrowded = errors.New("the attributes do not fit in memory")
+// errTooManyAttributes asks for more passes, up to mostPasses.
+var errTooManyAttributes = errors.New("the attributes do not fit in memory")
 
 const mostPasses = 64
 
-func (c *census) index(ctx context.Context) (*index.Index, error) {
+func (c *attributeCounter) index(ctx context.Context) (*index.Index, error) {
 	var (
 		all       index.Summary
 		parts     [][]byte
@@ -84,7 +91,7 @@ func (c *census) index(ctx context.Context) (*index.Index, error) {
 	return index.Build(c.spec, all, parts)
 }
 
-func (c *census) checkSize(all index.Summary, histogram index.Histogram) error {
+func (c *attributeCounter) checkSize(all index.Summary, histogram index.Histogram) error {
 	labels := 0
 	for _, names := range all.Labels {
 		labels = max(labels, len(names))
@@ -108,7 +115,7 @@ func (p *partition) add(part []byte) (int64, error) {
 
 // count fills one pass's partitions. It merges each file's counts as soon as they
 // are made, so that they are never all in memory.
-func (c *census) count(ctx context.Context, pass int, partitions []partition) (index.Summary, error) {
+func (c *attributeCounter) count(ctx context.Context, pass int, partitions []partition) (index.Summary, error) {
 	n, threads, limit := len(partitions), c.options.Threads, c.options.MaxMemory/2
 	summaries := make([]index.Summary, len(c.files))
 	var held atomic.Int64
@@ -125,7 +132,7 @@ func (c *census) count(ctx context.Context, pass int, partitions []partition) (i
 			p := (k + 7*i) % n
 			more, err := partitions[p].add(parts[pass*n+p])
 			if held.Add(more) > limit && limit > 0 && c.passes < mostPasses {
-				return errCrowded
+				return errTooManyAttributes
 			}
 			return err
 		})

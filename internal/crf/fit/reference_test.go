@@ -31,8 +31,8 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 		objective        float64
 	}{
 		{small, fit.Options{}, 50405, 50405, 816.85567},
-		{small, fit.Options{Cost: 4, MinCount: 3}, 23834, 23834, 440.81006},
-		{small, fit.Options{Algorithm: fit.L1}, 50405, 526, 1198.14536},
+		{small, fit.Options{Settings: fit.Settings{Cost: 4}, MinCount: 3}, 23834, 23834, 440.81006},
+		{small, fit.Options{Settings: fit.Settings{Algorithm: fit.L1}}, 50405, 526, 1198.14536},
 		{chunking, fit.Options{}, 364922, 364922, 487.70428},
 	} {
 		template, err := crf.ParseTemplate(row.template, readData(t, row.template))
@@ -41,7 +41,7 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 		}
 		var log []fit.Iteration
 		o := row.options
-		o.Features, o.Label, o.Eta, o.Progress = 2, 2, 1e-9, func(i fit.Iteration) { log = append(log, i) }
+		o.Features, o.Label, o.Eta, o.Progress = 2, 2, 1e-9, record(&log)
 		model, err := fit.Local(t.Context(), [][]byte{readData(t, "crfpp-reference/train.txt")}, template, o)
 		if err != nil {
 			t.Fatal(err)
@@ -59,7 +59,7 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 // The optimum is 7705.30, so 7713 is within 0.1% of it.
 func TestDefaultsEndNearTheOptimumOfCoNLL2000(t *testing.T) {
 	var log []fit.Iteration
-	o := fit.Options{Features: 2, Label: 2, Threads: 1, Progress: func(i fit.Iteration) { log = append(log, i) }}
+	o := fit.Options{Features: 2, Label: 2, Threads: 1, Progress: record(&log)}
 	model, err := fit.Local(t.Context(), [][]byte{readData(t, "conll2000/train.txt")}, parse(string(readData(t, "conll2000/chunking.template"))), o)
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"keymill/internal/crf"
+	"keymill/internal/doc"
 )
 
 // Build makes the Index from the Summary of all shards and from every merged
@@ -33,7 +34,7 @@ func Build(spec Spec, all Summary, parts [][]byte) (*Index, error) {
 		return nil, err
 	}
 	if len(tallies) == 0 {
-		return nil, fmt.Errorf("%s: no attribute of the template occurs often enough to be kept: lower -f", spec.Template.Name)
+		return nil, doc.Advise(fmt.Errorf("%s: no attribute of the template occurs often enough to be kept: lower the cutoff", spec.Template.Name), doc.SettingCutoff)
 	}
 	x.numberRows(tallies, x.shareRows(tallies))
 	x.countCopies()
@@ -54,7 +55,7 @@ func (x *Index) readAttributes(parts [][]byte) ([]tally, error) {
 		}
 	}
 	if count > math.MaxInt32 {
-		return nil, fmt.Errorf("%d attributes are too many: raise -f", count)
+		return nil, doc.Advise(fmt.Errorf("%d attributes are too many: raise the cutoff", count), doc.SettingCutoff)
 	}
 	if lastRule >= len(x.Size) {
 		return nil, errors.New("the shards were counted with another template")
@@ -102,7 +103,7 @@ func (x *Index) shareRows(tallies []tally) (leads []uint32) {
 		i := slices.IndexFunc(leads[firstOfToken:], func(lead uint32) bool {
 			return tallies[lead].signature == t.signature && tallies[lead].count == t.count && x.names.at(int(lead))[0] == x.names.at(a)[0]
 		})
-		if i < 0 {
+		if i < 0 || x.Unshared {
 			i, leads = len(leads)-firstOfToken, append(leads, uint32(a))
 		}
 		x.Row[a] = uint32(firstOfToken + i)

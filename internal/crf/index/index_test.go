@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 const template = "U0:%x[0,0]\nU1:%x[-2,0]%x[1,0]\nU2:%x[0,1]\nU2:%x[1,1]\nU3:%x[0,0]/\nU\nB\nB1:%x[-1,1]"
 
 func newSpec(template string) Spec {
-	return Spec{must(crf.ParseTemplate("template", []byte(template))), 2, []int{2, 3}}
+	return Spec{Template: must(crf.ParseTemplate("template", []byte(template))), Features: 2, Labels: []int{2, 3}}
 }
 
 func randomSequences(n int) (sequences [][][]string) {
@@ -181,7 +181,7 @@ func TestBadTrainingDataIsNamed(t *testing.T) {
 		{"U\nU1:%x[0,2]", []string{good}, 1, "template:2: there is no feature column 2"},
 		{template, []string{"\n \n"}, 1, "file0:1: the training data is empty"},
 		{template, []string{"\na b X O\nc d Y O\n"}, 1, `file0:2: every row from here on has the label "O"`},
-		{template, []string{good}, 9, "lower -f"},
+		{template, []string{good}, 9, "lower the cutoff"},
 		{strings.Repeat("U\n", 3000), []string{good}, 1, "has 3000 rules"},
 	} {
 		var files [][]byte

@@ -39,6 +39,8 @@ type Spec struct {
 	// Labels lists the label columns, one for each model to train. A model's
 	// place in this list is called its target.
 	Labels []int
+	// Unshared gives every attribute a row of its own, as the online algorithms need.
+	Unshared bool
 }
 
 func (s Spec) check() error {

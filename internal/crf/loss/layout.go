@@ -17,6 +17,7 @@ import (
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
+	"keymill/internal/doc"
 )
 
 // Layout places rows in a vector of weights. The vector starts with a blank
@@ -64,7 +65,7 @@ func NewLayout(shape index.Shape, labels int) (*Layout, error) {
 	}
 	l.blank, l.wide, l.Size = slack, l.sections[index.RareUnigrams].start, end+slack
 	if l.Size > math.MaxUint32 {
-		return nil, fmt.Errorf("%d distinct weights are too many to train, which takes at most %d: raise -f", l.Size, uint32(math.MaxUint32))
+		return nil, doc.Advise(fmt.Errorf("%d distinct weights are too many to train, which takes at most %d: raise the cutoff", l.Size, uint32(math.MaxUint32)), doc.SettingCutoff)
 	}
 	return l, nil
 }

@@ -309,7 +309,7 @@ func TestCancelledReplyLeavesNoTrace(t *testing.T) {
 }
 
 func TestTooManyWeightsAreRefused(t *testing.T) {
-	if _, err := NewLayout(index.Shape{Rows: [4]int{index.RareUnigrams: 1 << 27}}, 50); err == nil || !strings.Contains(err.Error(), "-f") {
+	if _, err := NewLayout(index.Shape{Rows: [4]int{index.RareUnigrams: 1 << 27}}, 50); err == nil || !strings.Contains(err.Error(), "raise the cutoff") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -51,7 +51,7 @@ type Minimizer struct {
 	blockSums          []blockSums
 }
 
-// New returns a Minimizer at x, which it keeps. Call Start or Restore next.
+// New returns a Minimizer at x, which it keeps. Call Start next, or restore its State.
 func New(p Problem, x []float32) *Minimizer {
 	n := len(x)
 	if n%8 != 0 || len(p.Penalty) != n || len(p.Scale) != n {
@@ -69,6 +69,12 @@ func (m *Minimizer) X() []float32 { return m.x }
 
 // Value returns the objective at X, with the penalty.
 func (m *Minimizer) Value() float64 { return m.value }
+
+// State lists all that the following steps depend on, as pointers and slices that
+// encoding/binary can save and restore. It holds until the next Step.
+func (m *Minimizer) State() []any {
+	return []any{&m.value, &m.history, m.x, m.gradient, m.Scale, m.pairs}
+}
 
 // Start evaluates the first point.
 func (m *Minimizer) Start(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -84,7 +85,7 @@ func TestPathDoesNotDependOnThreadsOrKernels(t *testing.T) {
 		plain.kernels = plainKernels()
 		run(t, fast, 2*memory)
 		run(t, plain, 2*memory)
-		if !slices.Equal(fast.AppendState(nil), plain.AppendState(nil)) {
+		if !reflect.DeepEqual(fast.State(), plain.State()) {
 			t.Errorf("L1 %v: the objectives are %v and %v", l1, fast.Value(), plain.Value())
 		}
 	}

@@ -59,11 +59,12 @@ func trainCRF(ctx context.Context, sentences []doc.Sentence, features func(doc.S
 		return nil, err
 	}
 	model, err := fit.Local(ctx, files, template, fit.Options{
-		Features: columns, Label: columns, Cost: s.c, MinCount: s.cutoff, MaxIterations: iterations,
-		Progress: func(i fit.Iteration) {
+		Features: columns, Label: columns, MinCount: s.cutoff, Settings: fit.Settings{Cost: s.c, MaxIterations: iterations},
+		Progress: func(_ *fit.Trainer, i fit.Iteration) error {
 			if i.Number%10 == 0 {
 				log.Print(i)
 			}
+			return nil
 		},
 	})
 	if err != nil {

@@ -1,9 +1,8 @@
-package online
+package fit
 
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 )
 
 const (
@@ -18,55 +17,44 @@ const (
 // is one sequence's share of the penalty.
 type sgd struct {
 	*learner
-	cost, lambda, eta float64
-	firstRate         float64
-	steps             int
-
-	order  []int
-	random *rand.Rand
-
+	shuffler
+	settling
+	lambda, firstRate float64
+	// objective is that of the last pass.
 	objective float64
-	calm      int // passes running that changed the objective by less than eta
 
 	likely, likelyBefore []int
 }
 
-func newSGD(l *learner, o Options) *sgd {
-	s := &sgd{learner: l, cost: o.Cost, lambda: 1 / (o.Cost * float64(len(l.sequences))), eta: o.Eta, random: rand.New(rand.NewPCG(1, 1))}
-	for i := range l.sequences {
-		s.order = append(s.order, i)
-	}
-	return s
+func newSGD(l *learner) *sgd {
+	return &sgd{learner: l, shuffler: newShuffler(len(l.sequences)), lambda: 1 / (l.Cost * float64(len(l.sequences)))}
 }
 
-func (s *sgd) pass(ctx context.Context) (Iteration, bool, error) {
-	s.random.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
-	first := s.steps == 0
-	if first {
+func (s *sgd) state() []any { return []any{s.weights, &s.firstRate, &s.objective, &s.settling} }
+
+func (s *sgd) step(ctx context.Context, number int) (Iteration, bool, error) {
+	s.shuffle(number)
+	if number == 0 {
 		s.firstRate = s.calibrate(ctx)
 	}
-	it := Iteration{Active: s.size, Difference: 1}
+	it := Iteration{Active: s.size, Diff: 1}
 	var mistakes tally
-	for _, i := range s.order {
+	for k, i := range s.order {
 		if ctx.Err() != nil {
 			return it, false, context.Cause(ctx)
 		}
 		it.Objective += s.loss(i)
 		mistakes.add(s.learner)
-		s.descend(s.firstRate / (1 + float64(s.firstRate*s.lambda*float64(s.steps))))
-		s.steps++
+		s.descend(s.firstRate / (1 + float64(s.firstRate*s.lambda*float64(number*len(s.order)+k))))
 	}
 	s.foldScale()
-	it.TokenError, it.SequenceError = mistakes.shares(s.corpus)
-	it.Objective += s.squaredNorm() / (2 * s.cost)
-	if !first {
-		it.Difference = math.Abs(s.objective-it.Objective) / s.objective
+	it.TokenError, it.SequenceError = mistakes.shares(s.learner)
+	it.Objective += s.squaredNorm() / (2 * s.Cost)
+	if number > 0 {
+		it.Diff = math.Abs(s.objective-it.Objective) / s.objective
 	}
 	s.objective = it.Objective
-	if s.calm++; it.Difference >= s.eta {
-		s.calm = 0
-	}
-	return it, s.calm == 3, nil
+	return it, s.settled(it.Diff, s.Eta), nil
 }
 
 // calibrate halves the rate for as long as that lowers the objective which one
@@ -131,7 +119,7 @@ func (s *sgd) descend(rate float64) {
 	if s.scale *= 1 - float64(rate*s.lambda); s.scale < 1e-6 {
 		s.foldScale()
 	}
-	s.step(rate)
+	s.move(rate)
 }
 
 func (s *sgd) foldScale() {

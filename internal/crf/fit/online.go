@@ -1,15 +1,18 @@
-package online
+package fit
 
 import (
+	"math/rand/v2"
+	"slices"
+
 	"keymill/internal/crf"
 	"keymill/internal/crf/kernel"
 )
 
-// learner is what the algorithms share: the weights, and the lattice of the
+// learner is what the online algorithms share: the weights, and the lattice of the
 // sequence that is being learned.
 type learner struct {
+	*problem
 	*corpus
-	from *crf.Model
 	// The model is scale × weights, so that SGD can shrink it in one
 	// multiplication. Between passes, scale is 1.
 	weights []float32
@@ -30,32 +33,38 @@ type term struct {
 	amount  float32
 }
 
-func newLearner(c *corpus, from *crf.Model) *learner {
-	n := len(c.labels)
+func newOnline(p *problem, data Data) (method, error) {
+	c, err := readCorpus(p, data)
+	if err != nil {
+		return nil, err
+	}
+	n := len(p.labels)
 	l := &learner{
-		corpus:  c,
-		from:    from,
+		problem: p, corpus: c, lattice: crf.NewLattice(n), matrix: make([]float32, n*kernel.Pad(n)),
 		weights: make([]float32, c.size+kernel.Lanes), // SumRows reads past the last row
-		lattice: crf.NewLattice(n),
-		matrix:  make([]float32, n*kernel.Pad(n)),
 	}
 	l.restart()
-	return l
+	if p.Algorithm == MIRA {
+		return newMIRA(l), nil
+	}
+	return newSGD(l), nil
 }
 
 // restart sets the weights to the first ones.
 func (l *learner) restart() {
 	clear(l.weights)
 	l.scale = 1
-	if l.from != nil {
-		l.copyWeights(l.weights, l.from)
-	}
+	l.eachStartWeight(func(attribute, place int, weight float32) { l.weights[int(l.offsets[attribute])+place] = weight })
+}
+
+func (l *learner) Model() (*crf.Model, error) {
+	return crf.NewModel(l.index.Template, l.labels, l.index.Features, l.index.Attributes(), slices.Clone(l.weights[:l.size]))
 }
 
 // load scores a sequence under the present weights, and empties the direction.
 func (l *learner) load(s *sequence) {
 	l.current, l.direction = s, l.direction[:0]
-	l.lattice.SetTransitions(l.transitions, l.varying)
+	l.lattice.SetTransitions(l.transitions, l.index.Varying)
 	l.lattice.Reset(len(s.gold))
 	for token := range s.gold {
 		states := l.lattice.States(token)
@@ -98,8 +107,8 @@ func (l *learner) addLabelling(token int, labels []int, amount float32) {
 	}
 }
 
-// step moves the model by size × direction.
-func (l *learner) step(size float64) {
+// move moves the model by size × direction.
+func (l *learner) move(size float64) {
 	for _, t := range l.direction {
 		change := float32(float64(t.amount) * size / l.scale)
 		for _, offset := range t.offsets {
@@ -133,6 +142,28 @@ func (t *tally) add(l *learner) int {
 	return wrong
 }
 
-func (t *tally) shares(c *corpus) (tokens, sequences float64) {
-	return float64(t.tokens) / float64(c.tokens), float64(t.sequences) / float64(len(c.sequences))
+func (t *tally) shares(l *learner) (tokens, sequences float64) {
+	return float64(t.tokens) / float64(l.index.Tokens), float64(t.sequences) / float64(len(l.sequences))
+}
+
+// shuffler gives each pass an order of the sequences, the same in every run.
+type shuffler struct {
+	order  []int
+	random *rand.Rand
+	passes int
+}
+
+func newShuffler(sequences int) shuffler {
+	s := shuffler{random: rand.New(rand.NewPCG(1, 1))}
+	for i := range sequences {
+		s.order = append(s.order, i)
+	}
+	return s
+}
+
+// shuffle sets the order of a pass. After a checkpoint, it first repeats the earlier shuffles.
+func (s *shuffler) shuffle(pass int) {
+	for ; s.passes <= pass; s.passes++ {
+		s.random.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
+	}
 }

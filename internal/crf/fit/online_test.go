@@ -1,4 +1,4 @@
-package online
+package fit
 
 import (
 	"bytes"
@@ -45,8 +45,11 @@ func tryTraining(ctx context.Context, source string, o Options, files ...string)
 		data = append(data, []byte(file))
 	}
 	var log []Iteration
-	o.Features, o.Label, o.Progress = 1, 1, func(it Iteration) { log = append(log, it) }
-	m, err := Train(ctx, data, template, o)
+	o.Features, o.Label, o.Progress = 1, 1, func(_ *Trainer, it Iteration) error {
+		log = append(log, it)
+		return nil
+	}
+	m, err := Local(ctx, data, template, o)
 	return m, log, err
 }
 
@@ -101,9 +104,9 @@ func gradient(m *crf.Model, file string, cost float64) map[string][]float64 {
 
 func TestSGDReachesTheL2Optimum(t *testing.T) {
 	file := noisyCorpus(30, 0.3)
-	other, _ := train(t, "U0:%x[0,0]\nU2:%x[1,0]\nB", Options{Algorithm: MIRA, MaxIterations: 3}, "w0 Q\nw1 Z\nw2 A\n")
+	other, _ := train(t, "U0:%x[0,0]\nU2:%x[1,0]\nB", Options{Settings: Settings{Algorithm: MIRA, MaxIterations: 3}}, "w0 Q\nw1 Z\nw2 A\n")
 	for _, from := range []*crf.Model{nil, other} {
-		m, _ := train(t, testTemplate, Options{Algorithm: "sgd", Cost: 0.5, Eta: 1e-12, MaxIterations: 300, From: from}, file)
+		m, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: SGD, Cost: 0.5, Eta: 1e-12, MaxIterations: 300}, From: from}, file)
 		for attribute, row := range gradient(m, file, 0.5) {
 			if worst := max(slices.Max(row), -slices.Min(row)); !(worst < 0.02) {
 				t.Errorf("the gradient of %s is %.3f", attribute, row)
@@ -113,9 +116,9 @@ func TestSGDReachesTheL2Optimum(t *testing.T) {
 }
 
 func TestSGDStopsByEta(t *testing.T) {
-	_, log := train(t, testTemplate, Options{Algorithm: SGD, Eta: 0.01}, noisyCorpus(30, 0.3))
+	_, log := train(t, testTemplate, Options{Settings: Settings{Algorithm: SGD, Eta: 0.01}}, noisyCorpus(30, 0.3))
 	for i, it := range log[len(log)-4:] {
-		if (it.Difference < 0.01) != (i > 0) {
+		if (it.Diff < 0.01) != (i > 0) {
 			t.Errorf("%d passes from the end: %v", 3-i, it)
 		}
 	}
@@ -135,7 +138,7 @@ func TestMIRATakesCRFPPsSteps(t *testing.T) {
 			"iter=1 terr=0.00000 serr=0.00000 act=2 uact=0 obj=0.12500 kkt=0.00000",
 		},
 	} {
-		m, log := train(t, "U%x[0,0]", Options{Algorithm: MIRA, Cost: cost, Shrinking: 1}, "a X\n\nb Y\n")
+		m, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: MIRA, Cost: cost, Shrinking: 1}}, "a X\n\nb Y\n")
 		if fmt.Sprint(log) != fmt.Sprint(want) {
 			t.Errorf("C=%v: got %v, want %v", cost, log, want)
 		}
@@ -147,7 +150,7 @@ func TestMIRATakesCRFPPsSteps(t *testing.T) {
 
 func TestMIRASeparatesWhatCanBeSeparated(t *testing.T) {
 	file := noisyCorpus(60, 0)
-	m, _ := train(t, testTemplate, Options{Algorithm: MIRA}, file)
+	m, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}}, file)
 	var s crf.Score
 	if err := s.AddFile(m, "f", strings.NewReader(file), 1); err != nil || s.Accuracy() != 1 {
 		t.Errorf("got %+v, %v", s, err)
@@ -157,7 +160,7 @@ func TestMIRASeparatesWhatCanBeSeparated(t *testing.T) {
 func TestMIRAEndsOnDataThatContradictsItself(t *testing.T) {
 	// In the second file, the rare word leaves no weight to tell its labels apart.
 	for _, file := range []string{"a X\n\na Y\n\na X\na Y\n", "a X\na X\n\nrare Y\n"} {
-		_, log := train(t, "U%x[0,0]", Options{Algorithm: MIRA, MinCount: 2, MaxIterations: 1000}, file)
+		_, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: MIRA, MaxIterations: 1000}, MinCount: 2}, file)
 		if last := log[len(log)-1]; len(log) == 1000 || last.TokenError == 0 || !(last.Objective < 10) {
 			t.Errorf("it ended with %v", last)
 		}
@@ -168,7 +171,7 @@ func TestTheModelDoesNotDependOnHowTheFileWasCutOrSaved(t *testing.T) {
 	file := noisyCorpus(40, 0.2)
 	first, second, _ := strings.Cut(file, "\n\n")
 	for _, algorithm := range []string{MIRA, SGD} {
-		o := Options{Algorithm: algorithm, MaxIterations: 5}
+		o := Options{Settings: Settings{Algorithm: algorithm, MaxIterations: 5}}
 		whole, _ := train(t, testTemplate, o, file)
 		cut, _ := train(t, testTemplate, o, "\ufeff"+first, "", strings.ReplaceAll(second, "\n", " \r\n"))
 		if !bytes.Equal(whole.Marshal(), cut.Marshal()) {
@@ -178,32 +181,16 @@ func TestTheModelDoesNotDependOnHowTheFileWasCutOrSaved(t *testing.T) {
 }
 
 func TestRareAttributesAreDropped(t *testing.T) {
-	m, _ := train(t, "U%x[0,0]\nB%x[0,0]", Options{Algorithm: MIRA, MinCount: 2}, "c X\na Y\nb X\n\nb X\na Y\n")
+	m, _ := train(t, "U%x[0,0]\nB%x[0,0]", Options{Settings: Settings{Algorithm: MIRA}, MinCount: 2}, "c X\na Y\nb X\n\nb X\na Y\n")
 	if !slices.Equal(m.Attributes, []string{"Ua", "Ba", "Ub"}) {
 		t.Errorf("got %q", m.Attributes)
 	}
 }
 
-func TestWarmStartMatchesByName(t *testing.T) {
-	template, err := crf.ParseTemplate("t", []byte("U%x[0,0]\nB"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	from, err := crf.NewModel(template, []string{"Y", "Q", "X"}, 1,
-		[]string{"Ugone", "B", "Ub"}, []float32{7, 7, 7, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})
-	if err != nil {
-		t.Fatal(err)
-	}
-	c := &corpus{labels: []string{"N", "X", "Y"}, attributes: []string{"Unew", "Ub", "B"}}
-	got := make([]float32, 15)
-	c.copyWeights(got, from)
-	if want := []float32{0, 0, 0, 0, 12, 10, 0, 0, 0, 0, 9, 7, 0, 3, 1}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-
+func TestMIRAStartsFromAnEarlierModel(t *testing.T) {
 	file := noisyCorpus(60, 0)
-	cold, _ := train(t, testTemplate, Options{Algorithm: MIRA}, file)
-	if _, log := train(t, testTemplate, Options{Algorithm: MIRA, From: cold}, file); log[0].TokenError != 0 {
+	cold, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}}, file)
+	if _, log := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}, From: cold}, file); log[0].TokenError != 0 {
 		t.Errorf("the warm start began with %v", log[0])
 	}
 }
@@ -211,7 +198,7 @@ func TestWarmStartMatchesByName(t *testing.T) {
 func TestOneSequenceOf100000Tokens(t *testing.T) {
 	file := strings.Repeat("a X\nb Y\nb X\nc Y\n", 25_000)
 	for _, algorithm := range []string{MIRA, SGD} {
-		_, log := train(t, "U%x[0,0]", Options{Algorithm: algorithm, MaxIterations: 2}, file)
+		_, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: algorithm, MaxIterations: 2}}, file)
 		if last := log[1]; math.IsNaN(last.Objective) || math.IsInf(last.Objective, 0) || last.TokenError > 0.25 {
 			t.Errorf("%s: %v", algorithm, last)
 		}
@@ -223,12 +210,12 @@ func TestRefusals(t *testing.T) {
 		o          Options
 		file, want string
 	}{
-		{Options{Algorithm: "CRF"}, "a X\nb Y\n", "not an online algorithm"},
-		{Options{Algorithm: SGD}, "", "the data has 0"},
-		{Options{Algorithm: SGD}, "a X\n", "the data has 1"},
-		{Options{Algorithm: SGD}, "\na\n", "column file 1:2: "},
-		{Options{Algorithm: SGD, MinCount: 9}, "a X\nb Y\n", "lower -f"},
-		{Options{Algorithm: MIRA, MaxBytes: 100}, "a X\nb Y\nc Y\n", `largest templates: "B1:%x[0,0]" (line 4, 8 weights), "U0`},
+		{Options{Settings: Settings{Algorithm: "CRF"}}, "a X\nb Y\n", "the algorithm is"},
+		{Options{Settings: Settings{Algorithm: SGD}}, "", "is empty"},
+		{Options{Settings: Settings{Algorithm: SGD}}, "a X\n", "two labels or more"},
+		{Options{Settings: Settings{Algorithm: SGD}}, "\na\n", "column file 1:2: "},
+		{Options{Settings: Settings{Algorithm: SGD}, MinCount: 9}, "a X\nb Y\n", "lower the cutoff"},
+		{Options{Settings: Settings{Algorithm: MIRA}, MaxMemory: 100}, "a X\nb Y\nc Y\n", `largest templates: "B1:%x[0,0]" (line 4, 8 weights), "U0`},
 	} {
 		if _, _, err := tryTraining(t.Context(), testTemplate, c.o, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -243,8 +230,12 @@ func TestCancellingStopsTraining(t *testing.T) {
 	}
 	for _, algorithm := range []string{MIRA, SGD} {
 		ctx, cancel := context.WithCancel(t.Context())
-		o := Options{Algorithm: algorithm, Features: 1, Label: 1, Progress: func(Iteration) { cancel() }}
-		if _, err := Train(ctx, [][]byte{[]byte(noisyCorpus(20, 0.3))}, template, o); !errors.Is(err, context.Canceled) {
+		o := Options{Settings: Settings{Algorithm: algorithm}, Features: 1, Label: 1}
+		o.Progress = func(*Trainer, Iteration) error {
+			cancel()
+			return nil
+		}
+		if _, err := Local(ctx, [][]byte{[]byte(noisyCorpus(20, 0.3))}, template, o); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", algorithm, err)
 		}
 		cancel()

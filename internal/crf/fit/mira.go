@@ -1,4 +1,4 @@
-package online
+package fit
 
 import "context"
 
@@ -7,31 +7,26 @@ import "context"
 // from the best one, until its steps add up to the cost.
 type mira struct {
 	*learner
-	cost      float64
-	shrinking int
-
 	spent   []float64 // the sum of each sequence's steps
-	streaks []int     // how many times running each sequence was right
-	calm    int       // passes running with no violation
+	streaks []int32   // how many times running each sequence was right
+	calm    int32     // passes running with no violation
 	changes map[uint32]int
 }
 
-func newMIRA(l *learner, o Options) *mira {
+func newMIRA(l *learner) *mira {
 	n := len(l.sequences)
-	return &mira{
-		learner: l, cost: o.Cost, shrinking: o.Shrinking,
-		spent: make([]float64, n), streaks: make([]int, n), changes: map[uint32]int{},
-	}
+	return &mira{learner: l, spent: make([]float64, n), streaks: make([]int32, n), changes: map[uint32]int{}}
 }
 
-func (m *mira) pass(ctx context.Context) (Iteration, bool, error) {
-	it := Iteration{mira: true}
+func (m *mira) state() []any { return []any{m.weights, m.spent, m.streaks, &m.calm} }
+
+func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err error) {
 	var mistakes tally
 	for i := range m.sequences {
 		if ctx.Err() != nil {
 			return it, false, context.Cause(ctx)
 		}
-		if m.streaks[i] >= m.shrinking {
+		if int(m.streaks[i]) >= m.Shrinking {
 			continue
 		}
 		it.Active++
@@ -42,7 +37,7 @@ func (m *mira) pass(ctx context.Context) (Iteration, bool, error) {
 			m.correct(i, wrong, &it)
 		}
 	}
-	it.TokenError, it.SequenceError = mistakes.shares(m.corpus)
+	it.TokenError, it.SequenceError = mistakes.shares(m.learner)
 	it.Objective = m.squaredNorm()
 
 	// A calm pass may owe that to the sequences set aside, so the next takes them all.
@@ -69,15 +64,15 @@ func (m *mira) correct(i, wrong int, it *Iteration) {
 	if violation > 0 {
 		size = violation / m.squaredLength() // +Inf if no weight tells the two apart
 	}
-	if left := m.cost - m.spent[i]; size > left {
+	if left := m.Cost - m.spent[i]; size > left {
 		size = left
 		it.Capped++
 	} else {
 		it.Violation = max(it.Violation, violation)
 	}
 	if size > 1e-10 {
-		m.spent[i] = min(m.cost, m.spent[i]+size)
-		m.step(size)
+		m.spent[i] = min(m.Cost, m.spent[i]+size)
+		m.move(size)
 	}
 }
 
