@@ -83,7 +83,7 @@ func (d *Descent) Run(ctx context.Context, exchange Exchange, report func(Progre
 		if _, err := d.sum(ctx, exchange, request{d.step * o.Batch, (d.step + 1) * o.Batch, epochSize, d.weights}); err != nil {
 			return err
 		}
-		loss += float64(d.sums[len(d.weights)]) / sumScale
+		loss += float64(d.sums[len(d.weights)]) * lossUnit / sumScale
 		d.step++
 		d.update(steps)
 		if d.step == steps || d.step%max(1, steps/curvePoints) == 0 {

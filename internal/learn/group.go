@@ -47,8 +47,8 @@ type place struct {
 // thread is one thread's workspace.
 type thread struct {
 	Loss
+	// sums holds the gradient and then the loss.
 	sums    Sums
-	loss    int64
 	example []byte
 	err     error
 }
@@ -160,7 +160,6 @@ func (g *Group) Evaluate(ctx context.Context, message []byte) ([]byte, error) {
 		for i, sum := range t.sums {
 			sums[i] += sum
 		}
-		sums[len(r.weights)] += t.loss
 		err = cmp.Or(err, t.err)
 	}
 	return reply, cmp.Or(context.Cause(ctx), err)
@@ -169,7 +168,7 @@ func (g *Group) Evaluate(ctx context.Context, message []byte) ([]byte, error) {
 func (g *Group) sum(ctx context.Context, threads []thread, draws []draw) {
 	parallel.For(len(threads), len(threads), func(_, i int) {
 		t := &threads[i]
-		t.sums, t.loss, t.err = append(t.sums[:0], make(Sums, len(g.weights))...), 0, nil
+		t.sums, t.err = append(t.sums[:0], make(Sums, len(g.weights)+1)...), nil
 		t.SetWeights(g.weights)
 	})
 	// The longest go first, so that the threads end together.
@@ -181,10 +180,10 @@ func (g *Group) sum(ctx context.Context, threads []thread, draws []draw) {
 		}
 		t.example = slices.Grow(t.example[:0], d.size)[:d.size]
 		if _, t.err = g.file.ReadAt(t.example, d.offset); t.err == nil {
-			t.loss += fixed(t.Add(t.example, d.seed, t.sums)/lossUnit) * lossUnit
+			t.sums.Add(len(g.weights), []float32{t.Add(t.example, d.seed, t.sums) / lossUnit})
 		}
 	})
 }
 
 // lossUnit widens the range of an example's loss, which is far larger than a term of its gradient.
-const lossUnit = 1024
+const lossUnit = 64

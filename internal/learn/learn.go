@@ -8,7 +8,10 @@
 // weights do not depend on the number of workers or threads.
 package learn
 
-import "keymill/internal/support/wire"
+import (
+	"keymill/internal/learn/vector"
+	"keymill/internal/support/wire"
+)
 
 // Version goes up whenever the same examples and options would give other weights.
 const Version = 1
@@ -26,27 +29,10 @@ type Loss interface {
 // Sums holds a fixed-point sum for each weight.
 type Sums []int64
 
-const (
-	sumScale = 1 << 20
-	// maxTerm bounds a term of a sum, so that it fits in 32 bits once scaled.
-	maxTerm = 2000
-)
+const sumScale = 1 << 20
 
-// Add adds a gradient to the sums that start at offset.
-func (s Sums) Add(offset int, gradient []float32) {
-	s = s[offset:][:len(gradient)]
-	for i, g := range gradient {
-		s[i] += fixed(g)
-	}
-}
-
-// fixed converts a term of a sum. A term that is out of range, or not a number, counts as zero.
-func fixed(x float32) int64 {
-	if !(x > -maxTerm && x < maxTerm) {
-		return 0
-	}
-	return int64(x * sumScale)
-}
+// Add adds a gradient to the sums that start at offset. A term of 2,048 or more counts as zero.
+func (s Sums) Add(offset int, gradient []float32) { vector.AddFixed(s[offset:], sumScale, gradient) }
 
 // AppendExample appends an example to a shard, which starts empty. Each epoch
 // draws the example so many times.

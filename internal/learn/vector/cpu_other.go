@@ -7,6 +7,8 @@ var available = plainGo
 // These are never called. They let the callers compile.
 var (
 	addScaledAVX2            func(y, x []float32, a float32)
+	addFixedAVX2             func(x []float32, sums *int64, scale float32)
+	setBytesAVX2             func(y []float32, x *byte, scale float32)
 	multiplyAVX2             func(y, x []float32)
 	keepActiveAVX2           func(y, x []float32)
 	geluAVX2                 func(y []float32, polynomial *[8]float32)

@@ -20,6 +20,12 @@ func geluAVX2(y []float32, polynomial *[8]float32)
 func dotAVX2(y []float32, x []float32, sums *[8]float32)
 
 //go:noescape
+func addFixedAVX2(x []float32, sums *int64, scale float32)
+
+//go:noescape
+func setBytesAVX2(y []float32, x *byte, scale float32)
+
+//go:noescape
 func mulAddAVX2(c *float32, a *float32, b *float32, rows int, columns int, depth int, cStride int, rowStep int, depthStep int, bStride int)
 
 //go:noescape

@@ -183,6 +183,77 @@ next_done:
 	VZEROUPPER
 	RET
 
+DATA invalid<>+0(SB)/4, $0x80000000
+DATA invalid<>+4(SB)/4, $0x80000000
+DATA invalid<>+8(SB)/4, $0x80000000
+DATA invalid<>+12(SB)/4, $0x80000000
+DATA invalid<>+16(SB)/4, $0x80000000
+DATA invalid<>+20(SB)/4, $0x80000000
+DATA invalid<>+24(SB)/4, $0x80000000
+DATA invalid<>+28(SB)/4, $0x80000000
+GLOBL invalid<>(SB), RODATA|NOPTR, $32
+
+// func addFixedAVX2(x []float32, sums *int64, scale float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·addFixedAVX2(SB), NOSPLIT, $0-36
+	MOVQ         sums+24(FP), AX
+	MOVSS        scale+32(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         $0x00000000, CX
+	MOVQ         x_base+0(FP), DX
+	MOVQ         x_len+8(FP), BX
+	CMPQ         BX, $0x00000008
+	JL           next_done
+
+next:
+	VMULPS       (DX)(CX*1), Y0, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPCMPEQD     invalid<>+0(SB), Y1, Y2
+	VPANDN       Y1, Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPMOVSXDQ    X1, Y1
+	VPADDQ       (AX), Y1, Y1
+	VMOVDQU      Y1, (AX)
+	VPMOVSXDQ    X2, Y1
+	VPADDQ       32(AX), Y1, Y1
+	VMOVDQU      Y1, 32(AX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x20, CX
+	SUBQ         $0x00000008, BX
+	CMPQ         BX, $0x00000008
+	JGE          next
+
+next_done:
+	VZEROUPPER
+	RET
+
+// func setBytesAVX2(y []float32, x *byte, scale float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·setBytesAVX2(SB), NOSPLIT, $0-36
+	MOVQ         x+24(FP), AX
+	MOVSS        scale+32(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         $0x00000000, CX
+	MOVQ         y_base+0(FP), DX
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $0x00000008
+	JL           next_done
+
+next:
+	VPMOVSXBD (AX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (DX)(CX*1)
+	ADDQ      $0x08, AX
+	ADDQ      $0x20, CX
+	SUBQ      $0x00000008, BX
+	CMPQ      BX, $0x00000008
+	JGE       next
+
+next_done:
+	VZEROUPPER
+	RET
+
 // func mulAddAVX2(c *float32, a *float32, b *float32, rows int, columns int, depth int, cStride int, rowStep int, depthStep int, bStride int)
 // Requires: AVX
 TEXT ·mulAddAVX2(SB), NOSPLIT, $16-80

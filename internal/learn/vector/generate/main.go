@@ -13,7 +13,7 @@ import (
 func main() {
 	ConstraintExpr("!purego")
 	for _, kernel := range []func(){
-		addScaled, multiply, keepActive, gelu, dot,
+		addScaled, multiply, keepActive, gelu, dot, addFixed, setBytes,
 		func() { mulAdd("mulAddAVX2", YMM, 32, []int{2, 1}) },
 		func() { mulAdd("mulAddAVX512", ZMM, 64, []int{4, 2, 1}) },
 		quantize, tileVNNI, tileAVX2,
