@@ -41,6 +41,9 @@ type Document struct {
 	Annotated bool
 	Mentions  []GoldMention
 	Relations []GoldRelation
+	// LeftOut names the labels that could not be used, such as a span that
+	// differs from its surface text.
+	LeftOut []LabelError
 
 	// Keywords are the authors' own. They may become Keys, and are never evidence.
 	Keywords []string

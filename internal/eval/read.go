@@ -33,7 +33,8 @@ func ReadBrat(root, encoding string) ([]doc.Record, error) {
 		}
 		r := doc.Record{ID: id, Source: path, Mentions: []doc.Mention{}}
 		for _, e := range f.Entities {
-			r.Mentions = append(r.Mentions, doc.Mention{ID: e.ID, Type: e.Type, Start: e.Start, End: e.End, Text: e.Surface})
+			start, end := e.Bounds()
+			r.Mentions = append(r.Mentions, doc.Mention{ID: e.ID, Type: e.Type, Start: start, End: end, Text: e.Surface})
 		}
 		for _, rel := range f.Relations {
 			r.Relations = append(r.Relations, doc.Relation{Type: rel.Type, From: rel.Members[0], To: rel.Members[1], Symmetric: rel.Symmetric})

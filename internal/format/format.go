@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/brat"
@@ -56,11 +55,14 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 	}
 	d.ID, d.Source = item.ID, item.Source
 	if o.Gold && item.HasAnn {
-		annotations, err := brat.Read(strings.TrimSuffix(item.Source, path.Ext(item.Source))+".ann", item.Ann, o.Encoding)
+		annotations, err := brat.Read(item.Source, item.Ann, o.Encoding)
 		if err != nil {
 			return nil, err
 		}
 		annotations.Attach(d)
+	}
+	for _, label := range d.LeftOut {
+		d.Warnings = append(d.Warnings, label.At(item.Source))
 	}
 	return d, nil
 }

@@ -29,31 +29,37 @@ func surfaces(d *doc.Document) []string {
 
 func TestSpansCountCodePoints(t *testing.T) {
 	for name, c := range map[string]struct{ text, ann, want string }{
-		"emoji and accents":     {"😀 e\u0301 ion", "T1\tX 5 8\tion\n", "ion"},
-		"CRLF as saved":         {"a\r\nb\r\nion", "T1\tX 6 9\tion\r\n", "ion"},
-		"CRLF gained later":     {"a\r\nion\r\nb", "T1\tX 2 5\tion", "ion"},
-		"BOM as saved":          {"\uFEFFan ion", "\uFEFFT1\tX 4 7\tion", "ion"},
-		"BOM gained later":      {"\uFEFFan ion", "T1\tX 3 6\tion", "ion"},
-		"fragments over a line": {"an ion\r\nbeam", "T1\tX 3 6;8 12\tion beam", "ion\r\nbeam"},
-		"one span over a line":  {"an ion\nbeam", "T1\tX 3 11\tion beam", "ion\nbeam"},
-		"a raw line break":      {"an ion\nbeam", "T1\tX 3 11\tion\nbeam\n", "ion\nbeam"},
-		"discontinuous":         {"ion and atom beam", "T1\tX 0 3;13 17\tion beam", "ion and atom beam"},
-		"other white space":     {"an ion\u00a0beam ", "T1\tX 2 12\tion beam", "ion\u00a0beam"},
-		"tabs turned to spaces": {"an ion", "\n T1  X 3 6   ion \n\n", "ion"},
+		"emoji and accents":       {"😀 e\u0301 ion", "T1\tX 5 8\tion\n", "ion"},
+		"CRLF as saved":           {"a\r\nb\r\nion", "T1\tX 6 9\tion\r\n", "ion"},
+		"CRLF gained later":       {"a\r\nion\r\nb", "T1\tX 2 5\tion", "ion"},
+		"CRLF lost later":         {"a\nb\nion", "T1\tX 6 9\tion", "ion"},
+		"BOM lost later":          {"an ion", "T1\tX 4 7\tion", "ion"},
+		"an emoji counted as two": {"😀 an ion", "T1\tX 6 9\tion", "ion"},
+		"bytes":                   {"αβγ ion", "T1\tX 7 10\tion", "ion"},
+		"a return in the surface": {"A graphene\r\n  film.", "T1\tX 2 11;12 18\tgraphene\r   film\n", "graphene\r\n  film"},
+		"returns as line ends":    {"an ion", "#1\tNote T1\tx\rT1\tX 3 6\tion\r", "ion"},
+		"BOM as saved":            {"\uFEFFan ion", "\uFEFFT1\tX 4 7\tion", "ion"},
+		"BOM gained later":        {"\uFEFFan ion", "T1\tX 3 6\tion", "ion"},
+		"fragments over a line":   {"an ion\r\nbeam", "T1\tX 3 6;8 12\tion beam", "ion\r\nbeam"},
+		"one span over a line":    {"an ion\nbeam", "T1\tX 3 11\tion beam", "ion\nbeam"},
+		"a raw line break":        {"an ion\nbeam", "T1\tX 3 11\tion\nbeam\n", "ion\nbeam"},
+		"discontinuous":           {"ion and atom beam", "T1\tX 0 3;13 17\tion beam", "ion and atom beam"},
+		"other white space":       {"an ion\u00a0beam ", "T1\tX 2 12\tion beam", "ion\u00a0beam"},
+		"tabs turned to spaces":   {"an ion", "\n T1  X 3 6   ion \n\n", "ion"},
 	} {
-		if d := attach(t, c.text, c.ann); !slices.Equal(surfaces(d), []string{c.want}) || d.Warnings != nil {
-			t.Errorf("%s: got %q, %q", name, surfaces(d), d.Warnings)
+		if d := attach(t, c.text, c.ann); !slices.Equal(surfaces(d), []string{c.want}) || d.LeftOut != nil {
+			t.Errorf("%s: got %q, %q", name, surfaces(d), d.LeftOut)
 		}
 	}
 }
 
 func TestASpanThatDiffersIsReportedAndLeftOut(t *testing.T) {
 	d := attach(t, "an ion beam", "T1\tX 3 6\tion\nT2\tX 6 10\tbeam\nT3\tX 7 99\tbeam\nR1\tOf Arg1:T1 Arg2:T2\n")
-	if !slices.Equal(surfaces(d), []string{"ion"}) || len(d.Relations) != 0 || len(d.Warnings) != 2 {
+	if !slices.Equal(surfaces(d), []string{"ion"}) || len(d.Relations) != 0 || len(d.LeftOut) != 2 {
 		t.Fatalf("got %+v", d)
 	}
-	if !strings.HasPrefix(d.Warnings[0], "a.ann:2: T2") || !strings.HasPrefix(d.Warnings[1], "a.ann:3: T3") {
-		t.Errorf("warnings %q", d.Warnings)
+	if !strings.HasPrefix(d.LeftOut[0].At("a.txt"), "a.ann:2: T2") || !strings.HasPrefix(d.LeftOut[1].At("a.txt"), "a.ann:3: T3") {
+		t.Errorf("warnings %q", d.LeftOut)
 	}
 }
 

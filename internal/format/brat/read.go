@@ -5,64 +5,44 @@ package brat
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"keymill/internal/doc"
+	"keymill/internal/format/standoff"
 	"keymill/internal/format/textfile"
 )
 
-// File holds the entries of an .ann file as written, in order. Notes,
-// attributes, normalisations and events are left out.
-type File struct {
-	Name      string
-	Entities  []Entity
-	Relations []Relation
-}
-
-// Entity is a "T" line. Its offsets count code points.
-type Entity struct {
-	Line     int
-	ID, Type string
-	// Start and End enclose all the Fragments, of which there is mostly one.
-	Start, End int
-	Fragments  [][2]int
-	Surface    string
-}
-
-// Relation is an "R" line, whose Members are its two arguments, or a Symmetric
-// "*" line, with two or more in the order written. Each is an Entity's ID.
-type Relation struct {
-	Line      int
-	Type      string
-	Members   []string
-	Symmetric bool
-}
-
-// Read parses an .ann file, which needs no text beside it. Errors give name:line.
-func Read(name string, data []byte, encoding string) (*File, error) {
+// Read parses an .ann file, which needs no text beside it. Notes, attributes,
+// normalisations and events are left out. An error is a doc.LabelError with
+// the source of the text or of the file.
+func Read(source string, data []byte, encoding string) (standoff.Labels, error) {
 	text, err := textfile.Decode(data, encoding)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return standoff.Labels{}, doc.Advise(doc.LabelError{Source: source, AnnLine: doc.WholeAnn, Cause: err.Error()}, doc.SettingOf(err))
 	}
-	r := reader{file: File{Name: name}, entities: map[string]int{}, events: map[string]bool{}}
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+	r := reader{entities: map[string]int{}, events: map[string]bool{}}
+	for line := range strings.Lines(lineEnd.ReplaceAllString(text, "\n$1")) {
 		r.line++
 		if err := r.readLine(strings.TrimSpace(line)); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, r.line, err)
+			return standoff.Labels{}, doc.LabelError{Source: source, AnnLine: r.line, Cause: err.Error()}
 		}
 	}
-	if err := r.checkRelations(); err != nil {
-		return nil, err
-	}
-	return &r.file, nil
+	err = r.checkRelations(source)
+	return r.file, err
 }
+
+// lineEnd matches a carriage return that an entry follows. Any other lies
+// inside a span's text, where brat writes it as it is, or before a line feed.
+var lineEnd = regexp.MustCompile(`\r( *(?:[TREAMN#]\d+|\*)[ \t])`)
 
 // maxUnread keeps a wild offset from passing the rest of a file off as surface text.
 const maxUnread = 1000
 
 type reader struct {
-	file     File
+	file     standoff.Labels
 	line     int
 	entities map[string]int // the line of each ID
 	events   map[string]bool
@@ -118,7 +98,7 @@ func (r *reader) readEntity(id, rest string) error {
 	if first, ok := r.entities[id]; ok {
 		return fmt.Errorf("%s is already defined on line %d", id, first)
 	}
-	e := Entity{Line: r.line, ID: id}
+	e := standoff.Entity{AnnLine: r.line, ID: id}
 	e.Type, rest = cutField(rest)
 	for more := true; more; {
 		var start, end int
@@ -135,13 +115,8 @@ func (r *reader) readEntity(id, rest string) error {
 		rest, more = strings.CutPrefix(rest, ";")
 	}
 	e.Surface = strings.TrimSpace(rest)
-	e.Start, e.End = e.Fragments[0][0], e.Fragments[0][1]
-	for _, f := range e.Fragments {
-		e.Start, e.End = min(e.Start, f[0]), max(e.End, f[1])
-	}
-	if len(e.Fragments) == 1 {
-		r.unread = min(e.End-e.Start-len([]rune(e.Surface)), maxUnread)
-	}
+	start, end := e.Bounds()
+	r.unread = min(end-start-len([]rune(e.Surface)), maxUnread)
 	r.entities[id] = r.line
 	r.file.Entities = append(r.file.Entities, e)
 	return nil
@@ -161,7 +136,7 @@ func (r *reader) readRelation(rest string) error {
 	if strings.EqualFold(role, "Arg2") {
 		from, to = to, from
 	}
-	r.file.Relations = append(r.file.Relations, Relation{Line: r.line, Type: fields[0], Members: []string{from, to}})
+	r.file.Relations = append(r.file.Relations, standoff.Relation{AnnLine: r.line, Type: fields[0], Members: []string{from, to}})
 	return nil
 }
 
@@ -170,18 +145,18 @@ func (r *reader) readEquivalence(rest string) error {
 	if len(fields) < 3 {
 		return errors.New(`a "*" line needs a type and at least two members, as in "*<tab>Synonym-of T1 T2"`)
 	}
-	r.file.Relations = append(r.file.Relations, Relation{Line: r.line, Type: fields[0], Members: fields[1:], Symmetric: true})
+	r.file.Relations = append(r.file.Relations, standoff.Relation{AnnLine: r.line, Type: fields[0], Members: fields[1:], Symmetric: true})
 	return nil
 }
 
 // checkRelations refuses a member that no line defines, and drops events.
-func (r *reader) checkRelations() error {
+func (r *reader) checkRelations(source string) error {
 	kept := r.file.Relations[:0]
 	for _, rel := range r.file.Relations {
 		rel.Members = slices.DeleteFunc(rel.Members, func(id string) bool { return r.events[id] })
 		for _, id := range rel.Members {
 			if _, ok := r.entities[id]; !ok {
-				return fmt.Errorf("%s:%d: the relation names %.40q, which no line defines", r.file.Name, rel.Line, id)
+				return doc.LabelError{Source: source, AnnLine: rel.AnnLine, Cause: fmt.Sprintf("the relation names %.40q, which no line defines", id)}
 			}
 		}
 		if len(rel.Members) >= 2 {

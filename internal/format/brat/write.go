@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/standoff"
 )
 
 // KeyphraseType is the type under which a ranked list's phrases are written.
@@ -55,12 +56,12 @@ func fragments(start int, text string) (offsets, surface string) {
 	var ranges, texts []string
 	runes := []rune(text)
 	for i := 0; i < len(runes); i++ {
-		if isBlank(runes[i]) {
+		if standoff.IsBlank(runes[i]) {
 			continue
 		}
 		first, last := i, i
 		for ; i < len(runes) && runes[i] != '\t' && !endsLine(runes[i]); i++ {
-			if !isBlank(runes[i]) {
+			if !standoff.IsBlank(runes[i]) {
 				last = i
 			}
 		}
