@@ -2,11 +2,12 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
@@ -32,22 +33,46 @@ type annotateTask struct {
 	Documents string
 }
 
-// shardReport says what became of a shard's items.
+// shardReport says what became of a shard's items. It knows them by ID alone,
+// so that it stays true when the corpus is moved or renamed.
 type shardReport struct {
 	IDs        []string
 	Tokens     int64
 	Unlabelled int
 	Failures   []doc.Failure
-	Warnings   []string
+	LeftOut    []labelProblem
+	// Broken is a document whose labels cannot be read. It ends the job, since
+	// labels that someone made are never passed over.
+	Broken *labelProblem
 }
 
+type labelProblem struct {
+	ID string
+	doc.LabelError
+	Setting doc.Setting
+}
+
+func newLabelProblem(id string, err error) *labelProblem {
+	return &labelProblem{id, doc.AsLabelError(err), doc.SettingOf(err)}
+}
+
+// at returns the problem with its file and line.
+func (p labelProblem) at(source string) error { return doc.Advise(errors.New(p.At(source)), p.Setting) }
+
+// annotateTask makes a task whose key holds the items' contents and IDs, and not their places.
 func (a *attempt) annotateTask(t annotateTask, items []doc.Item) (task, error) {
-	encoded := shard.Encode(items)
+	sent, keyed := slices.Clone(items), slices.Clone(items)
+	for i, item := range items {
+		sent[i].Source, keyed[i].Source = "", ""
+		if o := item.Object; o != nil && o.ETag != "" {
+			keyed[i].Object = &doc.Object{ETag: o.ETag, Size: o.Size}
+		}
+	}
 	t.Annotator = builtin.Annotator().Digest(t.Layers)
-	report := key(a.prefix, "report", readVersion, t, encoded)
+	report := key(a.prefix, "report", readVersion, t, shard.Encode(keyed))
 	t.Documents = key(a.prefix, "annotated", report)
 	line, err := json.Marshal(t)
-	return task{annotateKind, report, []string{t.Documents}, append(append(line, '\n'), encoded...)}, err
+	return task{annotateKind, report, []string{t.Documents}, slices.Concat(line, []byte("\n"), shard.Encode(sent))}, err
 }
 
 func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
@@ -69,13 +94,15 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 		if item, err = h.Fetcher.Fetch(ctx, item); err != nil {
 			return nil, err
 		}
-		d, err := h.labelled(ctx, t, i, item)
+		d, err := t.read(ctx, h.Parser, i, item)
+		if d != nil {
+			err = h.Annotator.Annotate(d, t.Layers)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case err != nil && item.HasAnn:
-			// Labels that someone made are never passed over.
-			return nil, describeFailure(item, err)
+			report.Broken = cmp.Or(report.Broken, newLabelProblem(item.ID, err))
 		case err != nil:
 			report.Failures = append(report.Failures, doc.NewFailure(item.ID, item.Source, err))
 		case d == nil:
@@ -95,9 +122,9 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 	return json.Marshal(report)
 }
 
-// labelled returns item i of a task, annotated, or nil if it has no labels.
-func (h *Host) labelled(ctx context.Context, t annotateTask, i int, item doc.Item) (d *doc.Document, err error) {
-	if d, err = h.Parser.Parse(ctx, item, format.Options{Encoding: t.Encoding, Gold: !t.Ranked}); err != nil {
+// read returns item i of a task with its labels, or nil if it has none.
+func (t annotateTask) read(ctx context.Context, parser *format.Parser, i int, item doc.Item) (d *doc.Document, err error) {
+	if d, err = parser.Parse(ctx, item, format.Options{Encoding: t.Encoding, Gold: !t.Ranked}); err != nil {
 		return nil, err
 	}
 	switch {
@@ -111,23 +138,17 @@ func (h *Host) labelled(ctx context.Context, t annotateTask, i int, item doc.Ite
 	if !d.Annotated && len(d.Keys) == 0 {
 		return nil, nil
 	}
-	return d, h.Annotator.Annotate(d, t.Layers)
+	return d, nil
 }
 
 func (r *shardReport) add(d *doc.Document) {
 	r.IDs = append(r.IDs, d.ID)
-	r.Warnings = append(r.Warnings, d.Warnings...)
+	for _, label := range d.LeftOut {
+		r.LeftOut = append(r.LeftOut, labelProblem{ID: d.ID, LabelError: label})
+	}
 	for _, s := range d.Sentences {
 		r.Tokens += int64(len(s))
 	}
-}
-
-// describeFailure names the item, unless the error names its .ann file.
-func describeFailure(item doc.Item, err error) error {
-	if strings.Contains(err.Error(), ".ann:") {
-		return err
-	}
-	return fmt.Errorf("%s: %w", item.Source, err)
 }
 
 // save writes an object beside a task's output. Like the output, it may not

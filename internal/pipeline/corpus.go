@@ -33,6 +33,8 @@ type Corpus struct {
 type dataset struct {
 	shards recipe.Dataset
 	shardReport
+	// sources holds the source of each ID, which the shards lack.
+	sources map[string]string
 	// reused counts the shards that had been annotated before.
 	reused int
 }
@@ -51,6 +53,7 @@ func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, l
 		reused    bool
 	}
 	var results []*result
+	d := &dataset{sources: map[string]string{}}
 	g, groupCtx := errgroup.WithContext(ctx)
 	ahead := newWindow(a.Queue)
 	for items, err := range shard.Cut(items) {
@@ -66,6 +69,9 @@ func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, l
 			break
 		}
 		r, n := &result{documents: t.beside[0]}, len(items)
+		for _, item := range items {
+			d.sources[item.ID] = item.Source
+		}
 		results = append(results, r)
 		g.Go(func() (err error) {
 			defer ahead.leave()
@@ -74,13 +80,19 @@ func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, l
 			}
 			job.Advance(n)
 			r.report, err = loadJSON[shardReport](groupCtx, a.Store, t.output)
+			if err == nil && r.report.Broken != nil {
+				return r.report.Broken
+			}
 			return err
 		})
 	}
 	if err := g.Wait(); err != nil {
+		if broken, ok := errors.AsType[*labelProblem](err); ok {
+			err = broken.at(d.sources[broken.ID])
+		}
 		return nil, err
 	}
-	d := &dataset{shardReport: shardReport{Unlabelled: labels.skipped}}
+	d.Unlabelled = labels.skipped
 	for _, r := range results {
 		d.add(r.documents, r.report, r.reused)
 	}
@@ -89,14 +101,17 @@ func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, l
 
 func (d *dataset) add(documents string, r shardReport, reused bool) {
 	d.Unlabelled += r.Unlabelled
-	d.Failures = append(d.Failures, r.Failures...)
+	for _, f := range r.Failures {
+		f.Source = d.sources[f.ID]
+		d.Failures = append(d.Failures, f)
+	}
 	if len(r.IDs) == 0 {
 		return
 	}
 	d.shards = append(d.shards, recipe.Ref(documents))
 	d.IDs = append(d.IDs, r.IDs...)
 	d.Tokens += r.Tokens
-	d.Warnings = append(d.Warnings, r.Warnings...)
+	d.LeftOut = append(d.LeftOut, r.LeftOut...)
 	if reused {
 		d.reused++
 	}
@@ -124,10 +139,10 @@ func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 	if rows := labels.unmatched(); len(rows) > 0 {
 		job.Note("%s of the keys matched no document%s", count(len(rows), "row"), listed(rows, len(rows)))
 	}
-	for _, warning := range d.Warnings[:min(len(d.Warnings), maxListed)] {
-		job.Note("%s", warning)
+	for _, label := range d.LeftOut[:min(len(d.LeftOut), maxListed)] {
+		job.Note("%s", label.At(d.sources[label.ID]))
 	}
-	if more := len(d.Warnings) - maxListed; more > 0 {
+	if more := len(d.LeftOut) - maxListed; more > 0 {
 		job.Note("%d more labels were left out in the same way", more)
 	}
 	return nil

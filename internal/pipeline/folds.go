@@ -137,6 +137,7 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 			return Validation{}, err
 		}
 		for _, p := range shard {
+			p.Record.Source = d.sources[p.Record.ID]
 			predicted, gold = append(predicted, p.Record), append(gold, p.Gold)
 			entries = append(entries, keys.Entry{ID: p.Record.ID, Keys: p.Keys})
 		}
@@ -182,7 +183,7 @@ func predictFoldStep() recipe.Step {
 			p := prediction{Gold: eval.GoldRecord(d), Keys: d.Keys}
 			d.Mentions, d.Relations, d.Keys = nil, nil, nil
 			if p.Record, err = m.Extract(ctx, d, recipe.Options{Top: rankedTop}); err != nil {
-				return nil, fmt.Errorf("%s: %w", d.Source, err)
+				return nil, fmt.Errorf("%s: %w", d.ID, err)
 			}
 			predictions = append(predictions, p)
 		}
@@ -194,8 +195,6 @@ func foldInput(in recipe.Input) (f fold, docs []*doc.Document, err error) {
 	if err := json.Unmarshal(in.Params, &f); err != nil {
 		return f, nil, err
 	}
-	for shard := range in.Shards {
-		docs, err = doc.Decode(shard[0])
-	}
+	err = in.EachDocument(func(d *doc.Document) { docs = append(docs, d) })
 	return f, docs, err
 }
