@@ -15,7 +15,12 @@ type Record struct {
 	Mentions   []Mention         `json:"mentions,omitzero"`
 	Relations  []Relation        `json:"relations,omitzero"`
 	Text       string            `json:"text,omitempty"`
+	// Skipped says why the model did not read the document, if it did not.
+	Skipped string `json:"skipped,omitempty"`
 }
+
+// NotEnglish is why a built-in model skips a document in another language.
+const NotEnglish = "not English"
 
 // Keyphrase is an entry of a ranked list, with the places where it occurs.
 type Keyphrase struct {

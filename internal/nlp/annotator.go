@@ -17,7 +17,7 @@ import (
 
 // rulesVersion is part of Digest. Raise it when a change to the code
 // changes the annotation, so that stored annotation is made again.
-const rulesVersion = 3
+const rulesVersion = 4
 
 // The names of the model files.
 const (
@@ -97,6 +97,9 @@ func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
 	if missing.Has(doc.Tokens) {
 		d.Sentences = tokenize(d.Text, d.Sections)
 		undoCapitals(d.Sentences)
+	}
+	if missing.Has(doc.Tags) {
+		tagContractions(d.Sentences)
 	}
 	for _, s := range a.steps {
 		if missing.Has(s.layer) {

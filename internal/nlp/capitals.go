@@ -24,6 +24,7 @@ func undoCapitals(sentences []doc.Sentence) {
 			lower := strings.ToLower(s[i].Word)
 			switch own := spellings[lower]; {
 			case lower != "a" && len(lower) == 1, strings.ContainsFunc(lower, unicode.IsDigit): // "T cell", "H2O"
+			case strings.ContainsFunc(s[i].Word, unicode.IsLower), strings.ContainsAny(lower, "&.") && len(lower) < 5: // "pH", "R&D", "E."
 			case own == "" || capitalConnectives[s[i].Word]:
 				s[i].Word = lower
 			default:
@@ -33,17 +34,22 @@ func undoCapitals(sentences []doc.Sentence) {
 	}
 }
 
-// inCapitals is false of a list of acronyms, which has no connective.
+// inCapitals reports whether a sentence is words in capitals, perhaps with a few
+// such as "pH" among them. A list of acronyms has no connective and few long words.
 func inCapitals(s doc.Sentence) bool {
-	long, connective := false, false
+	words, longest, connective := 0, 0, false
 	for i := range s {
-		word := s[i].Word
-		if strings.ContainsFunc(word, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
+		switch word := s[i].Word; {
+		case consistsOf(word, unicode.IsUpper):
+			if len(word) > 3 && strings.ContainsAny(word, "AEIOUY") {
+				words, longest = words+1, max(longest, len(word))
+			}
+			connective = connective || capitalConnectives[word]
+		case len(word) > 2 && isLowerWord(word[1:]), englishWords[word]:
 			return false
 		}
-		long, connective = long || len(word) > 4 && consistsOf(word, unicode.IsUpper), connective || capitalConnectives[word]
 	}
-	return long && connective
+	return longest > 4 && connective || longest > 5 && words > 1
 }
 
 // ownSpellings maps words in lower case to a spelling that owes nothing to its
@@ -51,7 +57,7 @@ func inCapitals(s doc.Sentence) bool {
 func ownSpellings(sentences []doc.Sentence) map[string]string {
 	spellings := map[string]string{}
 	for _, s := range sentences {
-		isRunning := slices.ContainsFunc(s, func(t doc.Token) bool { return isLowerWord(t.Word) })
+		isRunning := slices.ContainsFunc(s, func(t doc.Token) bool { return isLowerWord(t.Word) }) && !inCapitals(s)
 		for i := 1; i < len(s); i++ {
 			isDefined := s[i-1].Word == "(" && i+1 < len(s) && s[i+1].Word == ")"
 			if lower := strings.ToLower(s[i].Word); (isRunning || isDefined) && spellings[lower] != lower {

@@ -58,6 +58,10 @@ func isDigit(c byte) bool { return c-'0' < 10 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
+func isCapital(c byte) bool { return c-'A' < 26 }
+
+func isASCIILetter(r rune) bool { return r < utf8.RuneSelf && isLetter(byte(r)) }
+
 func startsWith(word string, class func(rune) bool) bool {
 	r, _ := utf8.DecodeRuneInString(word)
 	return class(r)

@@ -1,11 +1,13 @@
 package nlp
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/tex"
 )
 
 // scanner cuts text into tokens by the conventions of the treebanks.
@@ -24,8 +26,10 @@ func scan(tokens []doc.Token, text string, start int) []doc.Token {
 		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
-		case unicode.IsLetter(r) || unicode.IsNumber(r):
+		case isLetterOrDigit(r) || s.texLetter(i) > 0:
 			i = s.word(i)
+		case r == '.' && strings.HasPrefix(text[i:], ".NET") && (i == 0 || text[i-1] == ' ') && !isLetter(s.at(i+4)):
+			i = s.emit(i, i+4)
 		case r == '°' && (s.at(i+size) == 'C' || s.at(i+size) == 'F') && !isLetter(s.at(i+size+1)):
 			i = s.emit(i, i+size+1)
 		case isSpace(r) || isInvisible(r):
@@ -39,6 +43,9 @@ func scan(tokens []doc.Token, text string, start int) []doc.Token {
 
 func (s *scanner) emit(start, end int) int {
 	word := s.text[start:end]
+	if len(word) > 1 && strings.IndexByte(word, '\\') >= 0 {
+		word = withTeXLetters(word)
+	}
 	if !isASCII(word) {
 		word = strings.Join(strings.FieldsFunc(Plain(word), isSpace), "")
 	}
@@ -48,12 +55,35 @@ func (s *scanner) emit(start, end int) int {
 	return end
 }
 
+// withTeXLetters replaces the letters of a word that are written in TeX.
+func withTeXLetters(word string) string {
+	var b strings.Builder
+	for word != "" {
+		letter, size := tex.Letter(word)
+		if size == 0 {
+			letter, size = word[:1], 1
+		}
+		b.WriteString(letter)
+		word = word[size:]
+	}
+	return b.String()
+}
+
 // at returns the byte at i, or 0 past the end.
 func (s *scanner) at(i int) byte {
 	if i < len(s.text) {
 		return s.text[i]
 	}
 	return 0
+}
+
+// texLetter returns the size of the letter at i if it is written in TeX, as \"o is, or else 0.
+func (s *scanner) texLetter(i int) int {
+	if c := s.text[i]; c != '\\' && c != '{' && c != '$' {
+		return 0
+	}
+	_, size := tex.Letter(s.text[i:])
+	return size
 }
 
 // markEnd finds the end of the punctuation mark or symbol r at i.
@@ -79,17 +109,22 @@ func (s *scanner) word(start int) int {
 	end := s.runEnd(start)
 	switch s.at(end) {
 	case ' ':
+	case ',':
+		end = max(end, s.locantsEnd(start))
 	case '.':
-		end = s.abbreviationEnd(start, end)
+		end = s.dotEnd(start, end)
 	case ':', '@':
 		end = s.addressEnd(end)
 	case '+', '#':
-		if s.text[start:end] == "C" && strings.HasPrefix(s.text[end:], "++") {
-			end += 2
-		} else if s.text[start:end] == "C" && s.at(end) == '#' {
+		if strings.HasPrefix(s.text[end:], "++") && isLetter(s.text[end-1]) && !isLetter(s.at(end+2)) {
+			end = s.runEnd(end + 2) // C++, C++11
+		} else if s.at(end) == '#' && (s.text[start:end] == "C" || s.text[start:end] == "F") {
 			end++
 		}
 	case '\'', "’"[0]:
+		if last := s.locantsEnd(start); last > end {
+			return s.emit(start, last)
+		}
 		return s.apostrophe(start, end)
 	}
 	return s.emit(start, end)
@@ -118,6 +153,8 @@ func (s *scanner) runEnd(i int) int {
 			}
 		case c != ' ' && i > start && s.joins(start, i):
 			i++
+		case c != ' ' && s.texLetter(i) > 0:
+			i += s.texLetter(i)
 		default:
 			return end
 		}
@@ -136,8 +173,28 @@ func (s *scanner) joins(start, i int) bool {
 		return isDigit(before) && isDigit(after) && isDigit(s.at(i+2)) && isDigit(s.at(i+3)) && !isDigit(s.at(i+4))
 	case '_':
 		return isLetter(after) || isDigit(after)
+	case '&':
+		return isCapital(before) && isCapital(after) // R&D
 	}
 	return false
+}
+
+// locants matches the positions that open a chemical name, up to the letter
+// after their hyphen: "2,4-d", "N,N'-d", "α1,3-f", "5′-n".
+var locants = regexp.MustCompile(`^((?:[αβ]?\d{1,2}[a-zA-Z]?|[NOSCEZRopmαβω])['’′″]*(?:,(?:\d{1,2}[a-zA-Z]?|[NOSCEZRopmαβω])['’′″]*)*)[-‐‑]\d?[\pL(\[]`)
+
+// locantsEnd returns the end of the locants at start, or start if there are none.
+func (s *scanner) locantsEnd(start int) int {
+	const longest = 60
+	near := s.text[start:min(len(s.text), start+longest)]
+	near, _, _ = strings.Cut(near, " ")
+	if !strings.ContainsAny(near, "-‐‑") {
+		return start
+	}
+	if m := locants.FindStringSubmatchIndex(near); m != nil {
+		return start + m[3]
+	}
+	return start
 }
 
 // nextLine returns where the next line's text starts, if only spaces and one
@@ -148,9 +205,18 @@ func nextLine(text string, i int) (int, bool) {
 	return len(text) - len(strings.TrimLeft(line, " \t")), len(line) < len(rest)
 }
 
-// abbreviationEnd extends a word over the full stop at dot if it owns it.
-func (s *scanner) abbreviationEnd(start, dot int) int {
+// dotEnd extends a word over the full stop at dot if it owns it, as an
+// abbreviation, an address and "Node.js" do.
+func (s *scanner) dotEnd(start, dot int) int {
 	word := s.text[start:dot]
+	if isLetter(s.at(dot + 1)) {
+		end := s.runEnd(dot + 1)
+		if ending := s.text[dot+1 : end]; fileEndings[ending] {
+			return end
+		} else if domains[ending] {
+			return s.addressEnd(dot)
+		}
+	}
 	if word == "www" {
 		return s.addressEnd(dot)
 	}
@@ -231,7 +297,7 @@ func (s *scanner) apostrophe(start, end int) int {
 	switch tail := s.text[end+size : last]; {
 	case clitics[tail]:
 		return s.emit(s.emit(start, end), last)
-	case tail == "t" && end-start > 1 && s.text[end-1] == 'n' && isASCII(s.text[start:end]):
+	case (tail == "t" || tail == "T") && end-start > 1 && s.text[end-1]|0x20 == 'n' && consistsOf(s.text[start:end], isASCIILetter):
 		return s.emit(s.emit(start, end-1), last)
 	case isDigit(s.text[end-1]): // 5'UTR
 		return s.emit(start, end)

@@ -133,7 +133,7 @@ func endsSentence(block []doc.Token, stop, end int) bool {
 		return false
 	case len(word) > 1: // an abbreviation or an ellipsis
 		return !linkingAbbreviations[word] && (openers[next.Word] || word == "etc." && startsWith(next.Word, unicode.IsUpper))
-	case last.End == next.Start: // Node.js, or a lost space
+	case last.End == next.Start: // a name, or a lost space
 		return openers[next.Word]
 	}
 	return !isNumbering(block[:stop])

@@ -35,7 +35,12 @@ var tokenizeCases = []struct{ name, text, want string }{
 	{"aside", "It holds (Z. Naturf. 12) here. (So does this.) Next.", "It holds ( Z. Naturf . 12 ) here . | ( So does this . ) | Next ."},
 	{"trailing citation", "It is known.[12] Others differ.", "It is known . [ 12 ] | Others differ ."},
 	{"quote", "Is it “hard?” Yes!", "Is it “ hard ? ” | Yes !"},
-	{"lost space", "It ends.The Node.js part", "It ends . | The Node . js part"},
+	{"lost space", "It ends.The Node.js part", "It ends . | The Node.js part"},
+	{"locants", "2,4-dinitrophenol, N,N'-diethyl, 5′-end, α1,3-fucose, 2,2’-bipyridine", "2,4 - dinitrophenol , N,N' - diethyl , 5′ - end , α1,3 - fucose , 2,2' - bipyridine"},
+	{"not locants", "refs 12,13-15, thereby,scale-free", "refs 12 , 13 - 15 , thereby , scale - free"},
+	{"joined terms", "R&D on .NET, ASP.NET, C++11, k-means++, soil_moisture, Lee&Kim", "R&D on .NET , ASP.NET , C++11 , k - means++ , soil_moisture , Lee & Kim"},
+	{"host", "At github.com/a/b-c. See ClinicalTrials.gov.", "At github.com/a/b-c . | See ClinicalTrials.gov ."},
+	{"TeX letters", `Schr\"odinger, {\'E}cole, $\alpha$-stable \emph{x}`, `Schrödinger , École , α - stable \ emph { x }`},
 	{"clitics", "Moore’s law doesn't bind O'Neil", "Moore 's law does n't bind O'Neil"},
 	{"addresses", "See https://example.org/a-b?c=1. Ask me@example.org, not Au@Pt.", "See https://example.org/a-b?c=1 . | Ask me@example.org , not Au @ Pt ."},
 	{"languages", "C++ and C# in A.2", "C++ and C# in A.2"},
@@ -82,7 +87,7 @@ func checkTokens(t *testing.T, text string, sentences []doc.Sentence) {
 			}
 			end = token.End
 			if source := text[token.Start:end]; token.Word == "" || !utf8.ValidString(source) ||
-				strings.ContainsFunc(token.Word, isSpace) || letters(token.Word) != letters(source) {
+				strings.ContainsFunc(token.Word, isSpace) || letters(token.Word) != letters(withTeXLetters(source)) {
 				t.Fatalf("%q has the word %q", source, token.Word)
 			}
 		}
@@ -115,7 +120,7 @@ func TestLongSentenceIsCutAtAComma(t *testing.T) {
 
 // A rule that looked ahead without bound would take minutes on one of these.
 func TestRepetitiveText(t *testing.T) {
-	for _, unit := range []string{"a", "(", ".)", "A. ", "a@", "ab-\n", "x\n", "\r", "1.", "\u00ad", "www."} {
+	for _, unit := range []string{"a", "(", ".)", "A. ", "a@", "ab-\n", "x\n", "\r", "1.", "\u00ad", "www.", "1,", `\"o`, "a.a"} {
 		text := "a" + strings.Repeat(unit, 100_000/len(unit))
 		checkTokens(t, text, Tokenize(text))
 	}
@@ -129,4 +134,36 @@ func FuzzTokenize(f *testing.F) {
 		text = strings.ToValidUTF8(text, "")
 		checkTokens(t, text, Tokenize(text))
 	})
+}
+
+func TestTermEnd(t *testing.T) {
+	for text, want := range map[string]string{
+		"E. coli grows": "E. coli", "E.coli grows": "E.coli", "J. Smith": "J.", "A. and B.": "A.", "won't do": "won't",
+		"poly(lactic acid) film": "poly(lactic acid)", "25(OH)D level": "25(OH)D", "Cd(II) ions": "Cd(II)", "SU(2) group": "SU(2)",
+		"gene(s) for": "gene", "tomography(CT) scan": "tomography", "poly(never closed": "poly", "f(x) is": "f",
+	} {
+		s := Tokenize(text)[0]
+		if got := text[:s[TermEnd(s, 0)-1].End]; got != want {
+			t.Errorf("%q opens with the term %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestIsForeign(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Nous mesurons le sommeil des abeilles dans une ruche.":            true,
+		"Wir messen den Schlaf der Bienen mit einer Waage und Kameras.":    true,
+		"Medimos el sueño de las abejas con sensores.":                     true,
+		"Mittaamme mehiläisten unta pesässä kameroilla yöllä.":             true,
+		"Мы измеряем сон пчёл в улье.":                                     true,
+		"我们测量蜜蜂的睡眠。":                                                       true,
+		"De novo design of van der Waals crystals, with de Bruijn graphs.": false,
+		"Schrödinger operators, Gröbner bases, Poincaré maps":              false,
+		"soil moisture graphene sensor drift":                              false,
+		"α β γ δ":                                                          false,
+	} {
+		if got := IsForeign(Tokenize(text)...); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
 }

@@ -37,5 +37,12 @@ var (
 	compoundHeads = newWordSet(`self non well quasi half cross ill`)
 	compoundTails = newWordSet(`and or based dependent independent induced specific driven oriented related
 		mediated free type dimensional scale level order doped aware known defined`)
-	clitics = newWordSet(`s S re ve ll d m`)
+	clitics = newWordSet(`s S re RE ve VE ll LL d m`)
+	// modalStems are what "n't" leaves of a modal verb.
+	modalStems = newWordSet(`wo ca sha could would should must might need`)
+	// fileEndings and domains join the word before a full stop: "Node.js", "example.org".
+	fileEndings = newWordSet(`js JS NET py jl fm exe csv txt xml json html pdf`)
+	domains     = newWordSet(`com org gov edu net io github`)
+	// chemicalPrefixes take a name in brackets: "poly(lactic acid)".
+	chemicalPrefixes = newWordSet(`poly oligo cyclo bis tris tetrakis di tri tetra azinobis`)
 )

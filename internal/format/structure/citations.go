@@ -6,12 +6,13 @@ import (
 	"unicode/utf8"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/tex"
 )
 
 const maxCitation = 500 // bytes between its brackets
 
-// appendCitations finds "[3, 5–7]", "(Kim and Kan, 2009)", "Witten (1999)" and
-// "Frank et al." in text from start on.
+// appendCitations finds "[3, 5–7]", "(Kim and Kan, 2009)", "Witten (1999)",
+// "Frank et al." and TeX's commands in text from start on.
 func appendCitations(spans []doc.Span, text string, start int) []doc.Span {
 	open := -1
 	for i := start; i < len(text); i++ {
@@ -23,6 +24,11 @@ func appendCitations(spans []doc.Span, text string, start int) []doc.Span {
 				spans = appendBracketed(spans, text, start, doc.Span{Start: open, End: i + 1})
 			}
 			open = -1
+		case '\\':
+			if n := tex.Markup(text[i:min(len(text), i+maxCitation)]); n > 0 {
+				spans = append(spans, doc.Span{Start: i, End: i + n})
+				i += n - 1
+			}
 		}
 	}
 	for at := start; ; {

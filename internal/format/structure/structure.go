@@ -41,8 +41,8 @@ func Analyze(d *doc.Document) {
 	Finish(d)
 }
 
-// Finish completes a document whose Sections are known. It adds citations, the
-// front matter and the keyword block to the Clutter, and tidies the Keywords.
+// Finish completes a document whose Sections are known. It adds citations, notices,
+// the front matter and the keyword block to the Clutter, and tidies the Keywords.
 func Finish(d *doc.Document) {
 	splitInlineKeywords(d)
 	for _, s := range d.Sections {
@@ -52,6 +52,7 @@ func Finish(d *doc.Document) {
 		case doc.Title, doc.References:
 		default:
 			d.Clutter = appendCitations(d.Clutter, d.Text[:s.End], s.Start)
+			d.Clutter = appendNotices(d.Clutter, d.Text[:s.End], s.Start)
 		}
 	}
 	d.Clutter = merge(d.Clutter)

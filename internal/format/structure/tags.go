@@ -4,6 +4,8 @@ import (
 	"html"
 	"regexp"
 	"strings"
+
+	"keymill/internal/format/tex"
 )
 
 // The tags that Crossref, PubMed and publishers leave in titles and abstracts.
@@ -16,7 +18,8 @@ var (
 	entity    = regexp.MustCompile(`&#?\w+;`)
 )
 
-// WithoutTags returns the text of a title, an abstract or keywords that came as a field.
+// WithoutTags returns the text of a title, an abstract or keywords that came as
+// a field, without the HTML, XML or TeX that was left in it.
 func WithoutTags(s string) string {
 	if strings.Contains(s, "</") || strings.Contains(s, "<br") {
 		s = inlineTag.ReplaceAllString(blockTag.ReplaceAllString(s, "\n\n"), "")
@@ -24,5 +27,5 @@ func WithoutTags(s string) string {
 	if strings.Contains(s, "&") {
 		s = entity.ReplaceAllStringFunc(s, html.UnescapeString)
 	}
-	return s
+	return tex.Field(s)
 }

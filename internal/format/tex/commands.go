@@ -34,9 +34,9 @@ var (
 	switches = set(`em it bf rm sf tt sc sl cal itshape bfseries scshape small large noindent mathrm mathbf mathcal mathbb bar hat tilde`)
 )
 
-// HidesArgument reports whether a command's first argument is not prose, as the
+// hidesArgument reports whether a command's first argument is not prose, as the
 // key of a citation is not. The name is without its backslash.
-func HidesArgument(name string) bool {
+func hidesArgument(name string) bool {
 	return hidden[name] || strings.Contains(strings.ToLower(name), "cite")
 }
 

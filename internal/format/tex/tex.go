@@ -66,6 +66,21 @@ func Group(s string) (inside, rest string, ok bool) {
 	return "", s, false
 }
 
+// Markup returns the length of the command that s opens with, including an
+// argument that is not prose. It is 0 for a Letter. It serves for text whose
+// offsets must not change.
+func Markup(s string) int {
+	name := commandName(s)
+	if _, size := Letter(s); size > 0 || name == "" || !isLetter(name[0]) {
+		return 0
+	}
+	c := converter{rest: s[1+len(name):]}
+	if hidesArgument(name) || name == "begin" {
+		c.skipArguments()
+	}
+	return len(s) - len(c.rest)
+}
+
 type converter struct {
 	rest     string
 	out      strings.Builder
@@ -108,6 +123,13 @@ func (c *converter) argument(open string) (string, bool) {
 	}
 	c.rest = c.rest[len(inside)+2:]
 	return inside, true
+}
+
+func (c *converter) skipArguments() {
+	c.skip("*")
+	c.argument("[")
+	c.argument("[")
+	c.argument("{")
 }
 
 func (c *converter) step() {
@@ -176,11 +198,8 @@ func (c *converter) command() {
 		if numerator, ok := c.argument("{"); ok && !strings.Contains(numerator, "frac") {
 			c.out.WriteString(Plain("$"+numerator+"$") + "/")
 		}
-	case HidesArgument(name):
-		c.skip("*")
-		c.argument("[")
-		c.argument("[")
-		c.argument("{")
+	case hidesArgument(name):
+		c.skipArguments()
 	case name != "" && !isLetter(name[0]):
 		c.out.WriteString(name) // an escaped character
 	case c.inMath && operators[name]:

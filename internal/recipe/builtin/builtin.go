@@ -2,8 +2,10 @@
 package builtin
 
 import (
+	"bytes"
 	"embed"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +29,17 @@ func Annotator() *nlp.Annotator { return annotator() }
 func Model(name string) ([]byte, bool) {
 	bundle, err := files.ReadFile("models/" + name + bundleExtension)
 	return bundle, err == nil
+}
+
+// IsModel reports whether bundle is that of a built-in model.
+func IsModel(bundle []byte) bool {
+	return slices.ContainsFunc(Names(), func(name string) bool {
+		if info, err := fs.Stat(files, "models/"+name+bundleExtension); err != nil || info.Size() != int64(len(bundle)) {
+			return false
+		}
+		own, _ := Model(name)
+		return bytes.Equal(own, bundle)
+	})
 }
 
 // Names lists the built-in models in order.

@@ -7,6 +7,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/nlp"
 )
 
 // class is the part that a unit can play in a candidate.
@@ -56,7 +57,8 @@ func appendUnits(units []unit, tokens doc.Sentence, words []*word) []unit {
 			i++
 			u.letters, u.shape = u.then(words[i].letters), words[i].shape
 		}
-		for ; i+2 < len(tokens) && joins(tokens[i:], words[i:]); i += 2 {
+		i = u.finishTerm(tokens, words, i)
+		for ; i+2 < len(tokens) && joins(tokens[i:], words[i:]); i = u.finishTerm(tokens, words, i+2) {
 			if tokens[i+1].Word == "/" {
 				u.letters = u.then(words[i+1].letters)
 			}
@@ -65,6 +67,11 @@ func appendUnits(units []unit, tokens doc.Sentence, words []*word) []unit {
 		u.end = int32(i + 1)
 		if u.class = classOf(&tokens[i], words[i]); i > int(u.start) {
 			u.class = compoundClass(u, words[i])
+			if tokens[i].Word == "n't" {
+				u.class = outside
+			} else if nlp.TermEnd(tokens, int(u.start)) == i+1 || tokens[i].Word == ")" {
+				u.class, u.shape = noun, u.shape|substantial
+			}
 		}
 		isCommand := u.start > 0 && tokens[u.start-1].Word == `\`
 		isReference := words[i].shape&numbered != 0 && i+1 < len(tokens) && words[i+1].shape&(substantial|hasDigit) == hasDigit
@@ -80,6 +87,19 @@ func appendUnits(units []unit, tokens doc.Sentence, words []*word) []unit {
 		i++
 	}
 	return units
+}
+
+// finishTerm adds the rest of a term such as "E. coli", which starts at token i,
+// and returns its last token.
+func (u *unit) finishTerm(tokens doc.Sentence, words []*word, i int) int {
+	end := nlp.TermEnd(tokens, i)
+	for _, w := range words[i+1 : end] {
+		if !featurize.IsHyphen(w.stem) {
+			u.letters = u.then(w.letters)
+		}
+		u.shape = (u.shape | w.shape) &^ debris
+	}
+	return end - 1
 }
 
 // isCharge reports whether the second token is the sign of "Ca2+".

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"keymill/internal/featurize"
+	"keymill/internal/nlp"
 )
 
 // letters is a hash of a run of stems. That of a phrase follows from those of
@@ -141,9 +142,13 @@ func (list wordList) shape(word string) shape {
 		case unicode.IsNumber(r):
 			s |= hasDigit
 		case r <= unicode.MaxASCII:
-			if i == 0 || !strings.ContainsRune("+#'&", r) && (r != '.' || s&hasDigit == 0) {
+			// Inner marks belong to "R&D", "Node.js", "2,4" and "soil_moisture", but not to "Fig." or "x_max".
+			if i == 0 && word != ".NET" || r == '.' && word[len(word)-1] == '.' || r == '_' && i == 1 || nlp.IsAddress(word) {
 				s |= debris
+			} else if r == '+' || r == '#' {
+				s |= substantial
 			}
+		case r == '′' && i > 0:
 		case unicode.Is(unicode.Greek, r):
 			greek++
 		default:

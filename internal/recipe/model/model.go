@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"keymill/internal/doc"
+	"keymill/internal/nlp"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/catalog"
@@ -26,6 +28,8 @@ type Model struct {
 	// Ranked models give keyphrases, and the others mentions and relations.
 	Ranked    bool
 	Extractor recipe.Extractor
+	// englishOnly is set for the built-in models. A user's may know any language.
+	englishOnly bool
 }
 
 // Open readies a bundle for use.
@@ -45,7 +49,7 @@ func Open(data []byte) (*Model, error) {
 	if !builtin.Annotator().HasWeights(bundle.Annotator, extractor.Layers()) {
 		return nil, ErrOtherAnnotators
 	}
-	return &Model{Ranked: r.Ranked, Extractor: extractor}, nil
+	return &Model{Ranked: r.Ranked, Extractor: extractor, englishOnly: builtin.IsModel(data)}, nil
 }
 
 // Extract annotates a document as far as the model needs, and returns its
@@ -59,6 +63,13 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 	if err := ctx.Err(); err != nil {
 		return doc.Record{}, err
 	}
+	if err := builtin.Annotator().Annotate(d, doc.Tokens); err != nil {
+		return doc.Record{}, err
+	}
+	skipped := ""
+	if m.englishOnly && o.Given == recipe.GivenNothing {
+		d, skipped = englishPart(d)
+	}
 	if err := builtin.Annotator().Annotate(d, m.Extractor.Layers()); err != nil {
 		return doc.Record{}, err
 	}
@@ -67,6 +78,18 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 	}
 	record = m.Extractor.Extract(d, o)
 	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
-	record.Year, record.Fields = d.Year, d.Fields
+	record.Year, record.Fields, record.Skipped = d.Year, d.Fields, skipped
 	return record, nil
+}
+
+// englishPart returns a copy of d without its sentences in other languages, such
+// as a translated abstract. Of a document in another language it keeps none.
+func englishPart(d *doc.Document) (part *doc.Document, skipped string) {
+	english := *d
+	if nlp.IsForeign(d.Sentences...) {
+		english.Sentences = nil
+		return &english, doc.NotEnglish
+	}
+	english.Sentences = slices.DeleteFunc(slices.Clone(d.Sentences), func(s doc.Sentence) bool { return nlp.IsForeign(s) })
+	return &english, ""
 }

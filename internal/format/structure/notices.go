@@ -1,0 +1,121 @@
+package structure
+
+import (
+	"regexp"
+	"strings"
+
+	"keymill/internal/doc"
+)
+
+const (
+	// maxNotice is the longest notice, in bytes.
+	maxNotice = 800
+	// maxOpening is how much of a sentence's start is compared with the patterns.
+	maxOpening = 64
+)
+
+var (
+	// noticeOpening matches the start of a sentence that a publisher or a database added.
+	noticeOpening = regexp.MustCompile(`^(?i:[(\[]?\s?(` +
+		`(crown )?copyright:? ?(\d{4}|©|\( ?c ?\)|by |is held|the author|<digit>)|\( ?c ?\) ?(\d{4}|<digit>|the author)|all rights reserved|` +
+		`(published|communicated) by ((?-i:[A-Z])|elsevier)|licensee (?-i:[A-Z])|published \d{4}|` +
+		`this (article|work|paper) is (protected by|licensed|distributed|an open.access|a u\.?s\.? government|made available)|` +
+		`this is an open.access|open access:? (this|under)|permission to make digital|psyc(info)? database record|` +
+		`(clinical )?(trial|study|systematic review|prospero) registration( number| no| date| id)?[:.]? ?(?-i:[^a-z ]|http|www)|` +
+		`level of evidence:|(electronic )?supplementary (material|information):? (?-i:[A-Z])|the online version (of this|contains)|` +
+		`abstract truncated|doi:|downloaded from (http|www)|e-?mail( address(es)?)?:|correspond(ence|ing author)s?( to)?:))`)
+	// noticeWords show that a sentence goes on with a notice.
+	noticeWords = regexp.MustCompile(`(?i)©|copyright|rights reserved|droits r|derechos r|rechte vorb|licen[cs]|creative commons|open.access|` +
+		`publish|on behalf of|permission|permits|re-?use|public domain|government work|regist(ered|ry)|supplementary|the author`)
+	registration = regexp.MustCompile(`NCT ?\d|ISRCTN|PROSPERO|(?i:clinicaltrials?\.gov|trials? regist|registry)`)
+	// abstractLabel matches a heading inside a structured abstract.
+	abstractLabel = regexp.MustCompile(`^(?i:((background|context|importance|introduction|objectives?|aims?|purposes?|goals?|rationale|hypothesis|` +
+		`study|design|settings?|participants|patients|subjects|materials?|methods?|methodology|approach|interventions?|main|primary|key|principal|` +
+		`outcomes?|measures?|measurements?|results?|findings|discussion|conclusions?|interpretation|significance|relevance|implications|` +
+		`limitations|summary|abstract|funding|case|presentation|originality|value|practical|clinical|research|data|sources|and|of|the|&)[ /,]*)+:)`)
+	copyrightMark = regexp.MustCompile(`^(?i:copyright )?(©|\([cC]\)) ?(\d{4})?`)
+)
+
+// appendNotices finds what publishers and databases add to a text, from start
+// on: copyright notices, licences, trial registrations, and the labels of a
+// structured abstract.
+func appendNotices(spans []doc.Span, text string, start int) []doc.Span {
+	for start < len(text) {
+		s := trim(text, doc.Span{Start: start, End: sentenceEnd(text, start)})
+		sentence := text[s.Start:s.End]
+		opening := sentence[:min(len(sentence), maxOpening)]
+		start = max(s.End, start+1)
+		switch sign := strings.Index(sentence, "©"); {
+		case len(sentence) < len("© 1"):
+		case noticeOpening.MatchString(opening):
+			start = noticeEnd(text, s)
+			spans = append(spans, doc.Span{Start: s.Start, End: start})
+		case sign == 0, sign > 0 && (sentence[sign-1] == ' ' || sentence[sign-1] == '\n' || yearIndex(sentence[sign:]) >= 0):
+			s.Start += sign
+			start = noticeEnd(text, s)
+			spans = append(spans, doc.Span{Start: s.Start, End: start})
+		case strings.Contains(sentence, "egistered ") && len(sentence) < 200 && registration.MatchString(sentence):
+			spans = append(spans, s)
+		case strings.Contains(opening, ":"):
+			spans = append(spans, doc.Span{Start: s.Start, End: s.Start + len(abstractLabel.FindString(opening))})
+		}
+	}
+	return spans
+}
+
+// noticeEnd returns the end of the notice that opens with the sentence first. An
+// abstract may follow it at once, even with no full stop between them.
+func noticeEnd(text string, first doc.Span) int {
+	sentence := text[first.Start:first.End]
+	if n := len(copyrightMark.FindString(sentence)); n > 0 && lowerWords(sentence) > 3 && !noticeWords.MatchString(sentence[n:]) {
+		return first.Start + n
+	}
+	end := first.End
+	for end < min(len(text), first.Start+maxNotice) {
+		next := doc.Span{Start: end, End: sentenceEnd(text, end)}
+		gap, sentence := text[end:trim(text, next).Start], text[next.Start:next.End]
+		isNames := lowerWords(sentence) < 2 && len(sentence) < 100 && !strings.Contains(gap, "\n")
+		if strings.Count(gap, "\n") > 1 || !isNames && !noticeWords.MatchString(sentence) {
+			break
+		}
+		end = next.End
+	}
+	return end
+}
+
+// lowerWords counts the words in lower case, but for "of", "the" and the like.
+func lowerWords(s string) (n int) {
+	for word := range strings.FieldsSeq(s) {
+		if startsLower(word) && !isLinkWord(word) {
+			n++
+		}
+	}
+	return n
+}
+
+// sentenceEnd returns roughly where the sentence at start ends: after a full stop,
+// at a blank line, or after a company's name that runs into the next sentence.
+func sentenceEnd(text string, start int) int {
+	start = len(text) - len(strings.TrimLeftFunc(text[start:], isSpace))
+	limit := min(len(text), start+maxNotice)
+	for i := start + 1; i+1 < limit; i++ {
+		switch next := text[i+1]; text[i] {
+		case '.', '?':
+			if next <= ' ' || next == "©"[0] || 'A' <= next && next <= 'Z' && i+2 < limit && text[i+2] != '.' {
+				return i + 1
+			}
+		case '\n':
+			if next == '\n' || next == '\r' {
+				return i
+			}
+		case 'd':
+			if text[i-1] == 't' && i > 1 && text[i-2] == 'L' && startsUpper(strings.TrimPrefix(text[i+1:], " ")) {
+				return i + 1
+			}
+		}
+	}
+	for limit < len(text) && text[limit]&0xc0 == 0x80 {
+		limit++
+	}
+	return limit
+}

@@ -1,0 +1,85 @@
+package nlp
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keymill/internal/doc"
+)
+
+var (
+	englishWords = newWordSet(`the of and to with for that from by this these those which was were are is be been has have
+		had not but or it its their we our they at on between than using into can may after during`)
+	// foreignWords are common in a language of Latin script and are no English
+	// words or symbols. The languages are French, German, Spanish, Portuguese,
+	// Italian, Dutch, the Scandinavian ones, Polish, Czech, Romanian, Turkish and Indonesian.
+	foreignWords = newWordSet(`le la les de des du une un est sont dans pour avec qui que sur aux au nous cette ces été ont à en
+		der das und ist von mit für zur zum bei eine einer eines ein nicht wird werden wurde wurden auf sich dem im zu durch
+		el los las del con por para una se como más fue entre sobre
+		da dos em uma não foi foram são com ao na
+		di della delle dei degli nel nella che il gli sono è
+		het een van voor zijn werd niet naar bij
+		och att för är på av og til af det som
+		się jest oraz przez dla że jsou při pro și în cu
+		ve bir için ile bu olarak yang dan dengan untuk ini pada dari dalam adalah`)
+)
+
+// evidence counts the words that show a text's language.
+type evidence struct {
+	words, english, foreign int
+	// accented counts the words with a Latin letter that English lacks, and
+	// otherScript the words of other scripts, by their length.
+	accented, otherScript int
+}
+
+func (e *evidence) add(s doc.Sentence) {
+	for i := range s {
+		word := s[i].Word
+		if !startsWith(word, unicode.IsLetter) {
+			continue
+		}
+		e.words++
+		if len(word) <= 7 && (i == 0 || s[i-1].Word != "-") {
+			// Capitals count only for English: "La" and "Van" are in English papers too.
+			if foreignWords[word] {
+				e.foreign++
+			} else if englishWords[word] || word[0] < 'a' && englishWords[strings.ToLower(word)] {
+				e.english++
+			}
+		}
+		if !isASCII(word) {
+			e.addLetters(word)
+		}
+	}
+}
+
+func (e *evidence) addLetters(word string) {
+	first, _ := utf8.DecodeRuneInString(word)
+	switch length := utf8.RuneCountInString(word); {
+	case unicode.Is(unicode.Latin, first):
+		if unicode.IsLower(first) && strings.ContainsFunc(word, func(r rune) bool { return r >= 'À' && unicode.Is(unicode.Latin, r) }) {
+			e.accented++
+		}
+	case length > 2 && !unicode.Is(unicode.Common, first) && !strings.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf }):
+		e.otherScript += 1 + length/8 // Chinese and Japanese have no spaces
+	}
+}
+
+// isForeign is false of a text with its English translation.
+func (e *evidence) isForeign() bool {
+	const enough = 3
+	return e.foreign >= enough && e.foreign > 4*e.english && 20*e.foreign > e.words ||
+		e.accented >= enough && e.accented > 4*e.english && 10*e.accented > e.words ||
+		e.otherScript > 4*e.english && 3*e.otherScript > e.words
+}
+
+// IsForeign reports whether sentences are plainly in another language than
+// English. A text with too few words to tell is not.
+func IsForeign(sentences ...doc.Sentence) bool {
+	var e evidence
+	for _, s := range sentences {
+		e.add(s)
+	}
+	return e.isForeign()
+}
