@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,16 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
+	"keymill/internal/format/archive"
+	"keymill/internal/format/split"
 	"keymill/internal/source"
 )
 
 // inputFlags list the INPUT arguments of every command that takes documents.
 type inputFlags struct {
-	fields  source.Fields
-	skipped map[source.Reason]*skippedFiles
+	fields        split.Fields
+	requesterPays bool
+	skipped       map[source.Reason]*skippedFiles
 }
 
 // skippedFiles counts the files that were skipped for one reason, and names the first.
@@ -37,12 +41,13 @@ func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&in.fields.Abstract, "abstract-field", "", where+`abstract (default "abstract")`)
 	flags.StringVar(&in.fields.Text, "text-field", "", where+`text (default "text")`)
 	flags.StringVar(&in.fields.Keywords, "keywords-field", "", where+`keywords (default "keywords")`)
+	flags.BoolVar(&in.requesterPays, "requester-pays", false, "accept the charges for reading inputs from a requester-pays S3 bucket")
 }
 
 // list yields the documents of the inputs, and an error if there are none. It
 // fills in o from the command line; callers set Sidecars and Exclude.
 func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
-	o.Known, o.Encoding, o.Fields, o.Stdin, o.Skipped = format.Known, a.encoding, in.fields, os.Stdin, in.skip
+	o.RequesterPays, o.Encoding, o.Fields, o.Stdin, o.Skipped = in.requesterPays, a.encoding, in.fields, os.Stdin, in.skip
 	return func(yield func(doc.Item, error) bool) {
 		empty := true
 		for item, err := range source.List(ctx, inputs, o) {
@@ -53,12 +58,27 @@ func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o sourc
 		if empty {
 			lines := append([]string{"no documents in " + strings.Join(inputs, ", ")}, in.notes()...)
 			in.skipped = nil
-			yield(doc.Item{}, fmt.Errorf("%s\n%s", strings.Join(lines, "\n"), readableKinds))
+			yield(doc.Item{}, fmt.Errorf("%s\n%s", strings.Join(lines, "\n"), readableKinds()))
 		}
 	}
 }
 
-const readableKinds = "Documents are .txt, .md, .pdf, .xml and .conllu files and the rows of .jsonl and .csv files, in folders or in tar, zip, gzip, bzip2 and zstd archives."
+// readableKinds names the formats and containers, for help and errors.
+func readableKinds() string {
+	var formats, containers []string
+	for _, f := range format.Table {
+		formats = append(formats, f.Name)
+	}
+	for _, k := range archive.Kinds {
+		containers = append(containers, k.Name)
+	}
+	return wrap("Formats: "+strings.Join(formats, ", ")+".") + "\n" + wrap("They may lie in folders, in buckets and in archives: "+strings.Join(containers, ", ")+".")
+}
+
+// wrap breaks a text into lines of at most 80 characters.
+func wrap(text string) string {
+	return strings.TrimSpace(regexp.MustCompile(`(.{1,80}) `).ReplaceAllString(text+" ", "$1\n"))
+}
 
 func (in *inputFlags) skip(name string, why source.Reason) {
 	if in.skipped == nil {

@@ -9,6 +9,8 @@ type Item struct {
 	// Versioned is set if ID names the same paper in every input, as a PMID
 	// does, so that this item replaces an earlier one with its ID.
 	Versioned bool
+	// Revised is the date of a Versioned item as yyyymmdd, or 0 if it is unknown.
+	Revised int
 	// Name is the base name of the file, if the item is all of it.
 	Name string
 	// Format names a row of the table of formats. If it is empty, Name and
@@ -43,6 +45,8 @@ type Item struct {
 type Object struct {
 	Bucket, Key, ETag string
 	Size              int64
+	// RequesterPays is set if the user has agreed to pay for fetching it.
+	RequesterPays bool
 }
 
 // Row is a document given as fields, such as a row of CSV or a record of an export.

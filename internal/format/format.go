@@ -2,23 +2,35 @@
 package format
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 
 	"keymill/internal/doc"
-	"keymill/internal/format/brat"
-	"keymill/internal/format/markup"
 	"keymill/internal/format/pdf"
+	"keymill/internal/format/split"
 )
 
 // Options say how to read an item.
 type Options struct {
 	// Encoding is that of files which do not state their own. Empty means UTF-8.
 	Encoding string
-	// Gold reads the .ann file that came with an item.
+	// Gold reads the labels that came with an item.
 	Gold bool
+}
+
+// Input is what a format's Parse reads.
+type Input struct {
+	doc.Item
+	Options
+
+	ctx  context.Context
+	pdfs *pdf.Reader
+	// named is the format that the item's name stands for, or plain text.
+	named *Format
 }
 
 // Parser parses items. It is safe for concurrent use.
@@ -44,9 +56,6 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 			d, err = nil, fmt.Errorf("the parser crashed: %v", cause)
 		}
 	}()
-	if item.Problem != "" {
-		return nil, doc.Advise(errors.New(item.Problem), item.Setting)
-	}
 	if d, err = p.read(ctx, item, o); err != nil {
 		return nil, err
 	}
@@ -54,13 +63,6 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 		return nil, err
 	}
 	d.ID, d.Source = item.ID, item.Source
-	if o.Gold && item.HasAnn {
-		annotations, err := brat.Read(item.Source, item.Ann, o.Encoding)
-		if err != nil {
-			return nil, err
-		}
-		annotations.Attach(d)
-	}
 	for _, label := range d.LeftOut {
 		d.Warnings = append(d.Warnings, label.At(item.Source))
 	}
@@ -68,21 +70,48 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 }
 
 func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Document, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if item.Row != nil {
+	f := formatOf(item)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case item.Problem != "":
+		return nil, doc.Advise(errors.New(item.Problem), item.Setting)
+	case item.Row != nil:
 		return readRow(item.Row)
+	case f == nil:
+		return p.readUnlisted(ctx, item, o)
+	case f.Split != nil || f.DetectJSON != nil:
+		o.Encoding = "" // a record was decoded as it was split
 	}
-	switch sniff(formatOf(item.Name), item.Data) {
-	case plainText:
-		return readText(item, o.Encoding)
-	case xmlMarkup:
-		return markup.Parse(item.Data, o.Encoding)
-	case portable:
-		return p.pdfs.Parse(ctx, item.Data)
-	case treebank:
-		return readCoNLLU(item, o.Encoding)
-	}
-	return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
+	return f.Parse(Input{Item: item, Options: o, ctx: ctx, pdfs: p.pdfs, named: cmp.Or(Of(item.Name), plainText)})
 }
+
+// readUnlisted reads a file whose content no listing has seen, such as an
+// upload. A file of records must hold just one.
+func (p *Parser) readUnlisted(ctx context.Context, item doc.Item, o Options) (*doc.Document, error) {
+	splitting := split.Options{Name: item.Name, Encoding: o.Encoding}
+	f := Detect(item.Name, item.Data, true, splitting)
+	if f == nil {
+		return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
+	}
+	if f.Split == nil {
+		item.Format = f.Name
+		return p.read(ctx, item, o)
+	}
+	var only *doc.Item
+	err := f.Records(bytes.NewReader(item.Data), splitting, func(r split.Record) error {
+		if only != nil {
+			return fmt.Errorf("%w (%s)", ErrSeveral, f.Name)
+		}
+		only = new(f.Item(r))
+		return nil
+	})
+	if err != nil || only == nil {
+		return nil, cmp.Or(err, errors.New("the file holds no record"))
+	}
+	only.ID, only.Source = item.ID, item.Source
+	return p.Parse(ctx, *only, o)
+}
+
+// ErrSeveral is Parse's error for a file of records that was not split.
+var ErrSeveral = errors.New("the file holds several documents")

@@ -87,7 +87,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"not valid UTF-8":   {Name: "a.txt", Data: []byte("caf\xe9")},
 		"limit of 32 MiB":   {Name: "a.txt", Data: make([]byte, doc.MaxTextBytes+1)},
 		"Rich Text Format":  {Name: "a.txt", Data: []byte(`{\rtf1\ansi Graphene}`)},
-		"not a kind":        {Name: "a.docx"},
+		"not a kind":        {Name: "a.odt"},
 	} {
 		if _, err := parse(t, item, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

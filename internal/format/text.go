@@ -3,10 +3,12 @@ package format
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 	"sort"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/brat"
 	"keymill/internal/format/conllu"
 	"keymill/internal/format/structure"
 	"keymill/internal/format/textfile"
@@ -14,15 +16,15 @@ import (
 
 // readText keeps every code point of the file, so that offsets are brat's. That
 // includes carriage returns, and the byte order mark of a UTF-8 file.
-func readText(item doc.Item, encoding string) (*doc.Document, error) {
-	data := item.Data
+func readText(in Input) (*doc.Document, error) {
+	data := in.Data
 	if err := doc.CheckTextSize(len(data)); err != nil {
 		return nil, err
 	}
 	if bytes.HasPrefix(data, []byte(`{\rtf`)) {
 		return nil, errors.New("the file is in Rich Text Format: save it as plain text")
 	}
-	text, err := textfile.Decode(data, encoding)
+	text, err := textfile.Decode(data, in.Encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -31,9 +33,28 @@ func readText(item doc.Item, encoding string) (*doc.Document, error) {
 	}
 	d := &doc.Document{Text: text}
 	structure.Analyze(d)
-	if isMarkdown(item.Name) {
+	return d, nil
+}
+
+func readMarkdown(in Input) (*doc.Document, error) {
+	d, err := readText(in)
+	if err == nil {
 		structure.MarkMarkdown(d)
 	}
+	return d, err
+}
+
+// readBrat reads a text, and the .ann file that came with it.
+func readBrat(in Input) (*doc.Document, error) {
+	d, err := in.named.Parse(in)
+	if err != nil || !in.Gold {
+		return d, err
+	}
+	annotations, err := brat.Read(in.Source, in.Ann, in.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	annotations.Attach(d)
 	return d, nil
 }
 
@@ -46,13 +67,15 @@ func readRow(row *doc.Row) (*doc.Document, error) {
 	return d, nil
 }
 
+var conlluStart = regexp.MustCompile(`^(#.*\s+)*(1(-\d+)?(\t[^\t\n]+){9}\r?(\n|$)|# (sent_id|newdoc|global\.\w+)\b)`)
+
 // readCoNLLU keeps the file's sentences as they are, and fits the sections to them.
-func readCoNLLU(item doc.Item, encoding string) (*doc.Document, error) {
-	text, err := textfile.Decode(item.Data, encoding)
+func readCoNLLU(in Input) (*doc.Document, error) {
+	text, err := textfile.Decode(in.Data, in.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	file, err := conllu.Parse(item.Source, text)
+	file, err := conllu.Parse(in.Source, text)
 	if err != nil {
 		return nil, err
 	}

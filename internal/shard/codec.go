@@ -20,6 +20,7 @@ const (
 	hasAnn
 	versioned
 	unread
+	requesterPays
 )
 
 // Encode serialises a shard. The same items give the same bytes in every
@@ -40,6 +41,7 @@ func appendItem(b []byte, item doc.Item) []byte {
 	flags := len(b)
 	b = appendFields(append(b, 0), item.ID, item.Source, item.Name, item.Format, item.Problem, string(item.Setting))
 	b = binary.AppendUvarint(appendFields(b, item.Data, item.Ann), uint64(item.Year))
+	b = binary.AppendUvarint(b, uint64(item.Revised))
 	b = binary.AppendUvarint(b, uint64(len(item.Fields)))
 	for _, name := range slices.Sorted(maps.Keys(item.Fields)) {
 		b = appendFields(b, name, item.Fields[name])
@@ -55,6 +57,9 @@ func appendItem(b []byte, item doc.Item) []byte {
 	}
 	if o := item.Object; o != nil {
 		b[flags] |= hasObject
+		if o.RequesterPays {
+			b[flags] |= requesterPays
+		}
 		b = binary.AppendUvarint(appendFields(b, o.Bucket, o.Key, o.ETag), uint64(o.Size))
 	}
 	if r := item.Row; r != nil {
@@ -98,7 +103,7 @@ func (d *decoder) item() doc.Item {
 	flags := d.number()
 	item := doc.Item{
 		ID: d.text(), Source: d.text(), Name: d.text(), Format: d.text(), Problem: d.text(), Setting: doc.Setting(d.text()),
-		Data: d.bytes(), Ann: d.bytes(), Year: int(d.number()),
+		Data: d.bytes(), Ann: d.bytes(), Year: int(d.number()), Revised: int(d.number()),
 		HasAnn: flags&hasAnn != 0, Versioned: flags&versioned != 0, Unread: flags&unread != 0,
 	}
 	for n := d.number(); n > 0 && !d.truncated; n-- {
@@ -109,7 +114,7 @@ func (d *decoder) item() doc.Item {
 		item.Fields[name] = d.text()
 	}
 	if flags&hasObject != 0 {
-		item.Object = &doc.Object{Bucket: d.text(), Key: d.text(), ETag: d.text(), Size: int64(d.number())}
+		item.Object = &doc.Object{Bucket: d.text(), Key: d.text(), ETag: d.text(), Size: int64(d.number()), RequesterPays: flags&requesterPays != 0}
 	}
 	if flags&hasRow != 0 {
 		item.Row = &doc.Row{Title: d.text(), Abstract: d.text(), Text: d.text(), DOI: d.text(), PMCID: d.text()}

@@ -63,10 +63,10 @@ func TestAddingDocumentsChangesFewShards(t *testing.T) {
 
 func everyField() []doc.Item {
 	return []doc.Item{
-		{ID: "7", Versioned: true, Format: "RIS", Year: 2020, Fields: map[string]string{"a": "1", "b": ""}},
+		{ID: "7", Versioned: true, Revised: 20200131, Format: "RIS", Year: 2020, Fields: map[string]string{"a": "1", "b": ""}},
 		{Problem: "cut short", Setting: doc.SettingEncoding, Unread: true},
 		{ID: "a", Source: "in/a.txt", Name: "a.txt", Data: []byte("text"), Ann: []byte("T1"), HasAnn: true},
-		{ID: "b", Object: &doc.Object{Bucket: "b", Key: "k", ETag: "e", Size: 1 << 40}},
+		{ID: "b", Object: &doc.Object{Bucket: "b", Key: "k", ETag: "e", Size: 1 << 40, RequesterPays: true}},
 		{ID: "c", Row: &doc.Row{Title: "t", Abstract: "a", Text: "x", DOI: "10.1/x", PMCID: "PMC1", Keywords: []string{"k", ""}}},
 		{ID: "d", Problem: "cut short"},
 	}

@@ -4,8 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bufio"
-	"bytes"
-	"compress/bzip2"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,31 +13,62 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"keymill/internal/format"
+	"keymill/internal/format/archive"
+	"keymill/internal/format/split"
 )
 
+// containerOf returns the kind of archive that a file is, or nil. First bytes
+// overrule a name, but many formats are zip files under a name of their own.
+func containerOf(f file, head []byte, chosen bool) *archive.Kind {
+	named, detected := archive.Of(f.path), archive.Detect(head)
+	switch {
+	case named != nil && named.Decompress != nil && detected == nil && len(head) > 1 && format.Known(f.stem()):
+		return nil
+	case named != nil, chosen && !format.HasExtension(f.path):
+		return cmp.Or(detected, named)
+	case detected != nil && detected.Decompress != nil && format.Known(f.path), detected == archive.Tar && f.decompressed:
+		return detected
+	}
+	return nil
+}
+
+// container lists what an archive or a compressed file holds.
+func (l *lister) container(f file, kind *archive.Kind, r io.Reader) error {
+	if f.depth++; f.depth > MaxDepth {
+		return errTooDeep()
+	}
+	f.path = archive.TrimCompression(f.path)
+	switch kind {
+	case archive.Tar:
+		return l.tar(f.named(kind.Extensions), r)
+	case archive.Zip:
+		return l.zip(f.named(kind.Extensions), r)
+	}
+	inner, err := kind.Decompress(bufio.NewReaderSize(r, 64<<10))
+	if err != nil {
+		return err
+	}
+	defer inner.Close()
+	f.size, f.object, f.decompressed, f.open = -1, nil, true, opened(f.budget.output(inner))
+	return l.visit(f)
+}
+
 // entry places a member of an archive below it, however its name tries to climb out.
-func (l *lister) entry(archive file, name string) (f file, wanted bool) {
+func (l *lister) entry(outer file, name string) (f file, wanted bool) {
 	name = path.Clean("/" + strings.ReplaceAll(name, `\`, "/"))[1:]
-	f = file{path: name, source: archive.source + "/" + name, depth: archive.depth, budget: archive.budget}
-	if !archive.explicit {
-		f.path = archive.stem() + "/" + name
+	f = file{path: name, source: outer.source + "/" + name, depth: outer.depth, budget: outer.budget}
+	if !outer.explicit {
+		f.path = outer.stem() + "/" + name
 	}
 	return f, !l.passOver(name, f.source)
 }
 
-func (l *lister) tar(archive file, r io.Reader) error {
-	in := bufio.NewReaderSize(r, 64<<10)
-	if head, _ := in.Peek(tarBlock); isGzip(head) { // as from "tar czf x.tar"
-		z, err := gzip.NewReader(in)
-		if err != nil {
-			return err
-		}
-		in = bufio.NewReaderSize(archive.budget.output(z), 64<<10)
-	}
+func (l *lister) tar(outer file, r io.Reader) error {
 	files := l.newGroup(false)
-	err := l.tarEntries(archive, in, files)
+	err := l.tarEntries(outer, bufio.NewReaderSize(r, 64<<10), files)
 	if isFatal(err) {
 		return err
 	}
@@ -48,7 +78,7 @@ func (l *lister) tar(archive file, r io.Reader) error {
 	return err
 }
 
-func (l *lister) tarEntries(archive file, r *bufio.Reader, files *group) error {
+func (l *lister) tarEntries(outer file, r *bufio.Reader, files *group) error {
 	entries := tar.NewReader(endless{r})
 	for {
 		if err := l.ctx.Err(); err != nil {
@@ -68,7 +98,7 @@ func (l *lister) tarEntries(archive file, r *bufio.Reader, files *group) error {
 		if h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
-		f, wanted := l.entry(archive, h.Name)
+		f, wanted := l.entry(outer, h.Name)
 		switch {
 		case !wanted:
 		case h.Typeflag == tar.TypeLink && h.Linkname == h.Name:
@@ -76,12 +106,12 @@ func (l *lister) tarEntries(archive file, r *bufio.Reader, files *group) error {
 		case h.Typeflag == tar.TypeLink || h.Typeflag == tar.TypeSymlink:
 			l.skip(f.source, Link)
 		default:
-			f.size, f.fleeting, f.open = h.Size, true, opened(tarContent(h, entries, f.budget))
+			f.size, f.streamed, f.open = h.Size, true, opened(tarContent(h, entries, f.budget))
 			if err := files.add(f); err != nil {
 				return err
 			}
 		}
-		if err := archive.budget.err(); err != nil {
+		if err := outer.budget.err(); err != nil {
 			return err
 		}
 	}
@@ -91,16 +121,16 @@ func (l *lister) tarEntries(archive file, r *bufio.Reader, files *group) error {
 // was joined to it with cat, or to the very end, where a decompressor checks its sum.
 func nextTarball(r *bufio.Reader) (found bool, err error) {
 	for {
-		block, err := r.Peek(tarBlock)
+		block, err := r.Peek(archive.TarBlock)
 		switch {
 		case errors.Is(err, io.EOF):
 			return false, nil
 		case err != nil:
 			return false, err
-		case isTar(block):
+		case archive.Tar.Detect(block):
 			return true, nil
 		}
-		_, _ = r.Discard(tarBlock) // buffered already
+		_, _ = r.Discard(archive.TarBlock) // buffered already
 	}
 }
 
@@ -127,16 +157,12 @@ func tarContent(h *tar.Header, r io.Reader, b *budget) io.Reader {
 	return r
 }
 
-func (l *lister) zip(archive file, r io.Reader) error {
-	at, ok := r.(io.ReaderAt)
-	if !ok || archive.size < 0 { // a zip file's table of contents is at its end
-		data, err := readAtMost(r, archive.size, maxHeld, "zip file, which must fit in memory when it comes from a stream,")
-		if err != nil {
-			return err
-		}
-		at, archive.size = bytes.NewReader(data), int64(len(data))
+func (l *lister) zip(outer file, r io.Reader) error {
+	whole, err := split.RandomAccess(r) // a zip file's table of contents is at its end
+	if err != nil {
+		return err
 	}
-	z, err := zip.NewReader(at, archive.size)
+	z, err := zip.NewReader(whole, whole.Size())
 	if err != nil {
 		return fmt.Errorf("not a zip file, or one that is cut short (%w)", err)
 	}
@@ -147,7 +173,7 @@ func (l *lister) zip(archive file, r io.Reader) error {
 		if member.Mode().IsDir() {
 			continue
 		}
-		f, wanted := l.entry(archive, member.Name)
+		f, wanted := l.entry(outer, member.Name)
 		switch {
 		case !wanted:
 		case member.Mode()&fs.ModeSymlink != 0:
@@ -158,7 +184,7 @@ func (l *lister) zip(archive file, r io.Reader) error {
 				return err
 			}
 		}
-		if err := archive.budget.err(); err != nil {
+		if err := outer.budget.err(); err != nil {
 			return err
 		}
 	}
@@ -180,41 +206,4 @@ func zipContent(member *zip.File, b *budget) func() (io.ReadCloser, error) {
 			io.Closer
 		}{b.output(r), r}, nil
 	}
-}
-
-func (l *lister) gzip(f file, r io.Reader) error {
-	in := bufio.NewReaderSize(r, 64<<10)
-	if head, _ := in.Peek(tarBlock); isTar(head) { // a browser has decompressed it, and kept its name
-		return l.decompressed(f, in)
-	}
-	z, err := gzip.NewReader(in)
-	if err != nil {
-		return err
-	}
-	return l.decompressed(f, z)
-}
-
-func (l *lister) zstd(f file, r io.Reader) error {
-	z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxHeld))
-	if err != nil {
-		return err
-	}
-	defer z.Close()
-	return l.decompressed(f, z)
-}
-
-func (l *lister) bzip2(f file, r io.Reader) error { return l.decompressed(f, bzip2.NewReader(r)) }
-
-// decompressed lists what a compressed file holds: x.txt for x.txt.gz.
-func (l *lister) decompressed(f file, r io.Reader) error {
-	inner := f
-	inner.path, inner.size, inner.object = f.stem(), -1, nil
-	inner.open = opened(f.budget.output(r))
-	if slices.Contains([]string{".tgz", ".tzst", ".tbz2"}, f.ext()) {
-		inner.path += ".tar"
-	}
-	if l.opener(inner.ext()) == nil && !l.Known(path.Base(inner.path)) && (f.explicit || inner.ext() == "") {
-		return l.unnamed(inner)
-	}
-	return l.visit(inner)
 }

@@ -35,7 +35,7 @@ func TestBucket(t *testing.T) {
 
 	for _, missing := range []string{"s3://papers/nothing", "s3://no-bucket"} {
 		var last error
-		for _, last = range source.List(t.Context(), []string{missing}, source.Options{Known: known}) {
+		for _, last = range source.List(t.Context(), []string{missing}, source.Options{}) {
 		}
 		if !strings.HasPrefix(fmt.Sprint(last), "input "+missing+" at http://127.0.0.1") {
 			t.Errorf("%s: %v", missing, last)
@@ -45,7 +45,7 @@ func TestBucket(t *testing.T) {
 
 func TestLooseObjectsAreLeftForWorkers(t *testing.T) {
 	fakeS3(t)("a.txt", "1")
-	for item, err := range source.List(t.Context(), []string{"s3://papers"}, source.Options{Known: known}) {
+	for item, err := range source.List(t.Context(), []string{"s3://papers"}, source.Options{}) {
 		if err != nil || item.Data != nil || item.Object == nil {
 			t.Fatalf("got %+v, %v", item, err)
 		}

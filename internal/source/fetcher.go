@@ -36,7 +36,7 @@ func (f *Fetcher) Fetch(ctx context.Context, item doc.Item) (doc.Item, error) {
 	}
 	item.Object = nil
 	if o.Size < 0 || o.Size > MaxDocument {
-		item.Problem = errTooLarge("document", MaxDocument).Error()
+		item.Problem = errTooLarge.Error()
 		return item, nil
 	}
 	var err error

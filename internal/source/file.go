@@ -1,18 +1,27 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/archive"
+	"keymill/internal/format/split"
+	"keymill/internal/format/textfile"
 )
 
 // file is a file of any container, not yet read.
 type file struct {
-	// path is below the input, with slashes. Its extension gives the kind.
+	// path is below the input, with slashes.
 	path   string
 	source string
 	size   int64 // -1 if unknown
@@ -21,10 +30,12 @@ type file struct {
 	object *doc.Object
 	// explicit is set on a file that the user named, and not found in a container.
 	explicit bool
-	// fleeting is set on an entry of a stream, which must be read before the next.
-	fleeting bool
-	depth    int
-	budget   *budget
+	// streamed is set on an entry of a stream, which must be read before the next.
+	streamed bool
+	// decompressed is set on what a compressed file holds.
+	decompressed bool
+	depth        int
+	budget       *budget
 }
 
 func opened(r io.Reader) func() (io.ReadCloser, error) {
@@ -38,133 +49,156 @@ func (f file) name() name {
 	return name{stem: f.stem(), ext: path.Ext(f.path), origin: f.source}
 }
 
-func (f file) read() ([]byte, error) {
-	if f.size > MaxDocument {
-		return nil, errTooLarge("document", MaxDocument)
+// named gives an extension to a file with none, so that all of 2101.00001v2 is its stem.
+func (f file) named(extensions []string) file {
+	if !format.HasExtension(f.path) {
+		f.path += append(slices.Clip(extensions), ".txt")[0]
 	}
+	return f
+}
+
+func (f file) read() ([]byte, error) {
 	r, err := f.open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return readAtMost(r, f.size, MaxDocument, "document")
+	return readDocument(r, f.size)
 }
 
 // loaded returns a file that can still be read after its stream has moved on.
 func (f file) loaded() file {
 	data, err := f.read()
-	f.size, f.fleeting = int64(len(data)), false
+	f.size, f.streamed = int64(len(data)), false
 	f.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }
 	return f
-}
-
-// opener returns the method that lists a kind of file that holds other files
-// or rows, or nil.
-func (l *lister) opener(ext string) func(file, io.Reader) error {
-	switch ext {
-	case ".tar":
-		return l.tar
-	case ".zip":
-		return l.zip
-	case ".gz", ".tgz":
-		return l.gzip
-	case ".zst", ".zstd", ".tzst":
-		return l.zstd
-	case ".bz2", ".tbz2":
-		return l.bzip2
-	case ".jsonl", ".ndjson":
-		return l.unlessResults(l.jsonLines)
-	case ".csv", ".tsv":
-		return l.unlessResults(l.table)
-	}
-	return nil
 }
 
 // named lists a file that the user named. The function finds the file beside
 // it that has another extension.
 func (l *lister) named(f file, beside func(ext string) *file) error {
 	f.explicit = true
-	switch {
-	case f.ext() == sidecarExt: // as in "corpus/*", which names the text too
+	if f.ext() == sidecarExt { // as in "corpus/*", which names the text too
 		return nil
-	case strings.Trim(f.ext(), ".v0123456789") == "": // none, or the end of a name such as 2101.00001v2
-		return l.unnamed(f)
-	case f.ext() == ".json": // as arXiv names its JSON Lines dump
-		return l.settle(f, l.descend(f, l.jsonLines))
-	case l.Sidecars && l.takesSidecar(f):
-		ann := beside(sidecarExt)
-		if ann == nil {
-			ann = beside(strings.ToUpper(sidecarExt))
+	}
+	if l.Sidecars && takesSidecar(f) {
+		for _, ext := range []string{sidecarExt, strings.ToUpper(sidecarExt)} {
+			if ann := beside(ext); ann != nil {
+				return l.annotated(f, *ann)
+			}
 		}
-		return l.document(f, ann)
 	}
 	return l.visit(f)
 }
 
-// visit lists one file. Its error is fatal.
+// visit lists one file, whatever it is. Its error is fatal.
 func (l *lister) visit(f file) error {
-	if list := l.opener(f.ext()); list != nil {
-		return l.settle(f, l.descend(f, list))
+	named := format.Of(f.path)
+	if f.object != nil && named != nil && named.Split == nil && !f.explicit {
+		l.meter.passed += f.size
+		return l.document(f, "", nil)
 	}
-	if l.Known(path.Base(f.path)) {
-		return l.document(f, nil)
+	opened, err := f.open()
+	if err != nil {
+		return l.settle(f, err, named == nil || named.Split != nil)
 	}
-	l.skip(f.source, Unknown)
+	defer opened.Close()
+	var r io.Reader = opened
+	if f.budget == nil {
+		f.budget = &budget{size: f.size}
+		r, l.meter.archive = f.budget.input(r), f.budget
+		defer func(size int64) { l.meter.passed, l.meter.archive = l.meter.passed+size, nil }(f.size)
+	}
+	head, r := peek(r, f.size)
+	// A file with no extension is worth a guess if the user named it, or someone compressed it.
+	chosen := f.explicit || f.decompressed && !format.HasExtension(f.path)
+	if kind := containerOf(f, head, chosen); kind != nil {
+		return l.settle(f, l.container(f, kind, r), true)
+	}
+	f.path = archive.TrimCompression(f.path) // a browser may have decompressed it, and kept its name
+	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep}
+	switch kind := format.Detect(f.path, head, chosen, o); {
+	case kind == nil:
+		l.skip(f.source, Unknown)
+	case kind.Split == nil:
+		return l.document(f.named(kind.Extensions), kind.Name, r)
+	case !f.explicit && ownResults.MatchString(textfile.Head(head, "")):
+		l.skip(f.source, Results)
+	default:
+		return l.records(f.named(kind.Extensions), kind, r, o)
+	}
 	return nil
 }
 
-func (l *lister) descend(f file, list func(file, io.Reader) error) error {
-	if f.depth++; f.depth > MaxDepth {
-		return errTooDeep()
+// peek returns a file's first bytes, and a reader of all of it that keeps r's
+// random access. An error here comes back when that is read.
+func peek(r io.Reader, size int64) (head []byte, all io.Reader) {
+	if at, ok := r.(io.ReaderAt); ok && size >= 0 {
+		head = make([]byte, min(size, format.HeadBytes))
+		n, _ := at.ReadAt(head, 0)
+		return head[:n], io.NewSectionReader(at, 0, size)
 	}
-	r, err := f.open()
+	in := bufio.NewReaderSize(r, format.HeadBytes)
+	head, err := in.Peek(format.HeadBytes)
 	if err != nil {
-		return err
+		return head, io.MultiReader(bytes.NewReader(head), failingReader{err})
 	}
-	defer r.Close()
-	if f.budget != nil {
-		return list(f, r)
-	}
-	f.budget = &budget{size: f.size}
-	l.meter.archive = f.budget
-	defer func() { l.meter.passed, l.meter.archive = l.meter.passed+f.size, nil }()
-	return list(f, f.budget.input(r))
+	return head, in
 }
 
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
+
+// ownResults matches the start of the CSV and JSON Lines that extract writes,
+// whose rows would pass for documents.
+var ownResults = regexp.MustCompile(`^id,keywords,(scores|mentions,relations),title,source,doi,pmcid\b|` +
+	`^\{"id":` + jsonString + `,"source":[^\n]*,"(keyphrases|mentions)":` +
+	`\[(\{"text":` + jsonString + `,"(score|term)":|\{"id":"T1","type":|\][,}])`)
+
+const jsonString = `"([^"\\]|\\.)*"`
+
 // settle turns the error that ended the reading of a file into a failed item.
-func (l *lister) settle(f file, err error) error {
+// Many says that the file may hold several documents.
+func (l *lister) settle(f file, err error, many bool) error {
 	if err == nil || isFatal(err) {
 		return err
 	}
-	return l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err), Setting: doc.SettingOf(err), Unread: l.opener(f.ext()) != nil}, f.name())
+	return l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err), Setting: doc.SettingOf(err), Unread: many}, f.name())
 }
 
-// document lists a file that is one document, with its sidecar if it has one.
-func (l *lister) document(f file, ann *file) error {
-	item := doc.Item{Source: f.source, Name: path.Base(f.path)}
-	var err error
-	if f.object != nil && f.size <= MaxDocument {
-		item.Object = f.object
-	} else if item.Data, err = f.read(); err != nil {
-		return l.settle(f, err)
-	}
-	f.open = opened(bytes.NewReader(item.Data))
-	switch {
-	case ann == nil && l.tabbedText(f, item.Data):
-		return l.settle(f, l.descend(f, l.table))
-	case isArticleSet(f, item.Data):
-		return l.settle(f, l.descend(f, l.articleSet))
-	}
-	if f.budget == nil {
-		l.meter.passed += f.size
-	}
-	if ann != nil {
-		if item.Ann, err = ann.read(); err != nil {
-			item.Problem = ann.source + ": " + explain(err)
+// document lists a file that is one document.
+func (l *lister) document(f file, formatName string, r io.Reader) (err error) {
+	item := doc.Item{Source: f.source, Name: path.Base(f.path), Format: formatName, Object: f.object}
+	if f.object == nil || f.size > MaxDocument {
+		if item.Data, err = readDocument(r, f.size); err != nil {
+			return l.settle(f, err, false)
 		}
-		item.HasAnn = true
 	}
 	return l.emit(item, f.name())
+}
+
+// records lists a file of several documents.
+func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Options) error {
+	err := kind.Records(r, o, func(record split.Record) error {
+		item, n := kind.Item(record), f.name()
+		item.Source = f.source
+		if place := max(record.Line, record.Number); place > 0 {
+			mark := ":"
+			if record.Line == 0 {
+				mark = "#"
+			}
+			item.Source += mark + strconv.Itoa(place)
+			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, line: place}
+		}
+		n.stem = cmp.Or(record.ID, n.stem)
+		return l.emit(item, n)
+	})
+	if errors.Is(err, split.ErrNoText) && !f.explicit { // most likely a list of keys or of files
+		l.skip(f.source, NoText)
+		return nil
+	}
+	return l.settle(f, err, true)
 }
 
 // passOver reports whether a path is litter that tools leave behind, or hidden.

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"keymill/internal/format"
 )
 
 // local lists a file or folder that the user named.
@@ -44,7 +46,7 @@ var resultFile = regexp.MustCompile(`^(manifest\.json|failures\.jsonl|part-[\dr-
 func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) error {
 	names, err := sortedNames(dir)
 	if err != nil {
-		return l.settle(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err)
+		return l.settle(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err, true)
 	}
 	_, holdsResults := slices.BinarySearch(names, IndexFolder)
 	files := l.newGroup(true)
@@ -57,7 +59,7 @@ func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.File
 		info, err := os.Stat(name)
 		switch {
 		case err != nil:
-			err = l.settle(file{path: below, source: source}, err)
+			err = l.settle(file{path: below, source: source}, err, !format.Known(entry))
 		case os.SameFile(info, excluded):
 		case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			l.skip(source, Link)

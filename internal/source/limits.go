@@ -11,21 +11,18 @@ import (
 const (
 	// MaxDocument is the size of one document or row, once decompressed.
 	MaxDocument = 128 << 20
-	// MaxDepth is how many archives, compressed files and tables may enclose a
+	// MaxDepth is how many archives and compressed files may enclose a
 	// document. A .tar.gz counts as two.
 	MaxDepth = 8
 	// An archive may expand to freeExpansion plus maxRatio times its own size.
 	// Text shrinks by 3 to 20 times, and gzip shrinks zeros by 1,000.
 	freeExpansion = 256 << 20
 	maxRatio      = 250
-	// maxHeld is the memory for a zip file that comes from a stream, and for a
-	// tarball's texts and sidecars while each waits for the other.
+	// maxHeld is the memory for a tarball's texts and sidecars while each waits for the other.
 	maxHeld = 512 << 20
 )
 
-func errTooLarge(what string, limit int64) error {
-	return fmt.Errorf("the %s is over the limit of %d MiB", what, limit>>20)
-}
+var errTooLarge = fmt.Errorf("the document is over the limit of %d MiB", MaxDocument>>20)
 
 func errTooDeep() error {
 	return fmt.Errorf("archives are nested deeper than the limit of %d", MaxDepth)
@@ -39,21 +36,18 @@ func explain(err error) string {
 	return bare(err).Error()
 }
 
-// readAtMost reads r to its end. The size is a hint, or -1.
-func readAtMost(r io.Reader, size, limit int64, what string) ([]byte, error) {
-	if size > limit {
-		return nil, errTooLarge(what, limit)
+// readDocument reads r to its end. The size is a hint, or -1.
+func readDocument(r io.Reader, size int64) ([]byte, error) {
+	if size > MaxDocument {
+		return nil, errTooLarge
 	}
 	// A header may lie, so only so much is allocated on its word.
 	buf := bytes.NewBuffer(make([]byte, 0, min(size, 16<<20)+bytes.MinRead))
-	n, err := buf.ReadFrom(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, err
+	n, err := buf.ReadFrom(io.LimitReader(r, MaxDocument+1))
+	if n > MaxDocument {
+		return nil, errTooLarge
 	}
-	if n > limit {
-		return nil, errTooLarge(what, limit)
-	}
-	return buf.Bytes(), nil
+	return buf.Bytes(), err
 }
 
 // budget compares all that an outermost archive has expanded to with how much

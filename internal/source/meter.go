@@ -4,12 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/archive"
 )
 
 // meter estimates how many documents there are before the listing ends, from
@@ -40,7 +40,7 @@ func (m *meter) estimate() int {
 func (l *lister) measure(ctx context.Context, inputs []input) {
 	var total int64
 	add := func(name string, size int64) error {
-		if l.Known(name) || l.opener(strings.ToLower(path.Ext(name))) != nil {
+		if format.Known(name) || archive.Of(name) != nil {
 			total += size
 		}
 		return ctx.Err()

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"keymill/internal/format/split"
 	"keymill/internal/source"
 )
 
@@ -38,8 +39,8 @@ func TestABadRowFailsAlone(t *testing.T) {
 	inFolder(t,
 		"r.jsonl", "{\"id\":\"a\"}\n{\"text\":\"1\"}\n{\"text\":\n[1]\n{\"text\":\"\xe9\"}\n{\"id\":\"f\",\"text\":{}}\n{\"text\":\"2\"}",
 		"r.csv", "id,text\na,1\nb,x,y\nc,\xe9\nd,2\n")
-	expect(t, source.Options{}, "r.jsonl", "a!the row has no title…", "r-2=||1|", "r-3!the line is not valid JSON…",
-		"r-4!the line is not a JSON object", "r-5!not valid UTF-8…", "f!the field text is neither…", "r-7=||2|")
+	expect(t, source.Options{}, "r.jsonl", "a!the row has no title…", "r-2=||1|", "r-3!the record is not valid JSON…",
+		"r-4!the record is not a JSON object", "r-5!not valid UTF-8…", "f!the field text is neither…", "r-7=||2|")
 	expect(t, source.Options{}, "r.csv", "a=||1|", "b!the row has 3 cells…", "c!not valid UTF-8…", "d=||2|")
 	expect(t, source.Options{Encoding: "latin1"}, "r.csv", "a=||1|", "b!…", "c=||é|", "d=||2|")
 }
@@ -47,7 +48,7 @@ func TestABadRowFailsAlone(t *testing.T) {
 func TestRowsThatAreCutShort(t *testing.T) {
 	inFolder(t, "a.json", `[{"text":"1"}`, "b.json", `[{"text":"1"}, {"text":}]`, "c.csv", "id,text\nx,1\nExported on Monday")
 	expect(t, source.Options{}, "a.json b.json c.csv", "a-1=||1|", "a!the file is cut short…",
-		"b-1=||1|", "b!the JSON cannot be read past…", "x=||1|", "Exported on Monday!the row has no text…")
+		"b-1=||1|", "b-2!the record is not valid JSON…", "x=||1|", "Exported on Monday!the row has no text…")
 }
 
 func TestRowsWithOneID(t *testing.T) {
@@ -57,11 +58,11 @@ func TestRowsWithOneID(t *testing.T) {
 
 func TestNamedFields(t *testing.T) {
 	inFolder(t, "r.jsonl", `{"meta":{"pmid":1},"summary":"S"}`, "r.csv", "PMID,Summary\n1,S\n", "odd.jsonl", `{"gist":"S"}`, "odd.csv", "PMID,Gist\n1,S\n", "python.json", "{'text': 1}")
-	expect(t, source.Options{Fields: source.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
-	expect(t, source.Options{Fields: source.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
+	expect(t, source.Options{Fields: split.Fields{ID: "meta.pmid", Text: "summary"}}, "r.jsonl", "1=||S|")
+	expect(t, source.Options{Fields: split.Fields{ID: "pmid", Text: "summary"}}, "r.csv", "1=||S|")
 	for _, name := range []string{"odd.jsonl", "odd.csv"} {
 		expect(t, source.Options{}, name, "odd!no field is named title, abstract or text…")
-		expect(t, source.Options{Fields: source.Fields{ID: "typo", Text: "gist"}}, name, `odd!no field is named "typo"`)
+		expect(t, source.Options{Fields: split.Fields{ID: "typo", Text: "gist"}}, name, `odd!no field is named "typo"`)
 	}
 	expect(t, source.Options{}, "python.json", "python!not JSON Lines…")
 }
@@ -72,7 +73,7 @@ func utf16Of(s string) string {
 
 func TestARowKeepsItsIdentifiers(t *testing.T) {
 	inFolder(t, "r.csv", "Title,DOI,PMCID\nT,10.1/x,PMC1\n", "r.jsonl", `{"title":"T","DOI":"10.1/x","pmcid":"PMC1"}`)
-	for item, err := range source.List(t.Context(), []string{"r.csv", "r.jsonl"}, source.Options{Known: known}) {
+	for item, err := range source.List(t.Context(), []string{"r.csv", "r.jsonl"}, source.Options{}) {
 		if err != nil || item.Row.DOI != "10.1/x" || item.Row.PMCID != "PMC1" {
 			t.Errorf("got %+v, %v", item.Row, err)
 		}

@@ -6,13 +6,34 @@ import (
 	"maps"
 	"path"
 	"slices"
+
+	"keymill/internal/doc"
+	"keymill/internal/format"
 )
 
 const sidecarExt = ".ann"
 
 // takesSidecar reports whether a file is one whose offsets a .ann file can count.
-func (l *lister) takesSidecar(f file) bool {
-	return slices.Contains([]string{".txt", ".text", ".md", ".markdown", ".conllu"}, f.ext()) && l.Known(path.Base(f.path))
+func takesSidecar(f file) bool {
+	kind := format.Of(f.path)
+	return kind != nil && kind.TakesAnn
+}
+
+// annotated lists a text with its sidecar.
+func (l *lister) annotated(text, ann file) (err error) {
+	item := doc.Item{Source: text.source, Name: path.Base(text.path), Object: text.object, HasAnn: true}
+	if text.object == nil || text.size > MaxDocument {
+		if item.Data, err = text.read(); err != nil {
+			return l.settle(text, err, false)
+		}
+	}
+	if text.budget == nil {
+		l.meter.passed += text.size
+	}
+	if item.Ann, err = ann.read(); err != nil {
+		item.Problem = ann.source + ": " + explain(err)
+	}
+	return l.emit(item, text.name())
 }
 
 // group takes the files of one container in the order they come, and joins
@@ -43,7 +64,7 @@ func (g *group) add(f file) error {
 	if isSidecar && !g.Sidecars {
 		return nil
 	}
-	if !isSidecar && (!g.Sidecars || !g.takesSidecar(f)) {
+	if !isSidecar && (!g.Sidecars || !takesSidecar(f)) {
 		return g.visit(f)
 	}
 	partner, found := g.waiting[f.stem()]
@@ -53,14 +74,14 @@ func (g *group) add(f file) error {
 		g.held -= partner.held
 		g.paired[f.stem()] = true
 		if isSidecar {
-			return g.document(partner.file, &f)
+			return g.annotated(partner.file, f)
 		}
-		return g.document(f, &partner.file)
+		return g.annotated(f, partner.file)
 	case found && isSidecar:
 		g.skip(f.source, Repeated)
 		return nil
 	case found && f.path != partner.path, !found && !isSidecar && g.sorted && path.Ext(f.path) > sidecarExt:
-		return g.document(f, nil)
+		return g.visit(f)
 	case found: // a repeated entry: whichever is the later may yet get the sidecar
 		return g.replace(partner, f)
 	}
@@ -76,7 +97,7 @@ func (g *group) replace(earlier waiter, later file) error {
 		g.skip(later.source, Repeated)
 		return nil
 	}
-	return g.document(earlier.file, nil)
+	return g.visit(earlier.file)
 }
 
 func sameContent(a, b file) bool {
@@ -88,7 +109,7 @@ func sameContent(a, b file) bool {
 func (g *group) hold(f file) error {
 	g.arrived++
 	w := waiter{file: f, order: g.arrived}
-	if f.fleeting {
+	if f.streamed {
 		w.file = f.loaded()
 		w.held = w.size
 	}
@@ -105,7 +126,7 @@ func (g *group) flush() error {
 	for _, w := range slices.SortedFunc(maps.Values(g.waiting), func(a, b waiter) int { return cmp.Compare(a.order, b.order) }) {
 		switch {
 		case w.ext() != sidecarExt:
-			if err := g.document(w.file, nil); err != nil {
+			if err := g.visit(w.file); err != nil {
 				return err
 			}
 		case !g.paired[w.stem()]:

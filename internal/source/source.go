@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/split"
 )
 
 // Stdin is the input that names standard input.
@@ -28,15 +29,13 @@ const (
 	PartialMark = ".keymill-partial-"
 )
 
-// Options say what to list. Only Known is required.
+// Options say what to list.
 type Options struct {
-	// Known tells by a file's name whether it is a document: corpus.Known.
-	Known func(name string) bool
 	// Sidecars asks for the .ann file that lies beside each text.
 	Sidecars bool
-	// Encoding is that of JSON Lines and CSV files; UTF-8 if empty.
+	// Encoding is that of files which do not state their own; UTF-8 if empty.
 	Encoding string
-	Fields   Fields
+	Fields   split.Fields
 	// Exclude is a file, folder or s3:// prefix that is passed over when it
 	// lies inside an input: the command's own output.
 	Exclude string
@@ -48,6 +47,8 @@ type Options struct {
 	// Deleted, if set, is told each ID that an input withdraws, as PubMed's
 	// DeleteCitation does. No item of this listing has such an ID.
 	Deleted func(id string)
+	// RequesterPays accepts the charges for reading a requester-pays bucket.
+	RequesterPays bool
 	// Stdin is read for the input "-".
 	Stdin io.Reader
 	// Estimated, if set, is told before each item how many there seem to be in
@@ -66,7 +67,7 @@ const (
 	Repeated Reason = "repeated"
 	Hidden   Reason = "hidden"
 	Link     Reason = "only a link"
-	NoText   Reason = "no title, abstract or text field; --text-field names another"
+	NoText   Reason = "no title, abstract or text field"
 	Results  Reason = "results of an earlier run"
 	Orphan   Reason = "annotations with no text beside them"
 )
@@ -145,7 +146,7 @@ func (l *lister) find(name string) (in input, err error) {
 func (l *lister) input(in input) error {
 	switch {
 	case in.name == Stdin:
-		return l.unnamed(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
+		return l.visit(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
 	case in.info == nil:
 		return l.bucket(in.place)
 	}

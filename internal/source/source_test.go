@@ -23,10 +23,6 @@ import (
 	"keymill/internal/source"
 )
 
-func known(name string) bool {
-	return slices.Contains([]string{".txt", ".md", ".pdf", ".xml", ".conllu"}, strings.ToLower(filepath.Ext(name)))
-}
-
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
@@ -96,7 +92,7 @@ func describe(item doc.Item) string {
 func expect(t *testing.T, o source.Options, inputs string, want ...string) {
 	t.Helper()
 	var got []string
-	o.Known, o.Skipped = known, func(name string, _ source.Reason) { got = append(got, "-"+name) }
+	o.Skipped = func(name string, _ source.Reason) { got = append(got, "-"+name) }
 	for item, err := range source.List(t.Context(), strings.Fields(inputs), o) {
 		if err == nil {
 			item, err = source.NewFetcher().Fetch(t.Context(), item)
@@ -169,11 +165,11 @@ func TestSidecars(t *testing.T) {
 }
 
 func TestNothingIsDroppedInSilence(t *testing.T) {
-	inFolder(t, "in/.draft.txt", "?", "in/a.docx", "?", "in/b.txt", "1", "in/keys.csv", "file,keys\nb,x\n")
+	inFolder(t, "in/.draft.txt", "?", "in/a.odt", "?", "in/b.txt", "1", "in/keys.csv", "file,keys\nb,x\n")
 	must(0, os.Symlink(".", "in/loop"))
 	must(0, os.Symlink("b.txt", "in/c.txt"))
 	must(0, os.Symlink("nowhere", "in/d.txt"))
-	expect(t, source.Options{}, "in", "-in/.draft.txt", "-in/a.docx", "b=1", "c=1", "d!no such file…", "-in/keys.csv", "-in/loop")
+	expect(t, source.Options{}, "in", "-in/.draft.txt", "-in/a.odt", "b=1", "c=1", "d!no such file…", "-in/keys.csv", "-in/loop")
 }
 
 func TestOutputIsNotInput(t *testing.T) {
@@ -184,7 +180,7 @@ func TestOutputIsNotInput(t *testing.T) {
 func TestAMissingInputComesBeforeAnyItem(t *testing.T) {
 	inFolder(t, "a.txt", "1")
 	var got []string
-	for _, err := range source.List(t.Context(), []string{"a.txt", "b.txt"}, source.Options{Known: known}) {
+	for _, err := range source.List(t.Context(), []string{"a.txt", "b.txt"}, source.Options{}) {
 		got = append(got, fmt.Sprint(err))
 	}
 	if len(got) != 1 || !strings.HasPrefix(got[0], "input b.txt: ") {
@@ -197,7 +193,7 @@ func TestACancelledListingIsAnError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var last error
-	for _, last = range source.List(ctx, []string{"t.tar"}, source.Options{Known: known}) {
+	for _, last = range source.List(ctx, []string{"t.tar"}, source.Options{}) {
 		cancel()
 	}
 	if !errors.Is(last, context.Canceled) {
@@ -238,7 +234,7 @@ func TestStandardInputIsToldByItsContent(t *testing.T) {
 	}
 	for _, content := range slices.Sorted(maps.Keys(names)) {
 		var got []string
-		for item := range source.List(t.Context(), []string{"-"}, source.Options{Known: known, Stdin: strings.NewReader(content)}) {
+		for item := range source.List(t.Context(), []string{"-"}, source.Options{Stdin: strings.NewReader(content)}) {
 			got = append(got, item.Name+item.Problem)
 		}
 		if !slices.Equal(got, []string{names[content]}) {
@@ -256,7 +252,7 @@ func FuzzList(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		ids := map[string]bool{}
-		for item, err := range source.List(t.Context(), []string{"-"}, source.Options{Known: known, Sidecars: true, Stdin: bytes.NewReader(data)}) {
+		for item, err := range source.List(t.Context(), []string{"-"}, source.Options{Sidecars: true, Stdin: bytes.NewReader(data)}) {
 			if err != nil || ids[item.ID] {
 				t.Fatalf("ID %q, error %v", item.ID, err)
 			}
@@ -284,7 +280,7 @@ func TestEachArticleOfASetIsADocument(t *testing.T) {
 	const head, end = `<?xml version="1.0"?><pmc-articleset>`, "</pmc-articleset>"
 	const a, b = "<article><article-title>A</article-title></article>", `<article id="b"><sub-article/></article>`
 	inFolder(t, "two.xml", head+"\n"+a+"\n"+b+"\n"+end, "one.xml", head+a+end, "cut.xml", head+a+b[:20], "open.xml", head+a+b)
-	expect(t, source.Options{}, "two.xml one.xml", "two-1="+head+a+end, "two-2="+head+b+end, "one="+head+a+end)
+	expect(t, source.Options{}, "two.xml one.xml", "two-1="+a, "two-2="+b, "one="+a)
 	expect(t, source.Options{}, "cut.xml", "cut-1=…", "cut!the file is cut short…")
 	expect(t, source.Options{}, "open.xml", "open-1=…", "open-2=…", "open!the file is cut short…")
 }

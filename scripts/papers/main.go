@@ -35,7 +35,7 @@ func main() {
 func run(ctx context.Context, inputs []string) error {
 	parser, annotator, out := format.NewParser(), builtin.Annotator(), json.NewEncoder(os.Stdout)
 	defer parser.Close()
-	for item, err := range source.List(ctx, inputs, source.Options{Known: format.Known}) {
+	for item, err := range source.List(ctx, inputs, source.Options{}) {
 		if err != nil {
 			return err
 		}

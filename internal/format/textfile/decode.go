@@ -52,7 +52,17 @@ func NewReader(r io.Reader, encoding string) (io.Reader, error) {
 	return transform.NewReader(r, t), nil
 }
 
-// Check returns an error that names --encoding unless text is UTF-8 text.
+// Head returns the start of a file as text, as far as it is that, without leading space.
+func Head(start []byte, encoding string) string {
+	t, err := decoder(encoding)
+	if err != nil {
+		return ""
+	}
+	text, _, _ := transform.Bytes(t, start) // it may end inside a character
+	return strings.TrimLeft(string(text), " \t\r\n")
+}
+
+// Check returns an error unless text is UTF-8 text.
 func Check(text string) error {
 	_, err := check(text)
 	return err

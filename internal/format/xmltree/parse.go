@@ -24,16 +24,24 @@ var (
 	errTruncated     = errors.New("the XML ends too soon: the file is truncated")
 )
 
+// DeclarationBytes is how much of a file DeclaredEncoding looks at.
+const DeclarationBytes = 200
+
+// DeclaredEncoding returns the encoding that a file's XML declaration names, or "".
+func DeclaredEncoding(data []byte) string {
+	// A declaration that can be read as ASCII is wrong if it says UTF-16.
+	if m := declaredEncoding.FindSubmatch(data[:min(len(data), DeclarationBytes)]); m != nil && !bytes.EqualFold(m[1], []byte("utf-16")) {
+		return string(m[1])
+	}
+	return ""
+}
+
 // Parse reads a file in the encoding that it declares, or else the one given.
 func Parse(data []byte, encoding string) (*Tree, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the XML is larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	// A declaration that can be read as ASCII is wrong if it says UTF-16.
-	var declared string
-	if m := declaredEncoding.FindSubmatch(data[:min(len(data), 200)]); m != nil && !bytes.EqualFold(m[1], []byte("utf-16")) {
-		declared = string(m[1])
-	}
+	declared := DeclaredEncoding(data)
 	source, err := textfile.Decode(data, cmp.Or(declared, encoding))
 	if err != nil && declared != "" && encoding != "" { // the error's advice must work
 		source, err = textfile.Decode(data, encoding)

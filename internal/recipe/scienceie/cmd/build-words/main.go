@@ -43,7 +43,7 @@ func read(ctx context.Context, inputs []string, except string) (*cluster.Corpus,
 	defer parser.Close()
 	var c cluster.Corpus
 	leftOut := 0
-	for item, err := range source.List(ctx, inputs, source.Options{Known: format.Known}) {
+	for item, err := range source.List(ctx, inputs, source.Options{}) {
 		if err != nil {
 			return nil, err
 		}

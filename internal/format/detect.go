@@ -1,0 +1,109 @@
+package format
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/format/split"
+	"keymill/internal/format/textfile"
+)
+
+// HeadBytes is how much of a file may tell its format.
+const HeadBytes = 16 << 10
+
+func find(matches func(*Format) bool) *Format {
+	if i := slices.IndexFunc(Table, matches); i >= 0 {
+		return Table[i]
+	}
+	return nil
+}
+
+// Of returns the format that a file's extension stands for, or nil.
+func Of(name string) *Format {
+	ext := strings.ToLower(path.Ext(name))
+	return find(func(f *Format) bool { return slices.Contains(f.Extensions, ext) })
+}
+
+// Known reports whether a file's extension is that of a format.
+func Known(name string) bool { return Of(name) != nil }
+
+// Extensions lists those of every format, in the table's order.
+func Extensions() []string {
+	var all []string
+	for _, f := range Table {
+		for _, ext := range f.Extensions {
+			if Of(ext) == f {
+				all = append(all, ext)
+			}
+		}
+	}
+	return all
+}
+
+// HasExtension is false for a name with none, and for one such as 2101.00001v2.
+func HasExtension(name string) bool { return strings.Trim(path.Ext(name), ".v0123456789") != "" }
+
+// Detect returns a file's format by its name and first bytes, or nil. Chosen
+// means that the user asked for this very file, which is then worth a guess.
+func Detect(name string, start []byte, chosen bool, o split.Options) *Format {
+	named := Of(name)
+	if named != nil && named.ByExtension {
+		return named
+	}
+	head := textfile.Head(start[:min(len(start), HeadBytes)], o.Encoding)
+	detected := find(func(f *Format) bool {
+		return f.Detect != nil && (named != nil || chosen || f.AnyExtension) && f.Detect(head, o)
+	})
+	switch {
+	case detected != nil:
+		return detected
+	case chosen && !HasExtension(name):
+		return plainText
+	}
+	return named
+}
+
+// Records splits a file of this format.
+func (f *Format) Records(r io.Reader, o split.Options, emit func(split.Record) error) error {
+	o.Dialect = func(object split.Object) (name, id string, ok bool) {
+		for _, dialect := range Table {
+			if dialect.DetectJSON == nil {
+				continue
+			}
+			if id, ok := dialect.DetectJSON(object); ok {
+				return dialect.Name, id, true
+			}
+		}
+		return "", "", false
+	}
+	return f.Split(r, o, emit)
+}
+
+// Item returns a record of this format as an item with no ID or source.
+func (f *Format) Item(r split.Record) doc.Item {
+	switch {
+	case r.Err != nil:
+		return doc.Item{Problem: r.Err.Error(), Setting: doc.SettingOf(r.Err)}
+	case r.Row != nil:
+		return doc.Item{Row: r.Row, Year: r.Year, Fields: r.Fields}
+	}
+	return doc.Item{Format: cmp.Or(r.Format, f.Name), Data: slices.Clone(r.Data), Year: r.Year, Fields: r.Fields}
+}
+
+// formatOf returns the row that parses an item.
+func formatOf(item doc.Item) *Format {
+	if item.HasAnn {
+		return bratText
+	}
+	return find(func(f *Format) bool { return f.Name == item.Format })
+}
+
+// Labelled reports whether a listed item may hold gold mentions.
+func Labelled(item doc.Item) bool {
+	f := formatOf(item)
+	return f != nil && f.Labelled
+}

@@ -1,0 +1,130 @@
+package split
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keymill/internal/format/textfile"
+)
+
+// Object is the members of a JSON object, in order, with their values unparsed.
+type Object []Member
+
+// Member is a name and its value, or an array's element, which has no name.
+type Member struct {
+	Name  string
+	Value jsontext.Value
+	// heading is Name as textfile.Heading gives it.
+	heading string
+}
+
+// ParseObject checks a JSON record. The values point into data.
+func ParseObject(data []byte) (Object, error) {
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		if err := textfile.Check(string(data)); err != nil {
+			return nil, err
+		}
+	}
+	if jsontext.Value(data).Kind() != '{' {
+		return nil, errors.New("the record is not a JSON object")
+	}
+	object, err := members(data)
+	if err != nil {
+		return nil, fmt.Errorf("the record is not valid JSON: %w", err)
+	}
+	return object.withHeadings(), nil
+}
+
+func (o Object) withHeadings() Object {
+	for i := range o {
+		o[i].heading = textfile.Heading(o[i].Name)
+	}
+	return o
+}
+
+// Members returns those of an object or array that has been checked, or nil.
+func Members(value jsontext.Value) Object {
+	if kind := value.Kind(); kind != '{' && kind != '[' {
+		return nil
+	}
+	object, _ := members(value)
+	return object.withHeadings()
+}
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+func members(data []byte) (Object, error) {
+	d, _ := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(d)
+	// A decoder reads a Buffer in place. Python writes lone surrogates, which are not UTF-8.
+	d.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	open, err := d.ReadToken()
+	named := open.Kind() == '{'
+	var object Object
+	for err == nil && d.PeekKind() != '}' && d.PeekKind() != ']' {
+		var m Member
+		if named {
+			if m.Value, err = d.ReadValue(); err != nil {
+				return nil, err
+			}
+			m.Name = Text(m.Value)
+		}
+		m.Value, err = d.ReadValue()
+		end := int(d.InputOffset())
+		m.Value = data[end-len(m.Value) : end]
+		object = append(object, m)
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	if err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0 {
+		err = errors.New("more follows the object")
+	}
+	return object, err
+}
+
+// Get returns a member's value, or nil. Names are compared as a table's
+// headings are, and a dot steps into an object, or into an array's first element.
+func (o Object) Get(name string) jsontext.Value {
+	name = textfile.Heading(name)
+	var found jsontext.Value
+	for _, m := range o {
+		if m.heading == name && (found == nil || m.Name == name) {
+			found = m.Value
+		}
+	}
+	outer, inner, nested := strings.Cut(name, ".")
+	if found != nil || !nested {
+		return found
+	}
+	value := o.Get(outer)
+	within := Members(value)
+	if value.Kind() == '[' && len(within) > 0 {
+		within = Members(within[0].Value)
+	}
+	return within.Get(inner)
+}
+
+// Text returns the Text of a member's value.
+func (o Object) Text(name string) string { return Text(o.Get(name)) }
+
+// Text returns a string's text, or a number or boolean as it is written. Any other value gives "".
+func Text(value jsontext.Value) string {
+	switch value.Kind() {
+	case '"':
+		if bytes.IndexByte(value, '\\') < 0 {
+			return string(value[1 : len(value)-1])
+		}
+		text, _ := jsontext.AppendUnquote(nil, value) // a lone surrogate becomes U+FFFD
+		return string(text)
+	case '0', 't', 'f':
+		return string(value)
+	}
+	return ""
+}

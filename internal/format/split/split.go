@@ -1,0 +1,74 @@
+// Package split cuts a stream into records, holding one record at a time.
+package split
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"keymill/internal/doc"
+)
+
+// Func hands each record of a file to emit, and stops at emit's first error.
+// An error of its own means that the rest of the file was not read.
+type Func func(r io.Reader, o Options, emit func(Record) error) error
+
+// Options say how to read a file of records.
+type Options struct {
+	// Name is the file's name in errors.
+	Name string
+	// Encoding is that of a file which does not state its own. Empty means UTF-8.
+	Encoding string
+	Fields   Fields
+	// Keep names the fields to copy into each record's Fields.
+	Keep []string
+	// Dialect recognises a JSON record that has a format of its own.
+	Dialect func(Object) (format, id string, ok bool)
+}
+
+// Fields name the columns or JSON members that hold a document's parts. An
+// empty one stands for the usual names.
+type Fields struct {
+	ID, Title, Abstract, Text, Keywords string
+}
+
+// Record is one document of a file, or the reason why it cannot be read.
+type Record struct {
+	// ID is the record's own. Without one, it is named by its file and place.
+	ID string
+	// Line is where the record starts, and Number its place where lines mean
+	// nothing. Both count from 1. A record with neither is the whole file.
+	Line, Number int
+
+	// Data is UTF-8 for a worker to parse. It is valid until emit returns.
+	Data []byte
+	// Format names Data's format, if it is not that of the file.
+	Format string
+	// Row stands in for Data where splitting has found the parts already.
+	Row    *doc.Row
+	Year   int
+	Fields map[string]string
+
+	// Err fails this record alone.
+	Err error
+}
+
+// ErrNoText is returned for a table that has no documents, such as a list of files.
+var ErrNoText = doc.Advise(errors.New("no field is named title, abstract or text"), doc.SettingFields)
+
+// MaxHeld is the size of a file that cannot be read from front to back, such
+// as a zip file, when it comes from a stream and so must be held in memory.
+const MaxHeld = 512 << 20
+
+// RandomAccess returns r itself if it is a section of a file, and else all of its bytes.
+func RandomAccess(r io.Reader) (*io.SectionReader, error) {
+	if section, ok := r.(*io.SectionReader); ok {
+		return section, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(r, MaxHeld+1))
+	if len(data) > MaxHeld {
+		err = fmt.Errorf("the file is over the limit of %d MiB for its kind on a pipe or in an archive: save or unpack it first", MaxHeld>>20)
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}

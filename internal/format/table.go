@@ -1,0 +1,91 @@
+package format
+
+import (
+	"keymill/internal/doc"
+	"keymill/internal/format/pdf"
+	"keymill/internal/format/rows"
+	"keymill/internal/format/split"
+)
+
+// Format is a row of the table.
+type Format struct {
+	Name string
+	// Extensions are in lower case. If rows share one, it stands for the first of them.
+	Extensions []string
+	// Reads says for the manual what a document's text is.
+	Reads string
+
+	// Detect recognises the start of a file, decoded and without leading space.
+	// It sees every text file, so it should look no further than it must.
+	Detect func(head string, o split.Options) bool
+	// ByExtension is set if a file with one of the Extensions is never anything else.
+	ByExtension bool
+	// AnyExtension is set if Detect is proof enough to read a file with an
+	// unknown extension that lies in a folder or archive.
+	AnyExtension bool
+
+	// Split cuts a file into records. It is nil if a file is one document.
+	Split split.Func
+	// DetectJSON recognises a record of any JSON file as one for Parse, and may give its ID.
+	DetectJSON func(split.Object) (id string, ok bool)
+	// Bundle is given the files of a small archive that has one with the
+	// format's extension. If they are one paper, it returns that for Parse.
+	Bundle func(names []string, read func(name string) ([]byte, error)) (data []byte, ok bool)
+
+	// Parse reads a document and its gold labels. It is nil if Split gives rows.
+	Parse func(Input) (*doc.Document, error)
+	// Labelled is set if a document may hold gold mentions.
+	Labelled bool
+	// TakesAnn is set if a brat file may lie beside a document, and count offsets in it.
+	TakesAnn bool
+}
+
+// Table lists all that keymill reads. A file has the format of the first row
+// that detects it, or else that of its extension.
+var Table = []*Format{
+	plainText,
+	{
+		Name: "Markdown", Extensions: []string{".md", ".markdown"}, Reads: asSaved,
+		Parse: readMarkdown, TakesAnn: true,
+	},
+	bratText,
+	{
+		Name: "PDF", Extensions: []string{".pdf"}, Reads: "the running text",
+		Detect: func(head string, _ split.Options) bool { return pdf.HasHeader([]byte(head)) }, ByExtension: true,
+		Parse: func(in Input) (*doc.Document, error) { return in.pdfs.Parse(in.ctx, in.Data) },
+	},
+	{
+		Name: "PubMed Central set", Reads: "each article, as JATS",
+		Detect: hasRoot("pmc-articleset"), Split: splitArticles, Parse: readMarkup,
+	},
+	{
+		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"}, Reads: "title, abstract, body and the references' titles",
+		Detect: isPaperXML, Parse: readMarkup,
+	},
+	{
+		Name: "JSON", Extensions: []string{".jsonl", ".ndjson", ".json"}, Reads: fromFields,
+		Detect: byHead(split.IsJSON), Split: rows.JSON,
+	},
+	{
+		Name: "CoNLL-U", Extensions: []string{".conllu"}, Reads: "a sentence a line",
+		Detect: byHead(conlluStart.MatchString), ByExtension: true, Parse: readCoNLLU, TakesAnn: true,
+	},
+	{
+		Name: "CSV, TSV", Extensions: []string{".csv", ".tsv"}, Reads: fromFields,
+		Detect: rows.IsTable, Split: rows.Table,
+	},
+}
+
+var (
+	plainText = &Format{Name: "plain text", Extensions: []string{".txt", ".text"}, Reads: asSaved, Parse: readText, TakesAnn: true}
+	bratText  = &Format{Name: "brat", Reads: "a text, as saved, with an `.ann` file beside it", Parse: readBrat, Labelled: true}
+)
+
+const (
+	asSaved    = "the file as saved"
+	fromFields = "each record's title, abstract and text"
+)
+
+func byHead(detect func(head string) bool) func(string, split.Options) bool {
+	return func(head string, _ split.Options) bool { return detect(head) }
+}
