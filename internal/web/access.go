@@ -90,7 +90,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 	next := ownPage(r.PostFormValue("next"))
 	if s.Token != "" && !s.isToken(r.PostFormValue("token")) {
-		return writePage(w, http.StatusForbidden, page.SignIn{Next: next, Refused: true})
+		return s.writePage(w, r, http.StatusForbidden, page.SignIn{Next: next, Refused: true})
 	}
 	http.SetCookie(w, &http.Cookie{
 		Name: sessionCookie, Value: s.session(time.Now().Add(sessionTime).Unix()), Path: "/", MaxAge: int(sessionTime.Seconds()),
@@ -101,10 +101,17 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+func signOut(w http.ResponseWriter, r *http.Request) error {
+	http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	w.Header().Set("Clear-Site-Data", `"cache"`) // so that Back shows no page from before
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+	return nil
+}
+
 // returnPath is the page to show after signing in.
 func returnPath(r *http.Request) string { return ownPage(strings.TrimSuffix(r.URL.Path, "/cancel")) }
 
-var jobsPath = regexp.MustCompile(`^/jobs(/[0-9A-Fa-f-]+)?$`)
+var jobsPath = regexp.MustCompile(`^/jobs(/[0-9A-Fa-f-]+(/failures)?)?$`)
 
 func ownPage(path string) string {
 	if jobsPath.MatchString(path) {

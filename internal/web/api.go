@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -10,12 +11,13 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
+	"keymill/internal/web/page"
 )
 
 //go:embed openapi.json
 var openAPI string
 
-const defaultJobs = 50
+const defaultJobs, failuresPerPage = 50, 1000
 
 func apiDescription(w http.ResponseWriter, _ *http.Request) error {
 	return write(w, http.StatusOK, "application/json", []byte(openAPI))
@@ -72,11 +74,8 @@ func (s *Server) apiJobs(w http.ResponseWriter, r *http.Request) error {
 
 // listJobs returns the newest jobs, as many as the query's limit.
 func (s *Server) listJobs(r *http.Request) (records []jobs.Record, limit int, err error) {
-	limit = defaultJobs
-	if text := r.URL.Query().Get("limit"); text != "" {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 0 {
-			return nil, 0, refuse(http.StatusBadRequest, "limit is a number of jobs, or 0 for all")
-		}
+	if limit, err = queryCount(r, "limit", defaultJobs); err != nil {
+		return nil, 0, err
 	}
 	records, err = jobs.List(r.Context(), s.Store, limit)
 	return records, limit, err
@@ -88,6 +87,40 @@ func (s *Server) apiJob(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, http.StatusOK, job)
+}
+
+func (s *Server) apiFailures(w http.ResponseWriter, r *http.Request) error {
+	failures, err := s.listFailures(r)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, failures.Listed)
+}
+
+// listFailures returns a page of a job's failed documents, after the query's skip.
+func (s *Server) listFailures(r *http.Request) (f page.Failures, err error) {
+	f = page.Failures{Listed: []jobs.Failure{}, PerPage: failuresPerPage}
+	if f.Skipped, err = queryCount(r, "skip", 0); err != nil {
+		return f, err
+	}
+	if _, f.Job, err = jobs.Find(r.Context(), s.Store, r.PathValue("id")); err != nil {
+		return f, err
+	}
+	for failure, err := range jobs.Failures(r.Context(), s.Store, f.Job, f.Skipped) {
+		if err != nil || len(f.Listed) == f.PerPage {
+			return f, err
+		}
+		f.Listed = append(f.Listed, failure)
+	}
+	return f, nil
+}
+
+func queryCount(r *http.Request, name string, fallback int) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(r.URL.Query().Get(name), strconv.Itoa(fallback)))
+	if err != nil || n < 0 {
+		return 0, refuse(http.StatusBadRequest, "%s must be a whole number, 0 or more", name)
+	}
+	return n, nil
 }
 
 // apiCancel answers 202, since the job's coordinator has yet to notice.

@@ -43,7 +43,7 @@ func TestPagesInABrowser(t *testing.T) {
 	for name, test := range map[string]func(site, tab){
 		"keyphrases by keyboard": site.keyphrasesByKeyboard, "types and relations": site.typesAndRelations,
 		"a dropped PDF": site.droppedPDF, "no script": site.noScript, "a live job": site.liveJob,
-		"signing in": site.signingIn, "gold against predicted": site.goldAgainstPredicted,
+		"a changing form": site.changingForm, "signing in": site.signingIn, "gold against predicted": site.goldAgainstPredicted,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := s
@@ -155,14 +155,17 @@ func (s site) droppedPDF(p tab) {
 	p.do(chromedp.Navigate("file://" + filepath.Join(testenv.Root(p.t), "examples", "paper.txt")))
 	pdf := result(p, chromedp.PrintToPDF())
 	p.do(chromedp.Navigate(s.url))
-	drop := func(name string, data []byte) {
-		path := filepath.Join(p.t.TempDir(), name)
-		check(p.t, os.WriteFile(path, data, 0o600))
+	dropPath := func(path string) {
 		for _, event := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 			call(p, input.DispatchDragEvent, input.DispatchDragEventParams{
 				Type: event, X: 300, Y: 400, Data: &input.DragData{Items: []*input.DragDataItem{}, Files: []string{path}, DragOperationsMask: 1},
 			})
 		}
+	}
+	drop := func(name string, data []byte) {
+		path := filepath.Join(p.t.TempDir(), name)
+		check(p.t, os.WriteFile(path, data, 0o600))
+		dropPath(path)
 	}
 	drop("cut.pdf", pdf[:len(pdf)/2])
 	p.await("[role=alert]", "the document cannot be read")
@@ -172,9 +175,34 @@ func (s site) droppedPDF(p tab) {
 	if phrases := strings.Join(p.each(".ranked bdi", "e.textContent"), "; "); !strings.Contains(phrases, "magnesium") {
 		p.t.Errorf("the keyphrases are %s", phrases)
 	}
+	p.do(chromedp.Navigate(s.url + "/jobs"))
+	result(p, chromedp.Evaluate[bool]("history.back(), true"))
+	p.await("#try", "Extract")
+	if state := p.each("#file", `e.files.length + " " + document.getElementById("remove").hidden`)[0]; state != "1 false" && state != "0 true" {
+		p.t.Errorf("after Back, the files and whether Remove is hidden: %s", state)
+	}
+	dropPath(p.t.TempDir())
+	p.await("[role=alert]", "that is a folder")
+	drop("latin.txt", []byte("Caf\xe9 grounds\n\n"+abstract))
+	p.await("[role=alert]", "encoding above")
+	p.inspect("encoding")
+	p.tabTo("#encoding")
+	p.press("w")
+	p.await("article", "Café")
 	p.tabTo("#remove")
 	p.press(kb.Enter)
 	p.expect("#text:focus", "e.disabled", "false")
+}
+
+func (s site) changingForm(p tab) {
+	p.do(chromedp.Navigate(s.url))
+	p.paste(abstract)
+	s.publish("newcomer", nil)
+	p.await("#model", "newcomer")
+	p.expect("#text, #model", "e.value", abstract, "keyphrases")
+	// The model changes before the first answer can have come.
+	p.each("#model", `(e.form.requestSubmit(), e.value = "newcomer", e.dispatchEvent(new Event("change")))`)
+	p.await("#summary", "by the model newcomer@1")
 }
 
 func (s site) noScript(p tab) {
@@ -208,6 +236,12 @@ func (s site) liveJob(p tab) {
 
 	p.do(chromedp.Navigate(s.url + "/jobs/" + job.ID()))
 	p.expect("td", "e.textContent", "worker-a", "3 for Task", "0", "scans/1987.pdf", "it has no text")
+	p.each("#facts", "getSelection().selectAllChildren(e)")
+	job.Advance(1)
+	p.await("#paused:not([hidden])", "paused")
+	p.each("#facts", "getSelection().removeAllRanges()")
+	p.await("#facts", "121/400")
+	p.expect("#paused", "e.hidden", "true")
 	p.tabTo("#cancel")
 	p.press(kb.Enter)
 	fit.Iterated(2, 300)
@@ -231,8 +265,20 @@ func (s site) signingIn(p tab) {
 	p.press(token + kb.Enter)
 	p.await(".jobs", "train typed")
 
+	p.inspect("signed-in")
+	p.tabTo("#sign-out")
+	p.press(kb.Enter)
+	p.await("h1", "Sign in")
+	p.do(chromedp.Navigate(url + "/jobs"))
+	p.tabTo("[name=token]")
+	p.press(token + kb.Enter)
+	p.await(".jobs", "train typed")
+
+	server.Signal(syscall.SIGSTOP)
+	p.await("#offline", "has not answered")
+	server.Signal(syscall.SIGCONT)
 	server.Signal(syscall.SIGTERM)
-	p.await("#offline", "out of date")
+	p.await("#offline", "Failed to fetch")
 	if status := server.Wait(); status != 0 {
 		p.t.Errorf("SIGTERM gave the exit status %d", status)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/store/registry"
 	"keymill/internal/web/page"
@@ -21,6 +22,8 @@ type refusal struct {
 	error
 }
 
+func (r refusal) Unwrap() error { return r.error }
+
 func refuse(status int, format string, args ...any) error {
 	return refusal{status, fmt.Errorf(format, args...)}
 }
@@ -29,6 +32,13 @@ func refuse(status int, format string, args ...any) error {
 type apiError struct {
 	Error  string `json:"error"`
 	Status int    `json:"status"`
+}
+
+func newAPIError(err error, status int) apiError {
+	if doc.SettingOf(err) == doc.SettingEncoding {
+		return apiError{err.Error() + "; name the file's encoding in the field encoding, such as windows-1252", status}
+	}
+	return apiError{err.Error(), status}
 }
 
 // endpoint reports a handler's error: as a page to people, and else as JSON.
@@ -41,11 +51,11 @@ func (s *Server) endpoint(h handler) http.HandlerFunc {
 		status := s.failureStatus(w, r, err)
 		switch path := r.URL.Path; {
 		case strings.HasPrefix(path, "/api/") || path == "/readyz":
-			_ = writeJSON(w, status, apiError{err.Error(), status})
+			_ = writeJSON(w, status, newAPIError(err, status))
 		case status == http.StatusUnauthorized:
-			_ = writePage(w, status, page.SignIn{Next: returnPath(r)})
+			_ = s.writePage(w, r, status, page.SignIn{Next: returnPath(r)})
 		default:
-			_ = writePage(w, status, page.Problem{Heading: http.StatusText(status), Message: err.Error()})
+			_ = s.writePage(w, r, status, page.Problem{Heading: http.StatusText(status), Message: err.Error()})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
@@ -15,8 +16,15 @@ import (
 
 const htmlType = "text/html; charset=utf-8"
 
-func writePage(w http.ResponseWriter, status int, p page.Page) error {
-	html, err := page.Render(p)
+func (s *Server) render(r *http.Request, p page.Page) ([]byte, error) {
+	if s.Token != "" && s.hasSession(r) {
+		return page.RenderSignedIn(p)
+	}
+	return page.Render(p)
+}
+
+func (s *Server) writePage(w http.ResponseWriter, r *http.Request, status int, p page.Page) error {
+	html, err := s.render(r, p)
 	if err != nil {
 		return err
 	}
@@ -30,13 +38,13 @@ func (s *Server) tryPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writePage(w, http.StatusOK, form)
+	return s.writePage(w, r, http.StatusOK, form)
 }
 
 // tryForm returns the page with its form filled in from a request.
 func (s *Server) tryForm(ctx context.Context, q *request) (page.Try, error) {
 	models, err := pipeline.ListModels(ctx, s.Store)
-	form := page.Try{Text: q.Text, Model: q.Model, Top: q.Top, MaxTop: maxTop, MaxBytes: maxBody}
+	form := page.Try{Text: q.Text, Model: q.Model, Encoding: q.Encoding, Top: q.Top, MaxTop: maxTop, MaxBytes: maxBody}
 	for _, m := range models {
 		switch {
 		case m.Builtin && m.Current:
@@ -69,25 +77,28 @@ func (s *Server) tryExtract(w http.ResponseWriter, r *http.Request) error {
 	}
 	if problem == nil {
 		var html []byte
-		html, problem = work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) { return s.resultPage(ctx, &q, form) })
+		html, problem = work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) { return s.resultPage(r.WithContext(ctx), &q, form) })
 		if problem == nil {
 			return write(w, http.StatusOK, htmlType, html)
 		}
 	}
 	failed := form
 	failed.Problem = problem.Error()
+	if doc.SettingOf(problem) == doc.SettingEncoding {
+		failed.Problem += "; choose the file's encoding above"
+	}
 	if len(failed.Text) > maxText {
 		failed.Text = ""
 	}
-	return writePage(w, s.failureStatus(w, r, problem), failed)
+	return s.writePage(w, r, s.failureStatus(w, r, problem), failed)
 }
 
 // resultPage carries the downloads inside it, so the server keeps nothing of a document.
-func (s *Server) resultPage(ctx context.Context, q *request, form page.Try) ([]byte, error) {
+func (s *Server) resultPage(r *http.Request, q *request, form page.Try) ([]byte, error) {
 	if q.file == nil {
 		q.Text = strings.ReplaceAll(q.Text, "\r\n", "\n") // a form adds the returns
 	}
-	x, err := s.extract(ctx, q)
+	x, err := s.extract(r.Context(), q)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +111,7 @@ func (s *Server) resultPage(ctx context.Context, q *request, form page.Try) ([]b
 		}
 		form.Result.Offer(f.label, output.BaseName(x.record.ID)+f.extension, f.mediaType, file)
 	}
-	return page.Render(form)
+	return s.render(r, form)
 }
 
 func (s *Server) jobsPage(w http.ResponseWriter, r *http.Request) error {
@@ -108,7 +119,7 @@ func (s *Server) jobsPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writePage(w, http.StatusOK, page.Jobs{Records: records, Store: s.Store.String(), More: limit > 0 && len(records) == limit})
+	return s.writePage(w, r, http.StatusOK, page.Jobs{Records: records, Store: s.Store.String(), More: limit > 0 && len(records) == limit})
 }
 
 // jobPage shows the whole family of a job, as it is cancelled as a whole.
@@ -117,7 +128,15 @@ func (s *Server) jobPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writePage(w, http.StatusOK, page.Job{Record: top, Cancelling: r.URL.Query().Has("cancelling")})
+	return s.writePage(w, r, http.StatusOK, page.Job{Record: top, Store: s.Store.String()})
+}
+
+func (s *Server) failuresPage(w http.ResponseWriter, r *http.Request) error {
+	failures, err := s.listFailures(r)
+	if err != nil {
+		return err
+	}
+	return s.writePage(w, r, http.StatusOK, failures)
 }
 
 func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
@@ -125,6 +144,6 @@ func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	http.Redirect(w, r, "/jobs/"+top.ID+"?cancelling", http.StatusSeeOther)
+	http.Redirect(w, r, "/jobs/"+top.ID, http.StatusSeeOther)
 	return nil
 }

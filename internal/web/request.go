@@ -22,11 +22,11 @@ import (
 	"keymill/internal/format"
 	"keymill/internal/format/textfile"
 	"keymill/internal/output"
+	"keymill/internal/recipe/model"
 )
 
 const (
 	defaultModel = "keyphrases"
-	defaultTop   = 15
 	maxTop       = 1000
 	// maxSetting is the length of any field but the document's text.
 	maxSetting = 1024
@@ -54,7 +54,7 @@ type upload struct {
 	data []byte
 }
 
-func newRequest() request { return request{Model: defaultModel, Top: defaultTop, Format: "json"} }
+func newRequest() request { return request{Model: defaultModel, Top: model.DefaultTop, Format: "json"} }
 
 // read fills in as much as it can, also when it fails.
 func (q *request) read(r *http.Request, body io.Reader) error {
@@ -187,6 +187,8 @@ func (q *request) check() error {
 		return refuse(http.StatusBadRequest, "there is nothing to read: give some text or a file")
 	case q.file != nil && hasText:
 		return refuse(http.StatusBadRequest, "give either text or a file, not both")
+	case q.file != nil && len(q.file.data) == 0:
+		return refuse(http.StatusUnprocessableEntity, "the file is empty")
 	case q.Top < 1 || q.Top > maxTop:
 		return refuse(http.StatusBadRequest, "top must be from 1 to %d", maxTop)
 	case q.format().name == "":

@@ -64,25 +64,28 @@ func New(o Options) *Server {
 // apiRoutes are the routes that openapi.json describes.
 func (s *Server) apiRoutes() map[string]handler {
 	return map[string]handler{
-		"POST /api/v1/extract":          s.private(s.apiExtract),
-		"GET /api/v1/models":            s.private(s.brief(s.apiModels)),
-		"GET /api/v1/jobs":              s.private(s.brief(s.apiJobs)),
-		"GET /api/v1/jobs/{id}":         s.private(s.brief(s.apiJob)),
-		"POST /api/v1/jobs/{id}/cancel": s.private(s.brief(s.apiCancel)),
-		"GET /api/v1/openapi.json":      s.public(apiDescription),
-		"GET /healthz":                  healthy,
-		"GET /readyz":                   s.ready,
+		"POST /api/v1/extract":           s.private(s.apiExtract),
+		"GET /api/v1/models":             s.private(s.brief(s.apiModels)),
+		"GET /api/v1/jobs":               s.private(s.brief(s.apiJobs)),
+		"GET /api/v1/jobs/{id}":          s.private(s.brief(s.apiJob)),
+		"POST /api/v1/jobs/{id}/cancel":  s.private(s.brief(s.apiCancel)),
+		"GET /api/v1/jobs/{id}/failures": s.private(s.brief(s.apiFailures)),
+		"GET /api/v1/openapi.json":       s.public(apiDescription),
+		"GET /healthz":                   healthy,
+		"GET /readyz":                    s.ready,
 	}
 }
 
 func (s *Server) pageRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /{$}":               s.private(s.brief(s.tryPage)),
-		"POST /{$}":              s.private(s.tryExtract),
-		"GET /jobs":              s.private(s.brief(s.jobsPage)),
-		"GET /jobs/{id}":         s.private(s.brief(s.jobPage)),
-		"POST /jobs/{id}/cancel": s.private(s.brief(s.cancelJob)),
-		"POST /sign-in":          s.public(s.signIn),
+		"GET /{$}":                s.private(s.brief(s.tryPage)),
+		"POST /{$}":               s.private(s.tryExtract),
+		"GET /jobs":               s.private(s.brief(s.jobsPage)),
+		"GET /jobs/{id}":          s.private(s.brief(s.jobPage)),
+		"POST /jobs/{id}/cancel":  s.private(s.brief(s.cancelJob)),
+		"GET /jobs/{id}/failures": s.private(s.brief(s.failuresPage)),
+		"POST /sign-out":          s.public(signOut),
+		"POST /sign-in":           s.public(s.signIn),
 	}
 }
 

@@ -18,8 +18,7 @@ type Jobs struct {
 // Job shows a top job with all its descendants.
 type Job struct {
 	jobs.Record
-	// Cancelling is set once the user has asked, and the job may not have noticed.
-	Cancelling bool
+	Store string
 }
 
 func (Jobs) templateName() string { return "jobs.html" }
@@ -45,6 +44,8 @@ func (j Job) Parts() (parts []Part) {
 type Worker struct {
 	Name  string
 	Tasks int
+	// Gone says how the worker went, if it has.
+	Gone string
 	// Shards says how many it holds for each job.
 	Shards []Share
 }
@@ -64,6 +65,7 @@ func (j Job) Workers() (workers []Worker) {
 				workers = slices.Insert(workers, i, Worker{Name: w.Name})
 			}
 			workers[i].Tasks += w.Tasks
+			workers[i].Gone = cmp.Or(workers[i].Gone, string(w.Gone))
 			if w.Shards > 0 {
 				workers[i].Shards = append(workers[i].Shards, Share{cmp.Or(r.Name, progress.Title(r)), w.Shards})
 			}
@@ -72,19 +74,22 @@ func (j Job) Workers() (workers []Worker) {
 	return workers
 }
 
-// Failures are a family's failed documents. The records list only the first of them.
+// Failures is one page of a job's failed documents.
 type Failures struct {
+	Job    jobs.Record
 	Listed []jobs.Failure
-	Total  int
+	// Skipped counts those on earlier pages, which hold PerPage each.
+	Skipped, PerPage int
 }
 
-// Failures gathers the failed documents.
-func (j Job) Failures() (f Failures) {
-	for _, r := range j.All() {
-		f.Listed, f.Total = append(f.Listed, r.Status.Failures...), f.Total+r.Status.Failed
-	}
-	return f
-}
+func (Failures) templateName() string { return "failures.html" }
+
+// First and Last number the page's failures, from 1.
+func (f Failures) First() int { return f.Skipped + 1 }
+func (f Failures) Last() int  { return f.Skipped + len(f.Listed) }
+
+// Previous is how many failures the page before this one skips.
+func (f Failures) Previous() int { return max(0, f.Skipped-f.PerPage) }
 
 // Notes gathers what the family has told the user.
 func (j Job) Notes() (notes []string) {

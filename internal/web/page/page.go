@@ -38,9 +38,17 @@ func (SignIn) templateName() string  { return "sign-in.html" }
 // frame is what the top of every page needs.
 type frame struct{ Title, Section string }
 
-var templates = sync.OnceValue(func() *template.Template {
+var (
+	plainTemplates    = sync.OnceValue(func() *template.Template { return parseTemplates(false) })
+	signedInTemplates = sync.OnceValue(func() *template.Template { return parseTemplates(true) })
+)
+
+func parseTemplates(signedIn bool) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"frame":    func(title, section string) frame { return frame{title, section} },
+		"signedIn": func() bool { return signedIn },
+		"resume":   progress.ResumeCommand,
+		"class":    func(c jobs.Condition) string { return strings.ReplaceAll(string(c), " ", "-") },
 		"version":  version.String,
 		"count":    count,
 		"percent":  func(x float64) string { return fmt.Sprintf("%.1f", 100*x) },
@@ -51,12 +59,17 @@ var templates = sync.OnceValue(func() *template.Template {
 		"clock":    func(t time.Time) string { return t.Local().Format("2 Jan 15:04:05 MST") },
 		"shortID":  func(r jobs.Record) string { return r.ID[max(0, len(r.ID)-8):] },
 	}).ParseFS(files, "templates/*.html"))
-})
+}
 
 // Render returns a page's HTML.
-func Render(p Page) ([]byte, error) {
+func Render(p Page) ([]byte, error) { return render(plainTemplates(), p) }
+
+// RenderSignedIn is Render with a button to sign out.
+func RenderSignedIn(p Page) ([]byte, error) { return render(signedInTemplates(), p) }
+
+func render(templates *template.Template, p Page) ([]byte, error) {
 	var b bytes.Buffer
-	err := templates().ExecuteTemplate(&b, p.templateName(), p)
+	err := templates.ExecuteTemplate(&b, p.templateName(), p)
 	return b.Bytes(), err
 }
 

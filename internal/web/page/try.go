@@ -14,7 +14,7 @@ import (
 
 // Try is the form for one document, with its result or its problem.
 type Try struct {
-	Text, Model           string
+	Text, Model, Encoding string
 	Top, MaxTop, MaxBytes int
 	// The models to choose from: built-in names, the store's names, and older versions.
 	Builtin, Stored, Older []string
@@ -24,6 +24,11 @@ type Try struct {
 }
 
 func (Try) templateName() string { return "try.html" }
+
+// Encodings are those that the form offers for a file.
+func (Try) Encodings() []string {
+	return strings.Fields("utf-8 windows-1252 macintosh utf-16le utf-16be windows-1250 windows-1251 shift_jis euc-kr gb18030 big5")
+}
 
 // Choice is one group of the list of models.
 type Choice struct {
@@ -156,8 +161,15 @@ func (r *Result) listMentions(record doc.Record, offsets doc.Offsets) []mark {
 	for _, list := range r.Types {
 		slices.SortStableFunc(list.Entries, func(a, b *Entry) int { return cmp.Compare(b.Count, a.Count) })
 	}
-	for i, rel := range record.Relations {
-		from, to, key := position[rel.From], position[rel.To], "R"+strconv.Itoa(i+1)
+	// Directed relations have the IDs that they get in a brat file, where symmetric ones have none.
+	numbers := map[string]int{}
+	for _, rel := range record.Relations {
+		letter := "R"
+		if rel.Symmetric {
+			letter = "S"
+		}
+		numbers[letter]++
+		from, to, key := position[rel.From], position[rel.To], letter+strconv.Itoa(numbers[letter])
 		for _, end := range []int{from, to} {
 			marks[end].label += " · " + key
 			marks[end].keys = slices.Insert(marks[end].keys, 0, key)

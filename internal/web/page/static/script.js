@@ -7,8 +7,25 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 
 async function fetchPage(url, options) {
   const response = await fetch(url, options);
-  if (response.status === 401) location.reload(); // to sign in again
+  if (response.status === 401) throw new Error("you are signed out: reload the page, or sign in on another tab");
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// poll calls refresh with a fresh copy of a page, for as long as this one is
+// open. It says so when the server fails or hangs.
+function poll(url, milliseconds, refresh) {
+  async function tick() {
+    let problem = "";
+    try {
+      if (!document.hidden) refresh(await fetchPage(url, { signal: AbortSignal.timeout(5000) }));
+    } catch (error) {
+      const cause = error.name === "TimeoutError" ? "the server has not answered for 5 seconds" : error.message;
+      problem = `this page is out of date, and will keep trying (${cause})`;
+    }
+    if (byId("offline").textContent !== problem) Object.assign(byId("offline"), { textContent: problem, hidden: !problem });
+    setTimeout(tick, milliseconds);
+  }
+  setTimeout(tick, milliseconds);
 }
 
 // problemOf also reads the error page of a proxy.
@@ -43,8 +60,9 @@ function setUpForm(form) {
       const fresh = page.getElementById("result");
       if (fresh) result.replaceChildren(...fresh.childNodes);
       else showProblem(problemOf(page));
-    } catch {
-      if (!signal.aborted) showProblem("the server does not answer, or the file has changed since it was chosen");
+    } catch (error) {
+      const unreachable = "the server does not answer, or the file has changed since it was chosen";
+      if (!signal.aborted) showProblem(error instanceof TypeError ? unreachable : error.message);
     } finally {
       if (!signal.aborted) showBusy(false);
     }
@@ -53,7 +71,17 @@ function setUpForm(form) {
   // A chosen file stands in for the text, which is kept and not sent.
   function fileChanged() {
     text.disabled = file.files.length > 0;
-    byId("remove").hidden = !text.disabled;
+    byId("remove").hidden = byId("encoding-choice").hidden = !text.disabled;
+  }
+
+  // updateModels takes the server's current list, and keeps the choice if it is still there.
+  function updateModels(page) {
+    const [shown, fresh] = [byId("model"), page.getElementById("model")];
+    if (!fresh) throw new Error(problemOf(page));
+    if (fresh.textContent === shown.textContent) return;
+    const chosen = shown.value;
+    shown.replaceChildren(...fresh.childNodes);
+    if ([...shown.options].some((option) => option.value === chosen)) shown.value = chosen;
   }
 
   form.addEventListener("submit", submit);
@@ -64,9 +92,13 @@ function setUpForm(form) {
     fileChanged();
     if (file.files.length) form.requestSubmit();
   });
-  byId("model").addEventListener("change", () => {
-    if (byId("summary")) form.requestSubmit();
-  });
+  for (const id of ["model", "encoding"]) {
+    byId(id).addEventListener("change", () => {
+      if (result.ariaBusy || !result.querySelector(".empty")) form.requestSubmit();
+    });
+  }
+  addEventListener("pageshow", fileChanged); // after Back, the browser attaches the file again
+  poll("/", 3000, updateModels);
   byId("remove").addEventListener("click", () => {
     file.value = "";
     fileChanged();
@@ -79,6 +111,7 @@ function setUpForm(form) {
       form.classList.toggle("dropping", name === "dragover");
       if (name !== "drop") return;
       if (event.dataTransfer.files.length !== 1) return showProblem("drop one file at a time; 'coordinator extract' takes many");
+      if (event.dataTransfer.items[0]?.webkitGetAsEntry()?.isDirectory) return showProblem("that is a folder: drop one file, or use 'coordinator extract'");
       file.files = event.dataTransfer.files;
       file.dispatchEvent(new Event("change"));
     });
@@ -127,27 +160,23 @@ function setUpMarks(result) {
 function keepLive(regions) {
   const shown = new Map(regions.map((region) => [region, region.innerHTML]));
 
-  async function refresh() {
-    const page = await fetchPage(location.href);
+  poll(location.href, 1000, (page) => {
+    let paused = false;
     for (const [region, html] of shown) {
       const fresh = page.getElementById(region.id);
       if (!fresh) throw new Error(problemOf(page));
-      const selecting = !getSelection().isCollapsed && getSelection().containsNode(region, true);
-      if (fresh.innerHTML === html || selecting) continue;
+      if (fresh.innerHTML === html) continue;
+      if (!getSelection().isCollapsed && getSelection().containsNode(region, true)) {
+        paused = true;
+        continue;
+      }
       const focused = region.contains(document.activeElement) && document.activeElement.id;
       shown.set(region, fresh.innerHTML);
       region.replaceChildren(...fresh.childNodes);
       if (focused) byId(focused)?.focus({ preventScroll: true });
     }
-  }
-
-  async function tick() {
-    let problem = "";
-    if (!document.hidden) await refresh().catch((error) => (problem = `this page is out of date, and will keep trying (${error.message})`));
-    if (byId("offline").textContent !== problem) Object.assign(byId("offline"), { textContent: problem, hidden: !problem });
-    setTimeout(tick, 1000);
-  }
-  setTimeout(tick, 1000);
+    byId("paused").hidden = !paused;
+  });
 }
 
 if (byId("try")) {
