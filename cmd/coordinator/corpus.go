@@ -27,6 +27,7 @@ import (
 type corpusFlags struct {
 	inputFlags
 	recipe, keys, template string
+	keyForm                keys.Form
 	lexicons               []string
 	sample                 int
 	maxFailures            float64
@@ -40,6 +41,7 @@ func (c *corpusFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&c.recipe, "recipe", "", "the `method`: "+strings.Join(names, ", "))
 	flags.StringVar(&c.keys, "keys", "", "`PATH` of the gold keyphrases for a ranked recipe (default: each paper's own keywords)")
+	addKeyFlags(flags, &c.keyForm)
 	flags.StringVar(&c.template, "template", "", "a CRF++ template `FILE`, or the name of a built-in one")
 	flags.StringArrayVar(&c.lexicons, "lexicon", nil, "add a column that marks the phrases in a file, as `NAME=FILE`; may be repeated")
 	flags.IntVar(&c.sample, "sample", 0, "use only `N` documents, the same ones in every run")
@@ -57,7 +59,9 @@ func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, er
 	}
 	switch {
 	case c.keys != "" && !t.Recipe.Ranked:
-		return t, usagef("the %s recipe learns from .ann files, and takes no --keys", t.Recipe.Name)
+		return t, usagef("the %s recipe learns from labelled spans, and takes no --keys", t.Recipe.Name)
+	case c.keys == "" && c.keyForm != keys.Form{}:
+		return t, usagef("--key-separator and --keys-stemmed describe the file of --keys, and there is none")
 	case c.sample < 0:
 		return t, usagef("--sample must be a number of documents")
 	case c.sample > 0 && slices.Contains(inputs, source.Stdin):
@@ -74,7 +78,7 @@ func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, er
 	t.Corpus = c.corpus(a, &c.inputFlags, t.Recipe, inputs)
 	t.Corpus.Sample = c.sample
 	if c.keys != "" {
-		if t.Corpus.Keys, err = keys.Read(c.keys, a.encoding); err != nil {
+		if t.Corpus.Keys, err = keys.Read(c.keys, a.encoding, c.keyForm); err != nil {
 			return t, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 func evalCommand(a *app) *cobra.Command {
 	var goldPath, predPath, htmlPath string
 	var asJSON bool
+	var form keys.Form
 	cmd := &cobra.Command{
 		Use:   "eval --gold PATH --pred PATH",
 		Short: "Score extracted mentions or keyphrases against gold labels",
@@ -35,7 +36,7 @@ A gold document with no prediction counts as one in which nothing was found.`,
   coordinator eval --gold keys.csv --pred keyphrases.jsonl --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := scorePaths(goldPath, predPath, cmd.InOrStdin(), a.encoding)
+			report, err := scorePaths(goldPath, predPath, cmd.InOrStdin(), a.encoding, form)
 			if err != nil {
 				return err
 			}
@@ -58,12 +59,13 @@ A gold document with no prediction counts as one in which nothing was found.`,
 	cmd.Flags().StringVar(&predPath, "pred", "", "what extract wrote: a brat folder, JSON Lines, or - for JSON Lines on standard input")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
 	cmd.Flags().StringVar(&htmlPath, "html", "", "also write to `FILE` a page of gold against predicted, with the errors marked")
+	addKeyFlags(cmd.Flags(), &form)
 	cobra.CheckErr(cmd.MarkFlagRequired("gold"))
 	cobra.CheckErr(cmd.MarkFlagRequired("pred"))
 	return cmd
 }
 
-func scorePaths(goldPath, predPath string, stdin io.Reader, encoding string) (*eval.Report, error) {
+func scorePaths(goldPath, predPath string, stdin io.Reader, encoding string, form keys.Form) (*eval.Report, error) {
 	gold, err := eval.ReadBrat(goldPath, encoding)
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func scorePaths(goldPath, predPath string, stdin io.Reader, encoding string) (*e
 		}
 		report = eval.MentionRecords(gold, pred)
 	} else {
-		set, err := keys.Read(goldPath, encoding)
+		set, err := keys.Read(goldPath, encoding, form)
 		if err != nil {
 			return nil, fmt.Errorf("--gold holds no .ann file, so it was read as keys: %w", err)
 		}

@@ -83,7 +83,7 @@ func TestCSVIsSafeAndReadsBackAsKeys(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "keys.csv")
 	must(0, os.WriteFile(name, []byte(text), 0o666))
 	got := map[string][]string{}
-	for _, entry := range must(keys.Read(name, "")).Entries {
+	for _, entry := range must(keys.Read(name, "", keys.Form{})).Entries {
 		for _, key := range entry.Keys {
 			got[entry.ID] = append(got[entry.ID], key.Variants...)
 		}

@@ -21,7 +21,7 @@ func write(t *testing.T, dir, name, content string) string {
 
 func read(t *testing.T, name, content string) *Set {
 	t.Helper()
-	s, err := Read(write(t, t.TempDir(), name, content), "")
+	s, err := Read(write(t, t.TempDir(), name, content), "", Form{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func TestFolderOfKeyFiles(t *testing.T) {
 	write(t, dir, "a.txt", "not keys")
 	write(t, dir, "._a.key", "\xff")
 	write(t, dir, "more/b.KEY", "C++")
-	s, err := Read(dir, "")
+	s, err := Read(dir, "", Form{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,6 +99,9 @@ func TestPunctuationInsideKeys(t *testing.T) {
 		"id\tkeys\na\tx; y\nb\tCarcinoma, renal\n":                  "a=x|a=y|b=Carcinoma, renal",
 		"id\tkeys\na\t<i>E. coli</i>; R&amp;D\n":                    "a=E. coli|a=R&D",
 		`{"a": ["CO<sub>2</sub>", "List<T>"]}`:                      "a=CO2|a=List<T>",
+		"id\tkeys\na\t['t(9;22) x', 'a; b']\n":                      "a=t(9;22) x|a=a; b",
+		"id\tkeys\na\tt(9;22)(q34;q11); leukaemia (acute; b\n":      "a=t(9;22)(q34;q11)|a=leukaemia (acute|a=b",
+		`{"a": "poly(a, b), c"}`:                                    "a=poly(a, b)|a=c",
 		"a,retrieval,document\nb,paper,wood\n":                      "a=retrieval|a=document|b=paper|b=wood",
 	} {
 		if got := show(read(t, "keys.txt", content)); got != want {
@@ -118,6 +121,34 @@ func TestStemmedKeysAreToldFromPlainOnes(t *testing.T) {
 		if got := read(t, "stem-cells.txt", content).Entries[0].Keys[0].Stemmed; got != want {
 			t.Errorf("%.40q: stemmed is %v", content, got)
 		}
+	}
+}
+
+func TestAStatedFormIsNotGuessed(t *testing.T) {
+	for _, c := range []struct{ content, separator, want string }{
+		{"id\tkeys\na\tCarcinoma, renal, clear cell\n", ";", "a=Carcinoma, renal, clear cell"},
+		{"id\tkeys\na\tx; y, z\nb\tp53,5-HT\n", ",", "a=x; y|a=z|b=p53|b=5-HT"},
+		{"a : x, y/z\n", "/", "a=x, y|a=z"},
+		{`{"a": "x;y·z", "b": ["p·q"]}`, "·", "a=x;y|a=z|b=p·q"},
+	} {
+		s, err := Read(write(t, t.TempDir(), "k", c.content), "", Form{Separator: c.separator, Stemmed: new(true)})
+		if err != nil || show(s) != c.want || !s.Entries[0].Keys[0].Stemmed {
+			t.Errorf("%q gave %+v, %v", c.content, s, err)
+		}
+	}
+	s, err := Read(write(t, t.TempDir(), "k", "a : decis tree,queri expans,polici"), "", Form{Stemmed: new(false)})
+	if err != nil || s.Entries[0].Keys[0].Stemmed {
+		t.Errorf("keys that are said to be plain gave %+v, %v", s, err)
+	}
+}
+
+func TestAnnifsURIsAreNotKeys(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "a.key", "<http://example.org/1>\tdecision trees\r\n<http://example.org/2>\t1,3-butadiene\t54.1\r\n")
+	write(t, dir, "b.tsv", "<https://example.org/3>\tC++\n")
+	write(t, dir, "notes.tsv", "a\tnot a key\n")
+	if s, err := Read(dir, "", Form{}); err != nil || show(s) != want || len(s.Entries) != 2 {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
 
@@ -152,6 +183,8 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                           "holds no keys",
 		"{\n\"a\": [\n\"x\",]\n}":    "k:3:",
+		`[{"a": ["x"]}`:              "unexpected EOF",
+		"{\"a\": []}\n\n{\"b\": 1}":  "k:3:",
 		`{"a": [1]}`:                 `keys of "a"`,
 		`{"a": ["x"], "a": ["y"]}`:   `"a" stands twice`,
 		"a : x\nb : y\nz\n":          "k:3:",
@@ -159,7 +192,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		"id,keywords\n,orphan\na,x":  "k:2:",
 		"id,keywords\na,caf\xe9 x\n": "not valid UTF-8",
 	} {
-		if _, err := Read(write(t, t.TempDir(), "k", content), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(write(t, t.TempDir(), "k", content), "", Form{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}
@@ -167,7 +200,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 
 func TestWorkbooksAndArchivesAreNamedAsSuch(t *testing.T) {
 	for name, want := range map[string]string{"k.xlsx": "as CSV", "k.ZIP": "unpack it"} {
-		if _, err := Read(write(t, t.TempDir(), name, "PK\x03\x04\x00"), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(write(t, t.TempDir(), name, "PK\x03\x04\x00"), "", Form{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -178,7 +211,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		entries, _ := parse("k", text)
+		entries, _ := Form{}.parse("k", strings.NewReader(text))
 		for _, e := range NewSet(entries).Entries {
 			for _, key := range e.Keys {
 				if len(key.Variants) == 0 || key.Variants[0] == "" {

@@ -1,31 +1,40 @@
 package keys
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
-	"keymill/internal/doc"
 	"keymill/internal/format/textfile"
 )
 
+// Form states what is otherwise guessed about a key file.
+type Form struct {
+	// Separator, if not empty, is all that parts two keys on a line or in a cell.
+	Separator string
+	// Stemmed, if not nil, says whether the keys are Porter stems.
+	Stemmed *bool
+}
+
 // Read reads a folder of ID.key files, or a file: JSON, JSON Lines, the
 // "ID : key,key+variant" lines of SemEval-2010, CSV or TSV.
-func Read(path, encoding string) (*Set, error) {
+func Read(path, encoding string, f Form) (*Set, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("read keys: %w", err)
 	}
 	var entries []Entry
 	if info.IsDir() {
-		entries, err = readFolder(path, encoding)
+		entries, err = f.readFolder(path, encoding)
 	} else {
-		entries, err = readFile(path, filepath.Base(path), encoding)
+		entries, err = f.readFile(path, filepath.Base(path), encoding)
 	}
 	if err != nil {
 		return nil, err
@@ -33,60 +42,120 @@ func Read(path, encoding string) (*Set, error) {
 	if !slices.ContainsFunc(entries, func(e Entry) bool { return len(e.Keys) > 0 }) {
 		return nil, fmt.Errorf("%s holds no keys: give ID.key files, JSON, or rows of a document's name and its keywords", path)
 	}
-	markStemmed(entries, filepath.Base(path))
+	if f.Stemmed == nil {
+		f.Stemmed = new(lookStemmed(entries, filepath.Base(path)))
+	}
+	for _, e := range entries {
+		for i := range e.Keys {
+			e.Keys[i].Stemmed = *f.Stemmed
+		}
+	}
 	return NewSet(entries), nil
 }
 
-func readFolder(root, encoding string) ([]Entry, error) {
+func (f Form) readFolder(root, encoding string) ([]Entry, error) {
 	var entries []Entry
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, file fs.DirEntry, err error) error {
 		if err != nil {
 			return fmt.Errorf("read keys in %s: %w", root, err)
 		}
-		if file.IsDir() || !isKeyFile(name) || strings.HasPrefix(file.Name(), ".") {
+		path := filepath.Join(root, name)
+		if file.IsDir() || strings.HasPrefix(file.Name(), ".") || !hasExtension(name, ".key") && !isSubjectFile(path) {
 			return nil
 		}
-		found, err := readFile(filepath.Join(root, name), name, encoding)
+		found, err := f.readFile(path, name, encoding)
 		entries = append(entries, found...)
 		return err
 	})
 	return entries, err
 }
 
-func isKeyFile(name string) bool { return strings.EqualFold(filepath.Ext(name), ".key") }
+func hasExtension(name, ext string) bool { return strings.EqualFold(filepath.Ext(name), ext) }
 
-// readFile takes the ID of an ID.key file from name.
-func readFile(path, name, encoding string) ([]Entry, error) {
+// isSubjectFile reports whether a file is an ID.tsv of Annif's, which holds one
+// document's keys, each after its URI.
+func isSubjectFile(path string) bool {
+	if !hasExtension(path, ".tsv") {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := bufio.NewReader(file).Peek(512)
+	return strings.HasPrefix(strings.TrimLeft(string(head), textfile.BOM+" \r\n"), "<") && subjectLine.MatchString(strings.TrimPrefix(string(head), textfile.BOM))
+}
+
+// readFile takes the ID of a file of one document's keys from name.
+func (f Form) readFile(path, name, encoding string) ([]Entry, error) {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".xlsx", ".xls", ".ods", ".numbers":
 		return nil, fmt.Errorf("%s is a workbook: save its sheet as CSV, and give that file", path)
 	case ".zip", ".tar", ".tgz", ".gz", ".zst", ".bz2":
 		return nil, fmt.Errorf("%s is an archive: unpack it, and give the file or folder that it holds", path)
 	}
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read keys: %w", err)
 	}
-	text, err := textfile.Decode(data, encoding)
+	defer file.Close()
+	decoded, err := textfile.NewReader(file, encoding)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	if isKeyFile(name) {
-		return []Entry{{ID: strings.TrimSuffix(name, filepath.Ext(name)), Place: path, Keys: parseList(text)}}, nil
+	if !hasExtension(name, ".key") && !isSubjectFile(path) {
+		return f.parse(path, decoded)
 	}
-	return parse(path, text)
+	text, err := readText(path, decoded)
+	e := Entry{ID: strings.TrimSuffix(name, filepath.Ext(name)), Place: path}
+	if subjectLine.MatchString(text) {
+		f.Separator, text = "\n", subjectLine.ReplaceAllString(text, "$1")
+	}
+	e.Keys = f.parseList(text)
+	return []Entry{e}, err
 }
 
-// parse tells the form of a file from its content.
-func parse(name, text string) ([]Entry, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || jsonArray.MatchString(start) || strings.EqualFold(filepath.Ext(name), ".json") {
-		return parseJSON(name, text)
+// subjectLine matches Annif's "<URI> label notation", of which the label is the key.
+var subjectLine = regexp.MustCompile(`(?m)^ *<?https?://[^\s>]*>?[ \t]*([^\t\n]*).*$`)
+
+var plainSpaces = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
+// readText reads all of a decoded file, with plain line ends and spaces.
+func readText(name string, decoded io.Reader) (string, error) {
+	data, err := io.ReadAll(decoded)
+	text := ""
+	if err == nil {
+		text, err = textfile.Decode(data, "")
 	}
-	if entries, ok, err := parseTaskLines(name, text); ok {
-		return entries, err
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
 	}
-	return parseTable(name, text)
+	return plainSpaces.Replace(text), nil
+}
+
+// parse tells the form of a decoded file from its start. JSON and tables are
+// streamed, since they may hold each paper's text beside its keys.
+func (f Form) parse(name string, decoded io.Reader) ([]Entry, error) {
+	const headBytes = 64 << 10
+	in := bufio.NewReaderSize(decoded, headBytes)
+	peeked, err := in.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	head := strings.TrimSpace(plainSpaces.Replace(string(peeked)))
+	if strings.HasPrefix(head, "{") || jsonArray.MatchString(head) || hasExtension(name, ".json") {
+		return f.parseJSON(name, in)
+	}
+	if _, ok, _ := f.parseTaskLines(name, head); !ok {
+		return f.parseTable(name, in)
+	}
+	text, err := readText(name, in)
+	if err != nil {
+		return nil, err
+	}
+	entries, _, err := f.parseTaskLines(name, text)
+	return entries, err
 }
 
 var jsonArray = regexp.MustCompile(`^\[\s*\{`)
@@ -94,7 +163,7 @@ var jsonArray = regexp.MustCompile(`^\[\s*\{`)
 var taskLine = regexp.MustCompile(`^\s*([^,;\t":#]+?)\s*(?:\s:|:\s|:$)(.*)$`)
 
 // parseTaskLines reports whether most lines have SemEval-2010's form.
-func parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
+func (f Form) parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
 	others := 0
 	for i, line := range strings.Split(text, "\n") {
 		match := taskLine.FindStringSubmatch(line)
@@ -111,8 +180,8 @@ func parseTaskLines(name, text string) (entries []Entry, ok bool, err error) {
 			continue
 		}
 		e := Entry{ID: match[1], Place: fmt.Sprintf("%s:%d", name, i+1)}
-		list := plainList(match[2])
-		for _, key := range splitList(list, !strings.ContainsAny(list, ";\n")) {
+		list := readList(match[2])
+		for _, key := range f.split(list, !strings.Contains(list.text, ";")) {
 			e.Keys = appendKey(e.Keys, splitVariants(key)...)
 		}
 		entries = append(entries, e)
@@ -133,56 +202,4 @@ func splitVariants(key string) []string {
 		}
 	}
 	return append(variants, key[start:])
-}
-
-// parseList reads one document's keys: one a line, or all on one line.
-func parseList(text string) []doc.Key {
-	text = plainList(text)
-	var keys []doc.Key
-	for _, key := range splitList(text, !strings.ContainsAny(text, listSeparators)) {
-		keys = appendKey(keys, key)
-	}
-	return keys
-}
-
-// Split returns the keywords in one cell.
-func Split(cell string) []string {
-	var keywords []string
-	for _, key := range parseList(cell) {
-		keywords = append(keywords, key.Variants[0])
-	}
-	return keywords
-}
-
-// listSeparators always part two keys. A comma does only where none of them is in use.
-const listSeparators = ";|\r\n\t"
-
-// splitList never cuts at the comma of "1,3-butadiene".
-func splitList(list string, atCommas bool) []string {
-	isDigit := func(i int) bool { return i >= 0 && i < len(list) && list[i]-'0' < 10 }
-	var keys []string
-	start := 0
-	for i := range len(list) {
-		inNumber := isDigit(i-1) && isDigit(i+1)
-		if strings.IndexByte(listSeparators, list[i]) >= 0 || atCommas && list[i] == ',' && !inNumber {
-			keys, start = append(keys, list[start:i]), i+1
-		}
-	}
-	return append(keys, list[start:])
-}
-
-// appendKey tidies the variants, and adds no key if all are blank.
-func appendKey(keys []doc.Key, variants ...string) []doc.Key {
-	var key doc.Key
-	for _, v := range variants {
-		words := strings.FieldsFunc(v, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-		// A list often ends with a full stop, as a sentence does.
-		if v = strings.TrimRight(strings.Join(words, " "), ". "); v != "" {
-			key.Variants = append(key.Variants, v)
-		}
-	}
-	if key.Variants == nil {
-		return keys
-	}
-	return append(keys, key)
 }

@@ -11,12 +11,12 @@ import (
 // stemEnding ends many Porter stems ("queri", "adaptiv") and few English words.
 var stemEnding = regexp.MustCompile(`^[a-z]{2,}([^aeiou]i|[^o]v|iz|qu|[nr]c|[bp]l|ctur)$`)
 
-// markStemmed decides whether the keys are Porter stems, and marks them all if so.
+// lookStemmed guesses whether the keys are Porter stems.
 //
 // The stemmer changes about six in ten words of plain keys, and one in twenty
 // of stemmed ones. A short file is judged by whether it has more words that
 // look like stems than words that the stemmer changes, or by its name.
-func markStemmed(entries []Entry, name string) {
+func lookStemmed(entries []Entry, name string) bool {
 	const enoughWords, fewChanged = 100, 0.15
 	porter := stem.NewPorter()
 	var words, changed, stemLike float64
@@ -35,13 +35,8 @@ func markStemmed(entries []Entry, name string) {
 			}
 		}
 	}
-	stemmed := changed < fewChanged*words
 	if words < enoughWords {
-		stemmed = stemLike > changed || strings.Contains(name, ".stem.")
+		return stemLike > changed || strings.Contains(name, ".stem.")
 	}
-	for _, e := range entries {
-		for i := range e.Keys {
-			e.Keys[i].Stemmed = stemmed
-		}
-	}
+	return changed < fewChanged*words
 }

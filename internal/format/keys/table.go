@@ -117,17 +117,31 @@ func (l *layout) passRowNumbers(header []string, rows []textfile.Row) {
 	}
 }
 
-func (l layout) split(row []string) (id string, keys []string) {
+func (l layout) holdsKeys(column int) bool {
+	return column != l.id && l.isKey[min(column, len(l.isKey)-1)]
+}
+
+func (l layout) split(row []string) (id string, lists []list) {
 	for i, cell := range row {
 		if i == l.id {
 			id = unguard(cell)
-		} else if l.isKey[min(i, len(l.isKey)-1)] {
-			if list := plainList(cell); list != "" {
-				keys = append(keys, list)
+		} else if l.holdsKeys(i) {
+			if keys := readList(cell); keys.text != "" || keys.ready != nil {
+				lists = append(lists, keys)
 			}
 		}
 	}
-	return id, keys
+	return id, lists
+}
+
+// trim lets go of the long cells that hold no keys, such as abstracts.
+func (l layout) trim(row []string) {
+	const longestName = 300
+	for i, cell := range row {
+		if row[i] = ""; len(cell) <= longestName || i == l.id || l.holdsKeys(i) {
+			row[i] = strings.Clone(strings.ReplaceAll(cell, "\u00a0", " "))
+		}
+	}
 }
 
 // unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
@@ -138,22 +152,28 @@ func unguard(cell string) string {
 	return cell
 }
 
-func readRows(name, text string) (header []string, rows []textfile.Row, err error) {
-	table, err := textfile.NewTable(strings.NewReader(text), textfile.TableOptions{Name: name, IsHeader: isHeader})
+func readRows(name string, r io.Reader) (l layout, header []string, rows []textfile.Row, err error) {
+	table, err := textfile.NewTable(r, textfile.TableOptions{Name: name, IsHeader: isHeader})
 	if err != nil {
-		return nil, nil, err
+		return l, nil, nil, err
 	}
 	header = table.Header
 	for {
 		row, err := table.Next()
 		switch {
 		case errors.Is(err, io.EOF):
-			return header, rows, nil
+			return l, header, rows, nil
 		case err != nil:
-			return nil, nil, err
+			return l, nil, nil, err
 		case header == nil && rows == nil && len(row.Cells) > 1 && headsKeys(row.Cells):
 			header = row.Cells // with a name of its own for the ID
 		case !slices.Equal(row.Cells, header): // files that were joined repeat it
+			if rows == nil {
+				if l, err = newLayout(header); err != nil {
+					return l, nil, nil, fmt.Errorf("%s: %w", name, err)
+				}
+			}
+			l.trim(row.Cells)
 			rows = append(rows, row)
 		}
 	}
@@ -161,18 +181,14 @@ func readRows(name, text string) (header []string, rows []textfile.Row, err erro
 
 // parseTable reads a spreadsheet, with keys in one cell, in several columns or
 // in repeated rows.
-func parseTable(name, text string) ([]Entry, error) {
-	header, rows, err := readRows(name, text)
-	if err != nil {
+func (f Form) parseTable(name string, r io.Reader) ([]Entry, error) {
+	l, header, rows, err := readRows(name, r)
+	if err != nil || rows == nil {
 		return nil, err
-	}
-	l, err := newLayout(header)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	l.passRowNumbers(header, rows)
 	var entries []Entry
-	var lists []string
+	var lists [][]list
 	for _, row := range rows {
 		id, keys := l.split(row.Cells)
 		if id == "" && len(keys) == 0 {
@@ -185,11 +201,13 @@ func parseTable(name, text string) ([]Entry, error) {
 			id = entries[len(entries)-1].ID
 		}
 		entries = append(entries, Entry{ID: id, Place: fmt.Sprintf("%s:%d", name, row.Line)})
-		lists = append(lists, strings.Join(keys, ";"))
+		lists = append(lists, keys)
 	}
 	for i, atCommas := range commasSeparate(entries, lists) {
-		for _, key := range splitList(lists[i], atCommas) {
-			entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
+		for _, cell := range lists[i] {
+			for _, key := range f.split(cell, atCommas) {
+				entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
+			}
 		}
 	}
 	return entries, nil
@@ -198,21 +216,24 @@ func parseTable(name, text string) ([]Entry, error) {
 // commasSeparate reports for each row whether commas part its keys. They do in
 // all rows if more use them than any other way. If not, a comma belongs to its
 // key: "Carcinoma, renal cell".
-func commasSeparate(entries []Entry, lists []string) []bool {
+func commasSeparate(entries []Entry, lists [][]list) []bool {
 	rowsOf := map[string]int{}
 	commas, others := 0, 0
+	// parts is how many keys commas would make of a row that nothing else parts.
+	parts := make([]int, len(entries))
 	for i, e := range entries {
-		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || strings.ContainsAny(lists[i], listSeparators) {
+		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || len(lists[i]) > 1 || slices.ContainsFunc(lists[i], list.isParted) {
 			others++
-		} else if strings.Contains(lists[i], ",") {
-			commas++
+		} else if len(lists[i]) == 1 {
+			if parts[i] = len(Form{}.split(lists[i][0], true)); parts[i] > 1 {
+				commas++
+			}
 		}
 	}
 	separate := make([]bool, len(entries))
 	for i, e := range entries {
 		// A document's only key seldom has two commas, whatever the other rows use.
-		isOnlyKey := rowsOf[e.ID] == 1 && !strings.ContainsAny(lists[i], listSeparators)
-		separate[i] = commas > others || isOnlyKey && len(splitList(lists[i], true)) > 2
+		separate[i] = commas > others || rowsOf[e.ID] == 1 && parts[i] > 2
 	}
 	return separate
 }

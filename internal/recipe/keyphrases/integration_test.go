@@ -25,7 +25,7 @@ func extractFile(t *testing.T, extract extractFunc, path string) doc.Record {
 }
 
 func TestBuiltinModelOnSemEval(t *testing.T) {
-	gold, err := keys.Read(testenv.Data(t, "semeval2010/keys/test.combined.stem.json"), "")
+	gold, err := keys.Read(testenv.Data(t, "semeval2010/keys/test.combined.stem.json"), "", keys.Form{})
 	if err != nil {
 		t.Fatal(err)
 	}
