@@ -28,10 +28,10 @@ func Prepare(ctx context.Context, s store.Store, name string) (Publisher, error)
 	return Publisher{s, name, base}, err
 }
 
-// Publish makes bundle the name's next version. If the same bytes have been
-// published since Prepare, or by an earlier run of the same job, it returns
-// that version instead. So a second coordinator on one job adds nothing, and
-// one that wakes late does not move the name back.
+// Publish makes bundle the name's next version. If the name means these bytes
+// already, or they have been published since Prepare or by an earlier run of
+// the same job, it returns that version instead. So training again with nothing
+// changed adds nothing, and a coordinator that wakes late does not move the name back.
 func (p Publisher) Publish(ctx context.Context, bundle []byte, job string) (Version, error) {
 	v := Version{Name: p.name, Digest: digest(bundle), Size: len(bundle), Job: job}
 	if err := p.store.Put(ctx, v.bundleKey(), bundle); err != nil {
@@ -60,7 +60,8 @@ func (p Publisher) add(ctx context.Context, v Version) (Version, error) {
 			return Version{}, err
 		}
 		resumed := v.Job != "" && other.Job == v.Job && v.Restores == 0
-		if other.Digest == v.Digest && (other.Number > p.base || resumed) {
+		unchanged := other.Number == p.base && p.base == last
+		if other.Digest == v.Digest && (other.Number > p.base || resumed || unchanged) {
 			return other, nil
 		}
 	}
@@ -85,9 +86,6 @@ func Use(ctx context.Context, s store.Store, ref string) (Version, error) {
 	p, err := Prepare(ctx, s, old.Name)
 	if err != nil {
 		return Version{}, err
-	}
-	if current, err := read(ctx, s, p.name, p.base); err == nil && current.Digest == old.Digest {
-		return current, nil
 	}
 	old.Restores = old.Number
 	return p.add(ctx, old)

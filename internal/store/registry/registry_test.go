@@ -99,6 +99,16 @@ func TestALatePublisherDoesNotMoveTheNameBack(t *testing.T) {
 	f.publish(f.prepare("sci"), "old", "trained again on purpose", 3)
 }
 
+func TestTheSameBytesAgainAddNoVersion(t *testing.T) {
+	f := newFixture(t)
+	f.publish(f.prepare("sci"), "model", "killed after it published", 1)
+	f.publish(f.prepare("sci"), "model", "the same command again", 1)
+	f.publish(f.prepare("sci"), "model", "", 1)
+	slow := f.prepare("sci")
+	f.publish(f.prepare("sci"), "other", "quick", 2)
+	f.publish(slow, "model", "slow", 3) // the name has moved on meanwhile
+}
+
 func TestRollbackKeepsHistoryAndNotes(t *testing.T) {
 	f := newFixture(t)
 	f.publish(f.prepare("sci"), "good", "a", 1)
@@ -141,9 +151,10 @@ func TestDamageIsAnErrorAndCanBeMended(t *testing.T) {
 		if _, _, err := Load(t.Context(), f.store, "sci"); !errors.Is(err, store.ErrCorrupt) {
 			t.Errorf("with %s damaged: %v", key, err)
 		}
-		f.publish(f.prepare("sci"), "model", "", i+2)
+		want := 1 + 2*i // a bundle is mended in place, and a damaged entry is passed over
+		f.publish(f.prepare("sci"), "model", "", want)
 		f.means("sci", "model")
-		if all, err := List(t.Context(), f.store); err != nil || len(all) != i+2 {
+		if all, err := List(t.Context(), f.store); err != nil || len(all) != want {
 			t.Errorf("listed %v: %v", all, err)
 		}
 	}
