@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,7 +30,8 @@ type extractFlags struct {
 	inputFlags
 	model, format, out, given string
 	top                       int
-	withText                  bool
+	keep                      []string
+	withText, prune           bool
 	maxFailures               percent
 }
 
@@ -46,7 +48,8 @@ standard input.
 
 A document that cannot be read fails alone, and is listed with its cause. Run again
 after an interruption, the command goes on where it stopped. If --out is a folder,
-it skips the documents whose results are there already.`,
+it skips the documents whose results are there already, and a record leaves the
+folder only when a newer one replaces it, or with --prune.`,
 		Example: `  coordinator extract paper.pdf
   coordinator extract --top 5 --out keywords.csv papers/
   coordinator extract --out results/ --max-failures 1 archive.tar.gz
@@ -66,6 +69,8 @@ it skips the documents whose results are there already.`,
 	flags.StringVar(&f.out, "out", "", "`PATH` of a file or folder for the results, which may be on s3:// (default: standard output)")
 	flags.StringVar(&f.given, "given", "", "take spans or mentions from the .ann file beside each text")
 	flags.BoolVar(&f.withText, "with-text", false, "add to each JSON record the text that its offsets count")
+	flags.StringArrayVar(&f.keep, "keep", nil, "copy the input's column or `FIELD` into each record; may be repeated")
+	flags.BoolVar(&f.prune, "prune", false, "remove from the --out folder every record whose document is not in these inputs")
 	flags.Var(&f.maxFailures, "max-failures", "share of the documents that may fail before the exit status is 3")
 	f.addFlags(flags)
 	return cmd
@@ -99,15 +104,37 @@ func (f *extractFlags) request(a *app, inputs []string) (r pipeline.ExtractReque
 		return r, usagef("--given is spans or mentions, not %q", f.given)
 	case f.withText && (to.Format == output.CSV || to.Format == output.Table):
 		return r, usagef("--with-text needs --format jsonl: %s output has no room for a text", to.Format)
+	case f.prune && !to.Folder:
+		return r, usagef("--prune needs --out to name a folder: any other output is written anew")
+	case slices.Contains(f.keep, ""):
+		return r, usagef("--keep needs the name of a field")
 	}
 	r.Options = pipeline.ExtractOptions{
 		Options: recipe.Options{Top: f.top, Given: given}, Encoding: a.encoding, WithText: f.withText || to.Format == output.Brat,
 	}
-	r.Output = output.Options{Destination: to, Stdout: os.Stdout, Inputs: inputs}
+	for _, name := range f.keep {
+		if !slices.Contains(r.Options.Keep, name) {
+			r.Options.Keep = append(r.Options.Keep, name)
+		}
+	}
+	r.Output = output.Options{Destination: to, Stdout: os.Stdout, Inputs: inputs, Prune: f.prune}
 	r.List = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
 		return f.list(ctx, a, inputs, o)
 	}
+	if quiet := f.inputFlags; repeatable(inputs) { // a copy, or skipped files would be counted twice
+		r.Preview = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
+			return quiet.list(ctx, a, inputs, o)
+		}
+	}
 	return r, nil
+}
+
+// repeatable reports whether the inputs can be read more than once.
+func repeatable(inputs []string) bool {
+	return !slices.ContainsFunc(inputs, func(name string) bool {
+		info, err := os.Stat(name)
+		return name == source.Stdin || name == "/dev/stdin" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+	})
 }
 
 func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
@@ -180,47 +207,4 @@ func extractOnWorkers(ctx context.Context, a *app, s store.Store, x *pipeline.Ex
 		return err
 	}
 	return finish(err)
-}
-
-// maxListedFailures is how many are shown when failures.jsonl has them all.
-const maxListedFailures = 20
-
-// summarize tells the user what became of the documents, and returns an error
-// if too many failed. A quick look at a few papers needs no count.
-func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) error {
-	s, to := x.Summary, x.Output.Destination
-	lines := append(f.notes(), s.Notes...)
-	for i, failure := range s.Failures {
-		if to.Folder && i == maxListedFailures {
-			lines = append(lines, fmt.Sprintf("%d more failures are in %s/failures.jsonl", len(s.Failures)-i, strings.TrimSuffix(to.Path, "/")))
-			break
-		}
-		lines = append(lines, "failed: "+describeFailure(failure))
-	}
-	failed, total := len(s.Failures), s.Extracted+s.Covered+len(s.Failures)
-	if !direct || to.Path != "" {
-		lines = append(lines, summaryLine(s, to))
-	}
-	for _, line := range lines {
-		a.tell("%s", line)
-	}
-	if 100*float64(failed) > float64(f.maxFailures)*float64(total) {
-		return exitError{exitFailures, fmt.Errorf("%d of %d documents failed, which is more than --max-failures allows (%s%%)", failed, total, &f.maxFailures)}
-	}
-	return nil
-}
-
-func summaryLine(s pipeline.ExtractSummary, to output.Destination) string {
-	line := fmt.Sprintf("%d extracted", s.Extracted)
-	if s.Resumed > 0 {
-		line += fmt.Sprintf(" (%d reused from an interrupted run)", s.Resumed)
-	}
-	if s.Covered > 0 {
-		line += fmt.Sprintf(", %d skipped as already done", s.Covered)
-	}
-	line += fmt.Sprintf(", %d failed", len(s.Failures))
-	if to.Path != "" {
-		line += "; results in " + to.Path
-	}
-	return line
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +87,50 @@ func TestReleasedModelsFindWhatTheyFound(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The folders were written under another path, so each is also a corpus that has moved.
+func TestReleasedResultFoldersTakeAnotherRun(t *testing.T) {
+	for folder, c := range map[string]struct{ model, format string }{
+		"jsonl": {"old-keyphrases", "jsonl"}, "csv": {"old-bhaskar", "csv"}, "brat": {"old-scienceie", "brat"}, "builtin": {"keyphrases", "jsonl"},
+	} {
+		t.Run(folder, func(t *testing.T) {
+			r, out := copyOfReleased(t), "results/"+folder
+			edited := r.read("papers/fraud.txt") + "Graph neural networks detect fraud too.\n"
+			if err := os.WriteFile(filepath.Join(r.dir, "papers/fraud.txt"), []byte(edited), 0o666); err != nil {
+				t.Fatal(err)
+			}
+			for range 2 {
+				r.coordinator("extract", "--model", c.model, "--format", c.format, "--out", out, "papers")
+				if ids := r.recordIDs(out); !slices.Equal(ids, []string{"fraud", "paper", "speech", "welding"}) {
+					t.Errorf("the folder holds %q", ids)
+				}
+				if manifest := r.read(out + "/manifest.json"); !strings.Contains(manifest, "\n  \"documents\": 4,") || strings.Contains(manifest, "part-000000") {
+					t.Errorf("not every record was redone once:\n%s", manifest)
+				}
+			}
+		})
+	}
+}
+
+// recordIDs reads a folder's files as a user would, without its manifest.
+func (r released) recordIDs(folder string) (ids []string) {
+	files, err := os.ReadDir(filepath.Join(r.dir, folder))
+	if err != nil {
+		r.Fatal(err)
+	}
+	recordStart := regexp.MustCompile(`(?m)^(?:\{"id":")?([^",\x{FEFF}]+)[",]`)
+	for _, file := range files {
+		if id, isBrat := strings.CutSuffix(file.Name(), ".ann"); isBrat {
+			ids = append(ids, id)
+		} else if strings.HasPrefix(file.Name(), "part-") {
+			for _, found := range recordStart.FindAllStringSubmatch(r.read(folder+"/"+file.Name()), -1) {
+				ids = append(ids, found[1])
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 func TestReleasedJobRecordsOpen(t *testing.T) {

@@ -12,6 +12,7 @@ const (
 	SettingEncoding Setting = "encoding" // the encoding of text files
 	SettingFields   Setting = "fields"   // which fields of a record hold its text
 	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
+	SettingPrune    Setting = "prune"    // whether a folder of results may lose records
 )
 
 type advisedError struct {

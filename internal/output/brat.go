@@ -23,11 +23,11 @@ var errUsersFile = errors.New("is not as keymill wrote it, so it was not overwri
 // removes a file only while that is as an earlier run wrote it: people correct
 // predictions in brat, and the corrections are gold.
 type bratFiles struct {
-	place   place
-	names   fileNames
-	earlier map[string]entry // by ID
-	written map[string]bool  // the IDs of earlier that this run has dealt with
-	types   *bratTypes
+	place place
+	names fileNames
+	// known holds, by ID, the entry that describes each document's files.
+	known map[string]entry
+	types *bratTypes
 }
 
 // bratTypes are the types that have been written. A relation's value is
@@ -37,22 +37,41 @@ type bratTypes struct {
 	Relations map[string]bool `json:"relations"`
 }
 
-func newBratFiles(p place, before *bratTypes) *bratFiles {
-	types := &bratTypes{map[string]bool{}, map[string]bool{}}
-	if before != nil {
-		maps.Copy(types.Entities, before.Entities)
-		maps.Copy(types.Relations, before.Relations)
-	}
-	return &bratFiles{place: p, names: fileNames{}, earlier: map[string]entry{}, written: map[string]bool{}, types: types}
+func newBratFiles(p place) *bratFiles {
+	return &bratFiles{place: p, names: fileNames{}, known: map[string]entry{}, types: &bratTypes{map[string]bool{}, map[string]bool{}}}
 }
 
-// recall notes an earlier document, and reports whether its files are as written.
-func (b *bratFiles) recall(e entry) (intact bool, err error) {
-	b.earlier[e.ID] = e
-	b.names.take(e.File)
+// bratState is what has become of a document's two files.
+type bratState int
+
+const (
+	bratIntact bratState = iota
+	bratEdited
+	bratRemoved
+)
+
+func (b *bratFiles) state(e entry) (bratState, error) {
 	text, errText := b.digestOf(e.File + textExt)
 	ann, errAnn := b.digestOf(e.File + annExt)
-	return text == e.Text && ann == e.Ann, errors.Join(errText, errAnn)
+	state := bratEdited
+	if text == e.Text && ann == e.Ann {
+		state = bratIntact
+	} else if text == "" || ann == "" {
+		state = bratRemoved
+	}
+	return state, errors.Join(errText, errAnn)
+}
+
+// recall notes the files of an earlier document.
+func (b *bratFiles) recall(e entry) (bratState, error) {
+	state, err := b.state(e)
+	if _, known := b.known[e.ID]; !known {
+		b.names.take(e.File)
+	} else if state != bratIntact {
+		return state, err
+	}
+	b.known[e.ID] = e
+	return state, err
 }
 
 // digestOf returns "" for an absent file.
@@ -66,10 +85,8 @@ func (b *bratFiles) digestOf(name string) (string, error) {
 
 // write saves a record's two files, and notes them in e.
 func (b *bratFiles) write(r *doc.Record, e *entry) error {
-	before, known := b.earlier[r.ID]
-	if e.File = before.File; known {
-		b.written[r.ID] = true
-	} else {
+	before, known := b.known[r.ID]
+	if e.File, e.Year, e.Fields = before.File, r.Year, r.Fields; !known {
 		e.File = b.names.forID(r.ID)
 	}
 	text, ann := []byte(r.Text), brat.Marshal(*r)
@@ -99,20 +116,24 @@ func (b *bratFiles) write(r *doc.Record, e *entry) error {
 			return err
 		}
 	}
+	b.known[r.ID] = entry{File: e.File, Text: e.Text, Ann: e.Ann}
 	b.types.note(r)
 	return nil
 }
 
-// retire removes the files of a result that no longer stands, unless they have
-// been written again or edited.
-func (b *bratFiles) retire(e entry) error {
-	if b.written[e.ID] {
-		return nil
-	}
-	if intact, err := b.recall(e); err != nil || !intact {
+// remove removes a document's files, unless a user has edited them.
+func (b *bratFiles) remove(e entry) error {
+	if state, err := b.state(e); err != nil || state != bratIntact {
 		return err
 	}
 	return errors.Join(b.place.remove(e.File+annExt), b.place.remove(e.File+textExt))
+}
+
+func (t *bratTypes) merge(other *bratTypes) {
+	if other != nil {
+		maps.Copy(t.Entities, other.Entities)
+		maps.Copy(t.Relations, other.Relations)
+	}
 }
 
 func (t *bratTypes) note(r *doc.Record) {

@@ -26,7 +26,8 @@ type bucket struct {
 	name, prefix string
 }
 
-func openBucket(ctx context.Context, location string) (*bucket, error) {
+// openBucket makes a missing bucket, if it is for writing and on a self-hosted server.
+func openBucket(ctx context.Context, location string, writing bool) (*bucket, error) {
 	name, prefix, err := store.ParseS3URL(location)
 	if err != nil {
 		return nil, err
@@ -45,9 +46,12 @@ func openBucket(ctx context.Context, location string) (*bucket, error) {
 		err = info.Err
 		break
 	}
-	// As for the store: a self-hosted server starts with no buckets.
-	if minio.ToErrorResponse(err).Code == minio.NoSuchBucket && config.Endpoint != "" {
-		err = client.MakeBucket(limited, name, minio.MakeBucketOptions{})
+	if minio.ToErrorResponse(err).Code == minio.NoSuchBucket {
+		if !writing {
+			err = fmt.Errorf("bucket %s: %w", name, fs.ErrNotExist)
+		} else if config.Endpoint != "" {
+			err = client.MakeBucket(limited, name, minio.MakeBucketOptions{})
+		}
 	}
 	if limited.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("no answer in %v", firstContact)
@@ -84,9 +88,9 @@ func (b *bucket) read(name string) (data []byte, err error) {
 }
 
 // splitObject opens the bucket and prefix of one object.
-func splitObject(ctx context.Context, location string) (b *bucket, name string, err error) {
+func splitObject(ctx context.Context, location string, writing bool) (b *bucket, name string, err error) {
 	cut := strings.LastIndex(location, "/")
-	b, err = openBucket(ctx, location[:cut])
+	b, err = openBucket(ctx, location[:cut], writing)
 	return b, location[cut+1:], err
 }
 

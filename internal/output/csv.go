@@ -3,26 +3,40 @@ package output
 import (
 	"bytes"
 	"encoding/csv"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"keymill/internal/doc"
-	"keymill/internal/format/textfile"
 )
 
 // maxCell is the most UTF-16 units that Excel keeps in a cell. What is beyond
 // spills into the next row.
 const maxCell = 32767
 
-// csvHeader starts with the mark without which Excel does not read UTF-8.
-func csvHeader(ranked bool) []byte {
-	details := "mentions,relations"
-	if ranked {
-		details = "scores"
+// csvColumns returns the names of the columns. A kept field whose name is taken gets a prefix.
+func (o Options) csvColumns() []string {
+	columns := []string{"id", "keywords", "mentions", "relations"}
+	if o.Ranked {
+		columns = []string{"id", "keywords", "scores"}
 	}
-	return []byte(textfile.BOM + "id,keywords," + details + ",title,source,doi,pmcid\r\n")
+	columns = append(columns, "title", "source", "doi", "pmcid", "year", "terms")
+	for _, name := range o.Fields {
+		if slices.Contains(columns, strings.ToLower(name)) {
+			name = fieldPrefix + name
+		}
+		columns = append(columns, textCell(oneLine(name)))
+	}
+	return columns
 }
+
+const fieldPrefix = "fields."
+
+var csvHeader = regexp.MustCompile(`^\x{FEFF}?id,keywords,(scores|mentions,relations),title,source,doi,pmcid\b`)
+
+func isCSVHeader(line []byte) bool { return csvHeader.Match(line) }
 
 func writeCSV(b *bytes.Buffer, cells []string) error {
 	w := csv.NewWriter(b)
@@ -30,26 +44,35 @@ func writeCSV(b *bytes.Buffer, cells []string) error {
 	return w.WriteAll([][]string{cells})
 }
 
-func csvRow(r *doc.Record, ranked bool) []string {
-	var phrases, scores, mentions, relations []string
+func (o Options) csvRow(r *doc.Record) []string {
+	var phrases, terms, scores, mentions, relations []string
 	for _, k := range r.Keyphrases {
-		phrases = append(phrases, k.Text)
+		phrases, terms = append(phrases, k.Text), append(terms, k.Term)
 		scores = append(scores, strconv.FormatFloat(k.Score, 'f', 3, 64))
 	}
 	for _, m := range r.Mentions {
-		phrases = append(phrases, oneLine(m.Text))
+		phrases, terms = append(phrases, oneLine(m.Text)), append(terms, m.Term)
 		mentions = append(mentions, m.Type+": "+oneLine(m.Text))
 	}
 	for i, pair := range relationTexts(r) {
 		relations = append(relations, r.Relations[i].Type+": "+pair)
 	}
 	row := []string{textCell(r.ID)}
-	if ranked {
+	if o.Ranked {
 		row = append(row, listCell(phrases), listCell(scores))
 	} else {
 		row = append(row, listCell(distinct(phrases)), listCell(distinct(mentions)), listCell(distinct(relations)))
 	}
-	return append(row, textCell(oneLine(r.Title)), textCell(r.Source), textCell(r.DOI), textCell(r.PMCID))
+	year := ""
+	if r.Year != 0 {
+		year = strconv.Itoa(r.Year)
+	}
+	terms = slices.DeleteFunc(distinct(terms), func(term string) bool { return term == "" })
+	row = append(row, textCell(oneLine(r.Title)), textCell(r.Source), textCell(r.DOI), textCell(r.PMCID), year, listCell(terms))
+	for _, name := range o.Fields {
+		row = append(row, textCell(oneLine(r.Fields[name])))
+	}
+	return row
 }
 
 // textCell keeps a spreadsheet from running a value as a formula.

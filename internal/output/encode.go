@@ -7,14 +7,17 @@ import (
 	"unicode"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/textfile"
 )
 
 // header returns what a file of records starts with.
 func (o Options) header() []byte {
-	if o.Format == CSV {
-		return csvHeader(o.Ranked)
+	if o.Format != CSV {
+		return nil
 	}
-	return nil
+	b := bytes.NewBufferString(textfile.BOM) // without which Excel does not read UTF-8
+	_ = writeCSV(b, o.csvColumns())          // to memory
+	return b.Bytes()
 }
 
 // encode appends a record in any format but brat.
@@ -24,7 +27,7 @@ func (o Options) encode(b *bytes.Buffer, r *doc.Record) error {
 		writeTable(b, r)
 		return nil
 	case CSV:
-		return writeCSV(b, csvRow(r, o.Ranked))
+		return writeCSV(b, o.csvRow(r))
 	}
 	return writeJSONLine(b, r)
 }

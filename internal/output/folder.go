@@ -3,43 +3,44 @@ package output
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
+	"unique"
+
+	"keymill/internal/source"
 )
 
-// partBytes is the size of records and index at which a part is closed.
+// partBytes is the size of records and entries at which a part is closed.
 const partBytes = 4 << 20
 
-// folder writes parts, their indexes, the failures and at last the manifest.
-// The parts of the manifest before are never changed, only replaced, so that
-// manifest stays true until the new one takes its place.
+// folder adds parts to a folder that it holds the lock of. What the folder
+// holds is what its parts and their indexes say, whether or not the run that
+// wrote them ended; of two records with one ID, the later counts. Only Commit
+// removes records, and then describes the folder in the manifest.
 type folder struct {
 	Options
-	earlier
-	place place
-	brat  *bratFiles
+	catalog
+	ctx    context.Context
+	place  place
+	unlock func()
+	inputs places
+	moves  moves
+	brat   *bratFiles
 
-	before  manifest
-	claimed bool
-	// added are the parts that this run has closed, and open the next.
-	added    []part
-	open     partBuffer
-	next     int
+	marked bool
+	// parts are in order. The first earlierParts were there before this run.
+	parts        []*part
+	earlierParts int
+	// open is the part that is being filled, with its file and entries so far.
+	open      *part
+	data      bytes.Buffer
+	entries   []entry
+	indexSize int
+
 	failures bytes.Buffer
 	failed   int
-}
-
-type partBuffer struct {
-	records, index bytes.Buffer
-	documents      int
-}
-
-func (b *partBuffer) add(e entry) error {
-	b.documents++
-	return writeJSONLine(&b.index, e)
 }
 
 func openFolder(ctx context.Context, o Options) (Writer, error) {
@@ -47,20 +48,33 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{Options: o, place: p}
-	f.open.records.Grow(partBytes + partBytes/8) // by doubling it would end twice as large
-	if err := f.inspect(); err != nil {
+	f := &folder{Options: o, ctx: ctx, inputs: places{}, moves: moves{decided: map[move]bool{}}}
+	f.records, f.unread = map[source.Digest]record{}, places{}
+	for _, input := range o.Inputs {
+		f.inputs[f.absolute(input)] = !isPipe(input)
+	}
+	if f.place, f.unlock, err = p.lock(ctx); err != nil {
 		p.close()
 		return nil, err
 	}
+	if err = f.readFolder(); err == nil {
+		err = f.previewStale()
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	f.data.Grow(partBytes + partBytes/8) // by doubling it would end twice as large
 	return f, nil
 }
 
-func (f *folder) inspect() (err error) {
-	if f.before, err = readManifest(f.place); err != nil {
+// readFolder fills the catalog from the indexes.
+func (f *folder) readFolder() error {
+	m, err := readManifest(f.place)
+	if err != nil {
 		return err
 	}
-	sizes, err := f.place.list("")
+	files, err := f.place.list("")
 	if err != nil {
 		return err
 	}
@@ -68,17 +82,33 @@ func (f *folder) inspect() (err error) {
 	if err != nil {
 		return err
 	}
-	if _, f.claimed = indexes[path.Base(claimName)]; !f.claimed && f.before.Version == 0 {
-		if name := f.usersFile(sizes); name != "" {
+	if _, f.marked = indexes[path.Base(markerName)]; !f.marked && m.Version == 0 {
+		if name := f.usersFile(files); name != "" {
 			return fmt.Errorf("it holds %s, which keymill did not write and will not overwrite: choose another folder", name)
 		}
 	}
-	for _, p := range f.before.Parts {
-		number, _ := p.place()
-		f.next = max(f.next, number+1)
+	names, err := listParts(m, files, indexes)
+	if err != nil {
+		return err
 	}
-	f.brat = newBratFiles(f.place, f.before.Types)
-	return f.recall(sizes)
+	f.brat = newBratFiles(f.place)
+	f.brat.types.merge(m.Types)
+	next := 0
+	for i, name := range names {
+		// An interrupted Commit may have left a part beside its rewritten form.
+		rewritten := i+1 < len(names) && names[i+1].number == name.number && names[i+1].rewrites > name.rewrites
+		if err := f.readPart(name, files[name.String()], rewritten); err != nil {
+			return err
+		}
+		next = name.number + 1
+	}
+	for _, p := range m.Parts { // the name of a part that a user has moved away is not used again
+		name, _ := parsePartName(p.Name)
+		next = max(next, name.number+1)
+	}
+	f.earlierParts = len(f.parts)
+	f.startPart(next)
+	return nil
 }
 
 // usersFile returns the first name that could be mistaken for one of ours.
@@ -92,23 +122,88 @@ func (f *folder) usersFile(names map[string]int64) (first string) {
 	return first
 }
 
-func (f *folder) claim() error {
-	if f.claimed {
+func (f *folder) readPart(name partName, size int64, rewritten bool) error {
+	header, entries, err := readIndex(f.place, name)
+	if err != nil {
+		return err
+	}
+	p := &part{name: name, indexHeader: header}
+	f.parts = append(f.parts, p)
+	f.brat.types.merge(p.Types)
+	stale := p.Settings != f.Settings || name.format != f.Format
+	// Commit checks every part that it changes. These two checks only spare
+	// the user a long run that would end in a refusal.
+	if stale {
+		if _, err := p.load(f.place, entries); err != nil {
+			return err
+		}
+	} else if size != p.Bytes {
+		return p.errEdited()
+	}
+	for line, e := range entries {
+		r := f.recordOf(e, p, line)
+		files := bratIntact
+		if name.format == Brat {
+			if files, err = f.brat.recall(e); err != nil {
+				return err
+			}
+		}
+		if rewritten || files == bratRemoved {
+			p.drop(r.line)
+			continue
+		}
+		// Corrected files are the user's, whatever made them.
+		r.edited = files == bratEdited
+		r.stale = stale && (!r.edited || f.Format != Brat)
+		f.put(e.ID, r)
+	}
+	return nil
+}
+
+func (f *folder) recordOf(e entry, p *part, line int) record {
+	origin := unique.Make(withoutLine(e.Origin)).Value() // the rows of a file share one string
+	return record{part: p, line: int32(line), digest: source.Sum(e.Digest), origin: origin, revision: int32(e.Revision)}
+}
+
+func (f *folder) startPart(number int) {
+	f.open = &part{name: partName{number: number, format: f.Format}, indexHeader: indexHeader{Settings: f.Settings}}
+	f.entries, f.indexSize = f.entries[:0], 0
+	f.data.Reset()
+	f.data.Write(f.header())
+}
+
+func (f *folder) closePart() error {
+	if len(f.entries) == 0 {
 		return nil
 	}
-	f.claimed = true
-	return f.place.write(claimName, []byte(claimText), false)
+	if f.Format == Brat {
+		f.open.Types = f.brat.types
+	}
+	if err := f.open.save(f.place, f.data.Bytes(), f.entries); err != nil {
+		return err
+	}
+	f.parts = append(f.parts, f.open)
+	f.startPart(f.open.name.number + 1)
+	return nil
+}
+
+func (f *folder) mark() error {
+	if f.marked {
+		return nil
+	}
+	f.marked = true
+	return f.place.write(markerName, []byte(markerText), false)
 }
 
 func (f *folder) Write(results []Result) error {
-	if err := f.claim(); err != nil {
+	if err := f.mark(); err != nil {
 		return err
 	}
 	for i := range results {
 		if err := f.write(&results[i]); err != nil {
 			return err
 		}
-		if f.open.records.Len()+f.open.index.Len() >= partBytes {
+		if f.data.Len()+f.indexSize >= partBytes {
 			if err := f.closePart(); err != nil {
 				return err
 			}
@@ -117,18 +212,20 @@ func (f *folder) Write(results []Result) error {
 	return nil
 }
 
-func (f *folder) write(r *Result) error {
+// entryBytes is about the size of an entry without its names.
+const entryBytes = 100
+
+func (f *folder) write(r *Result) (err error) {
 	if r.Record == nil {
 		f.failed++
 		return writeJSONLine(&f.failures, r.Failure)
 	}
-	e := entry{ID: r.Record.ID, Origin: f.absolute(r.Record.Source), Digest: r.Digest}
-	start := f.open.records.Len()
-	var err error
+	e := entry{ID: r.Record.ID, Origin: f.origin(r.Record.Source), Digest: r.Digest, Revision: r.Revision}
+	start := f.data.Len()
 	if f.Format == Brat {
 		err = f.brat.write(r.Record, &e)
 	} else {
-		err = f.encode(&f.open.records, r.Record)
+		err = f.encode(&f.data, r.Record)
 	}
 	if errors.Is(err, errUsersFile) {
 		*r = Failed(r.Record.ID, r.Record.Source, err)
@@ -136,159 +233,13 @@ func (f *folder) write(r *Result) error {
 	} else if err != nil {
 		return err
 	}
-	e.Size = f.open.records.Len() - start
-	return f.open.add(e)
-}
-
-func (f *folder) closePart() error {
-	if f.open.documents == 0 {
-		return nil
-	}
-	p, err := f.save(partName(f.next, 0, f.Format), &f.open)
-	f.added, f.next = append(f.added, p), f.next+1
-	return err
-}
-
-// save writes a part and its index, and empties the buffer.
-func (f *folder) save(name string, b *partBuffer) (part, error) {
-	p := part{Name: name, Documents: b.documents}
-	if f.Format != Brat {
-		data := b.records.Bytes()
-		if header := f.header(); header != nil {
-			data = append(header, data...)
-		}
-		p.Bytes = int64(len(data))
-		if err := f.place.write(name, data, true); err != nil {
-			return p, err
-		}
-	}
-	err := f.place.write(p.index(), b.index.Bytes(), true)
-	b.records.Reset()
-	b.index.Reset()
-	b.documents = 0
-	return p, err
-}
-
-func (f *folder) Commit() ([]string, error) {
-	if err := errors.Join(f.claim(), f.closePart()); err != nil {
-		return nil, err
-	}
-	m := manifest{Version: manifestVersion, Format: f.Format, Model: f.Model, Settings: f.Settings, Failures: f.failed, Parts: []part{}}
-	var fates [gone + 1]int
-	for _, p := range f.before.Parts {
-		rest, err := f.prune(p, &fates)
-		if err != nil {
-			return nil, err
-		}
-		if rest.Documents > 0 {
-			m.Parts = append(m.Parts, rest)
-		}
-	}
-	m.Parts = append(m.Parts, f.added...)
-	for _, p := range m.Parts {
-		m.Documents += p.Documents
-	}
-	if err := f.publish(m); err != nil {
-		return nil, err
-	}
-	var notes []string
-	if n := fates[kept]; n > 0 {
-		notes = append(notes, fmt.Sprintf("earlier results kept for documents that this run did not read: %d", n))
-	}
-	if n := fates[gone]; n > 0 {
-		notes = append(notes, fmt.Sprintf("earlier results removed for documents that are no longer in the input: %d", n))
-	}
-	return notes, f.sweep(m)
-}
-
-// prune returns an earlier part without the results that no longer stand.
-func (f *folder) prune(p part, fates *[gone + 1]int) (part, error) {
-	entries, err := readIndex(f.place, p)
-	if err != nil {
-		return p, err
-	}
-	stays, staying := make([]bool, len(entries)), 0
-	for i, e := range entries {
-		fate := f.fate(e)
-		fates[fate]++
-		if stays[i] = fate == covered || fate == kept; stays[i] {
-			staying++
-		} else if e.File != "" {
-			if err := f.brat.retire(e); err != nil {
-				return p, err
-			}
-		}
-	}
-	if staying == 0 || staying == p.Documents {
-		p.Documents = staying
-		return p, nil
-	}
-	return f.rewrite(p, entries, stays)
-}
-
-func (f *folder) rewrite(p part, entries []entry, stays []bool) (part, error) {
-	var records []byte
-	if f.Format != Brat {
-		data, err := f.place.read(p.Name)
-		if err != nil {
-			return p, err
-		}
-		records = bytes.TrimPrefix(data, f.header())
-	}
-	var rest partBuffer
-	for i, e := range entries {
-		if e.Size > len(records) {
-			return p, fmt.Errorf("%s in %s does not match its index: remove it and run again", p.Name, f.Path)
-		}
-		if stays[i] {
-			rest.records.Write(records[:e.Size])
-			if err := rest.add(e); err != nil {
-				return p, err
-			}
-		}
-		records = records[e.Size:]
-	}
-	number, revision := p.place()
-	return f.save(partName(number, revision+1, f.Format), &rest)
-}
-
-func (f *folder) publish(m manifest) error {
-	if f.Format == Brat {
-		m.Types = f.brat.types
-		if err := f.brat.writeConfiguration(); err != nil {
-			return err
-		}
-	}
-	if err := f.place.write(failuresName, f.failures.Bytes(), true); err != nil {
-		return err
-	}
-	data, err := json.MarshalIndent(m, "", "  ")
-	if err != nil {
-		return err
-	}
-	return f.place.write(manifestName, append(data, '\n'), true)
-}
-
-// sweep removes the parts and indexes that the manifest does not name.
-func (f *folder) sweep(m manifest) error {
-	named := map[string]bool{}
-	for _, p := range m.Parts {
-		named[p.Name] = true
-	}
-	for _, where := range []struct{ folder, ext string }{{"", ""}, {indexFolder, indexExt}} {
-		files, err := f.place.list(where.folder)
-		if err != nil {
-			return err
-		}
-		for file := range files {
-			if name := strings.TrimSuffix(file, where.ext); partPattern.MatchString(name) && !named[name] {
-				if err := f.place.remove(path.Join(where.folder, file)); err != nil {
-					return err
-				}
-			}
-		}
-	}
+	e.Size = f.data.Len() - start
+	f.put(e.ID, record{part: f.open, line: int32(len(f.entries)), state: written})
+	f.entries, f.indexSize = append(f.entries, e), f.indexSize+entryBytes+len(e.ID)+len(e.Origin)+len(e.File)
 	return nil
 }
 
-func (f *folder) Close() { f.place.close() }
+func (f *folder) Close() {
+	f.unlock()
+	f.place.close()
+}

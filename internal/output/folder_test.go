@@ -1,54 +1,85 @@
 package output_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"keymill/internal/doc"
 	"keymill/internal/output"
+	"keymill/internal/source"
 	"keymill/internal/testenv"
 )
 
 // run stands in for an extraction whose one keyphrase is the model's name.
 type run struct {
-	format, out, model, input string
-	interrupted               bool
+	format, out, model, input     string
+	interrupted, prune, versioned bool
+	// report, if set, receives that of Commit.
+	report *output.Report
 }
 
-// over takes documents as "ID=text", where the text "!" cannot be read. It
-// returns the IDs that had to be extracted, each with "!" if it failed.
+// list takes documents as "ID=text". The text "!" cannot be read, "?" cannot be
+// parsed, and "-" withdraws the ID.
+func (r run) list(documents []string, o source.Options) iter.Seq2[doc.Item, error] {
+	return func(yield func(doc.Item, error) bool) {
+		for _, d := range documents {
+			id, text, _ := strings.Cut(d, "=")
+			item := doc.Item{ID: id, Source: r.input + "/" + strings.ReplaceAll(id, "..", "up"), Data: []byte(text), Versioned: r.versioned}
+			if text == "!" {
+				item.Problem = "cut short"
+			}
+			if o.Reserved(item) {
+				item.ID = r.input + "/" + id
+			}
+			if text == "-" && o.Deleted != nil {
+				o.Deleted(id)
+			} else if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (r run) open(t *testing.T, documents ...string) (output.Writer, error) {
+	o := output.Options{Destination: must(output.Choose(r.format, r.out, false)), Inputs: []string{r.input}, Ranked: true, Settings: r.model, Prune: r.prune}
+	if r.input != source.Stdin {
+		o.Preview = func(_ context.Context, o source.Options) iter.Seq2[doc.Item, error] { return r.list(documents, o) }
+	}
+	return output.Open(t.Context(), o)
+}
+
+// over returns the IDs that had to be extracted, each with "!" if it failed.
 func (r run) over(t *testing.T, documents ...string) (string, error) {
-	o := output.Options{Destination: must(output.Choose(r.format, r.out, false)), Inputs: []string{r.input}, Ranked: true, Settings: r.model}
-	w, err := output.Open(t.Context(), o)
+	w, err := r.open(t, documents...)
 	if err != nil {
 		return "", err
 	}
 	defer w.Close()
+	return r.into(w, documents...)
+}
+
+func (r run) into(w output.Writer, documents ...string) (string, error) {
 	var extracted []string
-	for _, d := range documents {
-		id, text, _ := strings.Cut(d, "=")
-		item := doc.Item{ID: id, Source: r.input + "/" + strings.ReplaceAll(id, "..", "up"), Data: []byte(text)}
-		if text == "!" {
-			item.Problem = "cut short"
-		}
-		if w.Reserved(item) {
-			item.ID = r.input + "/" + id
-		}
+	for item := range r.list(documents, source.Options{Reserved: w.Reserved, Deleted: w.Withdraw}) {
 		if w.Covers(item) {
 			continue
 		}
-		results := []output.Result{{Digest: output.Fingerprint(item), Record: &doc.Record{ID: item.ID, Source: item.Source, Text: text,
-			Keyphrases: []doc.Keyphrase{{Text: r.model, Spans: [][2]int{{0, len(r.model)}}}}}}}
-		if item.Problem != "" {
+		results := []output.Result{{Digest: output.Fingerprint(item), Revision: output.Revision(item), Record: &doc.Record{
+			ID: item.ID, Source: item.Source, Text: string(item.Data), Keyphrases: []doc.Keyphrase{{Text: r.model, Spans: [][2]int{{0, len(r.model)}}}},
+		}}}
+		if item.Problem != "" || string(item.Data) == "?" {
 			results[0] = output.Failed(item.ID, item.Source, errors.New(item.Problem))
 		}
 		if must(0, w.Write(results)); results[0].Failure != nil {
@@ -56,8 +87,12 @@ func (r run) over(t *testing.T, documents ...string) (string, error) {
 		}
 		extracted = append(extracted, item.ID)
 	}
-	if !r.interrupted {
-		_, err = w.Commit()
+	if r.interrupted {
+		return strings.Join(extracted, " "), nil
+	}
+	report, err := w.Commit()
+	if r.report != nil {
+		*r.report = report
 	}
 	return strings.Join(extracted, " "), err
 }
@@ -69,10 +104,18 @@ func (r run) expect(t *testing.T, documents, extracted string) {
 	}
 }
 
-func (r run) refused(t *testing.T, cause string) {
+// refused also checks that nothing in the working folder changes.
+func (r run) refused(t *testing.T, cause string, documents ...string) {
 	t.Helper()
-	if _, err := r.over(t, "a=11"); !strings.Contains(fmt.Sprint(err), cause) {
+	if documents == nil {
+		documents = []string{"a=11"}
+	}
+	before := tree(".")
+	if _, err := r.over(t, documents...); !strings.Contains(fmt.Sprint(err), cause) {
 		t.Errorf("got %v, want %q", err, cause)
+	}
+	if after := tree("."); !maps.Equal(before, after) {
+		t.Errorf("a refused run turned\n%v\ninto\n%v", before, after)
 	}
 }
 
@@ -114,32 +157,172 @@ func TestARerunDoesOnlyWhatChanged(t *testing.T) {
 	}
 	r.expect(t, "a=1 b=2 c=3 d=4 e=5", "b e")
 	holds(t, "a=1 c=3 d=4 b=2 e=5")
-	r.expect(t, "a=1 b=2 c=changed d=4", "c")
-	holds(t, "a=1 d=4 b=2 c=changed")
+	r.expect(t, "a=1 b=2 c=changed d=4 e=5", "c")
+	holds(t, "a=1 d=4 b=2 e=5 c=changed")
 	must(0, os.Remove("out/part-000002.jsonl"))
 	r.expect(t, "a=1 b=2 c=changed d=4", "c")
-	r.model = "n"
-	r.expect(t, "a=1 b=2", "a b")
-	holds(t, "a=1 b=2")
+	holds(t, "a=1 d=4 b=2 e=5 c=changed")
 }
 
-func TestResultsOutliveAnArchiveThatCannotBeRead(t *testing.T) {
+func TestARecordGoesOnlyWhenReplacedOrPruned(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var report output.Report
+	r := run{out: "out", model: "m", input: "in", report: &report}
+	r.expect(t, "tar/a=1 tar/b=2 tarn=3 link=4 broken=5 good=6", "tar/a tar/b tarn link broken good")
+	r.expect(t, "tar=! link=! broken=? good=6", "tar! link! broken!")
+	holds(t, "tar/a=1 tar/b=2 tarn=3 link=4 broken=5 good=6")
+	if report != (output.Report{Gone: 5}) {
+		t.Errorf("got %+v", report)
+	}
+	r.prune = true
+	r.expect(t, "tar=! good=6", "tar!")
+	holds(t, "tar/a=1 tar/b=2 good=6") // the archive may well hold them still
+	if report != (output.Report{Gone: 2, Pruned: 3}) {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestOldAndNewSettingsNeverMix(t *testing.T) {
+	for _, input := range []string{"in", source.Stdin} {
+		t.Chdir(t.TempDir())
+		r := run{out: "out", model: "m", input: input}
+		r.expect(t, "a=1 b=2", "a b")
+		r.model = "n"
+		r.refused(t, "cannot redo 1 of them", "a=1")
+		r.refused(t, "cannot redo 1 of them", "a=1", "b=!")
+		r.refused(t, "cannot redo 1 of them", "a=1", "b=?")
+		r.expect(t, "b=2 a=1", "b a")
+		holds(t, "b=2 a=1")
+		r.model, r.prune = "o", true
+		r.expect(t, "a=1", "a")
+		holds(t, "a=1")
+	}
+}
+
+func TestAMovedCorpusIsTheSameCorpus(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := run{out: "out", model: "m", input: "old"}
+	r.expect(t, "a=1 b=2 c=3", "a b c")
+	r.input = "new"
+	r.expect(t, "a=edited b=2 c=3", "a")
+	holds(t, "b=2 c=3 a=edited")
+	r.expect(t, "a=edited b=edited c=too", "b c") // the indexes have learnt the new place
+	r.input, r.model = "newer", "n"
+	r.expect(t, "a=again b=edited c=too", "a b c")
+	holds(t, "a=again b=edited c=too")
+}
+
+func TestACopiedCorpusIsTheSameCorpus(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(0, os.CopyFS("old", fstest.MapFS{"a": {}, "b": {}, "c": {}, "d": {}}))
+	run{out: "out", model: "m", input: "old"}.expect(t, "a=1 b=2 c=3 d=4", "a b c d")
+	run{out: "out", model: "m", input: "copy"}.expect(t, "a=edited b=2 c=3 d=4", "a")
+	holds(t, "b=2 c=3 d=4 a=edited")
+}
+
+func TestAMovedPrefixIsTheSameCorpus(t *testing.T) {
+	backend := testenv.FakeS3(t, "data")
+	must(backend.PutObject("data", "kept.tar", nil, strings.NewReader("x"), 1, nil))
+	for old, want := range map[string]string{"s3://data/gone.tar": "a", "s3://data/kept.tar": "s3://data/new/a"} {
+		out := "s3://data/results-" + filepath.Base(old) + "/"
+		run{out: out, model: "m", input: old}.expect(t, "a=1 b=2", "a b")
+		run{out: out, model: "m", input: "s3://data/new"}.expect(t, "a=edited b=2", want)
+	}
+}
+
+func TestBatchesThatReuseNamesAreNoMovedCorpus(t *testing.T) {
+	t.Chdir(t.TempDir())
+	run{out: "out", model: "m", input: "deleted"}.expect(t, "licence=same a=1 b=2", "licence a b")
+	run{out: "out", model: "m", input: "next"}.expect(t, "licence=same a=3 b=4", "next/a next/b")
+	run{out: "out", model: "m", input: source.Stdin}.expect(t, "c=5", "c")
+	run{out: "out", model: "m", input: source.Stdin}.expect(t, "c=6", "-/c")
+	holds(t, "licence=same a=1 b=2 next/a=3 next/b=4 c=5 -/c=6")
+}
+
+func TestAVersionedRecordIsReplacedFromAnyInput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	run{out: "out", model: "m", input: "table"}.expect(t, "4=row", "4")
+	run{out: "out", model: "m", input: "baseline", versioned: true}.expect(t, "1=a 2=b 3=c", "1 2 3")
+	run{out: "out", model: "m", input: "update", versioned: true}.expect(t, "1=revised 3=- 4=-", "1")
+	holds(t, "4=row 2=b 1=revised")
+}
+
+func TestPartsThatCannotBeAccountedForStay(t *testing.T) {
+	for _, format := range []string{"jsonl", "csv", "brat"} {
+		t.Chdir(t.TempDir())
+		run{format: format, out: "out", model: "m", input: "first"}.expect(t, "x=11", "x")
+		second := run{format: format, out: "out", model: "m", input: "second"}
+
+		must(0, os.WriteFile("out/manifest.json", []byte("{"), 0o666))
+		second.refused(t, "remove it")
+		must(0, os.Remove("out/manifest.json"))
+		second.expect(t, "y=22", "y")
+		if manifest := tree("out")["manifest.json"]; !strings.Contains(manifest, `"documents": 2`) {
+			t.Errorf("%s: a record is lost:\n%s", format, manifest)
+		}
+
+		second.prune = true
+		must(0, os.Truncate("out/.keymill/part-000000."+format+".index", 150))
+		second.refused(t, "missing or damaged")
+		must(0, os.RemoveAll("out/.keymill"))
+		second.refused(t, "missing or damaged")
+		must(0, os.Remove("out/manifest.json"))
+		second.refused(t, "which keymill did not write")
+	}
+}
+
+func TestASecondRunIsRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testenv.FakeS3(t, "results")
+	for _, out := range []string{"out", "s3://results/out"} {
+		first := run{out: out, model: "m", input: "first"}
+		w := must(first.open(t))
+		second := run{out: out, model: "m", input: "second", report: &output.Report{}}
+		second.refused(t, "another run is writing to it")
+		must(first.into(w, "x=1"))
+		w.Close()
+		if second.expect(t, "y=2", "y"); second.report.Others != 1 {
+			t.Errorf("%s: %+v", out, second.report)
+		}
+	}
+}
+
+// Each state is one that a kill in Commit can leave: new files beside all the old ones.
+func TestARunKilledInItsCommitIsFinishedByTheNext(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := run{out: "out", model: "m", input: "in"}
-	r.expect(t, "tar/a=1 tar/b=2 tarn=3", "tar/a tar/b tarn")
-	r.expect(t, "tar=!", "tar!")
-	holds(t, "tar/a=1 tar/b=2")
+	r.expect(t, "a=1 b=2 c=3", "a b c")
+	before := tree("out")
+	r.prune = true
+	r.expect(t, "a=1 b=edited", "b")
+	want := tree("out")
+	for _, state := range []struct{ restored, unwritten []string }{
+		{restored: []string{".keymill/part-000000.jsonl.index"}},
+		{restored: []string{".keymill/part-000000.jsonl.index", "part-000000.jsonl"}},
+		{restored: slices.Collect(maps.Keys(before))},
+		{restored: slices.Collect(maps.Keys(before)), unwritten: []string{"part-000000-r1.jsonl"}},
+		{restored: slices.Collect(maps.Keys(before)), unwritten: []string{"part-000000-r1.jsonl", ".keymill/part-000000-r1.jsonl.index", "part-000001.jsonl"}},
+	} {
+		for _, name := range state.restored {
+			must(0, os.WriteFile("out/"+name, []byte(before[name]), 0o666))
+		}
+		for _, name := range state.unwritten {
+			must(0, os.Remove("out/"+name))
+		}
+		if must(r.over(t, "a=1", "b=edited")); !maps.Equal(tree("out"), want) {
+			t.Fatalf("after %+v the folder holds\n%v", state, tree("out"))
+		}
+	}
 }
 
 func TestResultsOfOtherInputsAreKept(t *testing.T) {
 	t.Chdir(t.TempDir())
 	run{out: "out", model: "m", input: "monday"}.expect(t, "a=1 b=2", "a b")
+	must(0, os.CopyFS("monday", fstest.MapFS{"a": {}, "b": {}}))
 	tuesday := run{out: "out", model: "m", input: "tuesday"}
 	tuesday.expect(t, "a=other b=2", "tuesday/a")
 	tuesday.expect(t, "a=other b=2", "")
 	holds(t, "a=1 b=2 tuesday/a=other")
-	tuesday.model = "n"
-	tuesday.refused(t, "monday/a, made with another model")
 }
 
 func TestAnInterruptedRunLeavesNoTraceInTheNext(t *testing.T) {
@@ -163,8 +346,9 @@ func TestEveryCSVPartHasOneHeader(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := run{format: "csv", out: "out", model: "m", input: "in"}
 	r.expect(t, "a=1 b=2", "a b")
+	r.prune = true
 	r.expect(t, "b=2", "")
-	if got := tree("out")["part-000000-r1.csv"]; got != "\uFEFFid,keywords,scores,title,source,doi,pmcid\r\nb,m,0.000,,in/b,,\r\n" {
+	if got := tree("out")["part-000000-r1.csv"]; got != "\uFEFFid,keywords,scores,title,source,doi,pmcid,year,terms\r\nb,m,0.000,,in/b,,,,\r\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -173,6 +357,10 @@ func TestACorrectedPartIsNotReplaced(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := run{format: "csv", out: "out", model: "m", input: "in"}
 	r.expect(t, "a=11", "a")
+	sameSize := strings.Replace(tree("out")["part-000000.csv"], "a,m,", "a,x,", 1)
+	must(0, os.WriteFile("out/part-000000.csv", []byte(sameSize), 0o666))
+	run{format: "csv", out: "out", model: "n", input: "in"}.refused(t, "part-000000.csv has been changed")
+	r.refused(t, "part-000000.csv has been changed", "a=edited")
 	must(0, os.WriteFile("out/part-000000.csv", []byte("id,keywords\na,mine\n"), 0o666))
 	r.refused(t, "part-000000.csv has been changed")
 	must(0, os.Rename("out/part-000000.csv", "corrected.csv"))
@@ -189,7 +377,7 @@ func TestUsersFilesAreNotOverwritten(t *testing.T) {
 		must(0, os.WriteFile(name, []byte(c.content), 0o666))
 		run{format: "brat", out: ".", model: "m", input: "in"}.refused(t, c.cause)
 	}
-	must(0, os.WriteFile("manifest.json", []byte(`{"keymill_manifest": 2, "parts": 7}`), 0o666))
+	must(0, os.WriteFile("manifest.json", []byte(`{"keymill_manifest": 3, "parts": 7}`), 0o666))
 	run{out: ".", input: "in"}.refused(t, "newer keymill")
 }
 
@@ -210,7 +398,7 @@ func TestBratKeepsCorrections(t *testing.T) {
 	for _, name := range []string{"out/a.ann", "out/d.ann", "out/e.txt"} {
 		must(0, os.WriteFile(name, []byte("mine"), 0o666))
 	}
-	r.model = "mm"
+	r.model, r.prune = "mm", true
 	r.expect(t, "a=11 b=22 e=55", "a! b e!")
 	files := tree("out")
 	for name, want := range map[string]string{
@@ -256,6 +444,7 @@ func TestBucket(t *testing.T) {
 	}
 	r := run{out: "s3://results/run", model: "m", input: "in"}
 	r.expect(t, "a=1 b=2", "a b")
+	r.prune = true
 	r.expect(t, "b=2 c=3", "c")
 	r.out = "s3://results/all.jsonl"
 	r.expect(t, "b=2 c=3", "b c")

@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,8 +29,9 @@ func spareInputs(ctx context.Context, o Options) error {
 	return nil
 }
 
-// looksLike reports whether the destination is of an input's kind and folder, as
-// is the first paper in "--out papers/*.txt". A table has no mark to know it by.
+// looksLike reports whether the destination has an input's folder and extension,
+// as when a shell pattern made the first paper the destination. Tables are exempt,
+// because an earlier table could not be told from a paper.
 func (o Options) looksLike(input string) bool {
 	return o.Format != Table && filepath.Dir(input) == filepath.Dir(o.Path) && filepath.Ext(input) == filepath.Ext(o.Path)
 }
@@ -46,13 +46,31 @@ func resolved(name string) string {
 
 // absolute spells an input, or a document's source, the same from any working folder.
 func (o Options) absolute(name string) string {
-	if name == source.Stdin || strings.HasPrefix(name, source.Stdin+"/") || strings.HasPrefix(name, source.Stdin+":") || source.IsS3(name) {
+	if isPipe(name) || source.IsS3(name) {
 		return strings.TrimSuffix(name, "/")
 	}
 	if !filepath.IsAbs(name) { // filepath.Abs would cost two system calls a document
 		name = filepath.Join(o.workingFolder, name)
 	}
 	return strings.TrimSuffix(filepath.ToSlash(filepath.Clean(name)), "/")
+}
+
+// origin returns the absolute name of the file that holds a document.
+func (o Options) origin(source string) string { return withoutLine(o.absolute(source)) }
+
+// withoutLine turns the source of one of a file's records, such as
+// "dump.jsonl:12" or "set.xml#3", into the source of the file.
+func withoutLine(name string) string {
+	end := len(strings.TrimRight(name, "0123456789")) - 1
+	if end > 0 && end < len(name)-1 && strings.ContainsRune(":#", rune(name[end])) {
+		return name[:end]
+	}
+	return name
+}
+
+// isPipe reports whether a source is a stream, which holds other documents every time.
+func isPipe(name string) bool {
+	return places{source.Stdin: true, "/dev/stdin": true, "/dev/fd": true, "/proc/self/fd": true}.hold(name)
 }
 
 // places is a set of absolute names of files, folders, archives and tables.
@@ -76,7 +94,7 @@ func holdsResults(ctx context.Context, name string) bool {
 	}
 	defer f.Close()
 	line, _ := bufio.NewReader(io.LimitReader(f, 64<<20)).ReadBytes('\n')
-	if len(line) == 0 || bytes.Equal(line, csvHeader(true)) || bytes.Equal(line, csvHeader(false)) {
+	if len(line) == 0 || isCSVHeader(line) {
 		return true
 	}
 	var r doc.Record
@@ -87,7 +105,7 @@ func openExisting(ctx context.Context, location string) (io.ReadCloser, error) {
 	if !source.IsS3(location) {
 		return os.Open(location)
 	}
-	b, name, err := splitObject(ctx, location)
+	b, name, err := splitObject(ctx, location, false)
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,13 @@
 package output
 
 import (
-	"bytes"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"regexp"
 	"strconv"
 
-	"keymill/internal/doc"
 	"keymill/internal/source"
 )
 
@@ -20,57 +16,37 @@ const (
 	manifestName = "manifest.json"
 	failuresName = "failures.jsonl"
 	indexFolder  = source.IndexFolder
-	// claimName is written before anything else, so that the files of an
+	// markerName is written before any result, so that the files of an
 	// interrupted run can be told from a user's.
-	claimName = indexFolder + "/README"
-	claimText = "keymill keeps here a list of the documents in each part, so that a rerun can skip them.\n"
+	markerName = indexFolder + "/README"
+	markerText = "keymill keeps here a list of the documents in each part, so that a rerun can skip them.\n"
 )
 
-const manifestVersion = 1
+// folderVersion is the version of the manifest and the indexes. In version 1
+// an index had no header.
+const folderVersion = 2
 
-// manifest describes a complete folder. It holds no date or job ID: the same
-// run gives the same bytes.
+// manifest describes a complete folder to its readers. A rerun relies on the
+// indexes instead. It holds no date or job ID: the same run gives the same bytes.
 type manifest struct {
-	Version   int    `json:"keymill_manifest"`
-	Format    Format `json:"format"`
-	Model     string `json:"model"`
-	Settings  string `json:"settings"`
-	Documents int    `json:"documents"`
-	Failures  int    `json:"failures"`
-	Parts     []part `json:"parts"`
+	Version    int        `json:"keymill_manifest"`
+	Format     Format     `json:"format"`
+	Model      string     `json:"model"`
+	Extraction string     `json:"extraction_version"`
+	Settings   string     `json:"settings"`
+	Documents  int        `json:"documents"`
+	Failures   int        `json:"failures"`
+	Parts      []partInfo `json:"parts"`
 	// Types are those of a brat folder, for its annotation.conf.
 	Types *bratTypes `json:"types,omitempty"`
 }
 
-// part is a run of documents. Its index lists them.
-type part struct {
-	// Name is the part's file. In a brat folder it has none: only its index exists.
+type partInfo struct {
+	// Name is the part's file. A brat part has none: only its index exists.
 	Name      string `json:"name"`
 	Documents int    `json:"documents"`
 	Bytes     int64  `json:"bytes,omitempty"`
 }
-
-// partPattern matches a part's name: its place in the order, how often it has
-// been rewritten without some of its documents, and its format.
-var partPattern = regexp.MustCompile(`^part-(\d{6})(?:-r(\d+))?\.(jsonl|csv|brat)$`)
-
-func partName(number, revision int, format Format) string {
-	if revision == 0 {
-		return fmt.Sprintf("part-%06d.%s", number, format)
-	}
-	return fmt.Sprintf("part-%06d-r%d.%s", number, revision, format)
-}
-
-func (p part) place() (number, revision int) {
-	m := partPattern.FindStringSubmatch(p.Name)
-	number, _ = strconv.Atoi(m[1])
-	revision, _ = strconv.Atoi(m[2])
-	return number, revision
-}
-
-const indexExt = ".index"
-
-func (p part) index() string { return indexFolder + "/" + p.Name + indexExt }
 
 // readManifest returns an empty manifest if the folder has none.
 func readManifest(p place) (m manifest, err error) {
@@ -80,12 +56,8 @@ func readManifest(p place) (m manifest, err error) {
 	} else if err != nil {
 		return m, err
 	}
-	return parseManifest(data)
-}
-
-func parseManifest(data []byte) (m manifest, err error) {
 	err = json.Unmarshal(data, &m)
-	if m.Version > manifestVersion {
+	if m.Version > folderVersion {
 		return m, fmt.Errorf("its %s is from a newer keymill (format %d)", manifestName, m.Version)
 	}
 	damaged := err != nil || m.Version < 1
@@ -98,53 +70,33 @@ func parseManifest(data []byte) (m manifest, err error) {
 	return m, nil
 }
 
-// entry is a line of a part's index.
-type entry struct {
-	ID string `json:"id"`
-	// Origin is the document's source, made absolute.
-	Origin string `json:"origin"`
-	Digest string `json:"digest"`
-	// Size is the record's length in the part.
-	Size int `json:"size,omitempty"`
-	// File is a brat document's path without an extension. Text and Ann are
-	// the digests of its two files as they were written.
-	File string `json:"file,omitempty"`
-	Text string `json:"text,omitempty"`
-	Ann  string `json:"ann,omitempty"`
+// partName holds a part's place in the order, how often it has been rewritten
+// without some of its records, and its format.
+type partName struct {
+	number, rewrites int
+	format           Format
 }
 
-// readIndex returns nothing for an index that is absent or damaged, whose
-// documents are then extracted again.
-func readIndex(from place, p part) ([]entry, error) {
-	data, err := from.read(p.index())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+var partPattern = regexp.MustCompile(`^part-(\d{6})(?:-r([1-9]\d{0,8}))?\.(jsonl|csv|brat)$`)
+
+func parsePartName(name string) (n partName, ok bool) {
+	m := partPattern.FindStringSubmatch(name)
+	if m == nil {
+		return n, false
 	}
-	return parseIndex(data, p.Documents), nil
+	n.number, _ = strconv.Atoi(m[1])
+	n.rewrites, _ = strconv.Atoi(m[2])
+	n.format = Format(m[3])
+	return n, true
 }
 
-func parseIndex(data []byte, documents int) (entries []entry) {
-	lines := json.NewDecoder(bytes.NewReader(data))
-	for {
-		var e entry
-		err := lines.Decode(&e)
-		if errors.Is(err, io.EOF) && len(entries) == documents {
-			return entries
-		}
-		if err != nil || e.Size < 0 {
-			return nil
-		}
-		entries = append(entries, e)
+func (n partName) String() string {
+	if n.rewrites == 0 {
+		return fmt.Sprintf("part-%06d.%s", n.number, n.format)
 	}
+	return fmt.Sprintf("part-%06d-r%d.%s", n.number, n.rewrites, n.format)
 }
 
-// Fingerprint identifies the content of an item that has not been fetched.
-func Fingerprint(item doc.Item) string {
-	content := source.Content(item)
-	return digest(content[:], item.Ann)
-}
+const indexExt = ".index"
 
-func digest(parts ...[]byte) string {
-	sum := source.Sum(parts...)
-	return hex.EncodeToString(sum[:])
-}
+func (n partName) index() string { return indexFolder + "/" + n.String() + indexExt }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -40,7 +41,7 @@ type Destination struct {
 // fileExtension leaves out the "5" of a folder named "run-1.5".
 var fileExtension = regexp.MustCompile(`^\.[a-z][a-z0-9]{0,6}$`)
 
-// Choose reads --format and --out, either of which may be empty. A path is a
+// Choose takes a format and a path, either of which may be empty. A path is a
 // folder if it is one already, ends in a slash or has no extension.
 func Choose(format, out string, terminal bool) (Destination, error) {
 	d := Destination{Format: Format(strings.ToLower(format)), Path: out}
@@ -48,7 +49,7 @@ func Choose(format, out string, terminal bool) (Destination, error) {
 		d.Path = ""
 	}
 	if strings.Contains(out, "://") && !source.IsS3(out) {
-		return d, fmt.Errorf("--out %s: the only kind of address that is written is s3://", out)
+		return d, fmt.Errorf("cannot write to %s: the only kind of address that is written is s3://", out)
 	}
 	ext := strings.ToLower(path.Ext(filepath.ToSlash(d.Path)))
 	if source.IsS3(out) && !strings.Contains(out[len("s3://"):], "/") {
@@ -81,7 +82,7 @@ func defaultFormat(ext string, terminal bool) Format {
 func (d Destination) check(ext string) error {
 	switch ext {
 	case ".gz", ".zst", ".zip", ".tar", ".tgz", ".tsv", ".xls", ".xlsx", ".parquet", ".xml", ".html", ".pdf", ".ann":
-		return fmt.Errorf("--out %s: keymill does not write a %s file; name a .jsonl or .csv file, or a folder", d.Path, ext)
+		return fmt.Errorf("cannot write to %s: keymill does not write a %s file; name a .jsonl or .csv file, or a folder", d.Path, ext)
 	}
 	switch d.Format {
 	case JSONLines, CSV:
@@ -91,7 +92,7 @@ func (d Destination) check(ext string) error {
 		}
 	case Brat:
 		if !d.Folder {
-			return errors.New("--format brat writes two files a document, so --out must name a folder")
+			return errors.New("brat has two files a document, so its results must go to a folder")
 		}
 	default:
 		return fmt.Errorf("unknown format %q: choose table, jsonl, csv or brat", d.Format)
@@ -107,11 +108,18 @@ type Options struct {
 	Inputs []string
 	// Ranked is set if records hold keyphrases, and not mentions and relations.
 	Ranked bool
-	// Model is the model's name, for people who read the manifest.
-	Model string
+	// Fields names the kept fields, which get a CSV column each.
+	Fields []string
+	// Model and Extraction are the model's name and the version of extraction,
+	// for people who read the manifest.
+	Model, Extraction string
 	// Settings is a digest of all that decides a record, apart from its
 	// document. A folder's results count only while it stays the same.
 	Settings string
+	// Prune removes from a folder the records of documents that the inputs do not hold.
+	Prune bool
+	// Preview lists the inputs ahead of the run. It is nil if they can be read only once.
+	Preview func(context.Context, source.Options) iter.Seq2[doc.Item, error]
 
 	workingFolder string
 }
@@ -122,6 +130,8 @@ type Result struct {
 	Failure *doc.Failure `json:"failure,omitempty"`
 	// Digest is the item's Fingerprint.
 	Digest string `json:"digest,omitempty"`
+	// Revision is the item's Revision.
+	Revision int `json:"revision,omitempty"`
 	// Warnings describe input that was read but not used.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -131,21 +141,33 @@ func Failed(id, source string, cause error) Result {
 	return Result{Failure: new(doc.NewFailure(id, source, cause))}
 }
 
+// Report counts what the output holds apart from one record for each document of the run.
+type Report struct {
+	// Gone counts the earlier records that were kept although their documents are
+	// gone from the inputs or could not be read, and Others those of other inputs.
+	Gone, Others int
+	// Pruned and Withdrawn count the earlier records that were removed.
+	Pruned, Withdrawn int
+	// Backups is where replaced parts were saved because they might hold corrections.
+	Backups string
+}
+
 // Writer takes one run's results. The goroutine that lists items may call
-// Reserved and Covers while another calls Write.
+// Reserved, Covers and Withdraw while another calls Write.
 type Writer interface {
-	// Reserved reports whether an earlier run, on other inputs, gave an item's
-	// ID to another document.
+	// Reserved reports whether an earlier run gave an item's ID to another document.
 	Reserved(item doc.Item) bool
 	// Covers reports whether an item's result is there already. It must be
-	// asked of every item: Commit drops the results of documents that are gone.
+	// asked of every item: the others count as gone.
 	Covers(item doc.Item) bool
+	// Withdraw removes the earlier record of a versioned ID that an input has deleted.
+	Withdraw(id string)
 	// Write adds results in order. One that cannot be written without harming
 	// a user's file is turned into a failure, in place.
 	Write(results []Result) error
-	// Commit makes the output complete, and returns notes for the user.
-	Commit() ([]string, error)
-	// Close discards what has not been committed.
+	// Commit makes the output complete.
+	Commit() (Report, error)
+	// Close discards a file that has not been committed, and unlocks a folder.
 	Close()
 }
 
@@ -157,7 +179,7 @@ func Open(ctx context.Context, o Options) (Writer, error) {
 	}
 	w, err := open(ctx, o)
 	if err != nil {
-		return nil, fmt.Errorf("--out %s: %w", o.Path, err)
+		return nil, fmt.Errorf("cannot write to %s: %w", o.Path, err)
 	}
 	return w, nil
 }

@@ -93,6 +93,20 @@ func TestCSVIsSafeAndReadsBackAsKeys(t *testing.T) {
 	}
 }
 
+func TestYearAndFieldsAreInEveryFormat(t *testing.T) {
+	r := &doc.Record{ID: "a", Source: "a.csv:2", Year: 2020, Fields: map[string]string{"Source": "=Scopus", "journal": "Soil"},
+		Keyphrases: []doc.Keyphrase{{Text: "CVD", Term: "vapour deposition"}}}
+	for format, want := range map[output.Format]string{
+		output.CSV:       "pmcid,year,terms,fields.Source,journal\r\na,CVD,0.000,,a.csv:2,,,2020,vapour deposition,'=Scopus,Soil\r\n",
+		output.Table:     "a (2020)\n  Source: =Scopus\n  journal: Soil\n",
+		output.JSONLines: `"year":2020,"fields":{"Source":"=Scopus","journal":"Soil"}`,
+	} {
+		if got := string(must(output.Single(format, r))); !strings.Contains(got, want) {
+			t.Errorf("%s:\n%s", format, got)
+		}
+	}
+}
+
 func TestALongListFitsACell(t *testing.T) {
 	text := printed(t, output.CSV, ranked("a", strings.Fields(strings.Repeat("phrase ", 9000))...))
 	cell := must(csv.NewReader(strings.NewReader(text)).ReadAll())[1][1]
@@ -125,7 +139,7 @@ func TestMentionsAndRelations(t *testing.T) {
 	}}
 	for format, want := range map[output.Format]string{
 		output.Table: "a\n  Process  0.90  0-12   random field\n  Task     0.50  14-16  RF\n  Same     1.00         random field <-> RF\n\n",
-		output.CSV:   "a,random field; RF,Process: random field; Task: RF,Same: random field <-> RF,,a.txt,,\r\n",
+		output.CSV:   "a,random field; RF,Process: random field; Task: RF,Same: random field <-> RF,,a.txt,,,,\r\n",
 	} {
 		if got := printed(t, format, r); !strings.HasSuffix(got, want) {
 			t.Errorf("%s:\n%s", format, got)

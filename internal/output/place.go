@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"time"
 
 	"keymill/internal/source"
 )
@@ -24,12 +22,14 @@ type place interface {
 	remove(name string) error
 	// list returns the sizes of the files directly in a folder, which may be absent.
 	list(folder string) (map[string]int64, error)
+	// lock keeps other runs out until unlock is called. Write through the place that it returns.
+	lock(context.Context) (locked place, unlock func(), err error)
 	close()
 }
 
 func openPlace(ctx context.Context, location string) (place, error) {
 	if source.IsS3(location) {
-		return openBucket(ctx, location)
+		return openBucket(ctx, location, true)
 	}
 	_, absent := os.Stat(location)
 	if err := os.MkdirAll(location, 0o777); err != nil {
@@ -39,13 +39,12 @@ func openPlace(ctx context.Context, location string) (place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory{root, time.Now(), absent != nil}, nil
+	return directory{root, absent != nil}, nil
 }
 
 // directory goes through os.Root, so no name or link can lead a write outside it.
 type directory struct {
-	root   *os.Root
-	opened time.Time
+	root *os.Root
 	// made is set if the folder did not exist.
 	made bool
 }
@@ -95,9 +94,9 @@ func (d directory) list(folder string) (map[string]int64, error) {
 }
 
 func (d directory) close() {
-	removeAbandoned(filepath.Join(d.root.Name(), indexFolder), partialMark, d.opened)
+	_ = d.root.Remove(indexFolder) // a folder goes only if it is empty
 	d.root.Close()
 	if d.made {
-		os.Remove(d.root.Name()) // which succeeds only if nothing was written
+		os.Remove(d.root.Name())
 	}
 }

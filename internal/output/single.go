@@ -3,7 +3,9 @@ package output
 import (
 	"archive/zip"
 	"bytes"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"keymill/internal/doc"
@@ -16,7 +18,7 @@ func Single(format Format, r *doc.Record) ([]byte, error) {
 	if format == Brat {
 		return bratArchive(r)
 	}
-	o := Options{Destination: Destination{Format: format}, Ranked: r.Keyphrases != nil}
+	o := Options{Destination: Destination{Format: format}, Ranked: r.Keyphrases != nil, Fields: slices.Sorted(maps.Keys(r.Fields))}
 	b := bytes.NewBuffer(o.header())
 	err := o.encode(b, r)
 	return b.Bytes(), err
@@ -26,7 +28,7 @@ func Single(format Format, r *doc.Record) ([]byte, error) {
 func BaseName(id string) string { return path.Base(fileNames{}.forID(id)) }
 
 func bratArchive(r *doc.Record) ([]byte, error) {
-	types := newBratFiles(nil, nil).types
+	types := newBratFiles(nil).types
 	types.note(r)
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)

@@ -30,6 +30,7 @@ func newStream(o Options, w io.Writer) *stream {
 
 func (*stream) Reserved(doc.Item) bool { return false }
 func (*stream) Covers(doc.Item) bool   { return false }
+func (*stream) Withdraw(string)        {}
 func (*stream) Close()                 {}
 
 func (s *stream) Write(results []Result) error {
@@ -45,7 +46,7 @@ func (s *stream) Write(results []Result) error {
 	return err
 }
 
-func (s *stream) Commit() ([]string, error) { return nil, s.Write(nil) }
+func (s *stream) Commit() (Report, error) { return Report{}, s.Write(nil) }
 
 // file is a stream into a partial file, which takes its place when it is whole.
 type file struct {
@@ -87,7 +88,7 @@ func openFile(ctx context.Context, o Options) (*file, error) {
 }
 
 func openObject(ctx context.Context, o Options) (*file, error) {
-	b, name, err := splitObject(ctx, o.Path)
+	b, name, err := splitObject(ctx, o.Path, true)
 	if err != nil {
 		return nil, err
 	}
@@ -105,11 +106,11 @@ func openObject(ctx context.Context, o Options) (*file, error) {
 	}}, nil
 }
 
-func (f *file) Commit() ([]string, error) {
+func (f *file) Commit() (Report, error) {
 	if err := f.Write(nil); err != nil || f.publish == nil {
-		return nil, err
+		return Report{}, err
 	}
-	return nil, f.publish()
+	return Report{}, f.publish()
 }
 
 func (f *file) Close() {

@@ -3,6 +3,8 @@ package output
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -16,7 +18,13 @@ func writeTable(b *bytes.Buffer, r *doc.Record) {
 	if r.Title != "" {
 		heading += ": " + oneLine(r.Title)
 	}
+	if r.Year != 0 {
+		heading += fmt.Sprintf(" (%d)", r.Year)
+	}
 	fmt.Fprintln(b, heading)
+	for _, name := range slices.Sorted(maps.Keys(r.Fields)) {
+		fmt.Fprintf(b, "  %s: %s\n", oneLine(name), oneLine(r.Fields[name]))
+	}
 	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	for i, k := range r.Keyphrases {
 		fmt.Fprintf(w, "%4d\t%.2f\t%s\n", i+1, k.Score, oneLine(k.Text))

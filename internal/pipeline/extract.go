@@ -17,7 +17,7 @@ import (
 	"keymill/internal/store"
 )
 
-// An input up to this size is done before a job could pay for itself.
+// An input up to this size takes less time to extract than a job takes to start.
 const smallItems, smallBytes = 32, 16 << 20
 
 // ExtractOptions are all that decides a record, beside the model and the document.
@@ -25,17 +25,23 @@ type ExtractOptions struct {
 	recipe.Options
 	Encoding string `json:"encoding,omitempty"`
 	WithText bool   `json:"with_text,omitempty"`
+	// Keep names the fields of the input that go into each record.
+	Keep []string `json:"keep,omitempty"`
 }
+
+// Lister lists a command's inputs.
+type Lister func(context.Context, source.Options) iter.Seq2[doc.Item, error]
 
 // ExtractRequest says what to extract, with what, and where to.
 type ExtractRequest struct {
 	File    ModelFile
 	Model   *model.Model
 	Options ExtractOptions
-	// Output's Ranked, Model and Settings are filled in from the above.
+	// Output needs only its destination, inputs and Prune. The rest is filled in.
 	Output output.Options
-	// List lists Output.Inputs, with options that it may add to.
-	List func(context.Context, source.Options) iter.Seq2[doc.Item, error]
+	// List lists Output.Inputs, with options that it may add to. Preview does
+	// the same and tells the user nothing. It is nil if they can be read only once.
+	List, Preview Lister
 }
 
 // ExtractSummary says what became of the documents.
@@ -45,7 +51,12 @@ type ExtractSummary struct {
 	// Resumed counts the documents whose results an interrupted run had left.
 	Resumed  int
 	Failures []doc.Failure
-	Notes    []string
+	// Unread counts the failures that ended the reading of an archive or a file of records.
+	Unread int
+	// Skipped lists the sources of the records that the model left empty, by its reason.
+	Skipped map[string][]string
+	Notes   []string
+	output.Report
 }
 
 // Extraction is one run of a model over inputs. Open it, run it in one of the
@@ -73,12 +84,19 @@ type listedItem struct {
 // OpenExtraction checks the inputs and the output, and lists the first items.
 func OpenExtraction(ctx context.Context, r ExtractRequest) (*Extraction, error) {
 	r.Output.Ranked, r.Output.Model = r.Model.Ranked, r.File.Name
-	r.Output.Settings = store.Key("sha256", r.File.Bundle, r.Options)
+	r.Output.Fields, r.Output.Extraction = r.Options.Keep, ExtractionVersion()
+	r.Output.Settings = store.Key("sha256", r.Output.Extraction, r.File.Bundle, r.Options)
+	if r.Preview != nil {
+		r.Output.Preview = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
+			return r.Preview(ctx, r.listOptions(o))
+		}
+	}
 	out, err := output.Open(ctx, r.Output)
 	if err != nil {
 		return nil, err
 	}
 	x := &Extraction{ExtractRequest: r, out: out, listing: make(chan listedItem)}
+	x.Summary.Skipped = map[string][]string{}
 	ctx, x.stop = context.WithCancel(ctx)
 	go x.list(ctx)
 	for size := int64(0); len(x.head) <= smallItems && size <= smallBytes; {
@@ -95,15 +113,20 @@ func OpenExtraction(ctx context.Context, r ExtractRequest) (*Extraction, error) 
 	return x, nil
 }
 
+// listOptions adds to o what every listing of the run needs.
+func (r ExtractRequest) listOptions(o source.Options) source.Options {
+	o.Sidecars, o.Exclude, o.Keep = r.Options.Given != recipe.GivenNothing, r.Output.Path, r.Options.Keep
+	return o
+}
+
 // list has a goroutine to itself, so that Ctrl-C need not wait for a read of
 // standard input to return.
 func (x *Extraction) list(ctx context.Context) {
-	items := x.List(ctx, source.Options{
-		Sidecars:  x.Options.Given != recipe.GivenNothing,
-		Exclude:   x.Output.Path,
+	items := x.List(ctx, x.listOptions(source.Options{
 		Reserved:  x.out.Reserved,
+		Deleted:   x.out.Withdraw,
 		Estimated: func(n int) { x.total.Store(int64(n)) },
-	})
+	}))
 	for item, err := range items {
 		select {
 		case x.listing <- listedItem{item, err == nil && x.out.Covers(item), err}:
@@ -136,6 +159,9 @@ func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.I
 				return
 			}
 			job.Update(func(s *jobs.Status) { s.Total = int(x.total.Load()) })
+			if next.item.Unread {
+				x.Summary.Unread++
+			}
 			if next.covered {
 				x.Summary.Covered++
 				job.Advance(1)
@@ -188,19 +214,21 @@ func (x *Extraction) write(job *jobs.Job, results []output.Result) error {
 		if f := r.Failure; f != nil {
 			x.Summary.Failures = append(x.Summary.Failures, *f)
 			job.DocumentFailed(f.Source, f.Cause)
-		} else {
-			x.Summary.Extracted++
+			continue
+		}
+		x.Summary.Extracted++
+		if why := r.Record.Skipped; why != "" {
+			x.Summary.Skipped[why] = append(x.Summary.Skipped[why], r.Record.Source)
 		}
 	}
 	return nil
 }
 
-func (x *Extraction) commit(job *jobs.Job) error {
+func (x *Extraction) commit(job *jobs.Job) (err error) {
 	if err := job.Commit(job.Context()); err != nil {
 		return err
 	}
-	notes, err := x.out.Commit()
-	x.Summary.Notes = append(x.Summary.Notes, notes...)
+	x.Summary.Report, err = x.out.Commit()
 	return err
 }
 

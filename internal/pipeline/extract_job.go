@@ -3,7 +3,9 @@ package pipeline
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -44,7 +46,7 @@ type extractedShard struct {
 // the results in the order of the input.
 func (x *Extraction) RunOnWorkers(env *Env, job *jobs.Job) error {
 	j := &extractJob{Extraction: x, env: env, job: job}
-	j.prefix = key("cache", "extract", ExtractionVersion(), x.Output.Settings, x.Output.Inputs)
+	j.prefix = key("cache", "extract", x.Output.Settings, x.Output.Inputs)
 	j.modelKey = j.prefix + "/model-" + x.File.Digest()
 	job.Stage("extract", "documents", 0)
 	g, ctx := errgroup.WithContext(job.Context())
@@ -87,32 +89,74 @@ func (j *extractJob) dispatch(ctx context.Context, g *errgroup.Group, inOrder ch
 	return nil
 }
 
-// run has a worker extract a shard, and fetches the results at once: if they
-// are damaged or vanish, the shard is still at hand to be done again.
+// run fills in a shard's results.
 func (j *extractJob) run(ctx context.Context, items []doc.Item, s *extractedShard) error {
-	documents := len(items)
-	line, err := json.Marshal(extractTask{Model: j.modelKey, Options: j.Options})
+	task, err := j.task(items)
 	if err != nil {
 		return err
 	}
-	payload := append(append(line, '\n'), shard.Encode(items)...)
-	task := jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload}
-	s.results, err = store.Load(ctx, j.env.Store, task.Output)
-	s.resumed = err == nil
-	for attempt := 0; lost(err) && attempt < maxAttempts; attempt++ {
-		if err = j.saveModel(ctx); err == nil {
-			err = j.env.Queue.Do(ctx, j.job, task)
-		}
-		if err == nil {
-			s.results, err = store.Load(ctx, j.env.Store, task.Output)
+	s.results, s.resumed, err = j.results(ctx, task)
+	if errors.Is(err, jobs.ErrKillsWorkers) {
+		if s.results, err = j.oneByOne(ctx, items); err == nil {
+			err = store.Save(ctx, j.env.Store, task.Output, s.results) // so that a resumed job kills no more workers
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("extracting: %w", err)
 	}
-	j.job.Advance(documents)
+	j.job.Advance(len(items))
 	close(s.done)
 	return nil
+}
+
+func (j *extractJob) task(items []doc.Item) (jobs.Task, error) {
+	line, err := json.Marshal(extractTask{Model: j.modelKey, Options: j.Options})
+	payload := slices.Concat(line, []byte("\n"), shard.Encode(items))
+	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload}, err
+}
+
+// results has a worker run a task, unless an earlier run did, and fetches its
+// output at once: if that is damaged or vanishes, the task can be run again.
+func (j *extractJob) results(ctx context.Context, task jobs.Task) (results []byte, resumed bool, err error) {
+	results, err = store.Load(ctx, j.env.Store, task.Output)
+	resumed = err == nil
+	for attempt := 0; lost(err) && attempt < maxAttempts; attempt++ {
+		if err = j.saveModel(ctx); err == nil {
+			err = j.env.Queue.Do(ctx, j.job, task)
+		}
+		if err == nil {
+			results, err = store.Load(ctx, j.env.Store, task.Output)
+		}
+	}
+	return results, resumed, err
+}
+
+var errKillsWorkers = errors.New("every worker that took this document died or froze, most likely for lack of memory")
+
+// oneByOne returns the results of a shard that kills workers. Each document
+// gets a task of its own, so that only the guilty one fails.
+func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, error) {
+	j.job.Note("workers died on the documents from %s on, which are now extracted one at a time", items[0].Source)
+	var all []output.Result
+	for i, item := range items {
+		task, err := j.task(items[i : i+1])
+		if err != nil {
+			return nil, err
+		}
+		task.Suspect = true
+		var results []output.Result
+		data, _, err := j.results(ctx, task)
+		if errors.Is(err, jobs.ErrKillsWorkers) {
+			results, err = []output.Result{output.Failed(item.ID, item.Source, errKillsWorkers)}, nil
+		} else if err == nil {
+			err = json.Unmarshal(data, &results)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return json.Marshal(all)
 }
 
 // saveModel puts the model where the workers find it.

@@ -65,14 +65,14 @@ func (h *Host) extractItem(ctx context.Context, m *model.Model, item doc.Item, o
 	}
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
-	result, err := patiently(ctx, tick.C, func() (output.Result, error) { return h.record(ctx, m, item, o) })
+	result, err := withTimeLimit(ctx, tick.C, func() (output.Result, error) { return h.record(ctx, m, item, o) })
 	if ctx.Err() != nil {
 		return output.Result{}, ctx.Err()
 	}
 	if err != nil {
 		return output.Failed(item.ID, item.Source, err), nil
 	}
-	result.Digest = digest
+	result.Digest, result.Revision = digest, output.Revision(item)
 	return result, nil
 }
 
@@ -83,7 +83,7 @@ func (h *Host) record(ctx context.Context, m *model.Model, item doc.Item, o Extr
 		return output.Result{}, err
 	}
 	if gold && !d.Annotated {
-		return output.Result{}, errors.New("--given needs a .ann file beside the text, and there is none")
+		return output.Result{}, errors.New("the spans were to be given, and the document has no labels, such as a .ann file beside its text")
 	}
 	record, err := m.Extract(ctx, d, o.Options)
 	if o.WithText {
@@ -96,9 +96,9 @@ func (h *Host) record(ctx context.Context, m *model.Model, item doc.Item, o Extr
 // longest text that is allowed needs.
 const documentSeconds = 600
 
-// patiently gives up on work that hangs, which then runs on unheeded. It counts
-// ticks and not the clock, so a laptop's sleep or a frozen pod fails no document.
-func patiently(ctx context.Context, seconds <-chan time.Time, work func() (output.Result, error)) (output.Result, error) {
+// withTimeLimit stops waiting for work that hangs; its goroutine is left behind.
+// It counts ticks and not the clock, so a laptop's sleep or a frozen pod fails no document.
+func withTimeLimit(ctx context.Context, seconds <-chan time.Time, work func() (output.Result, error)) (output.Result, error) {
 	var result output.Result
 	done := make(chan error, 1)
 	go func() {

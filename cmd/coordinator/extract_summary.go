@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"keymill/internal/output"
+	"keymill/internal/pipeline"
+)
+
+// maxListedDocuments is how many are named when the output has them all.
+const maxListedDocuments = 20
+
+// summarize tells the user what became of the documents, and returns an error
+// if too many failed. A quick look at a few papers needs no count.
+func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) error {
+	s, to := x.Summary, x.Output.Destination
+	lines := slices.Concat(f.notes(), s.Notes, skippedLines(s.Skipped), failureLines(s, to), earlierRecordLines(s.Report))
+	if !direct || to.Path != "" {
+		lines = append(lines, summaryLine(s, to))
+	}
+	for _, line := range lines {
+		a.tell("%s", line)
+	}
+	failed, total := len(s.Failures), s.Extracted+s.Covered+len(s.Failures)
+	switch {
+	case s.Unread > 0:
+		return exitError{exitFailures, fmt.Errorf("%d of the input files could not be read to the end, so an unknown number of documents are missing", s.Unread)}
+	case 100*float64(failed) > float64(f.maxFailures)*float64(total):
+		return exitError{exitFailures, fmt.Errorf("%d of %d documents failed, which is more than --max-failures allows (%s%%)", failed, total, &f.maxFailures)}
+	}
+	return nil
+}
+
+func skippedLines(skipped map[string][]string) (lines []string) {
+	for _, why := range slices.Sorted(maps.Keys(skipped)) {
+		sources := skipped[why]
+		line := fmt.Sprintf("left %d empty (%s): %s", len(sources), why, strings.Join(sources[:min(len(sources), maxListedDocuments)], ", "))
+		if more := len(sources) - maxListedDocuments; more > 0 {
+			line += fmt.Sprintf(" and %d more", more)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func failureLines(s pipeline.ExtractSummary, to output.Destination) (lines []string) {
+	for i, failure := range s.Failures {
+		if to.Folder && i == maxListedDocuments {
+			return append(lines, fmt.Sprintf("%d more failures are in %s/failures.jsonl", len(s.Failures)-i, strings.TrimSuffix(to.Path, "/")))
+		}
+		lines = append(lines, "failed: "+describeFailure(failure))
+	}
+	return lines
+}
+
+func earlierRecordLines(r output.Report) (lines []string) {
+	for _, c := range []struct {
+		count int
+		line  string
+	}{
+		{r.Gone, "earlier records kept whose input is gone or could not be read: %d (--prune removes those that are gone)"},
+		{r.Others, "earlier records kept from inputs that this run did not name: %d"},
+		{r.Pruned, "earlier records removed by --prune: %d"},
+		{r.Withdrawn, "earlier records removed because an input deletes them: %d"},
+	} {
+		if c.count > 0 {
+			lines = append(lines, fmt.Sprintf(c.line, c.count))
+		}
+	}
+	if r.Backups != "" {
+		lines = append(lines, "the replaced CSV parts had no checksum that would show corrections, so copies are in "+r.Backups)
+	}
+	return lines
+}
+
+func summaryLine(s pipeline.ExtractSummary, to output.Destination) string {
+	line := fmt.Sprintf("%d extracted", s.Extracted)
+	if s.Resumed > 0 {
+		line += fmt.Sprintf(" (%d reused from an interrupted run)", s.Resumed)
+	}
+	if s.Covered > 0 {
+		line += fmt.Sprintf(", %d skipped as already done", s.Covered)
+	}
+	line += fmt.Sprintf(", %d failed", len(s.Failures))
+	if to.Path != "" {
+		line += "; results in " + to.Path
+	}
+	return line
+}
