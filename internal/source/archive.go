@@ -67,18 +67,18 @@ func (l *lister) entry(outer file, name string) (f file, wanted bool) {
 }
 
 func (l *lister) tar(outer file, r io.Reader) error {
-	files := l.newGroup(false)
+	files := l.newMembers(outer, false)
 	err := l.tarEntries(outer, bufio.NewReaderSize(r, 64<<10), files)
 	if isFatal(err) {
 		return err
 	}
-	if err := files.flush(); err != nil {
+	if err := files.finish(err == nil); err != nil {
 		return err
 	}
 	return err
 }
 
-func (l *lister) tarEntries(outer file, r *bufio.Reader, files *group) error {
+func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
 	entries := tar.NewReader(endless{r})
 	for {
 		if err := l.ctx.Err(); err != nil {
@@ -168,7 +168,7 @@ func (l *lister) zip(outer file, r io.Reader) error {
 	}
 	z.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor())
 	slices.SortStableFunc(z.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
-	files := l.newGroup(true)
+	files := l.newMembers(outer, true)
 	for _, member := range z.File {
 		if member.Mode().IsDir() {
 			continue
@@ -185,10 +185,10 @@ func (l *lister) zip(outer file, r io.Reader) error {
 			}
 		}
 		if err := outer.budget.err(); err != nil {
-			return err
+			return cmp.Or(files.finish(false), err)
 		}
 	}
-	return files.flush()
+	return files.finish(true)
 }
 
 func zipContent(member *zip.File, b *budget) func() (io.ReadCloser, error) {

@@ -69,8 +69,13 @@ func (f file) read() ([]byte, error) {
 // loaded returns a file that can still be read after its stream has moved on.
 func (f file) loaded() file {
 	data, err := f.read()
-	f.size, f.streamed = int64(len(data)), false
-	f.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), err }
+	f.streamed = false
+	f.open = func() (io.ReadCloser, error) {
+		if err != nil { // the records before the fault can still be read
+			return io.NopCloser(io.MultiReader(bytes.NewReader(data), failingReader{err})), nil
+		}
+		return sectionFile{io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+	}
 	return f
 }
 
@@ -145,6 +150,10 @@ func peek(r io.Reader, size int64) (head []byte, all io.Reader) {
 	}
 	return head, in
 }
+
+type sectionFile struct{ *io.SectionReader }
+
+func (sectionFile) Close() error { return nil }
 
 type failingReader struct{ err error }
 

@@ -69,6 +69,7 @@ const (
 	Link     Reason = "only a link"
 	NoText   Reason = "no title, abstract or text field"
 	Results  Reason = "results of an earlier run"
+	Part     Reason = "a figure or another part of a paper's sources"
 	Orphan   Reason = "annotations with no text beside them"
 )
 

@@ -1,0 +1,105 @@
+package source
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"strings"
+
+	"keymill/internal/format"
+	"keymill/internal/format/archive"
+)
+
+// The limits on an archive that is one paper. arXiv takes sources of up to 50 MB.
+const (
+	maxBundleFiles = 1000
+	maxBundleBytes = 64 << 20
+	// An archive that starts with more papers than this is a collection.
+	maxBundleOthers = 32
+)
+
+// members takes the files of an archive, and holds them back for as long as
+// they may all be parts of one paper, such as its LaTeX sources and figures.
+type members struct {
+	*group
+	outer file
+
+	parts []file
+	bytes int64
+	// kind is the format whose Bundle to ask, once a file has its extension.
+	kind     *format.Format
+	others   int
+	released bool
+}
+
+func (l *lister) newMembers(outer file, sorted bool) *members {
+	return &members{group: l.newGroup(sorted), outer: outer}
+}
+
+func (m *members) add(f file) error {
+	switch kind := format.Of(f.path); {
+	case kind != nil && kind.Bundle != nil:
+		m.kind = kind
+	case m.kind == nil && (kind != nil && f.ext() != ".pdf" || archive.Of(f.path) != nil): // a PDF may be a figure
+		m.others++
+	}
+	if m.released || len(m.parts) == maxBundleFiles || f.size > maxBundleBytes-m.bytes || m.others > maxBundleOthers {
+		if err := m.release(); err != nil {
+			return err
+		}
+		return m.group.add(f)
+	}
+	if m.bytes += f.size; f.streamed {
+		f = f.loaded()
+	}
+	m.parts = append(m.parts, f)
+	return nil
+}
+
+// release lists the files that were held back, each on its own.
+func (m *members) release() error {
+	parts := m.parts
+	m.parts, m.released = nil, true
+	for i, f := range parts {
+		if err := m.group.add(f); err != nil {
+			return err
+		}
+		parts[i] = file{}
+	}
+	return nil
+}
+
+// finish lists what is held at the archive's end. Whole is false if it broke off.
+func (m *members) finish(whole bool) error {
+	if whole && !m.released && m.kind != nil {
+		if data, ok := m.bundle(); ok {
+			for _, f := range m.parts {
+				if format.Of(f.path) != m.kind {
+					m.skip(f.source, Part)
+				}
+			}
+			paper := m.outer
+			paper.path, paper.size, paper.object = paper.stem()+m.kind.Extensions[0], int64(len(data)), nil
+			return m.document(paper, m.kind.Name, bytes.NewReader(data))
+		}
+	}
+	if err := m.release(); err != nil {
+		return err
+	}
+	return m.flush()
+}
+
+func (m *members) bundle() (data []byte, ok bool) {
+	names, byName := make([]string, len(m.parts)), map[string]file{}
+	for i, f := range m.parts {
+		names[i] = strings.TrimPrefix(f.source, m.outer.source+"/")
+		byName[names[i]] = f
+	}
+	return m.kind.Bundle(names, func(name string) ([]byte, error) {
+		f, found := byName[path.Clean(name)]
+		if !found {
+			return nil, fs.ErrNotExist
+		}
+		return f.read()
+	})
+}
