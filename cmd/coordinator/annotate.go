@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"path"
 	"strings"
 
@@ -64,7 +65,6 @@ func parseLayers(names []string) (doc.Layers, error) {
 func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, layers doc.Layers) error {
 	ctx, fetcher, parser := cmd.Context(), source.NewFetcher(), format.NewParser()
 	defer parser.Close()
-	var out []byte
 	total, failed := 0, 0
 	for item, err := range in.list(ctx, a, inputs, source.Options{}) {
 		if err != nil {
@@ -74,7 +74,7 @@ func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, laye
 			return err
 		}
 		total++
-		file, err := a.annotateItem(ctx, parser, item, layers)
+		d, err := parser.Parse(ctx, item, format.Options{Encoding: a.encoding})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -83,8 +83,12 @@ func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, laye
 			cmd.PrintErrln(doc.Printable(fmt.Sprintf("failed: %s: %v", item.Source, err)))
 			continue
 		}
-		out = file.Append(out[:0])
-		if _, err := cmd.OutOrStdout().Write(out); err != nil {
+		if strings.EqualFold(path.Ext(item.Name), ".conllu") {
+			err = a.fillCoNLLU(cmd.OutOrStdout(), item, d, layers)
+		} else {
+			err = writeAnnotated(ctx, cmd.OutOrStdout(), d, layers)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -97,24 +101,39 @@ func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, laye
 	return nil
 }
 
-func (a *app) annotateItem(ctx context.Context, parser *format.Parser, item doc.Item, layers doc.Layers) (conllu.File, error) {
-	d, err := parser.Parse(ctx, item, format.Options{Encoding: a.encoding})
-	if err != nil {
-		return nil, err
+// writeAnnotated holds only one part of a long document in memory at a time.
+func writeAnnotated(ctx context.Context, w io.Writer, d *doc.Document, layers doc.Layers) error {
+	sentences := 0
+	for points, part := range d.Parts() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := builtin.Annotator().Annotate(part, layers); err != nil {
+			return err
+		}
+		if _, err := w.Write(conllu.FromDocument(part, points, sentences).Append(nil)); err != nil {
+			return err
+		}
+		sentences += len(part.Sentences)
 	}
+	return nil
+}
+
+// fillCoNLLU puts the annotation back into the file's own rows, since a document
+// has no room for comments, features and empty nodes.
+func (a *app) fillCoNLLU(w io.Writer, item doc.Item, d *doc.Document, layers doc.Layers) error {
 	if err := builtin.Annotator().Annotate(d, layers); err != nil {
-		return nil, err
+		return err
 	}
-	if !strings.EqualFold(path.Ext(item.Name), ".conllu") {
-		return conllu.FromDocument(d), nil
-	}
-	// A document has no room for comments, features and empty nodes, so the
-	// annotation goes back into the file's own rows.
 	text, err := textfile.Decode(item.Data, a.encoding)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	file, err := conllu.Parse(item.Source, text)
+	if err != nil {
+		return err
+	}
 	file.Fill(d)
-	return file, err
+	_, err = w.Write(file.Append(nil))
+	return err
 }

@@ -95,6 +95,9 @@ func withDependencies(want doc.Layers) doc.Layers {
 func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
 	missing := withDependencies(want&^d.Layers) &^ d.Layers
 	if missing.Has(doc.Tokens) {
+		if isTooLong(d) {
+			return ErrTooLong
+		}
 		d.Sentences = tokenize(d.Text, d.Sections)
 		undoCapitals(d.Sentences)
 	}

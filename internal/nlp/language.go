@@ -58,7 +58,7 @@ func (e *evidence) addLetters(word string) {
 	first, _ := utf8.DecodeRuneInString(word)
 	switch length := utf8.RuneCountInString(word); {
 	case unicode.Is(unicode.Latin, first):
-		if unicode.IsLower(first) && strings.ContainsFunc(word, func(r rune) bool { return r >= 'À' && unicode.Is(unicode.Latin, r) }) {
+		if length > 2 && unicode.IsLower(first) && strings.ContainsFunc(word, func(r rune) bool { return r >= 'À' && unicode.Is(unicode.Latin, r) }) {
 			e.accented++
 		}
 	case length > 2 && !unicode.Is(unicode.Common, first) && !strings.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf }):

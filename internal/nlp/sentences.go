@@ -1,6 +1,7 @@
 package nlp
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,28 @@ const MaxSentence = 250
 // longestAside is the most tokens in brackets whose full stops end no sentence.
 const longestAside = 40
 
+// MaxTokens is the most tokens that a document may have if it is annotated
+// whole, as one that is trained on is. The Parts of a document have fewer.
+const MaxTokens = 1_000_000
+
+// ErrTooLong refuses a document of more than MaxTokens.
+var ErrTooLong = fmt.Errorf("the text has more than the limit of %d words and marks for one labelled document: divide it", MaxTokens)
+
+func isTooLong(d *doc.Document) bool {
+	if len(d.Text) <= MaxTokens {
+		return false
+	}
+	var tokens []doc.Token
+	total := 0
+	for _, part := range d.Parts() {
+		tokens = scan(tokens[:0], part.Text, 0)
+		if total += len(tokens); total > MaxTokens {
+			return true
+		}
+	}
+	return false
+}
+
 // Tokenize divides text into sentences of tokens, in time linear in its length.
 func Tokenize(text string) []doc.Sentence { return tokenize(text, nil) }
 
@@ -25,7 +48,7 @@ func tokenize(text string, sections []doc.Section) []doc.Sentence {
 	}
 	edges = append(edges, len(text))
 
-	tokens := make([]doc.Token, 0, len(text)/4+1)
+	tokens := make([]doc.Token, 0, min(len(text), doc.MaxPartBytes)/4+1)
 	start := 0
 	for _, end := range edges {
 		tokens = scan(tokens, text[:end], start)

@@ -1,6 +1,7 @@
 package nlp
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -165,5 +166,12 @@ func TestIsForeign(t *testing.T) {
 		if got := IsForeign(Tokenize(text)...); got != want {
 			t.Errorf("%s: got %v", text, got)
 		}
+	}
+}
+
+func TestADocumentOfTooManyTokensIsRefused(t *testing.T) {
+	d := &doc.Document{Text: strings.Repeat(";", MaxTokens+1)}
+	if err := New(nil).Annotate(d, doc.Tokens); !errors.Is(err, ErrTooLong) {
+		t.Errorf("got %v", err)
 	}
 }

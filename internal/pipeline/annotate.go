@@ -11,6 +11,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
+	"keymill/internal/nlp"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/shard"
 	"keymill/internal/store"
@@ -101,7 +102,7 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case err != nil && item.HasAnn:
+		case err != nil && item.HasAnn && !errors.Is(err, nlp.ErrTooLong):
 			report.Broken = cmp.Or(report.Broken, newLabelProblem(item.ID, err))
 		case err != nil:
 			report.Failures = append(report.Failures, doc.NewFailure(item.ID, item.Source, err))
@@ -137,6 +138,11 @@ func (t annotateTask) read(ctx context.Context, parser *format.Parser, i int, it
 	}
 	if !d.Annotated && len(d.Keys) == 0 {
 		return nil, nil
+	}
+	if t.Ranked {
+		for _, first := range d.Parts() { // a book's keys are learned from its opening
+			return first, nil
+		}
 	}
 	return d, nil
 }

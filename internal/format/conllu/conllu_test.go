@@ -74,7 +74,7 @@ func TestWrittenLayersReadBack(t *testing.T) {
 		{Span: doc.Span{Start: 0, End: 2}, Word: "α", Tag: "NN", Lemma: "α", Phrase: "S-NP", Chunk: "B-NP", Entity: "O", Head: 2, Dep: "compound"},
 		{Span: doc.Span{Start: 3, End: 7}, Word: "rays", Tag: "NNS", Lemma: "ray", Phrase: "S-NP", Chunk: "I-NP", Entity: "O", Dep: "root"},
 	}}}
-	f := parse(t, string(FromDocument(d).Append(nil)))
+	f := parse(t, string(FromDocument(d, 0, 0).Append(nil)))
 	if got := f.Document(); got.Text != d.Text || got.Layers != d.Layers || !reflect.DeepEqual(got.Sentences, d.Sentences) {
 		t.Errorf("got %+v", got)
 	}

@@ -10,8 +10,9 @@ import (
 
 // FromDocument returns the tokens of d with their annotation. Forms are plain
 // spellings in the text's letter case, and TokenRange gives each one's place in
-// the text, in code points.
-func FromDocument(d *doc.Document) File {
+// the text, in code points. If d is a part of a long document, so many code
+// points and sentences come before it.
+func FromDocument(d *doc.Document, points, sentences int) File {
 	offsets := doc.NewOffsets(d.Text)
 	id := strings.Join(strings.Fields(doc.Printable(d.ID)), "_")
 	f := make(File, len(d.Sentences))
@@ -29,13 +30,13 @@ func FromDocument(d *doc.Document) File {
 			} else {
 				text.WriteByte(' ')
 			}
-			row.fillAttribute("TokenRange", fmt.Sprintf("%d:%d", offsets.Point(t.Start), offsets.Point(t.End)))
+			row.fillAttribute("TokenRange", fmt.Sprintf("%d:%d", points+offsets.Point(t.Start), points+offsets.Point(t.End)))
 			f[i].Rows = append(f[i].Rows, row)
 		}
-		if i == 0 {
+		if sentences+i == 0 {
 			f[i].Comments = []string{"# newdoc id = " + id}
 		}
-		f[i].Comments = append(f[i].Comments, fmt.Sprintf("# sent_id = %s-%d", id, i+1), "# text = "+strings.TrimSpace(text.String()))
+		f[i].Comments = append(f[i].Comments, fmt.Sprintf("# sent_id = %s-%d", id, sentences+i+1), "# text = "+strings.TrimSpace(text.String()))
 	}
 	f.Fill(d)
 	return f

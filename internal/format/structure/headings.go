@@ -19,6 +19,8 @@ const (
 	maxHeading = 100 // bytes
 	// maxFront is how far into a text the front matter may reach.
 	maxFront = 12000
+	// maxHeadings bounds memory. The text after so many is one section.
+	maxHeadings = 50_000
 )
 
 // outline is the state of a search for headings, top to bottom.
@@ -42,6 +44,10 @@ type outline struct {
 func findHeadings(text string, start int, pastAbstract bool) []heading {
 	o := outline{text: text, start: start, inBody: pastAbstract, hasAbstract: pastAbstract}
 	for l := range lines(text, start) {
+		if len(o.headings) == maxHeadings {
+			o.headings = append(o.headings, heading{Span: doc.Span{Start: l.Start, End: l.Start}})
+			break
+		}
 		if strings.HasPrefix(l.text, "```") {
 			o.inFence = !o.inFence
 		}

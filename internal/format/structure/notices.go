@@ -57,7 +57,9 @@ func appendNotices(spans []doc.Span, text string, start int) []doc.Span {
 		case strings.Contains(sentence, "egistered ") && len(sentence) < 200 && registration.MatchString(sentence):
 			spans = append(spans, s)
 		case strings.Contains(opening, ":"):
-			spans = append(spans, doc.Span{Start: s.Start, End: s.Start + len(abstractLabel.FindString(opening))})
+			if label := abstractLabel.FindString(opening); label != "" {
+				spans = append(spans, doc.Span{Start: s.Start, End: s.Start + len(label)})
+			}
 		}
 	}
 	return spans

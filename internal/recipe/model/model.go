@@ -60,6 +60,20 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 			err = fmt.Errorf("extraction crashed: %v", cause)
 		}
 	}()
+	extract := m.extractPart
+	if len(d.Text) > doc.MaxPartBytes {
+		extract = m.extractLong
+	}
+	if record, err = extract(ctx, d, o); err != nil {
+		return doc.Record{}, err
+	}
+	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
+	record.Year, record.Fields = d.Year, d.Fields
+	return record, nil
+}
+
+// extractPart reads a short document, or one part of a long one.
+func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Options) (doc.Record, error) {
 	if err := ctx.Err(); err != nil {
 		return doc.Record{}, err
 	}
@@ -76,9 +90,8 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 	if err := ctx.Err(); err != nil {
 		return doc.Record{}, err
 	}
-	record = m.Extractor.Extract(d, o)
-	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
-	record.Year, record.Fields, record.Skipped = d.Year, d.Fields, skipped
+	record := m.Extractor.Extract(d, o)
+	record.Skipped = skipped
 	return record, nil
 }
 
