@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -23,16 +21,8 @@ import (
 type inputFlags struct {
 	fields        split.Fields
 	requesterPays bool
-	skipped       map[source.Reason]*skippedFiles
+	skipped       source.Skips
 }
-
-// skippedFiles counts the files that were skipped for one reason, and names the first.
-type skippedFiles struct {
-	count int
-	names []string
-}
-
-const maxNamedFiles = 20
 
 func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 	const where = "`name` of the column or JSON field that holds a row's "
@@ -47,7 +37,7 @@ func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 // list yields the documents of the inputs, and an error if there are none. It
 // fills in o from the command line; callers set Sidecars and Exclude.
 func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
-	o.RequesterPays, o.Encoding, o.Fields, o.Stdin, o.Skipped = in.requesterPays, a.encoding, in.fields, os.Stdin, in.skip
+	o.RequesterPays, o.Encoding, o.Fields, o.Stdin, o.Skipped = in.requesterPays, a.encoding, in.fields, os.Stdin, in.skipped.Add
 	return func(yield func(doc.Item, error) bool) {
 		empty := true
 		for item, err := range source.List(ctx, inputs, o) {
@@ -80,30 +70,6 @@ func wrap(text string) string {
 	return strings.TrimSpace(regexp.MustCompile(`(.{1,80}) `).ReplaceAllString(text+" ", "$1\n"))
 }
 
-func (in *inputFlags) skip(name string, why source.Reason) {
-	if in.skipped == nil {
-		in.skipped = map[source.Reason]*skippedFiles{}
-	}
-	if in.skipped[why] == nil {
-		in.skipped[why] = &skippedFiles{}
-	}
-	s := in.skipped[why]
-	if s.count++; s.count <= maxNamedFiles {
-		s.names = append(s.names, doc.Printable(name))
-	}
-}
-
 // notes returns a printable line for each kind of file that was skipped. Call
 // it when the listing has ended.
-func (in *inputFlags) notes() []string {
-	var lines []string
-	for _, why := range slices.Sorted(maps.Keys(in.skipped)) {
-		s := in.skipped[why]
-		line := fmt.Sprintf("skipped %d (%s): %s", s.count, why, strings.Join(s.names, ", "))
-		if more := s.count - len(s.names); more > 0 {
-			line += fmt.Sprintf(" and %d more", more)
-		}
-		lines = append(lines, line)
-	}
-	return lines
-}
+func (in *inputFlags) notes() []string { return in.skipped.Notes() }
