@@ -33,6 +33,9 @@ func (s *Server) apiExtract(w http.ResponseWriter, r *http.Request) error {
 	if err := q.read(r, body); err != nil {
 		return err
 	}
+	if q.batch != nil {
+		return s.extractBatch(w, r, &q)
+	}
 	type answer struct {
 		model string
 		file  []byte

@@ -3,11 +3,13 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/model"
 )
 
 // extraction is a document with its record, which lacks the text.
@@ -20,27 +22,33 @@ type extraction struct {
 
 // extract runs a request's model over its document. The caller holds a thread.
 func (s *Server) extract(ctx context.Context, q *request) (x extraction, err error) {
-	model, name, err := s.models.get(ctx, q.Model)
+	m, name, err := s.models.get(ctx, q.Model)
 	if err != nil {
 		return x, err
 	}
+	if len(q.Title)+len(q.Abstract)+len(q.Text) > maxText {
+		return x, errTextTooLong()
+	}
+	d, record, err := s.extractItem(ctx, m, q.item(), q)
+	return extraction{d, record, name}, err
+}
+
+func (s *Server) extractItem(ctx context.Context, m *model.Model, item doc.Item, q *request) (*doc.Document, doc.Record, error) {
 	var o format.Options
 	if q.file != nil {
 		o.Encoding = cmp.Or(q.Encoding, s.Encoding)
 	}
-	item := q.item()
-	if len(q.Title)+len(q.Abstract)+len(q.Text) > maxText {
-		return x, errTextTooLong()
-	}
 	d, err := s.parser.Parse(ctx, item, o)
-	if err != nil {
-		return x, refuse(http.StatusUnprocessableEntity, "the document cannot be read: %w", err)
+	switch {
+	case errors.Is(err, format.ErrSeveral):
+		return nil, doc.Record{}, refuse(http.StatusUnsupportedMediaType, "%w: 'coordinator extract' reads such files", err)
+	case err != nil:
+		return nil, doc.Record{}, refuse(http.StatusUnprocessableEntity, "the document cannot be read: %w", err)
+	case len(d.Text) > maxText:
+		return nil, doc.Record{}, errTextTooLong()
 	}
-	if len(d.Text) > maxText {
-		return x, errTextTooLong()
-	}
-	record, err := model.Extract(ctx, d, recipe.Options{Top: q.Top})
-	return extraction{d, record, name}, err
+	record, err := m.Extract(ctx, d, recipe.Options{Top: q.Top})
+	return d, record, err
 }
 
 func errTextTooLong() error {

@@ -157,7 +157,7 @@ func TestTheDescribedDefaultsAndExampleAreTrue(t *testing.T) {
 		if value == nil {
 			value = ""
 		}
-		if q := newRequest(); q.set(name, fmt.Sprint(value)) != nil || q != newRequest() {
+		if q := newRequest(); q.set(name, fmt.Sprint(value)) != nil || !reflect.DeepEqual(q, newRequest()) {
 			t.Errorf("the default of %s is not %v", name, value)
 		}
 	}

@@ -46,6 +46,8 @@ type request struct {
 	Encoding string `json:"encoding"`
 
 	file *upload
+	// batch is a body of JSON Lines, with a document on each line.
+	batch []byte
 }
 
 // upload is a document in bytes. A bare body has no name.
@@ -81,6 +83,10 @@ func (q *request) readBody(header http.Header, body io.Reader) error {
 	switch kind {
 	case "application/json":
 		return q.readJSON(body)
+	case jsonLinesType, "application/jsonl", "application/jsonlines", "application/x-jsonlines":
+		data, err := io.ReadAll(body)
+		q.batch = bytes.TrimPrefix(data, []byte(textfile.BOM))
+		return err
 	case "multipart/form-data":
 		return q.readForm(multipart.NewReader(body, params["boundary"]))
 	case "text/plain", "text/markdown", "application/pdf", "application/xml", "text/xml", "application/octet-stream":
@@ -92,7 +98,7 @@ func (q *request) readBody(header http.Header, body io.Reader) error {
 		return err
 	}
 	return refuse(http.StatusUnsupportedMediaType,
-		"the Content-Type is %.60q: it must be application/json, multipart/form-data (curl -F), or that of the document, such as text/plain or application/pdf", kind)
+		"the Content-Type is %.60q: it must be application/json, application/x-ndjson (a batch), multipart/form-data (curl -F), or that of the document, such as text/plain or application/pdf", kind)
 }
 
 func (q *request) readJSON(body io.Reader) error {
@@ -113,7 +119,7 @@ func (q *request) readJSON(body io.Reader) error {
 		return err
 	}
 	if _, err := decoder.Token(); err != io.EOF {
-		return refuse(http.StatusBadRequest, "send one document a request, and nothing after it")
+		return refuse(http.StatusBadRequest, "send one document a request, or a batch as "+jsonLinesType)
 	}
 	return nil
 }
@@ -183,7 +189,9 @@ func (q *request) check() error {
 	switch {
 	case len(q.ID)+len(q.Model)+len(q.Format)+len(q.Encoding) > maxSetting || q.file != nil && len(q.file.name) > maxSetting:
 		return refuse(http.StatusBadRequest, "an ID or a name is over the limit of %d bytes", maxSetting)
-	case !hasText && (q.file == nil || q.file.name == "" && len(q.file.data) == 0):
+	case q.batch != nil && (hasText || q.Format != "json"):
+		return refuse(http.StatusBadRequest, "a batch is JSON Lines in and out, so its query takes no text or format")
+	case !hasText && len(bytes.TrimSpace(q.batch)) == 0 && (q.file == nil || q.file.name == "" && len(q.file.data) == 0):
 		return refuse(http.StatusBadRequest, "there is nothing to read: give some text or a file")
 	case q.file != nil && hasText:
 		return refuse(http.StatusBadRequest, "give either text or a file, not both")
@@ -195,7 +203,7 @@ func (q *request) check() error {
 		return refuse(http.StatusBadRequest, "format is json, csv or brat, not %.40q", q.Format)
 	case q.file != nil && !format.Known(q.item().Name):
 		return refuse(http.StatusUnsupportedMediaType,
-			"%.80q is not one text, Markdown, PDF, XML or CoNLL-U document; 'coordinator extract' also reads archives and tables", q.file.name)
+			"%.80q is not a document with one of the extensions %s; 'coordinator extract' also reads archives", q.file.name, strings.Join(format.Extensions(), " "))
 	}
 	if err := textfile.CheckEncoding(q.Encoding); err != nil {
 		return refusal{http.StatusBadRequest, err}

@@ -16,6 +16,8 @@ import (
 type Try struct {
 	Text, Model, Encoding string
 	Top, MaxTop, MaxBytes int
+	// Accept lists the extensions that the file picker offers.
+	Accept string
 	// The models to choose from: built-in names, the store's names, and older versions.
 	Builtin, Stored, Older []string
 
