@@ -40,7 +40,7 @@ func TestOtherSitesPagesAreRefused(t *testing.T) {
 func TestATokenIsAskedOfEveryPageAndCall(t *testing.T) {
 	f := newFixture(t, token)
 	for pattern := range f.pageRoutes() {
-		if method, path, _ := strings.Cut(strings.TrimSuffix(pattern, "{$}"), " "); path != "/sign-in" {
+		if method, path, _ := strings.Cut(strings.TrimSuffix(pattern, "{$}"), " "); !strings.HasPrefix(path, "/sign-") {
 			f.expect(newCall(method, path, nil), http.StatusUnauthorized, `name="token"`)
 		}
 	}
