@@ -30,6 +30,8 @@ require (
 	golang.org/x/text v0.44.0
 )
 
+require github.com/wasilibs/wazero-helpers v0.0.0-20250123031827-cd30c44769bb
+
 require (
 	github.com/VividCortex/ewma v1.2.0 // indirect
 	github.com/acarl005/stripansi v0.0.0-20180116102854-5a71ef0e047d // indirect

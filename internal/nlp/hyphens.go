@@ -28,7 +28,7 @@ func joinBrokenWords(text string, tokens []doc.Token, edges []int) []doc.Token {
 	seen := spellings(tokens, breaks)
 	out, from := tokens[:0], 0
 	for _, i := range breaks {
-		if i-1 < from || !seen.favoursJoining(tokens[i-1].Word, tokens[i+1].Word) {
+		if i-1 < from || !seen.FavoursJoining(tokens[i-1].Word, tokens[i+1].Word) {
 			continue
 		}
 		joined := tokens[i-1]
@@ -52,12 +52,12 @@ func isLineBreakHyphen(text string, t []doc.Token) bool {
 	return len(t[0].Word) > first && isLowerWord(t[0].Word[first:]) && isLowerWord(t[2].Word)
 }
 
-// usage counts a document's words and hyphenated pairs, in lower case.
-type usage map[string]int
+// Usage counts a document's words and hyphenated pairs, in lower case.
+type Usage map[string]int
 
 // spellings counts what the document writes away from the hyphens at breaks.
-func spellings(tokens []doc.Token, breaks []int) usage {
-	seen := usage{}
+func spellings(tokens []doc.Token, breaks []int) Usage {
+	seen := Usage{}
 	for i := range tokens {
 		if len(breaks) > 0 && i >= breaks[0]-1 {
 			if i > breaks[0] {
@@ -74,8 +74,9 @@ func spellings(tokens []doc.Token, breaks []int) usage {
 	return seen
 }
 
-// favoursJoining follows the document's own spelling where it has one.
-func (u usage) favoursJoining(head, tail string) bool {
+// FavoursJoining reports whether a word that is broken over two lines loses its
+// hyphen. It follows the document's own spelling where it has one.
+func (u Usage) FavoursJoining(head, tail string) bool {
 	head = strings.ToLower(head)
 	if joined, hyphenated := u[head+tail], u[head+"-"+tail]; joined+hyphenated > 0 {
 		return joined >= hyphenated

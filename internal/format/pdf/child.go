@@ -2,14 +2,14 @@ package pdf
 
 import (
 	"encoding/gob"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"syscall"
-
-	"github.com/klippa-app/go-pdfium"
 
 	"keymill/internal/format/pdf/layout"
 )
@@ -24,19 +24,17 @@ func ServeIfChild() {
 	// a child that died of it would have its PDF listed as a failure.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0))) // WebAssembly does not yield to receive
-	// PDFium's memory grows by copying. This has the old copies freed promptly.
-	debug.SetMemoryLimit(MaxMemory)
 
-	requests := make(chan []byte)
+	requests := make(chan request)
 	go receive(os.Stdin, requests)
-	pool, err := startPDFium(os.Args[2])
+	e, err := startEngine(os.Args[2])
 	replies := gob.NewEncoder(os.Stdout)
-	for data := range requests {
+	for r := range requests {
 		var answer reply
 		if err != nil {
 			answer.Failure = err.Error()
-		} else if len(data) > 0 {
-			answer = read(pool, data)
+		} else if len(r.Data) > 0 {
+			answer = e.read(r)
 		}
 		if replies.Encode(answer) != nil {
 			os.Exit(1)
@@ -45,19 +43,22 @@ func ServeIfChild() {
 }
 
 // receive ends the process when the parent is gone, even in mid-PDF.
-func receive(r io.Reader, requests chan<- []byte) {
+func receive(r io.Reader, requests chan<- request) {
 	for decoder := gob.NewDecoder(r); ; {
-		var data []byte
-		if decoder.Decode(&data) != nil {
+		var next request
+		if decoder.Decode(&next) != nil {
 			os.Exit(0)
 		}
-		requests <- data
+		requests <- next
 	}
 }
 
-func read(pool pdfium.Pool, data []byte) reply {
-	paper, err := readPaper(pool, data)
-	if err != nil {
+func (e *engine) read(r request) reply {
+	debug.SetMemoryLimit(int64(r.Memory + 2*len(r.Data))) // for Go's heap, beside PDFium's
+	paper, err := e.readPaper(r.Data, r.Memory)
+	if errors.Is(err, errNoMemory) {
+		return reply{Failure: fmt.Sprintf("the PDF needs more than the limit of %d MiB of memory", r.Memory>>20), NoMemory: true}
+	} else if err != nil {
 		return reply{Failure: err.Error()}
 	}
 	d, err := layout.Document(paper)

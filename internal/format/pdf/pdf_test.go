@@ -2,10 +2,13 @@ package pdf
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +22,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// file writes a PDF with a page for each content stream. F is a plain font, B a bold one.
+// file writes a PDF with a page for each content stream. F is a plain font, B a bold one,
+// and L has the ligatures fi and fl under names that PDFium does not know.
 func file(trailer string, pages ...string) []byte {
 	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", ""}
 	kids := ""
@@ -27,7 +31,8 @@ func file(trailer string, pages ...string) []byte {
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
 		objects = append(objects,
 			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents %d 0 R/Resources<</Font<<"+
-				"/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/B<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>>>>>>>", len(objects)+2),
+				"/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/B<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>"+
+				"/L<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/Encoding<</BaseEncoding/WinAnsiEncoding/Differences[12/f_i/f_l]>>>>>>>>>>", len(objects)+2),
 			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
@@ -94,6 +99,72 @@ func TestTwoColumns(t *testing.T) {
 	}
 }
 
+func TestWordsAreWhole(t *testing.T) {
+	r := newReader(t)
+	for want, content := range map[string]string{
+		"graphene sensors that measure soil": "BT /L 10 Tf 50 700 Td (graphene)Tj 38.45 0 Td (sensors)Tj 31.24 0 Td (that)Tj 16.8 0 Td (measure soil)Tj ET",
+		"SPACED LETTERS stay in their words": "BT /F 10 Tf 1.5 Tc 50 700 Td (SPACED LETTERS stay in their words)Tj 0 Tc ET",
+		"the field probes confirm the flow":  set("L", 10, 50, 700, `the \014eld probes con\014rm the \015ow`),
+		"we solve the Schrödinger equation":  `BT /L 10 Tf 50 700 Td [(we solve the Schr)-83(\250)416(odinger equation)]TJ ET`,
+		"the clay gives off n-octanal":       set("F", 10, 50, 700, "the clay gives off n-", "octanal"),
+		"Irrigation control needs cheap probes": set("F", 28, 50, 688, "I") +
+			set("F", 10, 60, 700, "RRIGATION control needs", "cheap probes"),
+		"SoilKit: An R Package for Low-cost Graphene Sensors": "BT /F 17 Tf 50 700 Td (SoilKit)Tj /B 17 Tf [(:)-375(An)-375()]TJ /F 17 Tf (R)Tj /B 17 Tf ( Package for Low-cost)Tj ET " +
+			set("B", 17, 120, 678, "Graphene Sensors"),
+	} {
+		d, err := r.Parse(t.Context(), file("", content))
+		if err != nil || strings.TrimSpace(d.Text) != want {
+			t.Errorf("want %q, got %+v, %v", want, d, err)
+		}
+	}
+}
+
+func TestCoverPagesAndAuthorsNotesAreDropped(t *testing.T) {
+	const title, body = "Graphene sensors for soil moisture", "We build graphene sensors that measure the moisture of wet clay in the field."
+	cover := set("B", 18, 50, 740, title) + set("F", 10, 50, 700, "Ada Reed") + set("B", 10, 50, 660, "To cite this version:") +
+		set("F", 10, 50, 300, "The Example Archive is an open repository for the deposit of documents.")
+	notes := set("F", 10, 50, 600, "A. Reed, E-mail: ada@example.org. Work supported by grant 1.")
+	r := newReader(t)
+	for name, pages := range map[string][]string{
+		"a repeated title":      {cover, set("B", 18, 50, 740, title) + set("F", 10, 50, 660, body)},
+		"a title on the cover":  {cover, set("F", 10, 50, 660, body)},
+		"a note on the authors": {set("B", 18, 50, 740, title) + set("F", 10, 50, 660, body) + notes},
+	} {
+		d, err := r.Parse(t.Context(), file("", pages...))
+		if err != nil || d.Title != title || d.Text != title+"\n\n"+body+"\n" {
+			t.Errorf("%s: got %+v, %v", name, d, err)
+		}
+	}
+}
+
+// The content of this page takes more than usualMemory once it is inflated.
+func TestALargePDFIsReadAgainWithMoreMemory(t *testing.T) {
+	var packed bytes.Buffer
+	w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+	fmt.Fprint(w, strings.Repeat(" ", usualMemory/2), set("F", 10, 50, 700, "The text is at the end."))
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	data := bytes.Replace(file("", packed.String()), []byte("<</Length"), []byte("<</Filter/FlateDecode/Length"), 1)
+	r := newReader(t)
+	if answer, err := r.send(t.Context(), request{data, usualMemory}); err != nil || !answer.NoMemory {
+		t.Errorf("with the usual memory: got %+v, %v", answer, err)
+	}
+	if d, err := r.Parse(t.Context(), data); err != nil || d.Text != "The text is at the end.\n" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestProcessesShareHalfOfTheMemoryLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(2 << 30 * 9 / 10))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	r := newReader(t)
+	usual, large := r.cost(request{paper(), usualMemory}), r.cost(request{paper(), MaxMemory})
+	if 2*usual > r.budget || large > r.budget || usual+large <= r.budget {
+		t.Errorf("of %d bytes, a usual PDF takes %d and a large one %d: two usual ones must fit, and a large one alone", r.budget, usual, large)
+	}
+}
+
 func TestAPDFFailsAloneWithItsCause(t *testing.T) {
 	r := newReader(t)
 	key := "<" + strings.Repeat("ab", 32) + ">"
@@ -126,7 +197,7 @@ func TestAReaderThatHangsOrDiesIsReplaced(t *testing.T) {
 
 	dead := r.idle[0]
 	dead.kill()
-	if _, err := dead.exchange(t.Context(), paper()); err == nil || !strings.Contains(err.Error(), "crashed") {
+	if _, err := dead.exchange(t.Context(), request{paper(), usualMemory}); err == nil || !strings.Contains(err.Error(), "crashed") {
 		t.Errorf("after a crash: got %v", err)
 	}
 	mustRead(t, r)

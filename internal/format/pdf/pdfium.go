@@ -1,97 +1,88 @@
 package pdf
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"runtime"
 	"strings"
 
-	"github.com/klippa-app/go-pdfium"
-	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/requests"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/text/encoding/unicode"
 
 	"keymill/internal/format/pdf/layout"
 )
 
-const wasmPageBytes = 64 << 10
+// The codes of FPDF_GetLastError for a PDF that needs a password or an unknown cipher.
+const (
+	codePassword = 4
+	codeSecurity = 5
+)
 
-func startPDFium(cacheDir string) (pdfium.Pool, error) {
-	if cacheDir != "" {
-		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
-			if pool, err := compile(cache); err == nil {
-				return pool, nil
-			}
-		}
+// scratchBytes is the room for a call's results: a box, a font's name or a title.
+const scratchBytes = 2048
+
+var errDamaged = errors.New("the PDF is damaged")
+
+// readPaper returns errNoMemory if the PDF needs more than memoryLimit bytes.
+func (e *engine) readPaper(data []byte, memoryLimit int) (layout.Paper, error) {
+	in, err := e.newInstance(memoryLimit)
+	if err != nil {
+		return layout.Paper{}, err
 	}
-	return compile(nil) // a cache that is read-only or full only costs time
+	defer in.Close()
+	paper, err := readPages(in, data, MaxWords/(MaxMemory/memoryLimit))
+	switch {
+	case e.exhausted:
+		return paper, errNoMemory
+	case in.err != nil:
+		cause, _, _ := strings.Cut(in.err.Error(), "\n") // a stack trace follows
+		return paper, fmt.Errorf("%w, or needs more than the limit of %d MiB of memory (%s)", errDamaged, MaxMemory>>20, cause)
+	}
+	return paper, err
 }
 
-func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
-	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
-		MaxTotal: 1,
-		FSConfig: wazero.NewFSConfig(), // the default mounts the host's root
-		RuntimeConfig: wazero.NewRuntimeConfig().
-			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithMemoryLimitPages(MaxMemory / wasmPageBytes).
-			WithCompilationCache(cache),
-		Stdout: io.Discard,
-		Stderr: io.Discard,
-	})
-}
-
-// readPaper gives each PDF a fresh instance, so that none inherits another's memory.
-func readPaper(pool pdfium.Pool, data []byte) (layout.Paper, error) {
+func readPages(in *instance, data []byte, maxWords int) (layout.Paper, error) {
 	var paper layout.Paper
-	instance, err := pool.GetInstanceWithContext(context.Background())
-	if err != nil {
-		return paper, err
+	scratch := in.call(in.function("malloc"), uint32(scratchBytes+len(data)))
+	if scratch == 0 {
+		return paper, errNoMemory
 	}
-	defer instance.Close()
-	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
-	if err != nil {
-		return paper, explain(err)
+	copy(in.bytes(scratch+scratchBytes, len(data)), data)
+	document := in.call(in.function("FPDF_LoadMemDocument"), scratch+scratchBytes, uint32(len(data)), 0)
+	if document == 0 {
+		if code := in.call(in.function("FPDF_GetLastError")); code == codePassword || code == codeSecurity {
+			return paper, errors.New("the PDF is encrypted and needs a password")
+		}
+		return paper, errDamaged
 	}
-	count, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	if err != nil {
-		return paper, explain(err)
+	count := in.call(in.function("FPDF_GetPageCount"), document)
+	if count > MaxPages {
+		return paper, fmt.Errorf("the PDF has %d pages, more than the limit of %d", count, MaxPages)
 	}
-	if count.PageCount > MaxPages {
-		return paper, fmt.Errorf("the PDF has %d pages, more than the limit of %d", count.PageCount, MaxPages)
-	}
-	if title, err := instance.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Title"}); err == nil {
-		paper.Title = title.Value
-	}
-	total := 0
-	for i := range count.PageCount {
-		words, err := readPage(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
-		if err != nil {
-			return paper, fmt.Errorf("page %d: %w", i+1, explain(err))
+	paper.Title = readTitle(in, document, scratch)
+	reader, total := newPageReader(in, scratch), 0
+	for i := range count {
+		words, ok := reader.read(document, i)
+		if !ok {
+			return paper, fmt.Errorf("page %d: %w", i+1, errDamaged)
 		}
 		if total += len(words); total > MaxWords {
 			return paper, fmt.Errorf("the PDF has more than the limit of %d words", MaxWords)
+		} else if total > maxWords {
+			return paper, errNoMemory
 		}
 		paper.Pages = append(paper.Pages, words)
 	}
+	nameLigatures(paper.Pages)
 	return paper, nil
 }
 
-// explain turns PDFium's codes and WebAssembly's stack traces into causes.
-func explain(err error) error {
-	cause, _, _ := strings.Cut(err.Error(), "\n")
-	switch {
-	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-		return errors.New("the PDF is encrypted and needs a password")
-	case errors.Is(err, pdfiumerrors.ErrFormat), errors.Is(err, pdfiumerrors.ErrPage):
-		return errors.New("the PDF is damaged")
-	case strings.Contains(cause, "wasm error"):
-		return fmt.Errorf("the PDF is damaged, or needs more than the limit of %d MiB of memory (%s)", MaxMemory>>20, cause)
+// readTitle returns the title in the PDF's metadata, if it fits in the scratch space.
+func readTitle(in *instance, document, scratch uint32) string {
+	const tag, room = "Title\x00", scratchBytes - 8
+	copy(in.bytes(scratch+room, len(tag)), tag)
+	size := in.call(in.function("FPDF_GetMetaText"), document, scratch+room, scratch, room)
+	if size < 2 || size > room {
+		return ""
 	}
-	return fmt.Errorf("the PDF is damaged (%s)", cause)
+	title, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(in.bytes(scratch, int(size)-2))
+	return string(title)
 }

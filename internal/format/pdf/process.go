@@ -20,11 +20,18 @@ const childFlag = "--keymill-pdf-reader"
 // startLimit leaves room to compile PDFium on a slow, busy machine.
 const startLimit = 10 * time.Minute
 
-// reply answers a request, which is a PDF's bytes. An empty request asks only
-// whether the child is ready.
+// request is a PDF, and the bytes of memory that PDFium may use for it. One with
+// no data asks only whether the child is ready.
+type request struct {
+	Data   []byte
+	Memory int
+}
+
 type reply struct {
 	Document doc.Document
 	Failure  string
+	// NoMemory says that the PDF failed for lack of memory.
+	NoMemory bool
 }
 
 // process is the parent's end of one child.
@@ -42,7 +49,7 @@ func startProcess(ctx context.Context) (*process, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	ready, err := p.exchange(ctx, nil)
+	ready, err := p.exchange(ctx, request{})
 	if err == nil && ready.Failure != "" {
 		p.kill()
 		err = errors.New(ready.Failure)
@@ -89,10 +96,10 @@ func cacheDir() string {
 }
 
 // exchange sends one request. After an error the process is gone.
-func (p *process) exchange(ctx context.Context, request []byte) (reply, error) {
+func (p *process) exchange(ctx context.Context, r request) (reply, error) {
 	defer context.AfterFunc(ctx, p.kill)()
 	var answer reply
-	err := p.requests.Encode(request)
+	err := p.requests.Encode(r)
 	if err == nil {
 		err = p.replies.Decode(&answer)
 	}

@@ -11,8 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"keymill/internal/doc"
 )
@@ -25,11 +28,16 @@ const (
 	MaxTime   = 2 * time.Minute
 )
 
+// usualMemory is what PDFium is first given. Few PDFs need more.
+const usualMemory = MaxMemory / 4
+
 // Reader reads PDFs, each in a process of a pool that starts empty. It is safe
 // for concurrent use.
 type Reader struct {
 	timeLimit time.Duration
-	busy      chan struct{} // a place for each process at work
+	// The processes at work take their memory out of budget bytes.
+	memory *semaphore.Weighted
+	budget int64
 	// starting lets one process start at a time, so that the first compiles
 	// PDFium and the others find it in the cache.
 	starting chan struct{}
@@ -39,9 +47,11 @@ type Reader struct {
 	closed bool
 }
 
-// NewReader returns a reader, which the caller must close.
+// NewReader returns a reader, which the caller must close. Its processes share
+// half of this process's memory limit, since a container's limit counts them too.
 func NewReader() *Reader {
-	return &Reader{timeLimit: MaxTime, busy: make(chan struct{}, runtime.GOMAXPROCS(0)), starting: make(chan struct{}, 1)}
+	budget := debug.SetMemoryLimit(-1) / 2
+	return &Reader{timeLimit: MaxTime, memory: semaphore.NewWeighted(budget), budget: budget, starting: make(chan struct{}, 1)}
 }
 
 // Close ends the idle processes, and the others as they finish.
@@ -59,27 +69,50 @@ func (r *Reader) Parse(ctx context.Context, data []byte) (*doc.Document, error) 
 	if err := checkWhole(data); err != nil {
 		return nil, err
 	}
-	select {
-	case r.busy <- struct{}{}:
-		defer func() { <-r.busy }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	answer := reply{NoMemory: true}
+	for _, memory := range []int{usualMemory, MaxMemory} {
+		if answer.NoMemory && (2*len(data) < memory || memory == MaxMemory) {
+			var err error
+			if answer, err = r.send(ctx, request{data, memory}); err != nil {
+				return nil, err
+			}
+		}
 	}
-	p, err := r.take(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.timeLimit, fmt.Errorf("reading the PDF took longer than the limit of %v", r.timeLimit))
-	defer cancel()
-	answer, err := p.exchange(ctx, data)
-	if err != nil {
-		return nil, err
-	}
-	r.release(p)
 	if answer.Failure != "" {
 		return nil, errors.New(answer.Failure)
 	}
 	return &answer.Document, nil
+}
+
+// cost is the share of the budget that a request takes: PDFium's memory, as much
+// again for the words, and two copies of the file. It is such that one process
+// can always run, and no more than there are cores.
+func (r *Reader) cost(q request) int64 {
+	return min(r.budget, max(2*int64(q.Memory+len(q.Data)), r.budget/int64(runtime.GOMAXPROCS(0))))
+}
+
+func (r *Reader) send(ctx context.Context, q request) (reply, error) {
+	cost := r.cost(q)
+	if err := r.memory.Acquire(ctx, cost); err != nil {
+		return reply{}, err
+	}
+	defer r.memory.Release(cost)
+	p, err := r.take(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, r.timeLimit, fmt.Errorf("reading the PDF took longer than the limit of %v", r.timeLimit))
+	defer cancel()
+	answer, err := p.exchange(ctx, q)
+	if err != nil {
+		return reply{}, err
+	}
+	if q.Memory > usualMemory {
+		p.kill() // an idle process is outside the budget, and must not keep a large heap
+	} else {
+		r.release(p)
+	}
+	return answer, nil
 }
 
 func (r *Reader) take(ctx context.Context) (*process, error) {

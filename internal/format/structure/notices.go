@@ -23,7 +23,8 @@ var (
 		`this is an open.access|open access:? (this|under)|permission to make digital|psyc(info)? database record|` +
 		`(clinical )?(trial|study|systematic review|prospero) registration( number| no| date| id)?[:.]? ?(?-i:[^a-z ]|http|www)|` +
 		`level of evidence:|(electronic )?supplementary (material|information):? (?-i:[A-Z])|the online version (of this|contains)|` +
-		`abstract truncated|doi:|downloaded from (http|www)|e-?mail( address(es)?)?:|correspond(ence|ing author)s?( to)?:))`)
+		`((this|the) )?(work|research|study|project) (was |is |has been )?(part(ial)?ly )?(supported|funded) (in part )?by|supported in part by|` +
+		`a preliminary version of this|contact (information|details):|abstract truncated|doi:|downloaded from (http|www)|e-?mail( address(es)?)?:|correspond(ence|ing author)s?( to)?:))`)
 	// noticeWords show that a sentence goes on with a notice.
 	noticeWords = regexp.MustCompile(`(?i)©|copyright|rights reserved|droits r|derechos r|rechte vorb|licen[cs]|creative commons|open.access|` +
 		`publish|on behalf of|permission|permits|re-?use|public domain|government work|regist(ered|ry)|supplementary|the author`)

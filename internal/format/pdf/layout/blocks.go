@@ -74,6 +74,8 @@ func adjoins(above, l line, leadings map[float64]float64) bool {
 	leading := max(leadings[l.size], 1.2*l.size)
 	// A bold lead-in may fill a line and run on into the next.
 	sameWeight := above.bold == l.bold || above.bold && l.opensBold || !above.bold && !endsSentence(above.text) && startsLower(l.text)
+	// A title may have a word in another font.
+	sameWeight = sameWeight || l.size >= 13 && above.mostlyBold && l.mostlyBold
 	return l.page == above.page && sameSize(above.size, l.size) && sameWeight &&
 		step > -0.5*l.size && step < leading+0.25*l.size && (l.left < above.right && above.left < l.right || step < 0.5*l.size)
 }

@@ -11,9 +11,10 @@ import (
 
 var (
 	// "Figure 3." or "Table 2 Results", but not "Figure 3 shows".
-	caption = regexp.MustCompile(`^(?i:fig\.?|figure|table|scheme|algorithm) ?(S?\d+|[IVX]+)( ?[.:|—–]( |$)| \p{Lu}| [a-z] \p{Lu}|$)`)
-	imprint = regexp.MustCompile(`(?i)^(\W*(©|copyright|received|accepted|published|citation:|editor:|academic editor|correspond|e-?mail|communicated by|permission to make|doi\b|https?:)|.{0,200}(creative commons|open.access article|corresponding author|all rights reserved))`)
-	year    = regexp.MustCompile(`\b(19|20)\d\d\b`)
+	caption     = regexp.MustCompile(`^(?i:fig\.?|figure|table|scheme|algorithm) ?(S?\d+|[IVX]+)( ?[.:|—–]( |$)| \p{Lu}| [a-z] \p{Lu}|$)`)
+	imprint     = regexp.MustCompile(`(?i)^(\W*(©|copyright|received|accepted|published|citation:|editor:|academic editor|correspond|e-?mail|communicated by|permission to make|doi\b|https?:)|.{0,200}(creative commons|open.access article|corresponding author|all rights reserved))`)
+	mailAddress = regexp.MustCompile(`[\w}]@[\w-]+\.\pL`)
+	year        = regexp.MustCompile(`\b(19|20)\d\d\b`)
 	// copyrightTail is the notice that some publishers set at the end of the abstract.
 	copyrightTail = regexp.MustCompile(`^(©|Ó|Crown Copyright|Copyright) ?.? ?\d{4}`)
 )
@@ -67,6 +68,8 @@ func (s *sieve) keeps(b block) bool {
 		return true
 	case b[0].page == s.firstPage && (small || len(b) < 3) && !s.inReferences && imprint.MatchString(text[:min(len(text), 300)]):
 		return false
+	case b[0].page == s.firstPage && len(text) < 400 && strings.Contains(text, "@") && mailAddress.MatchString(text): // an author's note
+		return false
 	case isHeading(b, s.bodySize) && (!small || structure.Classify(text) != doc.Body || headingNumber.MatchString(text) || b[0].bold && sameSize(size, s.smallText)):
 		kind := structure.Classify(text)
 		s.afterHeading, s.inReferences = true, kind == doc.References
@@ -75,7 +78,7 @@ func (s *sieve) keeps(b block) bool {
 	case s.inReferences && (sameSize(size, s.smallText) || s.afterHeading && (year.MatchString(text) || listLabel.MatchString(text))):
 		s.afterHeading, s.smallText = false, size
 		return true
-	case !s.inBody && b[0].page == s.firstPage && small:
+	case !s.inBody && small && (b[0].page == s.firstPage || b[0].page == s.firstPage+1 && len(b) > 3 && structure.IsProse(text)):
 		inSidebar := b.width() < 0.4*s.bodyWidth && !s.afterHeading
 		if s.afterHeading {
 			s.afterHeading, s.smallText = false, size

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"keymill/internal/format/structure"
+	"keymill/internal/nlp"
 )
 
 // vocabulary counts a paper's unbroken words and hyphenated pairs, in lower
@@ -76,15 +77,13 @@ func (v vocabulary) joint(above, below string) string {
 	whole, pair := v[left+right], v[left+"-"+right]
 	lastOfHead, _ := utf8.DecodeLastRuneInString(head)
 	switch {
-	case left == "" || right == "" || pair > whole:
+	case utf8.RuneCountInString(left) < 2 || right == "" || pair > whole: // "n-octanal"
 		return "-"
 	case whole > 0:
 		return ""
 	case right == "and" || right == "or":
 		return "- "
-	case !unicode.IsLower(lastOfHead) || !startsLower(tail):
-		return "-"
-	case len(left) > 3 && len(right) > 3 && v[left] > 0 && v[right] > 0:
+	case !unicode.IsLower(lastOfHead) || !startsLower(tail) || !nlp.Usage(v).FavoursJoining(left, right):
 		return "-"
 	}
 	return ""

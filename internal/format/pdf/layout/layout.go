@@ -44,9 +44,11 @@ var (
 	errGarbled = errors.New("the PDF's fonts do not say which characters they draw: run OCR on it first")
 )
 
-// Document lays a paper out as text, with a blank line between paragraphs.
+// Document lays a paper out as text, with a blank line between paragraphs. It
+// reuses the paper's lists of words.
 func Document(paper Paper) (*doc.Document, error) {
-	turns := commonest(slices.Concat(paper.Pages...), func(w Word) (int, int) { return w.Turns, len(w.Text) })
+	joinDropCaps(paper.Pages)
+	turns := commonestTurns(paper.Pages)
 	pages := make([][]line, len(paper.Pages))
 	for i, words := range paper.Pages {
 		pages[i] = findLines(words, turns, i)
@@ -65,8 +67,11 @@ func Document(paper Paper) (*doc.Document, error) {
 	words := newVocabulary(lines)
 
 	var text strings.Builder
-	if i := findTitle(blocks, paper.Title, bodySize); i >= 0 {
-		title := blocks[i]
+	blocks, title := withoutCover(blocks, paper.Title, bodySize)
+	if i := findTitle(blocks, paper.Title, bodySize); i >= 0 && title == nil {
+		title = blocks[i]
+	}
+	if title != nil {
 		d.Title = strings.TrimRight(strings.TrimSuffix(words.join(title), title.last().footnoteMarks()), " *∗†‡☆⋆✩")
 		d.Sections = []doc.Section{{Span: doc.Span{End: len(d.Title)}, Kind: doc.Title}}
 		text.WriteString(d.Title + "\n\n")
@@ -80,6 +85,17 @@ func Document(paper Paper) (*doc.Document, error) {
 	d.Text = strings.TrimSuffix(text.String(), "\n")
 	structure.Analyze(d)
 	return d, nil
+}
+
+// commonestTurns returns the direction of most of the text.
+func commonestTurns(pages [][]Word) int {
+	var letters [Askew + 1]int
+	for _, words := range pages {
+		for i := range words {
+			letters[words[i].Turns] += len(words[i].Text)
+		}
+	}
+	return slices.Index(letters[:], slices.Max(letters[:]))
 }
 
 // findBodySize looks at the first two thirds of the text above the references,

@@ -17,6 +17,7 @@ type line struct {
 	bold                  bool    // nearly all of it
 	opensRaised           bool    // as a footnote does
 	marks                 int     // bytes of superscript at its end
+	mostlyBold            bool
 	opensBold             bool
 	unknown               int // glyphs that stand for no known character
 }
@@ -37,7 +38,7 @@ const (
 // findLines cuts a page's words at every wide space, and then mends the cuts
 // that are not at a column's edge, since justified text has wide spaces too.
 func findLines(words []Word, turns, page int) []line {
-	words = slices.DeleteFunc(slices.Clone(words), func(w Word) bool { return w.Turns != turns || !(w.Size >= 1) })
+	words = slices.DeleteFunc(words, func(w Word) bool { return w.Turns != turns || !(w.Size >= 1) })
 	var pieces [][]Word
 	for start, i := 0, 1; i <= len(words); i++ {
 		if i == len(words) || !follows(words[i-1], words[i], wideSpace) {
@@ -130,7 +131,7 @@ func newLine(words []Word, page int) line {
 		}
 		l.opensRaised = l.opensRaised || i == 0 && raised
 	}
-	l.bold = 10*bold >= 9*text.Len()
+	l.bold, l.mostlyBold = 10*bold >= 9*text.Len(), 2*bold > text.Len()
 	l.unknown = strings.Count(text.String(), "\uFFFD")
 	l.text = legible(text.String())
 	l.marks = len(l.text) - len(legible(text.String()[:text.Len()-l.marks]))

@@ -11,6 +11,7 @@ const marginRows = 4
 
 // dropRunningHeads removes page numbers, and the lines at the top or bottom of
 // a page that recur at the same height on others, apart from their numbers.
+// A title may recur on a cover page, but is in larger type.
 func dropRunningHeads(pages [][]line) {
 	type head struct {
 		letters string
@@ -33,6 +34,7 @@ func dropRunningHeads(pages [][]line) {
 	for _, ys := range heights {
 		slices.Sort(ys)
 	}
+	bodySize := commonest(slices.Concat(pages...), func(l line) (float64, int) { return l.size, len(l.text) })
 	needed := 2 + min(len(pages)/10, 1)
 	for i, page := range pages {
 		pages[i] = slices.DeleteFunc(page, func(l line) bool {
@@ -42,7 +44,8 @@ func dropRunningHeads(pages [][]line) {
 			ys := heights[head{lettersOf(l.text), l.size}]
 			from, _ := slices.BinarySearch(ys, l.baseline-2)
 			to, _ := slices.BinarySearch(ys, l.baseline+2)
-			return to-from >= needed || margins[i](l, 1) && isPageNumber(l.text)
+			isTitle := to-from == 2 && i < 2 && l.size > 1.3*bodySize
+			return to-from >= needed && !isTitle || margins[i](l, 1) && isPageNumber(l.text)
 		})
 	}
 }
