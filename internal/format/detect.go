@@ -88,7 +88,9 @@ func (f *Format) Item(r split.Record) doc.Item {
 	switch {
 	case r.Err != nil:
 		return doc.Item{Problem: r.Err.Error(), Setting: doc.SettingOf(r.Err)}
-	case r.Row != nil:
+	case r.Format != "" && formatOf(doc.Item{Format: r.Format}).WithRow:
+		return doc.Item{Format: r.Format, Row: r.Row, Ann: slices.Clone(r.Data), Year: r.Year, Fields: r.Fields}
+	case r.Row != nil && r.Format == "":
 		return doc.Item{Row: r.Row, Year: r.Year, Fields: r.Fields}
 	}
 	return doc.Item{Format: cmp.Or(r.Format, f.Name), Data: slices.Clone(r.Data), Year: r.Year, Fields: r.Fields}

@@ -76,7 +76,7 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 		return nil, ctx.Err()
 	case item.Problem != "":
 		return nil, doc.Advise(errors.New(item.Problem), item.Setting)
-	case item.Row != nil:
+	case item.Row != nil && f == nil:
 		return readRow(item.Row)
 	case f == nil:
 		return p.readUnlisted(ctx, item, o)

@@ -2,8 +2,13 @@ package format
 
 import (
 	"keymill/internal/doc"
+	"keymill/internal/format/bioc"
+	"keymill/internal/format/conll"
+	"keymill/internal/format/dygie"
 	"keymill/internal/format/pdf"
+	"keymill/internal/format/pubtator"
 	"keymill/internal/format/rows"
+	"keymill/internal/format/spans"
 	"keymill/internal/format/split"
 )
 
@@ -36,6 +41,9 @@ type Format struct {
 	Parse func(Input) (*doc.Document, error)
 	// Labelled is set if a document may hold gold mentions.
 	Labelled bool
+	// WithRow is set if a JSON record is a row like any other, with labels beside
+	// it. Parse is then given the Row, and the whole record as Ann.
+	WithRow bool
 	// TakesAnn is set if a brat file may lie beside a document, and count offsets in it.
 	TakesAnn bool
 }
@@ -59,6 +67,10 @@ var Table = []*Format{
 		Detect: hasRoot("pmc-articleset"), Split: splitArticles, Parse: readMarkup,
 	},
 	{
+		Name: "BioC XML", Reads: "the passages of each document",
+		Detect: isBioC, Split: splitBioC, Parse: readBioCXML, Labelled: true,
+	},
+	{
 		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"}, Reads: "title, abstract, body and the references' titles",
 		Detect: isPaperXML, Parse: readMarkup,
 	},
@@ -66,9 +78,20 @@ var Table = []*Format{
 		Name: "JSON", Extensions: []string{".jsonl", ".ndjson", ".json"}, Reads: fromFields,
 		Detect: byHead(split.IsJSON), Split: rows.JSON,
 	},
+	{Name: "BioC JSON", Reads: "the passages of each document", DetectJSON: bioc.DetectJSON, Parse: readBioCJSON, Labelled: true},
+	{Name: "DyGIE JSON", Reads: "a sentence a line", DetectJSON: dygie.Detect, Parse: readDyGIE, Labelled: true},
+	{Name: "doccano, Prodigy, Label Studio", Reads: fromFields, DetectJSON: spans.Detect, Parse: readSpans, Labelled: true, WithRow: true},
+	{
+		Name: "PubTator", Extensions: []string{".pubtator"}, Reads: "each record's title and abstract",
+		Detect: byHead(pubtator.Detect), AnyExtension: true, Split: pubtator.Split, Parse: readPubTator, Labelled: true,
+	},
 	{
 		Name: "CoNLL-U", Extensions: []string{".conllu"}, Reads: "a sentence a line",
 		Detect: byHead(conlluStart.MatchString), ByExtension: true, Parse: readCoNLLU, TakesAnn: true,
+	},
+	{
+		Name: "CoNLL columns", Extensions: []string{".conll", ".iob", ".iob2", ".bio", ".bioes"}, Reads: "a sentence a line",
+		Detect: byHead(conll.Detect), AnyExtension: true, Split: conll.Split, Parse: readCoNLL, Labelled: true,
 	},
 	{
 		Name: "CSV, TSV", Extensions: []string{".csv", ".tsv"}, Reads: fromFields,

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -75,7 +76,7 @@ func readCoNLLU(in Input) (*doc.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := conllu.Parse(in.Source, text)
+	file, err := conllu.Parse(cmp.Or(in.Source, in.Name), text)
 	if err != nil {
 		return nil, err
 	}

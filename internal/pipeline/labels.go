@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"keymill/internal/doc"
+	"keymill/internal/format"
 	"keymill/internal/format/keys"
 )
 
@@ -20,6 +21,9 @@ type labeller struct {
 	keys   *keys.Set
 	// owners holds the source of the document that each entry of keys went to.
 	owners []string
+
+	// inline is set once a document has come whose own file may hold labels.
+	inline bool
 
 	skipped    int
 	skippedIDs []string // the first few
@@ -40,13 +44,16 @@ func (l *labeller) what() string {
 		return "keys"
 	case l.ranked:
 		return "keywords"
+	case l.inline:
+		return "labels"
 	}
 	return ".ann file"
 }
 
 // admit reports whether an item may have labels.
 func (l *labeller) admit(item doc.Item) (bool, error) {
-	labelled := l.ranked || item.HasAnn
+	labelled := l.ranked || format.Labelled(item)
+	l.inline = l.inline || labelled && !item.HasAnn
 	if l.keys != nil {
 		i, found := l.keys.Find(item.ID, item.Source)
 		if found {

@@ -83,7 +83,7 @@ func (j *jsonRows) parse(data []byte) split.Record {
 		return values
 	})
 	if format, id, ok := j.Dialect(object); ok {
-		r.Format, r.Data, r.Row, has[Text], err = format, data, nil, true, nil
+		r.Format, r.Data, has[Text], err = format, data, true, nil
 		if j.Fields.ID == "" {
 			r.ID = cmp.Or(id, r.ID)
 		}

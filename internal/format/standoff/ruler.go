@@ -32,26 +32,54 @@ type counting struct {
 // Fit returns the ruler under which the most entities fit the text. Where
 // several are as good, it is the one that counts every code point, as brat does.
 func Fit(text string, entities []Entity) Ruler {
-	widths := []func(rune) int{func(rune) int { return 1 }}
-	if utf8.RuneCountInString(text) < len(text) {
-		widths = append(widths, utf16.RuneLen, utf8.RuneLen)
+	// Without surface text there is little evidence. Only the likely ways are
+	// tried then, and one must fit every span.
+	checked := slices.ContainsFunc(entities, func(e Entity) bool { return e.Surface != "" })
+	best := newRuler(text, counting{width: codePoints})
+	fewest := best.misfits(entities)
+	if fewest == 0 {
+		return best
 	}
-	var best Ruler
-	fewest := len(entities) + 1
-	for _, width := range widths {
-		for _, c := range []counting{{width, false, false}, {width, true, false}, {width, false, true}, {width, true, true}} {
-			r := newRuler(text, c)
-			// Without surface text, only a perfect fit is evidence enough.
-			n, checked := r.misfits(entities)
-			if best.bytes == nil || n < fewest && (checked || n == 0) {
-				best, fewest = r, n
-			}
-			if fewest == 0 {
-				return best
-			}
+	for _, c := range otherCountings(text, checked) {
+		r := newRuler(text, c)
+		if n := r.misfits(entities); n == 0 {
+			return r
+		} else if n < fewest && checked {
+			best, fewest = r, n
 		}
 	}
 	return best
+}
+
+func codePoints(rune) int { return 1 }
+
+// otherCountings lists the ways that would count a text differently, the likeliest first.
+func otherCountings(text string, unlikely bool) []counting {
+	all := []counting{{width: codePoints}}
+	if utf8.RuneCountInString(text) < len(text) {
+		if all = append(all, counting{width: utf16.RuneLen}); unlikely {
+			all = append(all, counting{width: utf8.RuneLen})
+		}
+	}
+	if strings.Contains(text, "\r\n") || unlikely && strings.Contains(text, "\n") {
+		for _, c := range all {
+			all = append(all, counting{c.width, false, true})
+		}
+	}
+	if strings.HasPrefix(text, textfile.BOM) || unlikely {
+		for _, c := range all {
+			all = append(all, counting{c.width, true, c.otherNewline})
+		}
+	}
+	return all[1:]
+}
+
+// Misfits counts the entities that do not fit a text.
+func (l Labels) Misfits(text string) int {
+	if len(l.Entities) == 0 {
+		return 0
+	}
+	return Fit(text, l.Entities).misfits(l.Entities)
 }
 
 func newRuler(text string, c counting) Ruler {
@@ -79,15 +107,15 @@ func newRuler(text string, c counting) Ruler {
 }
 
 // misfits counts the entities that cannot be located, and those with no surface
-// text whose edges are not those of words. It reports whether any has surface text.
-func (r Ruler) misfits(entities []Entity) (n int, checked bool) {
+// text whose edges are not those of words.
+func (r Ruler) misfits(entities []Entity) int {
+	n := 0
 	for _, e := range entities {
-		span, err := r.span(e)
-		if checked = checked || e.Surface != ""; err != nil || e.Surface == "" && !r.isWholeWords(span) {
+		if span, err := r.span(e); err != nil || e.Surface == "" && !r.isWholeWords(span) {
 			n++
 		}
 	}
-	return n, checked
+	return n
 }
 
 func (r Ruler) isWholeWords(span doc.Span) bool {
@@ -96,7 +124,7 @@ func (r Ruler) isWholeWords(span doc.Span) bool {
 		after, _ := utf8.DecodeRuneInString(r.text[at:])
 		return unicode.In(before, unicode.Letter, unicode.Digit) && unicode.In(after, unicode.Letter, unicode.Digit)
 	}
-	return r.trim(span) == span && !insideWord(span.Start) && !insideWord(span.End)
+	return span.Start < span.End && r.trim(span) == span && !insideWord(span.Start) && !insideWord(span.End)
 }
 
 // Locate returns an entity's bytes, without the white space at its edges. It

@@ -47,6 +47,9 @@ func Join(sentences [][]string) Words {
 	return w
 }
 
+// Text is the text that the offsets of entities count.
+func (w Words) Text() string { return w.text }
+
 // Len is the number of tokens.
 func (w Words) Len() int { return len(w.tokens) }
 

@@ -1,0 +1,34 @@
+package spans
+
+import (
+	"slices"
+
+	"keymill/internal/format/split"
+)
+
+// Detect reports whether a JSON record comes from an annotation tool.
+func Detect(record split.Object) (id string, ok bool) {
+	hasText := record.Get("text") != nil || record.Get("data").Kind() == '"'
+	for _, m := range record {
+		switch kind := m.Value.Kind(); {
+		case m.Name == "_input_hash", m.Name == "annotation_id" && record.Get("annotator") != nil:
+			return "", true
+		case kind != '[' || m.Name == "tokens":
+		case (m.Name == "annotations" || m.Name == "completions") && record.Get("data").Kind() == '{':
+			return "", true
+		case slices.Contains(listNames, m.Name):
+			if list := split.Members(m.Value); len(list) == 0 && hasText || len(list) > 0 && isSpan(list[0]) {
+				return "", true
+			}
+		}
+	}
+	return "", false
+}
+
+func isSpan(element split.Member) bool {
+	parts := split.Members(element.Value)
+	if element.Value.Kind() == '[' {
+		return len(parts) >= 3 && parts[0].Value.Kind() == '0' && parts[1].Value.Kind() == '0'
+	}
+	return parts.Get("start") != nil || parts.Get("start_offset") != nil
+}

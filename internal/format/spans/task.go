@@ -1,0 +1,81 @@
+package spans
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"keymill/internal/format/standoff"
+)
+
+// task is a record of Label Studio's full export. Its "predictions" and
+// "drafts" are not gold, and are not read.
+type task struct {
+	Annotations []annotation
+	// Completions is the name of Annotations before version 1.0.
+	Completions []annotation
+}
+
+type annotation struct {
+	Result      []json.RawMessage
+	Cancelled   bool `json:"was_cancelled"`
+	GroundTruth bool `json:"ground_truth"`
+}
+
+// Text returns the text of a record that has it under "data", as Label Studio's
+// tasks and some versions of doccano do. Among several strings there, it is the
+// one named "text", or else the longest.
+func Text(record []byte) string {
+	var r struct{ Data any }
+	_ = json.Unmarshal(record, &r) // the record has been checked
+	data, _ := r.Data.(map[string]any)
+	for _, value := range []any{r.Data, data["text"]} {
+		if text, ok := value.(string); ok {
+			return text
+		}
+	}
+	longest := ""
+	for _, name := range slices.Sorted(maps.Keys(data)) {
+		if text, _ := data[name].(string); len(text) > len(longest) {
+			longest = text
+		}
+	}
+	return longest
+}
+
+// taskLabels reads one annotation of a task: the one marked as ground truth, or
+// else the first that was not skipped.
+func taskLabels(record []byte) (*standoff.Labels, error) {
+	var t task
+	if err := json.Unmarshal(record, &t); err != nil {
+		return nil, fmt.Errorf("not a task of Label Studio: %w", err)
+	}
+	done := slices.DeleteFunc(slices.Concat(t.Annotations, t.Completions), func(a annotation) bool { return a.Cancelled })
+	if len(done) == 0 {
+		return nil, nil
+	}
+	chosen := max(0, slices.IndexFunc(done, func(a annotation) bool { return a.GroundTruth }))
+	labels := &standoff.Labels{}
+	for _, raw := range done[chosen].Result {
+		var result struct {
+			relation
+			ID    scalar
+			Value json.RawMessage
+		}
+		err := json.Unmarshal(raw, &result)
+		switch {
+		case err == nil && result.Type == "labels":
+			s := span{ID: result.ID}
+			err = json.Unmarshal(result.Value, &s)
+			labels.Entities = append(labels.Entities, s.entities()...)
+		case result.Type == "relation":
+			result.Type = ""
+			labels.Relations = append(labels.Relations, result.relations()...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the result %.80s is not a span of plain text or a relation: %w", raw, err)
+		}
+	}
+	return labels, nil
+}
