@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,105 +14,108 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/eval"
 	"keymill/internal/format/keys"
+	"keymill/internal/output"
+	"keymill/internal/pipeline"
+	"keymill/internal/web/page"
 )
 
-func evalCommand(a *app) *cobra.Command {
-	var goldPath, predPath, htmlPath string
-	var asJSON bool
-	var form keys.Form
-	cmd := &cobra.Command{
-		Use:   "eval --gold PATH --pred PATH",
-		Short: "Score extracted mentions or keyphrases against gold labels",
-		Long: `Score extracted mentions or keyphrases against gold labels.
+type evalFlags struct {
+	inputFlags
+	gold, pred, html string
+	keyForm          keys.Form
+	asJSON           bool
 
-Against brat annotations, it counts as ScienceIE's official scorer does:
+	observe eval.Observer
+	// read tells of the gold documents and labels that could not be read.
+	read pipeline.Read
+}
+
+func evalCommand(a *app) *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:   "eval [--gold PATH] --pred PATH",
+		Short: "Score extracted mentions, keyphrases or tags against gold labels",
+		Long: `Score extracted mentions, keyphrases or tags against gold labels.
+
+The gold labels are read as train reads them, in any labelled format.
+
+Mentions are counted as ScienceIE's official scorer counts them:
   A    spans
   A+B  spans with their types
   C    relations, whose arguments must be right in span and type
   all  A+B and C together
-Against keys, it scores the top 5, 10 and 15 phrases by their Porter stems.
+Ranked lists are scored at 5, 10 and 15 phrases, by their Porter stems.
+The columns that tag writes are scored as conlleval does, in the row A+B. They need
+no --gold if the gold label stands just before the predicted one.
 
 Scores are micro-averages. F1 comes with a bootstrap interval over documents.
 A gold document with no prediction counts as one in which nothing was found.`,
 		Example: `  coordinator eval --gold corpus/test --pred predicted/ --html errors.html
-  coordinator eval --gold keys.csv --pred keyphrases.jsonl --json`,
+  coordinator eval --gold keys.csv --pred keyphrases.jsonl --json
+  coordinator tag -m model test.tsv | coordinator eval --pred -`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := scorePaths(goldPath, predPath, cmd.InOrStdin(), a.encoding, form)
-			if err != nil {
-				return err
-			}
-			listDocuments(cmd.ErrOrStderr(), "gold documents with no prediction, scored as empty", report.Missing)
-			listDocuments(cmd.ErrOrStderr(), "predictions with no gold document, or repeated, not scored", report.Extra)
-			if htmlPath != "" {
-				if err := writeEvalPage(cmd.Context(), htmlPath, report, goldPath, predPath, a.encoding); err != nil {
-					return err
-				}
-			}
-			if asJSON {
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(report.Summary())
-			}
-			return report.Summary().WriteTable(cmd.OutOrStdout())
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
 	}
-	cmd.Flags().StringVar(&goldPath, "gold", "", "folder of brat .ann files, or keys in any form that train's --keys takes")
-	cmd.Flags().StringVar(&predPath, "pred", "", "what extract wrote: a brat folder, JSON Lines, or - for JSON Lines on standard input")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
-	cmd.Flags().StringVar(&htmlPath, "html", "", "also write to `FILE` a page of gold against predicted, with the errors marked")
-	addKeyFlags(cmd.Flags(), &form)
-	cobra.CheckErr(cmd.MarkFlagRequired("gold"))
+	flags := cmd.Flags()
+	flags.StringVar(&f.gold, "gold", "", "`PATH` of labelled documents, or of keys in any form that train's --keys takes")
+	flags.StringVar(&f.pred, "pred", "", "`PATH` of what extract or tag wrote: a brat folder, JSON Lines or columns; - is standard input")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON instead of a table")
+	flags.StringVar(&f.html, "html", "", "also write to `FILE` a page of gold against predicted, with the errors marked")
+	addKeyFlags(flags, &f.keyForm)
+	f.addFlags(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("pred"))
 	return cmd
 }
 
-func scorePaths(goldPath, predPath string, stdin io.Reader, encoding string, form keys.Form) (*eval.Report, error) {
-	gold, err := eval.ReadBrat(goldPath, encoding)
-	if err != nil {
-		return nil, err
-	}
-	pred, err := readPredictions(predPath, stdin)
-	if err != nil {
-		return nil, err
-	}
-	var report *eval.Report
-	if len(gold) > 0 {
-		if !slices.ContainsFunc(pred, func(r doc.Record) bool { return r.Keyphrases == nil }) {
-			return nil, fmt.Errorf("%s holds ranked keyphrases and %s holds brat annotations: give keys as --gold, or extract with a model that finds mentions", predPath, goldPath)
+func (f *evalFlags) run(cmd *cobra.Command, a *app) error {
+	evaluation := &page.Evaluation{Gold: f.gold, Predicted: f.pred}
+	if f.html != "" {
+		if info, err := os.Stat(f.html); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.html)), ".htm") {
+			return usagef("--html would overwrite %s, which is not a page: name another file, such as errors.html", f.html)
 		}
-		report = eval.MentionRecords(gold, pred)
+		f.observe = evaluation.Add
+	}
+	report, err := f.score(cmd.Context(), a)
+	if err != nil {
+		return err
+	}
+	f.warn(a, report)
+	summary := report.Summary()
+	if f.html != "" {
+		evaluation.Finish(summary)
+		if err := writePage(cmd.Context(), f.html, evaluation); err != nil {
+			return err
+		}
+	}
+	if f.asJSON {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(summary)
 	} else {
-		set, err := keys.Read(goldPath, encoding, form)
-		if err != nil {
-			return nil, fmt.Errorf("--gold holds no .ann file, so it was read as keys: %w", err)
-		}
-		if !slices.ContainsFunc(pred, func(r doc.Record) bool { return r.Mentions == nil }) {
-			return nil, fmt.Errorf("%s holds mentions and %s holds keys: give a brat folder as --gold, or the JSON Lines of a ranked model as --pred", predPath, goldPath)
-		}
-		report = eval.Keyphrases(set, pred)
+		err = summary.WriteTable(cmd.OutOrStdout())
 	}
-	if n := len(report.Missing); n > 0 && n == len(report.Documents) {
-		return nil, fmt.Errorf("no document is in both: %s has IDs such as %q, and %s such as %q", goldPath, report.Missing[0], predPath, pred[0].ID)
+	if n := len(f.read.Failures); err == nil && n > 0 {
+		return exitError{exitFailures, fmt.Errorf("the scores leave out %d of %d gold documents, which could not be read", n, f.read.Documents)}
 	}
-	return report, nil
+	return err
 }
 
-// readPredictions returns at least one record. What extract writes is UTF-8,
-// whatever the encoding of the gold files.
-func readPredictions(path string, stdin io.Reader) (pred []doc.Record, err error) {
-	if path == "-" {
-		pred, err = eval.DecodeRecords("standard input", stdin)
-	} else if pred, err = eval.ReadBrat(path, ""); err == nil && len(pred) == 0 {
-		pred, err = eval.ReadRecords(path)
+// warn tells of all that the scores leave out.
+func (f *evalFlags) warn(a *app, r *eval.Report) {
+	for _, failure := range f.read.Failures {
+		a.tell("failed: %s", describeFailure(failure))
 	}
-	if err == nil && len(pred) == 0 {
-		err = fmt.Errorf("%s holds no predictions: neither .ann files nor JSON Lines records", path)
+	for _, note := range f.read.Notes {
+		a.tell("%s", note)
 	}
-	return pred, err
+	if r.Misplaced > 0 {
+		a.tell("predicted spans whose text is not the gold document's at their offsets (%d): were they extracted from other texts?", r.Misplaced)
+	}
+	listDocuments(a, "gold documents with no prediction, scored as empty", r.Missing)
+	listDocuments(a, "predictions with no gold document, or repeated, not scored", r.Extra)
 }
 
-func listDocuments(w io.Writer, what string, ids []string) {
+func listDocuments(a *app, what string, ids []string) {
 	const shown = 10
 	if len(ids) == 0 {
 		return
@@ -119,5 +124,16 @@ func listDocuments(w io.Writer, what string, ids []string) {
 	if len(ids) > shown {
 		list += ", ... (--json lists them all)"
 	}
-	fmt.Fprintf(w, "%s (%d): %s\n", what, len(ids), doc.Printable(list))
+	a.tell("%s (%d): %s", what, len(ids), doc.Printable(list))
+}
+
+func writePage(ctx context.Context, path string, p page.Page) error {
+	html, err := page.Render(p)
+	if err != nil {
+		return err
+	}
+	return output.WriteWhole(ctx, path, func(w io.Writer) error {
+		_, err := w.Write(html)
+		return err
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"keymill/internal/doc"
 )
@@ -15,15 +16,6 @@ const (
 	Relations  = "C"
 	All        = "all"
 )
-
-// Mentions scores records against the gold labels of parsed documents.
-func Mentions(gold []*doc.Document, pred []doc.Record) *Report {
-	records := make([]doc.Record, len(gold))
-	for i, d := range gold {
-		records[i] = GoldRecord(d)
-	}
-	return MentionRecords(records, pred)
-}
 
 // GoldRecord returns a document's gold mentions and relations as a record.
 func GoldRecord(d *doc.Document) doc.Record {
@@ -44,32 +36,43 @@ func GoldRecord(d *doc.Document) doc.Record {
 	return r
 }
 
-// MentionRecords counts as ScienceIE's official scorer does. A span must be
-// exact, and a relation needs both arguments right in span and type.
-func MentionRecords(gold, pred []doc.Record) *Report {
-	report := NewReport(Spans, TypedSpans, Relations, All)
-	ids := make([]string, len(gold))
-	for i, g := range gold {
-		ids[i] = g.ID
-	}
-	symmetric := symmetricTypes(gold)
-	mentionTypes, relationTypes := typeRows{}, typeRows{}
-	matched := report.match(ids, pred)
-	report.Compare = func(i int) Comparison { return compareMentions(gold[i], matched[i], symmetric) }
-	for i, p := range matched {
-		goldSpans, predSpans := spanTypes(gold[i]), spanTypes(p)
-		spans := Counts{Predicted: len(predSpans), Gold: len(goldSpans)}
-		for s := range predSpans {
-			if _, ok := goldSpans[s]; ok {
-				spans.Correct++
-			}
+// Mentions counts as ScienceIE's official scorer does. A span must be exact,
+// and a relation needs both arguments right in span and type.
+type Mentions struct {
+	report                      *Report
+	observe                     Observer
+	mentionTypes, relationTypes typeRows
+}
+
+// NewMentions starts a report on no documents. The observer may be nil.
+func NewMentions(observe Observer) *Mentions {
+	return &Mentions{newReport(Spans, TypedSpans, Relations, All), observe, typeRows{}, typeRows{}}
+}
+
+// Add scores one document. A prediction with no ID stands for none.
+func (m *Mentions) Add(gold, pred doc.Record) {
+	position, symmetric := len(m.report.Documents), symmetricTypes(gold)
+	goldSpans, predSpans := spanTypes(gold), spanTypes(pred)
+	spans := Counts{Predicted: len(predSpans), Gold: len(goldSpans)}
+	for s := range predSpans {
+		if _, ok := goldSpans[s]; ok {
+			spans.Correct++
 		}
-		typed := mentionTypes.add(i, len(gold), compare(goldSpans, predSpans))
-		relations := relationTypes.add(i, len(gold), compare(pairTypes(gold[i], symmetric), pairTypes(p, symmetric)))
-		report.Add(ids[i], spans, typed, relations, typed.Add(relations))
 	}
-	report.Types = slices.Concat(mentionTypes.sorted(), relationTypes.sorted())
-	return report
+	typed := m.mentionTypes.add(position, compare(goldSpans, predSpans))
+	relations := m.relationTypes.add(position, compare(pairTypes(gold, symmetric), pairTypes(pred, symmetric)))
+	m.report.add(gold.ID, pred.ID != "", spans, typed, relations, typed.Add(relations))
+	if m.observe != nil {
+		c := compareMentions(gold, pred, symmetric)
+		c.ID, c.Answered, c.Counts = gold.ID, pred.ID != "", typed.Add(relations)
+		m.observe(c)
+	}
+}
+
+// Report returns the counts so far.
+func (m *Mentions) Report() *Report {
+	m.report.Types = slices.Concat(m.mentionTypes.sorted(), m.relationTypes.sorted())
+	return m.report
 }
 
 // spanTypes gives each span one type: that of its first mention.
@@ -97,26 +100,23 @@ func compare[K comparable](gold, pred map[K]string) map[string]Counts {
 	return byType
 }
 
-// typeRows holds the counts of each document under each type.
-type typeRows map[string][]Counts
+// typeRows holds the row of each type.
+type typeRows map[string]Row
 
-// add records the counts of one document among several, and returns their sum.
-func (t typeRows) add(document, documents int, byType map[string]Counts) Counts {
+// add records the counts of the document at a position, and returns their sum.
+func (t typeRows) add(position int, byType map[string]Counts) Counts {
 	var total Counts
 	for name, c := range byType {
-		if t[name] == nil {
-			t[name] = make([]Counts, documents)
+		row, known := t[name]
+		if !known {
+			row.Name = strings.Clone(name) // so that the file it came from can be freed
 		}
-		t[name][document] = c
+		t[row.Name] = Row{row.Name, append(row.Documents, c), append(row.positions, int32(position))}
 		total = total.Add(c)
 	}
 	return total
 }
 
 func (t typeRows) sorted() []Row {
-	var rows []Row
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		rows = append(rows, Row{name, t[name]})
-	}
-	return rows
+	return slices.SortedFunc(maps.Values(t), func(a, b Row) int { return strings.Compare(a.Name, b.Name) })
 }

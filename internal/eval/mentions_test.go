@@ -1,10 +1,13 @@
 package eval
 
 import (
+	"bytes"
+	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"keymill/internal/doc"
@@ -12,6 +15,79 @@ import (
 
 func mention(id, typ string, start, end int) doc.Mention {
 	return doc.Mention{ID: id, Type: typ, Start: start, End: end}
+}
+
+// score takes records by the path that a file of them takes.
+func score(t *testing.T, gold, pred []doc.Record) *Report {
+	t.Helper()
+	var lines bytes.Buffer
+	for _, r := range pred {
+		if err := json.NewEncoder(&lines).Encode(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := scoreLines(t, gold, lines.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func scoreLines(t *testing.T, gold []doc.Record, lines string) (*Report, error) {
+	t.Helper()
+	pred, err := NewPredictions()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pred.Close()
+	if err := pred.AddRecords("p.jsonl", strings.NewReader(lines)); err != nil {
+		return nil, err
+	}
+	m := NewMatcher(pred, nil)
+	for _, g := range gold {
+		if err := m.Add(g); err != nil {
+			return nil, err
+		}
+	}
+	return m.Report(), nil
+}
+
+func TestABadPredictionIsNamedByItsLine(t *testing.T) {
+	for line, want := range map[string]string{
+		`id,title`:         "p.jsonl:3: not a record",
+		`{"mentions": []}`: `p.jsonl:3: the record has no "id"`,
+		`{"id": "b", "relations": [{"from": "T1", "to": "T2"}]}`: "p.jsonl:3: a relation joins",
+	} {
+		_, err := scoreLines(t, []doc.Record{{ID: "b"}}, "\uFEFF{\"id\": \"a\"}\r\n\r\n"+line)
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: error %v, want %s", line, err, want)
+		}
+	}
+}
+
+func TestPredictionsMayCountAnotherCopyOfTheText(t *testing.T) {
+	gold := doc.Record{ID: "a", Text: "\uFEFFan\r\nion beam", Mentions: []doc.Mention{mention("T1", "X", 5, 8)}}
+	for _, c := range []struct{ start, correct, misplaced int }{{5, 1, 0}, {3, 1, 0}, {9, 0, 1}} {
+		r := score(t, []doc.Record{gold}, []doc.Record{{ID: "a", Mentions: []doc.Mention{{ID: "T1", Type: "X", Start: c.start, End: c.start + 3, Text: "ion"}}}})
+		if got := r.Overall().Total(); got != (Counts{c.correct, 1, 1}) || r.Misplaced != c.misplaced {
+			t.Errorf("at %d: %v, %d misplaced", c.start, got, r.Misplaced)
+		}
+	}
+}
+
+func TestATypesIntervalCountsTheDocumentsThatLackIt(t *testing.T) {
+	m, dense := NewMentions(nil), make([]Counts, 60)
+	for i := range dense {
+		gold, pred := doc.Record{ID: "d"}, doc.Record{ID: "d"}
+		if i%3 == 0 {
+			gold.Mentions, pred.Mentions = []doc.Mention{mention("T1", "X", 0, 1)}, []doc.Mention{mention("T1", "X", 0, 1+i%2)}
+			dense[i] = Counts{1 - i%2, 1, 1}
+		}
+		m.Add(gold, pred)
+	}
+	if got, want := m.Report().Summary().Types[0].Interval, Interval(dense); got != want {
+		t.Errorf("interval = %v, want %v", got, want)
+	}
 }
 
 func totals(rows []Row) map[string]Counts {
@@ -36,7 +112,7 @@ func TestMentionsCountSpansAndTypes(t *testing.T) {
 			mention("T1", "Task", 0, 5), mention("T2", "Process", 10, 15), mention("T3", "Material", 20, 26),
 		}},
 	}
-	r := MentionRecords(gold, pred)
+	r := score(t, gold, pred)
 	want := map[string]Counts{Spans: {2, 3, 4}, TypedSpans: {1, 3, 4}, Relations: {}, All: {1, 3, 4}}
 	if got := totals(r.Rows); !reflect.DeepEqual(got, want) {
 		t.Errorf("rows = %v, want %v", got, want)
@@ -75,7 +151,7 @@ func TestRelationsFollowTheOfficialScorer(t *testing.T) {
 		"and not in other relations": {
 			rels{alias, rel("Uses", "long", "kind")}, rels{alias, rel("Uses", "short", "kind")}, Counts{1, 2, 2}},
 	} {
-		r := MentionRecords([]doc.Record{{Mentions: mentions, Relations: c.gold}}, []doc.Record{{Mentions: mentions, Relations: c.pred}})
+		r := score(t, []doc.Record{{ID: "a", Mentions: mentions, Relations: c.gold}}, []doc.Record{{ID: "a", Mentions: mentions, Relations: c.pred}})
 		if got := totals(r.Rows)[Relations]; got != c.want {
 			t.Errorf("%s: %v, want %v", name, got, c.want)
 		}
@@ -84,7 +160,7 @@ func TestRelationsFollowTheOfficialScorer(t *testing.T) {
 
 func TestGoldOffsetsCountCodePoints(t *testing.T) {
 	gold := &doc.Document{ID: "a", Text: "α-Fe rusts", Mentions: []doc.GoldMention{{Span: doc.Span{Start: 6, End: 11}, Type: "Process"}}}
-	r := Mentions([]*doc.Document{gold}, []doc.Record{{ID: "a", Mentions: []doc.Mention{mention("T1", "Process", 5, 10)}}})
+	r := score(t, []doc.Record{GoldRecord(gold)}, []doc.Record{{ID: "a", Mentions: []doc.Mention{mention("T1", "Process", 5, 10)}}})
 	if got := r.Overall().Total(); got != (Counts{1, 1, 1}) {
 		t.Errorf("counts = %v", got)
 	}

@@ -13,39 +13,64 @@ import (
 // is right when its Porter stems are those of a variant of a key. A document
 // whose entry has no keys is not scored.
 func Keyphrases(gold *keys.Set, pred []doc.Record) *Report {
-	r := NewReport("@5", "@10", "@15")
-	matched := make([]*doc.Record, len(gold.Entries))
+	names := make([]prediction, len(pred))
 	for i, p := range pred {
-		at, ok := gold.Find(p.ID, p.Source)
-		switch {
+		names[i] = prediction{id: p.ID, source: p.Source}
+	}
+	r, _ := scoreLists(gold, names, func(i int) (doc.Record, error) { return pred[i], nil }, nil)
+	return r
+}
+
+// Keyphrases scores the predictions as the function of that name does. The
+// observer may be nil.
+func (p *Predictions) Keyphrases(gold *keys.Set, observe Observer) (*Report, error) {
+	return scoreLists(gold, p.entries, p.record, observe)
+}
+
+// Matches reports whether any prediction is for a document that has keys.
+func (p *Predictions) Matches(gold *keys.Set) bool {
+	return slices.ContainsFunc(p.entries, func(e prediction) bool {
+		at, found := gold.Find(e.id, e.source)
+		return found && len(gold.Entries[at].Keys) > 0
+	})
+}
+
+func scoreLists(gold *keys.Set, pred []prediction, load func(int) (doc.Record, error), observe Observer) (*Report, error) {
+	r := newReport("@5", "@10", "@15")
+	matched := map[int]int{} // from an entry to its prediction
+	for i, p := range pred {
+		at, ok := gold.Find(p.id, p.source)
+		switch earlier, taken := matched[at]; {
 		case !ok || len(gold.Entries[at].Keys) == 0:
-			r.Extra = append(r.Extra, p.ID)
-		case matched[at] == nil:
-			matched[at] = &pred[i]
-		case p.ID == gold.Entries[at].ID: // "x" has a better claim to x's keys than "old/x"
-			r.Extra, matched[at] = append(r.Extra, matched[at].ID), &pred[i]
+			r.Extra = append(r.Extra, p.id)
+		case !taken:
+			matched[at] = i
+		case p.id == gold.Entries[at].ID: // "x" has a better claim to x's keys than "old/x"
+			r.Extra, matched[at] = append(r.Extra, pred[earlier].id), i
 		default:
-			r.Extra = append(r.Extra, p.ID)
+			r.Extra = append(r.Extra, p.id)
 		}
 	}
 	porter := stem.NewPorter()
-	var comparisons []Comparison
-	r.Compare = func(i int) Comparison { return comparisons[i] }
-	for i, e := range gold.Entries {
+	for at, e := range gold.Entries {
 		if len(e.Keys) == 0 {
 			continue
 		}
-		var list []doc.Keyphrase
-		if matched[i] == nil {
-			r.Missing = append(r.Missing, e.ID)
-		} else {
-			list = matched[i].Keyphrases
+		var record doc.Record
+		i, answered := matched[at]
+		if answered {
+			var err error
+			if record, err = load(i); err != nil {
+				return nil, err
+			}
 		}
-		c := compareList(porter, e.Keys, list)
-		comparisons = append(comparisons, c)
-		r.Add(e.ID, c.countsAt(5), c.countsAt(10), c.countsAt(longestList))
+		c := compareList(porter, e.Keys, record.Keyphrases)
+		c.ID, c.Answered, c.Counts = e.ID, answered, c.countsAt(longestList)
+		if r.add(e.ID, answered, c.countsAt(5), c.countsAt(10), c.Counts); observe != nil {
+			observe(c)
+		}
 	}
-	return r
+	return r, nil
 }
 
 // longestList is how many phrases of a list are scored.

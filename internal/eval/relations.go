@@ -25,12 +25,10 @@ type typedPair struct {
 }
 
 // symmetricTypes are the relations whose direction does not count.
-func symmetricTypes(gold []doc.Record) map[string]bool {
+func symmetricTypes(gold doc.Record) map[string]bool {
 	types := map[string]bool{synonym: true}
-	for _, g := range gold {
-		for _, r := range g.Relations {
-			types[r.Type] = types[r.Type] || r.Symmetric
-		}
+	for _, r := range gold.Relations {
+		types[r.Type] = types[r.Type] || r.Symmetric
 	}
 	return types
 }

@@ -1,7 +1,5 @@
 package eval
 
-import "keymill/internal/doc"
-
 // Report holds the counts of every gold document under each measure.
 type Report struct {
 	// Documents are the IDs of the gold documents, in the order of each Row's counts.
@@ -13,14 +11,23 @@ type Report struct {
 	// Missing are gold documents with no prediction: all their labels count as
 	// missed. Extra are predictions with no gold document: they are not scored.
 	Missing, Extra []string
-	// Compare gives the verdicts behind the counts of Documents[i].
-	Compare func(i int) Comparison
+	// Misplaced counts the predicted spans whose text is not that of the gold
+	// document at their offsets.
+	Misplaced int
+	// Accuracy is the share of tokens with the right label, if columns were scored.
+	Accuracy *float64
 }
+
+// Observer is given the verdicts on each gold document as it is scored.
+type Observer func(Comparison)
 
 // Row is one measure.
 type Row struct {
 	Name      string
 	Documents []Counts
+	// positions, in the row of a type, gives the document of each of the
+	// counts. Documents that lack the type are left out.
+	positions []int32
 }
 
 // Total adds up the row's documents.
@@ -32,8 +39,7 @@ func (r Row) Total() Counts {
 	return total
 }
 
-// NewReport starts a report on no documents.
-func NewReport(rowNames ...string) *Report {
+func newReport(rowNames ...string) *Report {
 	r := &Report{}
 	for _, name := range rowNames {
 		r.Rows = append(r.Rows, Row{Name: name})
@@ -41,9 +47,11 @@ func NewReport(rowNames ...string) *Report {
 	return r
 }
 
-// Add appends a gold document with its counts, one for each row.
-func (r *Report) Add(id string, counts ...Counts) {
-	r.Documents = append(r.Documents, id)
+// add appends a gold document with its counts, one for each row.
+func (r *Report) add(id string, answered bool, counts ...Counts) {
+	if r.Documents = append(r.Documents, id); !answered {
+		r.Missing = append(r.Missing, id)
+	}
 	for i, c := range counts {
 		r.Rows[i].Documents = append(r.Rows[i].Documents, c)
 	}
@@ -51,27 +59,3 @@ func (r *Report) Add(id string, counts ...Counts) {
 
 // Overall is the row by which systems are ranked.
 func (r *Report) Overall() Row { return r.Rows[len(r.Rows)-1] }
-
-// match returns the prediction for each gold ID, empty where there is none,
-// and notes the missing and extra documents.
-func (r *Report) match(goldIDs []string, pred []doc.Record) []doc.Record {
-	position := make(map[string]int, len(goldIDs))
-	for i, id := range goldIDs {
-		position[id] = i
-	}
-	matched := make([]doc.Record, len(goldIDs))
-	found := make([]bool, len(goldIDs))
-	for _, p := range pred {
-		if i, ok := position[p.ID]; ok && !found[i] {
-			matched[i], found[i] = p, true
-		} else {
-			r.Extra = append(r.Extra, p.ID)
-		}
-	}
-	for i, id := range goldIDs {
-		if !found[i] {
-			r.Missing = append(r.Missing, id)
-		}
-	}
-	return matched
-}

@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,11 +12,13 @@ import (
 
 // Summary is a report's totals, as users and their scripts read them.
 type Summary struct {
-	Documents int      `json:"documents"`
-	Scores    []Score  `json:"scores"`
-	Types     []Score  `json:"types,omitempty"`
-	Missing   []string `json:"missing"`
-	Extra     []string `json:"extra"`
+	Documents int     `json:"documents"`
+	Scores    []Score `json:"scores"`
+	Types     []Score `json:"types,omitempty"`
+	// Accuracy is the share of tokens with the right label, if columns were scored.
+	Accuracy *float64 `json:"accuracy,omitempty"`
+	Missing  []string `json:"missing"`
+	Extra    []string `json:"extra"`
 }
 
 // Score is the total of one row.
@@ -31,19 +34,16 @@ type Score struct {
 
 // Summary totals the report.
 func (r *Report) Summary() Summary {
+	rows := slices.Concat(r.Rows, r.Types)
+	scores := make([]Score, len(rows))
+	for i, resampled := range resampleF1(len(r.Documents), rows...) {
+		c := rows[i].Total()
+		scores[i] = Score{rows[i].Name, c.Precision(), c.Recall(), c.F1(), percentiles(resampled), c}
+	}
 	return Summary{
-		Documents: len(r.Documents), Scores: scores(r.Rows), Types: scores(r.Types),
+		Documents: len(r.Documents), Scores: scores[:len(r.Rows)], Types: scores[len(r.Rows):], Accuracy: r.Accuracy,
 		Missing: append([]string{}, r.Missing...), Extra: append([]string{}, r.Extra...),
 	}
-}
-
-func scores(rows []Row) []Score {
-	var out []Score
-	for _, row := range rows {
-		c := row.Total()
-		out = append(out, Score{row.Name, c.Precision(), c.Recall(), c.F1(), Interval(row.Documents), c})
-	}
-	return out
 }
 
 // WriteTable writes the scores for a terminal.
@@ -64,6 +64,9 @@ func (s Summary) WriteTable(w io.Writer) error {
 			fmt.Fprintf(&b, "%-*s  %9.4f  %6.4f  %6.4f   %.3f-%.3f  %7d  %9d  %6d\n", width, doc.Printable(r.Name),
 				r.Precision, r.Recall, r.F1, r.Interval[0], r.Interval[1], r.Correct, r.Predicted, r.Gold)
 		}
+	}
+	if s.Accuracy != nil {
+		fmt.Fprintf(&b, "\ntoken accuracy %.4f\n", *s.Accuracy)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

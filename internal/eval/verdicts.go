@@ -20,6 +20,11 @@ const (
 
 // Comparison is one document's gold labels against its predictions.
 type Comparison struct {
+	ID string
+	// Answered is false if there is no prediction for the document.
+	Answered bool
+	// Counts are those of the report's overall row.
+	Counts
 	// Gold and Predicted are the records, if mentions were compared.
 	Gold, Predicted doc.Record
 	// Mentions and Relations are in the order of the text.

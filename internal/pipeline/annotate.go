@@ -99,18 +99,14 @@ func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
 		if d != nil {
 			err = h.Annotator.Annotate(d, t.Layers)
 		}
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		case err != nil && item.HasAnn && !errors.Is(err, nlp.ErrTooLong):
-			report.Broken = cmp.Or(report.Broken, newLabelProblem(item.ID, err))
-		case err != nil:
-			report.Failures = append(report.Failures, doc.NewFailure(item.ID, item.Source, err))
-		case d == nil:
-			report.Unlabelled++
-		default:
-			docs = append(docs, d)
-			report.add(d)
+		}
+		if report.note(item, d, err) {
+			docs, report.IDs = append(docs, d), append(report.IDs, d.ID)
+			for _, s := range d.Sentences {
+				report.Tokens += int64(len(s))
+			}
 		}
 	}
 	data, err := doc.Encode(docs)
@@ -147,14 +143,22 @@ func (t annotateTask) read(ctx context.Context, parser *format.Parser, i int, it
 	return d, nil
 }
 
-func (r *shardReport) add(d *doc.Document) {
-	r.IDs = append(r.IDs, d.ID)
-	for _, label := range d.LeftOut {
-		r.LeftOut = append(r.LeftOut, labelProblem{ID: d.ID, LabelError: label})
+// note records how the reading of an item went, and reports whether it gave a labelled document.
+func (r *shardReport) note(item doc.Item, d *doc.Document, err error) bool {
+	switch {
+	case err != nil && item.HasAnn && !errors.Is(err, nlp.ErrTooLong):
+		r.Broken = cmp.Or(r.Broken, newLabelProblem(item.ID, err))
+	case err != nil:
+		r.Failures = append(r.Failures, doc.NewFailure(item.ID, item.Source, err))
+	case d == nil:
+		r.Unlabelled++
+	default:
+		for _, label := range d.LeftOut {
+			r.LeftOut = append(r.LeftOut, labelProblem{ID: d.ID, LabelError: label})
+		}
+		return true
 	}
-	for _, s := range d.Sentences {
-		r.Tokens += int64(len(s))
-	}
+	return false
 }
 
 // save writes an object beside a task's output. Like the output, it may not

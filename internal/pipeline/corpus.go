@@ -133,26 +133,35 @@ func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 	if d.reused > 0 {
 		job.Note("reused the annotation of %d of %s", d.reused, count(len(d.shards), "shard"))
 	}
-	if d.Unlabelled > 0 {
-		job.Note("skipped %s with no %s%s", count(d.Unlabelled, "document"), labels.what(), listed(labels.skippedIDs, labels.skipped))
-	}
-	if rows := labels.unmatched(); len(rows) > 0 {
-		job.Note("%s of the keys matched no document%s", count(len(rows), "row"), listed(rows, len(rows)))
-	}
-	for _, label := range d.LeftOut[:min(len(d.LeftOut), maxListed)] {
-		job.Note("%s", label.At(d.sources[label.ID]))
-	}
-	if more := len(d.LeftOut) - maxListed; more > 0 {
-		job.Note("%d more labels were left out in the same way", more)
+	for _, note := range d.omissions(labels) {
+		job.Note("%s", note)
 	}
 	return nil
+}
+
+// omissions describes the documents and labels that were left out.
+func (d *dataset) omissions(labels *labeller) []string {
+	var notes []string
+	if d.Unlabelled > 0 {
+		notes = append(notes, fmt.Sprintf("skipped %s with no %s%s", count(d.Unlabelled, "document"), labels.what(), listed(labels.skippedIDs, d.Unlabelled)))
+	}
+	if rows := labels.unmatched(); len(rows) > 0 {
+		notes = append(notes, fmt.Sprintf("%s of the keys matched no document%s", count(len(rows), "row"), listed(rows, len(rows))))
+	}
+	for _, label := range d.LeftOut[:min(len(d.LeftOut), maxListed)] {
+		notes = append(notes, label.At(d.sources[label.ID]))
+	}
+	if more := len(d.LeftOut) - maxListed; more > 0 {
+		notes = append(notes, fmt.Sprintf("%d more labels were left out in the same way", more))
+	}
+	return notes
 }
 
 func (d *dataset) whyEmpty(labels *labeller) error {
 	switch {
 	case len(d.Failures) > 0:
 		f := d.Failures[0]
-		return fmt.Errorf("no labelled document could be read; %d failed, the first being %s: %s", len(d.Failures), f.Source, f.Cause)
+		return doc.Advise(fmt.Errorf("no labelled document could be read; %d failed, the first being %s: %s", len(d.Failures), f.Source, f.Cause), f.Setting)
 	case labels.keys != nil:
 		rows := labels.unmatched()
 		return fmt.Errorf("the keys match no document\nThe keys are for%s\nThe documents are%s",
@@ -160,7 +169,7 @@ func (d *dataset) whyEmpty(labels *labeller) error {
 	case labels.ranked:
 		return errors.New("the corpus has no labels: no document has keywords of its own, so give --keys")
 	}
-	return errors.New("the corpus has no labels: no text has an .ann file beside it")
+	return errors.New("the corpus has no labels: no text has an .ann file beside it, and no file is in a labelled format such as PubTator or CoNLL columns")
 }
 
 // listed returns ": a, b and 5 more", given the first of total names.

@@ -129,7 +129,8 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	if err != nil {
 		return Validation{}, err
 	}
-	var predicted, gold []doc.Record
+	var predicted []doc.Record
+	mentions := eval.NewMentions(nil)
 	var entries []keys.Entry
 	for _, output := range outputs {
 		shard, err := loadJSON[[]prediction](ctx, e.Store, string(output))
@@ -138,11 +139,12 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 		}
 		for _, p := range shard {
 			p.Record.Source = d.sources[p.Record.ID]
-			predicted, gold = append(predicted, p.Record), append(gold, p.Gold)
+			predicted = append(predicted, p.Record)
+			mentions.Add(p.Gold, p.Record)
 			entries = append(entries, keys.Entry{ID: p.Record.ID, Keys: p.Keys})
 		}
 	}
-	report := eval.MentionRecords(gold, predicted)
+	report := mentions.Report()
 	if t.Recipe.Ranked {
 		report = eval.Keyphrases(keys.NewSet(entries), predicted)
 	}

@@ -28,6 +28,8 @@ type Read struct {
 	// Documents counts all that were looked at, labelled or not.
 	Documents int
 	Failures  []doc.Failure
+	// Notes tell what was left out, where no job has told it.
+	Notes []string
 }
 
 // Train trains a model and publishes it as the next version of name.
@@ -89,7 +91,7 @@ func (a *attempt) trainingData(ctx context.Context, job *jobs.Job, t Training, l
 }
 
 func (d *dataset) read() Read {
-	return Read{len(d.IDs) + d.Unlabelled + len(d.Failures), d.Failures}
+	return Read{Documents: len(d.IDs) + d.Unlabelled + len(d.Failures), Failures: d.Failures}
 }
 
 func (a *attempt) engine(job *jobs.Job, t Training) *engine {

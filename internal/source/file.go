@@ -83,6 +83,12 @@ func (f file) loaded() file {
 // it that has another extension.
 func (l *lister) named(f file, beside func(ext string) *file) error {
 	f.explicit = true
+	if f.ext() == sidecarExt && l.LoneAnn {
+		if text := beside(".txt"); text != nil {
+			return l.annotated(*text, f)
+		}
+		return l.loneAnn(f)
+	}
 	if f.ext() == sidecarExt { // as in "corpus/*", which names the text too
 		return nil
 	}

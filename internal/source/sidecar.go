@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
@@ -34,6 +35,13 @@ func (l *lister) annotated(text, ann file) (err error) {
 		item.Problem = ann.source + ": " + explain(err)
 	}
 	return l.emit(item, text.name())
+}
+
+// loneAnn lists a sidecar that has no text.
+func (l *lister) loneAnn(ann file) error {
+	text := ann
+	text.open, text.size, text.object = opened(strings.NewReader("")), 0, nil
+	return l.annotated(text, ann)
 }
 
 // group takes the files of one container in the order they come, and joins
@@ -127,6 +135,10 @@ func (g *group) flush() error {
 		switch {
 		case w.ext() != sidecarExt:
 			if err := g.visit(w.file); err != nil {
+				return err
+			}
+		case !g.paired[w.stem()] && g.LoneAnn:
+			if err := g.loneAnn(w.file); err != nil {
 				return err
 			}
 		case !g.paired[w.stem()]:

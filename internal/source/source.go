@@ -33,6 +33,8 @@ const (
 type Options struct {
 	// Sidecars asks for the .ann file that lies beside each text.
 	Sidecars bool
+	// LoneAnn also lists an .ann file that has no text, as an item with no Data.
+	LoneAnn bool
 	// Encoding is that of files which do not state their own; UTF-8 if empty.
 	Encoding string
 	Fields   split.Fields

@@ -2,8 +2,6 @@ package page
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"slices"
@@ -13,10 +11,16 @@ import (
 	"keymill/internal/eval"
 )
 
-// commonErrors is the length of each list of the most frequent errors.
-const commonErrors = 15
+const (
+	// commonErrors is the length of each list of the most frequent errors.
+	commonErrors = 15
+	// MaxCompared is how many documents a page holds, and how many it names as
+	// having no prediction or no gold. A browser stays quick with so many.
+	MaxCompared = 2000
+)
 
-// Evaluation is a page of gold against predicted that needs no other file.
+// Evaluation is a page of gold against predicted that needs no other file. Add
+// each document to it, and then Finish it.
 type Evaluation struct {
 	eval.Summary
 	Gold, Predicted string
@@ -24,13 +28,17 @@ type Evaluation struct {
 	// Compared has the documents with the most errors first.
 	Compared []Compared
 	Common   []Tally
+
+	// errors counts each finding that is not correct, whatever its letter case.
+	errors map[Finding]*Finding
 }
 
-func (Evaluation) templateName() string { return "evaluation.html" }
+func (*Evaluation) templateName() string { return "evaluation.html" }
 
 // Compared is one document. Its mentions are marked in Text, or else listed.
 type Compared struct {
-	ID string
+	ID       string
+	Answered bool
 	eval.Counts
 	Text                                template.HTML
 	Mentions, Relations, Ranked, Missed []Finding
@@ -68,23 +76,64 @@ func newFinding(text string, j eval.Judgement) Finding {
 	return f
 }
 
-// NewEvaluation lays out a report. For mentions, text returns the text that a
-// document's offsets count, or "" if it is not to be had.
-func NewEvaluation(r *eval.Report, gold, predicted string, text func(eval.Comparison) string) Evaluation {
-	e := Evaluation{Summary: r.Summary(), Gold: gold, Predicted: predicted, Ranked: r.Overall().Name != eval.All}
-	for i, id := range r.Documents {
-		c, d := r.Compare(i), Compared{ID: id, Counts: r.Overall().Documents[i]}
-		if e.Ranked {
-			d.listPhrases(c)
-		} else {
-			d.markMentions(c, text(c))
-		}
-		e.Compared = append(e.Compared, d)
+// Add takes in one document. It is an eval.Observer.
+func (e *Evaluation) Add(c eval.Comparison) {
+	d := Compared{ID: c.ID, Answered: c.Answered, Counts: c.Counts}
+	d.listPhrases(c)
+	d.markMentions(c)
+	if e.errors == nil {
+		e.errors = map[Finding]*Finding{}
 	}
+	for _, f := range slices.Concat(d.Mentions, d.Ranked, d.Missed) {
+		if f.Verdict == eval.Correct {
+			continue
+		}
+		key := Finding{Text: strings.ToLower(f.Text), Verdict: f.Verdict, Types: f.Types}
+		if e.errors[key] == nil {
+			f.Text, f.Types = strings.Clone(f.Text), strings.Clone(f.Types) // they are part of the document
+			key.Text, key.Types = strings.ToLower(f.Text), f.Types
+			e.errors[key] = &f
+		}
+		e.errors[key].Count++
+	}
+	if e.Compared = append(e.Compared, d); len(e.Compared) == 2*MaxCompared {
+		e.keepWorst()
+	}
+}
+
+func (e *Evaluation) keepWorst() {
 	slices.SortStableFunc(e.Compared, func(a, b Compared) int { return cmp.Compare(b.Errors(), a.Errors()) })
+	e.Compared = e.Compared[:min(len(e.Compared), MaxCompared)]
+}
+
+// Finish adds the scores of all the documents.
+func (e *Evaluation) Finish(s eval.Summary) {
+	e.Summary, e.Ranked = s, s.Scores[len(s.Scores)-1].Name != eval.All
+	e.keepWorst()
 	e.Common = []Tally{{"Missed most often", e.tally(eval.Missed)}, {"Commonest false alarms", e.tally(eval.FalseAlarm)}, {"Commonest wrong types", e.tally(eval.WrongType)}}
 	e.Common = slices.DeleteFunc(e.Common, func(t Tally) bool { return len(t.Findings) == 0 })
-	return e
+}
+
+// TokenAccuracy is a percentage, or empty unless columns were scored.
+func (e *Evaluation) TokenAccuracy() string {
+	if e.Accuracy == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.2f", 100**e.Accuracy)
+}
+
+// Head holds the page's style and script.
+func (*Evaluation) Head() (template.HTML, error) { return inlineHead("evaluation") }
+
+// Names is a list of documents that may be cut short.
+type Names struct {
+	First []string
+	More  int
+}
+
+// Names keeps as many IDs as a page holds.
+func (*Evaluation) Names(ids []string) Names {
+	return Names{ids[:min(len(ids), MaxCompared)], max(0, len(ids)-MaxCompared)}
 }
 
 // Errors counts misses and false alarms.
@@ -100,13 +149,16 @@ func (d *Compared) listPhrases(c eval.Comparison) {
 	}
 }
 
-func (d *Compared) markMentions(c eval.Comparison, text string) {
-	surfaces := map[[2]int]string{}
+func (d *Compared) markMentions(c eval.Comparison) {
+	text, surfaces := c.Gold.Text, map[[2]int]string{}
+	offsets := doc.NewOffsets(text)
 	for _, m := range slices.Concat(c.Predicted.Mentions, c.Gold.Mentions) {
 		span := [2]int{m.Start, m.End}
+		if s := byteSpan(offsets, span); m.Text == "" && 0 <= s.Start && s.Start <= s.End && s.End <= len(text) {
+			m.Text = text[s.Start:s.End]
+		}
 		surfaces[span] = cmp.Or(m.Text, surfaces[span], fmt.Sprintf("%d–%d", m.Start, m.End))
 	}
-	offsets := doc.NewOffsets(text)
 	var marks []mark
 	for _, m := range c.Mentions {
 		f := newFinding(surfaces[m.Span], m.Judgement)
@@ -122,33 +174,16 @@ func (d *Compared) markMentions(c eval.Comparison, text string) {
 	}
 }
 
-// tally returns the findings that occur more than once, whatever their case.
-func (e Evaluation) tally(verdict eval.Verdict) []Finding {
+// tally returns the findings of one verdict that occur more than once.
+func (e *Evaluation) tally(verdict eval.Verdict) []Finding {
 	var found []Finding
-	position := map[[2]string]int{}
-	for _, d := range e.Compared {
-		for _, f := range slices.Concat(d.Mentions, d.Ranked, d.Missed) {
-			if f.Verdict != verdict {
-				continue
-			}
-			key := [2]string{strings.ToLower(f.Text), f.Types}
-			if _, seen := position[key]; !seen {
-				position[key], found = len(found), append(found, f)
-			}
-			found[position[key]].Count++
+	for _, f := range e.errors {
+		if f.Verdict == verdict && f.Count > 1 {
+			found = append(found, *f)
 		}
 	}
-	found = slices.DeleteFunc(found, func(f Finding) bool { return f.Count < 2 })
-	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(b.Count, a.Count) })
+	slices.SortFunc(found, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Text, b.Text), cmp.Compare(a.Types, b.Types))
+	})
 	return found[:min(len(found), commonErrors)]
-}
-
-// Head holds the style, and a policy that allows that style and nothing else.
-func (Evaluation) Head() (template.HTML, error) {
-	style, err := files.ReadFile("static/style.css")
-	// A browser hashes the text after it has dropped the returns of a Windows checkout.
-	css := strings.ReplaceAll(string(style), "\r", "")
-	sum := sha256.Sum256([]byte(css))
-	policy := "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	return template.HTML(`<meta http-equiv="Content-Security-Policy" content="` + policy + "\">\n<style>" + css + "</style>"), err
 }

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/eval"
+	"keymill/internal/format/keys"
+	"keymill/internal/format/textfile"
+	"keymill/internal/pipeline"
+	"keymill/internal/source"
+)
+
+// score chooses the task by what --pred holds.
+func (f *evalFlags) score(ctx context.Context, a *app) (*eval.Report, error) {
+	if f.gold == source.Stdin && f.pred == source.Stdin {
+		return nil, usagef("--gold and --pred cannot both be standard input")
+	}
+	pred, err := eval.NewPredictions()
+	if err != nil {
+		return nil, err
+	}
+	defer pred.Close()
+	if info, statErr := os.Stat(f.pred); statErr == nil && info.IsDir() || strings.EqualFold(filepath.Ext(f.pred), ".ann") {
+		err = addPredictionFolder(ctx, pred, f.pred)
+	} else {
+		file, name, openErr := openInput(f.pred)
+		if openErr != nil {
+			return nil, openErr
+		}
+		defer file.Close()
+		in := bufio.NewReader(file)
+		start, _ := in.Peek(in.Size()) // an error comes back with the next read
+		if head := textfile.Head(start, ""); head != "" && head[0] != '{' && !strings.HasPrefix(head, "id,") {
+			return f.scoreTags(a, eval.Columns{Name: name, Reader: in, Encoding: a.encoding})
+		}
+		err = pred.AddRecords(name, in)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case pred.Len() == 0:
+		return nil, fmt.Errorf("%s holds no predictions: neither .ann files nor JSON Lines records", f.pred)
+	case f.gold == "":
+		return nil, usagef(`required flag "gold" not set: only the columns that tag writes hold their own gold labels`)
+	}
+	report, err := f.scoreRecords(ctx, a, pred)
+	if err == nil && len(report.Missing) == len(report.Documents) {
+		err = fmt.Errorf("no document is in both: %s has IDs such as %q, and %s such as %q", f.gold, report.Missing[0], f.pred, pred.FirstID())
+	}
+	return report, err
+}
+
+func openInput(path string) (file *os.File, name string, err error) {
+	if path == source.Stdin {
+		return os.Stdin, "standard input", nil
+	}
+	file, err = os.Open(path)
+	return file, path, err
+}
+
+// addPredictionFolder adds the .ann files at or below root or, if there are
+// none, the JSON Lines. What extract writes is UTF-8, whatever the gold files are.
+func addPredictionFolder(ctx context.Context, pred *eval.Predictions, root string) error {
+	for item, err := range source.List(ctx, []string{root}, source.Options{Sidecars: true, LoneAnn: true}) {
+		if item.HasAnn && item.Problem != "" {
+			err = errors.New(item.Problem)
+		} else if item.HasAnn {
+			err = pred.AddAnn(item.ID, item.Source, item.Ann)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if pred.Len() > 0 {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", root, err)
+		case name != "." && entry.Name()[0] == '.' && entry.IsDir():
+			return fs.SkipDir
+		case entry.Name()[0] == '.' || !strings.EqualFold(filepath.Ext(name), ".jsonl") || name == "failures.jsonl":
+			return nil
+		}
+		file, path, err := openInput(filepath.Join(root, name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return pred.AddRecords(path, file)
+	})
+}
+
+func (f *evalFlags) scoreTags(a *app, pred eval.Columns) (*eval.Report, error) {
+	goldInfo, _ := os.Stat(f.gold)
+	predInfo, _ := os.Stat(f.pred)
+	if f.gold == "" || os.SameFile(goldInfo, predInfo) {
+		return eval.Tags(nil, pred, f.observe)
+	}
+	file, name, err := openInput(f.gold)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	report, err := eval.Tags(&eval.Columns{Name: name, Reader: file, Encoding: a.encoding}, pred, f.observe)
+	if err != nil {
+		return nil, fmt.Errorf("--pred is not JSON Lines, so it was read as the columns that tag writes: %w", err)
+	}
+	return report, nil
+}
+
+func (f *evalFlags) scoreRecords(ctx context.Context, a *app, pred *eval.Predictions) (report *eval.Report, err error) {
+	corpus := pipeline.Corpus{Encoding: a.encoding}
+	listGold := func(spans bool) {
+		corpus.List = func(ctx context.Context) iter.Seq2[doc.Item, error] {
+			return f.list(ctx, a, []string{f.gold}, source.Options{Sidecars: spans, LoneAnn: spans})
+		}
+	}
+	if !pred.Ranked || pred.Mentions {
+		listGold(true)
+		matcher := eval.NewMatcher(pred, f.observe)
+		if f.read, err = corpus.EachGoldRecord(ctx, matcher.Add); err == nil {
+			return matcher.Report(), nil
+		}
+	}
+	set, keysErr := keys.Read(f.gold, a.encoding, f.keyForm)
+	holdsKeys := keysErr == nil && pred.Matches(set)
+	switch {
+	case err != nil && !holdsKeys:
+		return nil, err
+	case pred.Mentions && !pred.Ranked:
+		return nil, fmt.Errorf("%s holds mentions and %s holds keys: give labelled spans as --gold, or the JSON Lines of a ranked model as --pred", f.pred, f.gold)
+	case !holdsKeys && f.keyForm == keys.Form{}: // the keys may be the papers' own, as for train
+		listGold(false)
+		if own, read, err := corpus.OwnKeys(ctx); err == nil {
+			set, f.read, keysErr = own, read, nil
+		}
+	}
+	if keysErr != nil {
+		return nil, fmt.Errorf("%s holds ranked keyphrases, so --gold must hold keys or papers with keywords: %w", f.pred, keysErr)
+	}
+	return pred.Keyphrases(set, f.observe)
+}

@@ -1,0 +1,151 @@
+package eval
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"keymill/internal/doc"
+	"keymill/internal/format/brat"
+	"keymill/internal/format/split"
+	"keymill/internal/format/standoff"
+)
+
+// Predictions are what extract wrote. They wait unparsed in a temporary file,
+// so that memory holds little more than their IDs.
+type Predictions struct {
+	// Ranked and Mentions are set if any record has that kind of result.
+	Ranked, Mentions bool
+
+	file    *os.File
+	writer  *bufio.Writer
+	size    int64
+	entries []prediction
+}
+
+// prediction is a record of JSON Lines, or an .ann file, which has no line.
+type prediction struct {
+	id, source, file string
+	line             int
+	start, end       int64
+}
+
+// NewPredictions returns an empty set, which the caller must close.
+func NewPredictions() (*Predictions, error) {
+	file, err := os.CreateTemp("", "keymill-eval-")
+	if err != nil {
+		return nil, fmt.Errorf("hold the predictions: %w", err)
+	}
+	_ = os.Remove(file.Name()) // so that a killed run leaves nothing; on Windows, Close does it
+	return &Predictions{file: file, writer: bufio.NewWriter(file)}, nil
+}
+
+// Close removes the temporary file.
+func (p *Predictions) Close() {
+	_ = p.file.Close()
+	_ = os.Remove(p.file.Name())
+}
+
+// Len is the number of predictions.
+func (p *Predictions) Len() int { return len(p.entries) }
+
+// FirstID returns the ID of the first prediction.
+func (p *Predictions) FirstID() string { return p.entries[0].id }
+
+// AddRecords adds the records of a JSON Lines file. Errors give name:line.
+func (p *Predictions) AddRecords(name string, r io.Reader) error {
+	return split.Lines(r, "", func(number int, line []byte) error {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			return nil
+		}
+		object, err := split.ParseObject(line)
+		if err != nil {
+			return fmt.Errorf("%s:%d: not a record of extract's JSON Lines: %w", name, number, err)
+		}
+		e := prediction{id: object.Text("id"), source: object.Text("source"), file: name, line: number}
+		if e.id == "" {
+			return fmt.Errorf(`%s:%d: the record has no "id"`, name, number)
+		}
+		p.Ranked = p.Ranked || object.Get("keyphrases").Kind() == '['
+		p.Mentions = p.Mentions || object.Get("mentions").Kind() == '['
+		return p.add(e, line)
+	})
+}
+
+// AddAnn adds a brat file.
+func (p *Predictions) AddAnn(id, source string, ann []byte) error {
+	p.Mentions = true
+	return p.add(prediction{id: id, source: source}, ann)
+}
+
+func (p *Predictions) add(e prediction, data []byte) error {
+	e.start, e.end = p.size, p.size+int64(len(data))
+	p.size, p.entries = e.end, append(p.entries, e)
+	if _, err := p.writer.Write(data); err != nil {
+		return fmt.Errorf("hold the predictions: %w", err)
+	}
+	return nil
+}
+
+func (p *Predictions) read(e prediction) ([]byte, error) {
+	if err := p.writer.Flush(); err != nil {
+		return nil, fmt.Errorf("hold the predictions: %w", err)
+	}
+	data := make([]byte, e.end-e.start)
+	_, err := p.file.ReadAt(data, e.start)
+	return data, err
+}
+
+// record parses prediction i, which is not an .ann file.
+func (p *Predictions) record(i int) (r doc.Record, err error) {
+	e := p.entries[i]
+	data, err := p.read(e)
+	if err != nil {
+		return r, err
+	}
+	if r, err = decodeRecord(data); err != nil {
+		return r, fmt.Errorf("%s:%d: %w", e.file, e.line, err)
+	}
+	return r, nil
+}
+
+func decodeRecord(line []byte) (doc.Record, error) {
+	var r struct {
+		doc.Record
+		ID json.RawMessage `json:"id"` // it has been read, and may be a number
+	}
+	if err := json.Unmarshal(line, &r); err != nil {
+		return r.Record, fmt.Errorf("not a record of extract's JSON Lines: %w", err)
+	}
+	defined := make(map[string]bool, len(r.Mentions))
+	for _, m := range r.Mentions {
+		defined[m.ID] = true
+	}
+	for _, rel := range r.Relations {
+		if !defined[rel.From] || !defined[rel.To] {
+			return r.Record, fmt.Errorf("a relation joins %.40q and %.40q, which are not both mentions of the record", rel.From, rel.To)
+		}
+	}
+	return r.Record, nil
+}
+
+// labels parses the mentions and relations of prediction i.
+func (p *Predictions) labels(i int) (labels standoff.Labels, err error) {
+	if e := p.entries[i]; e.line == 0 {
+		data, readErr := p.read(e)
+		labels, err = brat.Read(e.source, data, "")
+		return labels, errors.Join(readErr, err)
+	}
+	r, err := p.record(i)
+	for _, m := range r.Mentions {
+		labels.Entities = append(labels.Entities, standoff.Entity{ID: m.ID, Type: m.Type, Fragments: [][2]int{{m.Start, m.End}}, Surface: m.Text})
+	}
+	for _, rel := range r.Relations {
+		labels.Relations = append(labels.Relations, standoff.Relation{Type: rel.Type, Members: []string{rel.From, rel.To}, Symmetric: rel.Symmetric})
+	}
+	return labels, err
+}
