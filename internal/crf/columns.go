@@ -1,21 +1,10 @@
 package crf
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-)
-
-// MaxSequenceBytes bounds the text of one sequence, and so of one line.
-const MaxSequenceBytes = 64 << 20
-
-var (
-	errNUL            = errors.New("a NUL byte: the file is UTF-16, compressed or not text; save it as UTF-8")
-	errCarriageReturn = errors.New("a carriage return inside a line: save the file with LF or CRLF line ends")
-	errLongSequence   = fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", MaxSequenceBytes>>20)
 )
 
 // Sequence is one block of rows of a column file.
@@ -38,13 +27,10 @@ type Reader struct {
 	// Ragged lets the number of columns change from one sequence to the next.
 	Ragged bool
 
-	name string
-	in   *bufio.Reader
-	line int
+	lineReader
 	// width is the number of columns, as first seen on widthLine.
 	width, widthLine int
 
-	long     []byte  // a line that outgrew in's buffer
 	text     []byte  // the sequence so far, in clean form
 	ends     []int32 // where each cell ends in text
 	sequence Sequence
@@ -52,7 +38,7 @@ type Reader struct {
 
 // NewReader returns a Reader whose errors cite name.
 func NewReader(name string, r io.Reader) *Reader {
-	return &Reader{name: name, in: bufio.NewReaderSize(r, 64<<10)}
+	return &Reader{lineReader: newLineReader(name, r)}
 }
 
 // Read returns the next sequence, or io.EOF after the last. It reads no further
@@ -83,7 +69,7 @@ func (r *Reader) Read() (*Sequence, error) {
 func (r *Reader) scan() error {
 	r.text, r.ends = r.text[:0], r.ends[:0]
 	for {
-		line, err := r.readLine()
+		line, err := r.readLine(len(r.ends) == 0)
 		last := errors.Is(err, io.EOF)
 		if err == nil || last {
 			err = r.addRow(line)
@@ -98,32 +84,6 @@ func (r *Reader) scan() error {
 		}
 	}
 }
-
-// readLine returns the next line without its end. The last comes with io.EOF.
-func (r *Reader) readLine() ([]byte, error) {
-	r.line++
-	line, err := r.in.ReadSlice('\n')
-	if err != nil {
-		r.long = append(r.long[:0], line...)
-		for errors.Is(err, bufio.ErrBufferFull) {
-			if len(r.long) > MaxSequenceBytes {
-				return nil, errLongSequence
-			}
-			line, err = r.in.ReadSlice('\n')
-			r.long = append(r.long, line...)
-		}
-		line = r.long
-	}
-	if len(r.ends) == 0 { // not line 1 alone: files get joined with cat
-		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-	}
-	for len(line) > 0 && isLineEnd(line[len(line)-1]) {
-		line = line[:len(line)-1]
-	}
-	return line, err
-}
-
-func isLineEnd(c byte) bool { return c == '\n' || c == '\r' || c == ' ' || c == '\t' }
 
 // addRow appends the cells of a line that has no trailing white space.
 func (r *Reader) addRow(line []byte) error {

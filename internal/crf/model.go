@@ -20,6 +20,9 @@ const maxSize = math.MaxInt32
 // Model is a trained CRF. It does not change once it is made, and any number of
 // goroutines may use it.
 type Model struct {
+	// Items is set for an item model, whose Template is empty. Its stored form is
+	// CRFsuite's file, and not that of Marshal.
+	Items    bool
 	Template *Template
 	Labels   []string
 	// Columns is the number of feature columns in the training data. Tagging
@@ -64,7 +67,7 @@ func (m *Model) checkNames() error {
 		return errors.New("the model has the same label twice")
 	}
 	for _, label := range m.Labels {
-		if CleanCell(label) != label {
+		if CleanCell(label) != label && !m.Items {
 			return fmt.Errorf("the label %.40q is empty or holds white space", label)
 		}
 	}
@@ -75,7 +78,7 @@ func (m *Model) checkNames() error {
 		}
 		m.starts = append(m.starts, m.Size()+Width(attribute, len(m.Labels)))
 	}
-	if m.Size() > maxSize {
+	if m.Size() > maxSize && !m.Items {
 		return fmt.Errorf("the model has %d weights, and the limit is %d", m.Size(), maxSize)
 	}
 	return m.Template.Check(m.Columns)
@@ -148,6 +151,9 @@ func (m *Model) Row(attribute int) iter.Seq2[int, float32] {
 // Scale returns a model with every weight multiplied by factor. Above 1, that
 // sharpens the probabilities; the best labelling stays the same.
 func (m *Model) Scale(factor float32) (*Model, error) {
+	if m.Items {
+		return m.scaleItems(factor)
+	}
 	weights := slices.Clone(m.Weights())
 	for i := range weights {
 		weights[i] *= factor

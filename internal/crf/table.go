@@ -26,6 +26,8 @@ type table struct {
 	transitions []float32
 	// columns are those that some rule reads.
 	columns []int
+
+	itemTable
 }
 
 // slot says where an attribute's weights are: count entries from entries[start],
@@ -37,11 +39,22 @@ type slot struct {
 
 const denseRow = math.MaxUint32
 
+func (m *Model) table() *table {
+	m.compileOnce.Do(func() { m.compiled = compile(m) })
+	return m.compiled
+}
+
 func compile(m *Model) *table {
+	if m.Items {
+		return compileItems(m)
+	}
 	size := bits.Len(uint(2*len(m.Attributes) + 1))
 	tb := &table{labelCount: len(m.Labels), slots: make([]slot, 1<<size), shift: uint(64 - size)}
 	if m.sparse != nil {
-		tb.insertSparse(m)
+		tb.insertSparse(m, func(attribute int, s slot) {
+			s.hash = hashOf(m.Attributes[attribute])
+			*tb.find(s.hash) = s
+		})
 	} else {
 		tb.insertDense(m)
 	}
@@ -86,7 +99,7 @@ func (tb *table) insertDense(m *Model) {
 }
 
 // insertSparse writes out in full the rows that are quicker to add that way.
-func (tb *table) insertSparse(m *Model) {
+func (tb *table) insertSparse(m *Model, put func(attribute int, s slot)) {
 	tb.entries = m.sparse.entries
 	quickerInFull := func(i int) bool {
 		return len(m.sparse.row(i)) > 1+Width(m.Attributes[i], tb.labelCount)/kernel.Lanes
@@ -101,13 +114,13 @@ func (tb *table) insertSparse(m *Model) {
 	start := 0
 	for i, attribute := range m.Attributes {
 		row := m.sparse.row(i)
-		s := slot{hashOf(attribute), m.sparse.starts[i], uint32(len(row))}
+		s := slot{start: m.sparse.starts[i], count: uint32(len(row))}
 		if quickerInFull(i) {
 			s.start, s.count = uint32(start), denseRow
 			addEntries(tb.dense[start:], row)
 			start += Width(attribute, tb.labelCount)
 		}
-		*tb.find(s.hash) = s
+		put(i, s)
 	}
 }
 

@@ -16,13 +16,17 @@ type Tagger struct {
 	// bigramHashes is [rule*tokens + token], and matrix the transitions at one token.
 	bigramHashes []uint64
 	matrix       []float32
+
+	// For the current item, values goes with the offsets of whole rows, and scaled
+	// holds the other weights times their values.
+	values []float32
+	scaled []entry
 }
 
 // NewTagger returns a tagger with no sequence. A model's first tagger builds the
 // lookup table that they all share.
 func (m *Model) NewTagger() *Tagger {
-	m.compileOnce.Do(func() { m.compiled = compile(m) })
-	t := &Tagger{Lattice: NewLattice(len(m.Labels)), summer: summer{table: m.compiled}, cells: make([][]digest, m.Template.Columns())}
+	t := &Tagger{Lattice: NewLattice(len(m.Labels)), summer: summer{table: m.table()}, cells: make([][]digest, m.Template.Columns())}
 	t.SetTransitions(t.transitionsAt, len(t.bigrams) > 0)
 	return t
 }

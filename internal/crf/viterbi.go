@@ -26,7 +26,7 @@ func (l *Lattice) Viterbi() []int {
 	}
 	l.fillBest()
 	last := l.row(l.best, l.tokens-1)[:l.labels]
-	l.path[l.tokens-1] = slices.Index(last, slices.Max(last))
+	l.path[l.tokens-1] = max(0, slices.Index(last, slices.Max(last))) // an online trainer's scores can overflow to NaN
 	for token := l.tokens - 1; token > 0; token-- {
 		l.path[token-1] = l.bestBefore(token, l.transitionsInto(token)[l.path[token]:])
 	}

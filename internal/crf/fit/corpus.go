@@ -3,6 +3,7 @@ package fit
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/index"
@@ -16,6 +17,8 @@ type corpus struct {
 	offsets   []uint32
 	size      int
 	sequences []sequence
+	// frozen marks the weights of an item model that are not features, and stay at zero.
+	frozen []bool
 }
 
 type sequence struct {
@@ -24,14 +27,33 @@ type sequence struct {
 	// its bigram attributes go on from there to bounds[2t+2].
 	offsets []uint32
 	bounds  []int
+	// values goes with offsets, as far as the last token's unigrams. It is nil if they are all 1.
+	values []float32
 }
 
-func (s *sequence) unigrams(token int) []uint32 {
-	return s.offsets[s.bounds[2*token]:s.bounds[2*token+1]]
+// uses is some attributes of a token. values is nil if they are all 1.
+type uses struct {
+	offsets []uint32
+	values  []float32
 }
 
-func (s *sequence) bigrams(token int) []uint32 {
-	return s.offsets[s.bounds[2*token+1]:s.bounds[2*token+2]]
+func (u *uses) value(k int) float32 {
+	if u.values == nil {
+		return 1
+	}
+	return u.values[k]
+}
+
+func (s *sequence) unigrams(token int) uses {
+	from, to := s.bounds[2*token], s.bounds[2*token+1]
+	if s.values == nil {
+		return uses{offsets: s.offsets[from:to]}
+	}
+	return uses{s.offsets[from:to], s.values[from:to]}
+}
+
+func (s *sequence) bigrams(token int) uses {
+	return uses{offsets: s.offsets[s.bounds[2*token+1]:s.bounds[2*token+2]]}
 }
 
 func readCorpus(p *problem, data Data) (*corpus, error) {
@@ -51,6 +73,14 @@ func readCorpus(p *problem, data Data) (*corpus, error) {
 	if c.size > math.MaxInt32 {
 		return nil, doc.Advise(errors.New("the model would have more than 2147483647 weights"), doc.SettingCutoff)
 	}
+	if x.Items != nil {
+		c.frozen = slices.Repeat([]bool{true}, c.size)
+		for a, attribute := range x.Items.Attributes {
+			for _, f := range attribute.Features {
+				c.frozen[c.offsets[a]+f.Place] = false
+			}
+		}
+	}
 	for i := range data.Shards {
 		compiled, err := data.Load(i)
 		if err != nil {
@@ -66,19 +96,29 @@ func readCorpus(p *problem, data Data) (*corpus, error) {
 }
 
 func (c *corpus) addShard(shard *index.Shard, target int, byRow, fixed []uint32) {
-	token, uses := 0, shard.Uses
+	token, ones := 0, shard.Uses
 	for _, length := range shard.Lengths {
 		s := sequence{bounds: []int{0}}
-		for t := range length {
-			unigrams, all := int(shard.Unigrams[token]), int(shard.Unigrams[token]+shard.Bigrams[token])
-			s.gold, s.bounds = append(s.gold, int(shard.Gold[target][token])), append(s.bounds, len(s.offsets)+unigrams)
-			for _, row := range uses[:all] {
+		add := func(rows []uint32) {
+			for _, row := range rows {
 				s.offsets = append(s.offsets, byRow[row])
 			}
-			if t > 0 {
+		}
+		for t := range length {
+			unigrams, bigrams := shard.Unigrams[token], shard.Bigrams[token]
+			add(ones[:unigrams])
+			if from, to := shard.Valued.Range(token); len(shard.Valued.Rows) > 0 {
+				for len(s.values) < len(s.offsets) {
+					s.values = append(s.values, 1)
+				}
+				add(shard.Valued.Rows[from:to])
+				s.values = append(s.values, shard.Valued.Values[from:to]...)
+			}
+			s.gold, s.bounds = append(s.gold, int(shard.Gold[target][token])), append(s.bounds, len(s.offsets))
+			if add(ones[unigrams:][:bigrams]); t > 0 {
 				s.offsets = append(s.offsets, fixed...)
 			}
-			s.bounds, token, uses = append(s.bounds, len(s.offsets)), token+1, uses[all:]
+			s.bounds, token, ones = append(s.bounds, len(s.offsets)), token+1, ones[unigrams+bigrams:]
 		}
 		c.sequences = append(c.sequences, s)
 	}

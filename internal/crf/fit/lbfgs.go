@@ -10,62 +10,93 @@ import (
 	"keymill/internal/support/huge"
 )
 
-// lbfgs minimises the penalised negative log-likelihood of all the data.
-type lbfgs struct {
+// descent is what the two forms of L-BFGS share: the negative log-likelihood of all
+// the data, and its minimiser.
+type descent struct {
 	*problem
 	layout    *loss.Layout
-	function  function
+	function  *function
 	minimizer *optimize.Minimizer
-	settling
 }
 
-func newLBFGS(p *problem, data Data) (t *lbfgs, release func(), err error) {
+// newLBFGS also returns a function that releases the data.
+func newLBFGS(p *problem, data Data) (m method, release func(), err error) {
 	layout, err := loss.NewLayout(p.index.Shape, len(p.labels))
 	if err != nil {
 		return nil, nil, err
 	}
-	t = &lbfgs{problem: p, layout: layout, function: function{tokens: p.index.Tokens, sums: loss.NewSums(layout)}}
-	if t.function.objective, release, err = t.open(data); err != nil {
+	d := descent{problem: p, layout: layout, function: &function{tokens: p.index.Tokens, sums: loss.NewSums(layout)}}
+	if d.function.objective, release, err = d.open(data); err != nil {
 		return nil, nil, err
 	}
-	t.minimizer = optimize.New(optimize.Problem{
-		Function: &t.function, L1: p.Algorithm == L1, Penalty: t.penalties(), Scale: huge.Make[float32](layout.Size), Threads: p.Threads,
-	}, huge.Make[float32](layout.Size))
+	if p.ForItems() {
+		return newItemLBFGS(d), release, nil
+	}
+	t := &lbfgs{descent: d}
+	if p.Algorithm == L1 {
+		t.newMinimizer(t.penalties(), nil, 0, 0)
+	} else {
+		t.newMinimizer(nil, t.penalties(), 0, 0)
+	}
 	return t, release, nil
 }
 
-func (t *lbfgs) open(data Data) (Objective, func(), error) {
+func (d *descent) open(data Data) (Objective, func(), error) {
 	if data.Open != nil {
-		return data.Open(t.layout)
+		return data.Open(d.layout)
 	}
-	g, err := loss.LoadGroup(loss.Source{Shards: data.Shards, Load: data.Load, Target: t.target, Threads: t.Threads})
+	source := loss.Source{Shards: data.Shards, Load: data.Load, Target: d.target, Threads: d.Threads}
+	if d.MaxMemory > 0 {
+		source.Budget = loss.NewBudget(d.MaxMemory / 2)
+	}
+	g, err := loss.LoadGroup(source)
 	objective := func(ctx context.Context, weights []float32, sums *loss.Sums) error {
-		return g.Add(ctx, weights, sums, t.Threads)
+		return g.Add(ctx, weights, sums, d.Threads)
 	}
 	return objective, func() { _ = g.Close() }, err // all that Close can fail to free is a temporary file
+}
+
+func (d *descent) newMinimizer(l1, l2 []float32, memory, trials int) {
+	d.minimizer = optimize.New(optimize.Problem{
+		Function: d.function, L1: l1, L2: l2, Scale: huge.Make[float32](d.layout.Size), Threads: d.Threads, Memory: memory, MaxTrials: trials,
+	}, huge.Make[float32](d.layout.Size))
+}
+
+// advance starts the minimiser or takes a step, and describes the new point.
+func (d *descent) advance(ctx context.Context, move func(context.Context) error) (Iteration, error) {
+	before := d.minimizer.Value()
+	if err := move(ctx); err != nil {
+		return Iteration{}, err
+	}
+	d.function.unread = false
+	totals := &d.function.sums.Totals
+	it := Iteration{
+		Objective: d.minimizer.Value(), Diff: 1,
+		TokenError:    float64(totals.WrongTokens) / float64(totals.Tokens),
+		SequenceError: float64(totals.WrongSequences) / float64(totals.Sequences),
+	}
+	if before > 0 {
+		it.Diff = math.Abs(before-it.Objective) / before
+	}
+	return it, nil
+}
+
+// lbfgs minimises CRF++'s objective. Iteration 0 evaluates the start.
+type lbfgs struct {
+	descent
+	settling
 }
 
 func (t *lbfgs) state() []any { return append(t.minimizer.State(), &t.settling) }
 
 func (t *lbfgs) step(ctx context.Context, number int) (Iteration, bool, error) {
-	before, advance := t.minimizer.Value(), t.minimizer.Step
+	move := t.minimizer.Step
 	if number == 0 {
-		advance = t.start
+		move = t.start
 	}
-	if err := advance(ctx); err != nil {
-		return Iteration{}, false, err
-	}
-	t.function.unread = false
-	totals := &t.function.sums.Totals
-	it := Iteration{
-		Active: t.active(), Objective: t.minimizer.Value(), Diff: 1,
-		TokenError:    float64(totals.WrongTokens) / float64(totals.Tokens),
-		SequenceError: float64(totals.WrongSequences) / float64(totals.Sequences),
-	}
-	if number > 0 {
-		it.Diff = math.Abs(before-it.Objective) / before
-	}
-	return it, t.settled(it.Diff, t.Eta), nil
+	it, err := t.advance(ctx, move)
+	it.Active = t.active()
+	return it, err == nil && t.settled(it.Diff, t.Eta), err
 }
 
 func (t *lbfgs) start(ctx context.Context) error {

@@ -15,7 +15,7 @@ import (
 // in the finished model, weights apart.
 const attributeBytes = 200
 
-// Memory returns about how many bytes it takes to train one model of an index,
+// Memory returns about how many bytes it takes to train one model of a template's index,
 // with gradients computed on so many threads. The shards are not counted.
 func Memory(x *index.Index, target, threads int) int64 {
 	labels := len(x.LabelNames[target])
@@ -32,7 +32,25 @@ func Memory(x *index.Index, target, threads int) int64 {
 	// A lattice has three arrays, which grow to the longest sequence it meets.
 	steps := min(threads*x.Longest, x.Longest+x.Tokens/kernel.Lanes)
 	lattices := 3 * 4 * kernel.Lanes * kernel.Pad(labels) * steps
-	return leastMemory(x.Size, labels) + int64(4*trained*(optimize.Vectors+threads)+lattices)
+	return leastMemory(x.Size, labels) + int64(4*trained*(optimize.Vectors(0)+threads)+lattices)
+}
+
+func (p *problem) checkMemory() error {
+	x, labels := p.index, len(p.labels)
+	if x.Items == nil {
+		return checkMemory(x.Size, labels, Memory(x, p.target, p.Threads), p.MaxMemory)
+	}
+	const onlineVectors, featureBytes = 5, 40
+	variables, vectors := (x.Total()-x.Rows[index.Singles])*labels+x.Rows[index.Singles]+labels*labels, onlineVectors
+	if !p.Online() {
+		vectors = optimize.Vectors(min(p.Items.NumMemories, optimize.MaxMemory)) + 3 + p.Threads
+	}
+	needed := int64(attributeBytes*len(x.Row) + featureBytes*x.Items.Features + 4*variables*vectors)
+	if p.MaxMemory <= 0 || needed <= p.MaxMemory {
+		return nil
+	}
+	return doc.Advise(fmt.Errorf("a model of %d attributes and %d labels needs at least %d MiB to train, and the memory limit is %d MiB: raise the cutoff to drop rare features",
+		len(x.Row), labels, needed>>20, p.MaxMemory>>20), doc.SettingCutoff)
 }
 
 func leastMemory(size index.Size, labels int) int64 {

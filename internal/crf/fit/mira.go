@@ -10,12 +10,11 @@ type mira struct {
 	spent   []float64 // the sum of each sequence's steps
 	streaks []int32   // how many times running each sequence was right
 	calm    int32     // passes running with no violation
-	changes map[uint32]int
 }
 
 func newMIRA(l *learner) *mira {
 	n := len(l.sequences)
-	return &mira{learner: l, spent: make([]float64, n), streaks: make([]int32, n), changes: map[uint32]int{}}
+	return &mira{learner: l, spent: make([]float64, n), streaks: make([]int32, n)}
 }
 
 func (m *mira) state() []any { return []any{m.weights, m.spent, m.streaks, &m.calm} }
@@ -51,18 +50,11 @@ func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err er
 
 // correct takes the step for sequence i, which has so many wrong labels.
 func (m *mira) correct(i, wrong int, it *Iteration) {
-	gold, best := m.current.gold, m.lattice.Viterbi()
-	for token := range gold {
-		if gold[token] != best[token] || token > 0 && gold[token-1] != best[token-1] {
-			m.addLabelling(token, gold, 1)
-			m.addLabelling(token, best, -1)
-		}
-	}
 	// The paper adds the lead that the wrong labelling has. CRF++ subtracts it, and so takes shorter steps.
-	violation := float64(wrong) - (m.lattice.Score(0, best) - m.lattice.Score(0, gold))
+	violation := float64(wrong) - m.addMistakes()
 	size := 0.0
 	if violation > 0 {
-		size = violation / m.squaredLength() // +Inf if no weight tells the two apart
+		size = violation / squaredLength(m.sumDirection()) // +Inf if no weight tells the two apart
 	}
 	if left := m.Cost - m.spent[i]; size > left {
 		size = left
@@ -74,19 +66,4 @@ func (m *mira) correct(i, wrong int, it *Iteration) {
 		m.spent[i] = min(m.Cost, m.spent[i]+size)
 		m.move(size)
 	}
-}
-
-// squaredLength measures the direction, whose terms may share weights.
-func (m *mira) squaredLength() float64 {
-	clear(m.changes)
-	for _, t := range m.direction {
-		for _, offset := range t.offsets {
-			m.changes[offset+t.index] += int(t.amount)
-		}
-	}
-	sum := 0
-	for _, change := range m.changes {
-		sum += change * change
-	}
-	return float64(sum)
 }

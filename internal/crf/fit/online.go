@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -23,14 +24,17 @@ type learner struct {
 	matrix  []float32
 	// direction is the step for the current sequence.
 	direction []term
+	// sumDirection fills changes, and uses totals, which is all zeros between calls.
+	changes []change
+	totals  []float32
 }
 
 // term is a change to one label's weight, or one label pair's, in every
 // attribute of a token.
 type term struct {
-	offsets []uint32
-	index   uint32
-	amount  float32
+	uses
+	index  uint32
+	amount float32
 }
 
 func newOnline(p *problem, data Data) (method, error) {
@@ -44,17 +48,46 @@ func newOnline(p *problem, data Data) (method, error) {
 		weights: make([]float32, c.size+kernel.Lanes), // SumRows reads past the last row
 	}
 	l.restart()
-	if p.Algorithm == MIRA {
+	switch p.Algorithm {
+	case MIRA:
 		return newMIRA(l), nil
+	case SGD:
+		return newSGD(l), nil
+	case L2SGD:
+		return newL2SGD(l), nil
 	}
-	return newSGD(l), nil
+	return newMargin(l), nil
 }
 
 // restart sets the weights to the first ones.
 func (l *learner) restart() {
 	clear(l.weights)
 	l.scale = 1
-	l.eachStartWeight(func(attribute, place int, weight float32) { l.weights[int(l.offsets[attribute])+place] = weight })
+	l.eachStartWeight(func(attribute, place int, weight float32) {
+		if offset := l.offsets[attribute] + uint32(place); l.free(offset) {
+			l.weights[offset] = weight
+		}
+	})
+}
+
+func (l *learner) free(offset uint32) bool { return l.frozen == nil || !l.frozen[offset] }
+
+func (l *learner) itemModelOf(weight func(offset int) float32) (*crf.Model, error) {
+	return l.itemModel(func(a, k int) float32 {
+		return weight(int(l.offsets[a] + l.index.Items.Attributes[a].Features[k].Place))
+	})
+}
+
+// measure returns how many of an item model's weights are not zero, and their length.
+func (l *learner) measure(weight func(offset int) float32) (active int, norm float64) {
+	for a, attribute := range l.index.Items.Attributes {
+		for _, f := range attribute.Features {
+			if w := float64(weight(int(l.offsets[a] + f.Place))); w != 0 {
+				active, norm = active+1, norm+float64(w*w)
+			}
+		}
+	}
+	return active, math.Sqrt(norm)
 }
 
 func (l *learner) Model() (*crf.Model, error) {
@@ -68,14 +101,18 @@ func (l *learner) load(s *sequence) {
 	l.lattice.Reset(len(s.gold))
 	for token := range s.gold {
 		states := l.lattice.States(token)
-		kernel.SumRows(states, l.weights, s.unigrams(token))
+		if u := s.unigrams(token); u.values == nil {
+			kernel.SumRows(states, l.weights, u.offsets)
+		} else {
+			kernel.SumScaledRows(states, l.weights, u.offsets, u.values)
+		}
 		multiply(states, l.scale)
 	}
 }
 
 func (l *learner) transitions(token int) []float32 {
 	clear(l.matrix)
-	for _, offset := range l.current.bigrams(token) {
+	for _, offset := range l.current.bigrams(token).offsets {
 		crf.AddPairs(l.matrix, l.weights[offset:], len(l.labels))
 	}
 	multiply(l.matrix, l.scale)
@@ -111,10 +148,61 @@ func (l *learner) addLabelling(token int, labels []int, amount float32) {
 func (l *learner) move(size float64) {
 	for _, t := range l.direction {
 		change := float32(float64(t.amount) * size / l.scale)
-		for _, offset := range t.offsets {
-			l.weights[offset+t.index] += change
+		for k, offset := range t.offsets {
+			if l.free(offset + t.index) {
+				l.weights[offset+t.index] += float32(change * t.value(k))
+			}
 		}
 	}
+}
+
+// addMistakes sets the direction from the best labelling to the gold one, and
+// returns how much more the best one scores.
+func (l *learner) addMistakes() (lead float64) {
+	gold, best := l.current.gold, l.lattice.Viterbi()
+	for token := range gold {
+		if gold[token] != best[token] || token > 0 && gold[token-1] != best[token-1] {
+			l.addLabelling(token, gold, 1)
+			l.addLabelling(token, best, -1)
+		}
+	}
+	return l.lattice.Score(0, best) - l.lattice.Score(0, gold)
+}
+
+// change is the direction's element for one weight.
+type change struct {
+	offset uint32
+	amount float32
+}
+
+// sumDirection adds up the direction's terms, which may share weights. The next call
+// reuses the result.
+func (l *learner) sumDirection() []change {
+	if l.totals == nil {
+		l.totals = make([]float32, l.size)
+	}
+	for _, t := range l.direction {
+		for k, offset := range t.offsets {
+			l.totals[offset+t.index] += float32(t.amount * t.value(k))
+		}
+	}
+	l.changes = l.changes[:0]
+	for _, t := range l.direction {
+		for _, offset := range t.offsets {
+			if offset += t.index; l.totals[offset] != 0 && l.free(offset) {
+				l.changes = append(l.changes, change{offset, l.totals[offset]})
+			}
+			l.totals[offset] = 0
+		}
+	}
+	return l.changes
+}
+
+func squaredLength(changes []change) (sum float64) {
+	for _, c := range changes {
+		sum += float64(float64(c.amount) * float64(c.amount))
+	}
+	return sum
 }
 
 // squaredNorm returns |w|².

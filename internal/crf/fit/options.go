@@ -39,11 +39,15 @@ type Settings struct {
 	// Shrinking (20) is how many times running a sequence must be right before
 	// MIRA sets it aside.
 	Shrinking int
+	// Items replaces Cost, Eta and Shrinking under the algorithms for items.
+	Items ItemSettings
 }
 
 // Online reports whether the algorithm takes a step for each sequence. Such an
 // algorithm needs an index whose Spec is Unshared.
-func (s Settings) Online() bool { return s.Algorithm == MIRA || s.Algorithm == SGD }
+func (s Settings) Online() bool {
+	return s.Algorithm == MIRA || s.Algorithm == SGD || s.ForItems() && s.Algorithm != LBFGS
+}
 
 // Options describe a run of Train.
 type Options struct {
@@ -69,6 +73,8 @@ type Options struct {
 // Check reports a value that is out of range.
 func (s Settings) Check() error {
 	switch s = s.withDefaults(); {
+	case s.ForItems():
+		return s.checkItems()
 	case !(s.Cost >= 1e-12 && s.Cost <= 1e12):
 		return fmt.Errorf("the cost is %g, and must be from 1e-12 to 1e12", s.Cost)
 	case !(s.Eta > 0 && s.Eta < math.Inf(1)):
@@ -82,6 +88,9 @@ func (s Settings) Check() error {
 }
 
 func (s Settings) withDefaults() Settings {
+	if s.ForItems() {
+		return s
+	}
 	s.Cost, s.Eta, s.Algorithm = cmp.Or(s.Cost, 1), cmp.Or(s.Eta, 1e-4), cmp.Or(s.Algorithm, L2)
 	s.MaxIterations, s.Shrinking = cmp.Or(s.MaxIterations, 100_000), cmp.Or(s.Shrinking, 20)
 	return s

@@ -38,13 +38,9 @@ func (t *lbfgs) preconditionRow(row int) {
 	count, shares := t.index.Counts[row], float32(t.shares(row, width))
 	even, cost := float32(count/float32(max(width, 2))), shares*float32(t.Cost)
 	if t.index.IsBigram(uint32(row)) {
-		cost *= 0.3 // transitions overlap with every unigram row
+		cost *= bigramDiscount
 	}
-	scale := func(gold float32) float32 {
-		curvature := float32(0.5*gold*max(0, count-gold)/count) + float32(0.05*(gold+even))
-		eighth := sqrt(sqrt(sqrt(1 + float32(cost*curvature))))
-		return shares / (eighth * eighth * eighth)
-	}
+	scale := func(gold float32) float32 { return shares / threeEighths(1+float32(cost*curvature(gold, count, even))) }
 	unseen, scales := scale(0), t.minimizer.Scale[offset:][:width]
 	for i, gradient := range scales {
 		gold := even - gradient
@@ -55,6 +51,20 @@ func (t *lbfgs) preconditionRow(row int) {
 			scales[i] = scale(gold)
 		}
 	}
+}
+
+// bigramDiscount lowers the guess for transitions, which overlap with every unigram row.
+const bigramDiscount = 0.3
+
+// curvature is the guess for an attribute that occurs count times: gold times with
+// the weight's label, and even times if all labels were equally common.
+func curvature(gold, count, even float32) float32 {
+	return float32(0.5*gold*max(0, count-gold)/count) + float32(0.05*(gold+even))
+}
+
+func threeEighths(x float32) float32 {
+	eighth := sqrt(sqrt(sqrt(x)))
+	return eighth * eighth * eighth
 }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

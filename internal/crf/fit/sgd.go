@@ -37,24 +37,37 @@ func (s *sgd) step(ctx context.Context, number int) (Iteration, bool, error) {
 	if number == 0 {
 		s.firstRate = s.calibrate(ctx)
 	}
+	it, err := s.pass(ctx, number, func(squaredNorm float64) float64 { return squaredNorm / (2 * s.Cost) })
+	return it, err == nil && s.settled(it.Diff, s.Eta), err
+}
+
+// pass takes a step for each sequence. Its objective sums the loss of each just
+// before its step, and the penalty at the end.
+func (s *sgd) pass(ctx context.Context, number int, penalty func(squaredNorm float64) float64) (Iteration, error) {
 	it := Iteration{Active: s.size, Diff: 1}
 	var mistakes tally
 	for k, i := range s.order {
 		if ctx.Err() != nil {
-			return it, false, context.Cause(ctx)
+			return it, context.Cause(ctx)
 		}
-		it.Objective += s.loss(i)
+		if it.Objective += s.loss(i); !finite(it.Objective) {
+			return it, errOverflow
+		}
 		mistakes.add(s.learner)
-		s.descend(s.firstRate / (1 + float64(s.firstRate*s.lambda*float64(number*len(s.order)+k))))
+		it.Rate = s.rateAt(s.firstRate, number*len(s.order)+k)
+		s.descend(it.Rate)
 	}
 	s.foldScale()
 	it.TokenError, it.SequenceError = mistakes.shares(s.learner)
-	it.Objective += s.squaredNorm() / (2 * s.Cost)
-	if number > 0 {
+	if it.Objective += penalty(s.squaredNorm()); number > 0 {
 		it.Diff = math.Abs(s.objective-it.Objective) / s.objective
 	}
 	s.objective = it.Objective
-	return it, s.settled(it.Diff, s.Eta), nil
+	return it, nil
+}
+
+func (s *sgd) rateAt(first float64, steps int) float64 {
+	return first / (1 + float64(first*s.lambda*float64(steps)))
 }
 
 // calibrate halves the rate for as long as that lowers the objective which one
@@ -107,7 +120,7 @@ func (s *sgd) descend(rate float64) {
 				s.likely = append(s.likely, label)
 			}
 		}
-		if len(s.current.bigrams(token)) == 0 {
+		if len(s.current.bigrams(token).offsets) == 0 {
 			continue
 		}
 		for _, previous := range s.likelyBefore {

@@ -57,7 +57,8 @@ type method interface {
 
 // Iteration describes one step of L-BFGS, or one pass of an online algorithm.
 type Iteration struct {
-	// Number counts from 0, which under L-BFGS is the start.
+	// Number counts from 0, which under L-BFGS is the start. For items it counts
+	// from 1, and each iteration is a step.
 	Number int
 	// TokenError and SequenceError are the shares of the training data that are
 	// wrong. L-BFGS gives each token its likeliest label, and an online algorithm
@@ -66,7 +67,8 @@ type Iteration struct {
 	// Active is the number of weights, less those that L1 has set to zero. Under
 	// MIRA it is the number of sequences that are not set aside.
 	Active int
-	// Objective is the loss plus the penalty, and |w|² under MIRA.
+	// Objective is the loss plus the penalty, |w|² under MIRA, and the
+	// loss alone under the margin algorithms.
 	Objective float64
 	// Diff is the objective's relative change, and 1 at the start.
 	Diff float64
@@ -74,6 +76,11 @@ type Iteration struct {
 	// largest margin that one of the others missed.
 	Capped    int
 	Violation float64
+	// Only the algorithms for items set the lengths of the weights and of the gradient,
+	// the number of points that L-BFGS tried, and the last rate of SGD.
+	Norm, GradientNorm float64
+	Trials             int
+	Rate               float64
 
 	algorithm string
 }
@@ -81,8 +88,11 @@ type Iteration struct {
 // String returns the line that crf_learn prints.
 func (it Iteration) String() string {
 	line := fmt.Sprintf("iter=%d terr=%.5f serr=%.5f act=%d", it.Number, it.TokenError, it.SequenceError, it.Active)
-	if it.algorithm == MIRA {
+	switch it.algorithm {
+	case MIRA:
 		return fmt.Sprintf("%s uact=%d obj=%.5f kkt=%.5f", line, it.Capped, it.Objective, it.Violation)
+	case AveragedPerceptron, PassiveAggressive, AROW:
+		return fmt.Sprintf("%s obj=%.5f", line, it.Objective)
 	}
 	return fmt.Sprintf("%s obj=%.5f diff=%.5f", line, it.Objective, it.Diff)
 }
@@ -94,7 +104,13 @@ func Train(ctx context.Context, x *index.Index, target int, data Data, o Options
 		return nil, err
 	}
 	p := &problem{o.withDefaults(), x, target, x.LabelNames[target]}
-	if err := checkMemory(x.Size, len(p.labels), Memory(x, target, p.Threads), o.MaxMemory); err != nil {
+	if o.ForItems() != (x.Items != nil) {
+		return nil, fmt.Errorf("the algorithm %s does not train this kind of data", p.Algorithm)
+	}
+	if len(p.labels) == 1 { // only items get this far
+		return p.itemModel(func(int, int) float32 { return 0 })
+	}
+	if err := p.checkMemory(); err != nil {
 		return nil, err
 	}
 	t := &Trainer{problem: p}
@@ -130,6 +146,9 @@ func (t *Trainer) run(ctx context.Context) error {
 			return err
 		}
 		it.Number, it.algorithm = int(t.iterations), t.Algorithm
+		if t.ForItems() {
+			it.Number++
+		}
 		t.iterations, t.done = t.iterations+1, last
 		if t.Progress != nil {
 			if err := t.Progress(t, it); err != nil {
@@ -142,6 +161,9 @@ func (t *Trainer) run(ctx context.Context) error {
 
 // Size returns the number of sequences, and of the model's weights.
 func (t *Trainer) Size() (sequences, weights int) {
+	if t.ForItems() {
+		return t.index.Sequences, t.index.Items.Features
+	}
 	return t.index.Sequences, t.index.Size.Weights(len(t.labels))
 }
 

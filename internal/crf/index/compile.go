@@ -2,28 +2,8 @@ package index
 
 import (
 	"fmt"
-	"math"
 	"slices"
-
-	"keymill/internal/crf"
-	"keymill/internal/support/wire"
 )
-
-var shardFormat = wire.Format{Name: "keymill compiled shard", Version: Version}
-
-// Shard is a column file with numbers in place of its text.
-type Shard struct {
-	Shape
-	// Lengths holds the number of tokens in each sequence.
-	Lengths []uint32
-	// Uses holds, token after token, Unigrams[token] unigram rows and then
-	// Bigrams[token] bigram rows. There are none of the latter unless Varying.
-	Uses              []uint32
-	Unigrams, Bigrams []uint16
-	// Gold[target][token] is a number below Labels[target].
-	Labels []int
-	Gold   [][]uint16
-}
 
 // Compile returns a column file as a Shard, in bytes. Errors cite it by name.
 func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
@@ -35,9 +15,7 @@ func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
 	unigrams, bigrams := make([]uint16, tokens), make([]uint16, tokens)
 	byRule, total := x.findRows(s, unigrams, bigrams)
 
-	data := x.appendShape(shardFormat.Start(4*total + 4*len(s.lengths) + (2*tokens+16)*(2+len(s.labels)) + 64))
-	data = wire.AppendArray(wire.AppendArray(wire.AppendArray(data, s.lengths), unigrams), bigrams)
-	data, uses := wire.Extend[uint32](data, total)
+	shard, uses := Shard{Shape: x.Shape, Lengths: s.lengths, Unigrams: unigrams, Bigrams: bigrams}, make([]uint32, total)
 	for token, n := 0, 0; n < total; token++ {
 		for i := token; i < len(byRule) && n < total; i += tokens {
 			// Writing first spares a branch that cannot be predicted.
@@ -45,15 +23,15 @@ func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
 			n += int(min(byRule[i], 1))
 		}
 	}
-	data = wire.AppendInts(data, len(s.labels))
+	shard.Uses = uses
 	for target, c := range s.labels {
 		gold, err := c.gold(x.LabelNames[target])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		data = wire.AppendArray(wire.AppendInts(data, len(x.LabelNames[target])), gold)
+		shard.Labels, shard.Gold = append(shard.Labels, len(x.LabelNames[target])), append(shard.Gold, gold)
 	}
-	return data, nil
+	return shard.marshal(), nil
 }
 
 // findRows returns, rule after rule, each token's row plus one, or zero for no
@@ -123,44 +101,4 @@ func (c *column) gold(labels []string) ([]uint16, error) {
 		gold[token] = numbers[cell]
 	}
 	return gold, nil
-}
-
-// OpenShard reads what Compile wrote, and checks that every number is in range.
-// The Shard keeps data.
-func OpenShard(data []byte) (*Shard, error) {
-	r := shardFormat.Open(data)
-	s := &Shard{Shape: readShape(r), Lengths: wire.Array[uint32](r)}
-	s.Unigrams, s.Bigrams, s.Uses = wire.Array[uint16](r), wire.Array[uint16](r), wire.Array[uint32](r)
-	for range r.Count() {
-		labels, gold := r.Int(crf.MaxLabels), wire.Array[uint16](r)
-		if !r.Require(labels >= 2 && len(gold) == len(s.Unigrams) && (len(gold) == 0 || int(slices.Max(gold)) < labels)) {
-			break
-		}
-		s.Labels, s.Gold = append(s.Labels, labels), append(s.Gold, gold)
-	}
-	r.Require(s.consistent())
-	if err := r.Close(); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *Shard) consistent() bool {
-	tokens, uses := 0, 0
-	for _, length := range s.Lengths {
-		if length == 0 || length > math.MaxInt32 {
-			return false
-		}
-		tokens += int(length)
-	}
-	if tokens != len(s.Unigrams) || tokens != len(s.Bigrams) {
-		return false
-	}
-	for token, unigrams := range s.Unigrams {
-		count := int(unigrams) + int(s.Bigrams[token])
-		if uses += count; count > maxRules || s.Bigrams[token] > 0 && !s.Varying {
-			return false
-		}
-	}
-	return uses == len(s.Uses) && (uses == 0 || int(slices.Max(s.Uses)) < s.Total())
 }

@@ -18,6 +18,8 @@ const (
 	FrequentBigrams
 	RareUnigrams
 	RareBigrams
+	// A row of Singles is one weight, for one label. Only items have them.
+	Singles
 	Sections
 )
 
@@ -31,17 +33,19 @@ type Shape struct {
 	// Repeats bounds how often one token uses one row. It is above 1 only where
 	// rules could spell the same attribute.
 	Repeats int
+	// The first Dense rows are those of a matrix that has a value for every token.
+	Dense int
 }
 
 // Total returns the number of rows.
-func (s Shape) Total() int { return s.Rows[0] + s.Rows[1] + s.Rows[2] + s.Rows[3] }
+func (s Shape) Total() int { return s.Rows[0] + s.Rows[1] + s.Rows[2] + s.Rows[3] + s.Rows[4] }
 
 func (s Shape) appendShape(dst []byte) []byte {
 	varying := 0
 	if s.Varying {
 		varying = 1
 	}
-	return wire.AppendInts(wire.AppendInts(dst, s.Rows[:]...), varying, s.Repeats)
+	return wire.AppendInts(wire.AppendInts(dst, s.Rows[:]...), varying, s.Repeats, s.Dense)
 }
 
 func readShape(r *wire.Reader) Shape {
@@ -49,7 +53,7 @@ func readShape(r *wire.Reader) Shape {
 	for i := range s.Rows {
 		s.Rows[i] = r.Int(math.MaxInt32)
 	}
-	s.Varying, s.Repeats = r.Int(1) == 1, r.Int(maxRules)
+	s.Varying, s.Repeats, s.Dense = r.Int(1) == 1, r.Int(maxRules), r.Int(s.Rows[FrequentUnigrams])
 	r.Require(s.Repeats > 0 && s.Total() <= math.MaxInt32 && (s.Varying || s.Rows[FrequentBigrams]+s.Rows[RareBigrams] <= 1))
 	return s
 }
@@ -71,6 +75,9 @@ type Index struct {
 	// how often each of them occurs.
 	Copies []uint16
 	Counts []float32
+	// Items is set if a Dataset made the Index. Then there is no Template, Size,
+	// Copies or Counts, and the Index cannot be marshalled.
+	Items *Items
 
 	names names
 	// leads holds the row plus one of each row's first attribute, which stands
@@ -193,5 +200,5 @@ func (x *Index) consistent() bool {
 // IsBigram reports whether a row weighs pairs of labels.
 func (s *Shape) IsBigram(row uint32) bool {
 	r := int(row) - s.Rows[FrequentUnigrams]
-	return r >= 0 && r < s.Rows[FrequentBigrams] || r >= s.Rows[FrequentBigrams]+s.Rows[RareUnigrams]
+	return r >= 0 && r < s.Rows[FrequentBigrams] || r >= s.Rows[FrequentBigrams]+s.Rows[RareUnigrams] && !s.IsSingle(row)
 }

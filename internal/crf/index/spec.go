@@ -10,6 +10,9 @@
 // The Index depends only on the sequences and their order, not on where they
 // were cut into shards or on the number of partitions. It serves every label
 // column of the Spec, so one-vs-rest models share all five steps.
+//
+// Items come with their attributes, and need no template. A Dataset counts them in
+// one process as they stream in, and gives an Index and shards of the same kind.
 package index
 
 import (
@@ -21,7 +24,7 @@ import (
 )
 
 // Version goes up whenever a step would give other bytes for the same input.
-const Version = 2
+const Version = 3
 
 // An attribute's first occurrence is one number: shard, then token, then rule.
 const (

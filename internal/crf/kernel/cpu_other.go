@@ -6,23 +6,27 @@ const useAVX2 = false
 
 // Without assembly, its names stand for the twins so that callers compile.
 var (
-	sumRowsAVX2     = sumRowsGo
-	maxPlusAVX2     = maxPlusGo
-	gatherAVX2      = gatherGo
-	gatherOneAVX2   = gatherGo
-	scatterAVX2     = scatterGo
-	scatterOneAVX2  = scatterGo
-	prefetchAVX2    = func(*byte, int, []Offsets) {}
-	prefetchOneAVX2 = func(*byte, []Offsets) {}
-	spillAVX2       = spillGo
-	moveAVX2        = moveGo
-	drainAVX2       = drainGo
-	addLanesAVX2    = addLanesGo
-	expAVX2         = expGo
-	matVecAVX2      = matVecGo
-	combineAVX2     = combineGo
-	normalizeAVX2   = normalizeGo
-	divideAVX2      = divideGo
-	productAVX2     = productGo
-	argMaxAVX2      = argMaxGo
+	sumRowsAVX2       = sumRowsGo
+	sumScaledRowsAVX2 = sumScaledRowsGo
+	gatherValuedAVX2  = gatherValuedGo
+	scatterValuedAVX2 = scatterValuedGo
+	addAVX2           = addGo
+	maxPlusAVX2       = maxPlusGo
+	gatherAVX2        = gatherGo
+	gatherOneAVX2     = gatherGo
+	scatterAVX2       = scatterGo
+	scatterOneAVX2    = scatterGo
+	prefetchAVX2      = func(*byte, int, []Offsets) {}
+	prefetchOneAVX2   = func(*byte, []Offsets) {}
+	spillAVX2         = spillGo
+	moveAVX2          = moveGo
+	drainAVX2         = drainGo
+	addLanesAVX2      = addLanesGo
+	expAVX2           = expGo
+	matVecAVX2        = matVecGo
+	combineAVX2       = combineGo
+	normalizeAVX2     = normalizeGo
+	divideAVX2        = divideGo
+	productAVX2       = productGo
+	argMaxAVX2        = argMaxGo
 )

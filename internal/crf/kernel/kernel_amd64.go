@@ -60,3 +60,15 @@ func productAVX2(dst [][8]float32, a [][8]float32, b [][8]float32, factor *[8]fl
 
 //go:noescape
 func argMaxAVX2(v [][8]float32, best *[8]int32)
+
+//go:noescape
+func sumScaledRowsAVX2(dst []float32, weights []float32, offsets []uint32, values []float32)
+
+//go:noescape
+func gatherValuedAVX2(dst [][8]float32, weights []float32, offsets [][8]uint32, values [][8]float32)
+
+//go:noescape
+func scatterValuedAVX2(sums []int32, src [][8]float32, offsets [][8]uint32, values [][8]float32)
+
+//go:noescape
+func addAVX2(dst [][8]float32, src [][8]float32)

@@ -1715,3 +1715,443 @@ DATA step<>+20(SB)/4, $0x00000001
 DATA step<>+24(SB)/4, $0x00000001
 DATA step<>+28(SB)/4, $0x00000001
 GLOBL step<>(SB), RODATA|NOPTR, $32
+
+// func sumScaledRowsAVX2(dst []float32, weights []float32, offsets []uint32, values []float32)
+// Requires: AVX
+TEXT ·sumScaledRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $0x00000030
+	JL   block6_done
+
+block6:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   offsets_base+48(FP), BX
+	MOVQ   values_base+72(FP), SI
+	MOVQ   offsets_len+56(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     block6_inner_done
+
+block6_inner:
+	MOVL         (BX), R8
+	VBROADCASTSS (SI), Y6
+	VMULPS       (CX)(R8*4), Y6, Y7
+	VADDPS       Y7, Y0, Y0
+	VMULPS       32(CX)(R8*4), Y6, Y7
+	VADDPS       Y7, Y1, Y1
+	VMULPS       64(CX)(R8*4), Y6, Y7
+	VADDPS       Y7, Y2, Y2
+	VMULPS       96(CX)(R8*4), Y6, Y7
+	VADDPS       Y7, Y3, Y3
+	VMULPS       128(CX)(R8*4), Y6, Y7
+	VADDPS       Y7, Y4, Y4
+	VMULPS       160(CX)(R8*4), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000004, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          block6_inner
+
+block6_inner_done:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	ADDQ    $0x000000c0, AX
+	ADDQ    $0x000000c0, CX
+	SUBQ    $0x00000030, DX
+	CMPQ    DX, $0x00000030
+	JGE     block6
+
+block6_done:
+	CMPQ DX, $0x00000018
+	JL   block3_done
+
+block3:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   offsets_base+48(FP), BX
+	MOVQ   values_base+72(FP), SI
+	MOVQ   offsets_len+56(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     block3_inner_done
+
+block3_inner:
+	MOVL         (BX), R8
+	VBROADCASTSS (SI), Y3
+	VMULPS       (CX)(R8*4), Y3, Y4
+	VADDPS       Y4, Y0, Y0
+	VMULPS       32(CX)(R8*4), Y3, Y4
+	VADDPS       Y4, Y1, Y1
+	VMULPS       64(CX)(R8*4), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000004, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          block3_inner
+
+block3_inner_done:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	ADDQ    $0x00000060, AX
+	ADDQ    $0x00000060, CX
+	SUBQ    $0x00000018, DX
+	CMPQ    DX, $0x00000018
+	JGE     block3
+
+block3_done:
+	CMPQ DX, $0x00000010
+	JL   block2_done
+
+block2:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   offsets_base+48(FP), BX
+	MOVQ   values_base+72(FP), SI
+	MOVQ   offsets_len+56(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     block2_inner_done
+
+block2_inner:
+	MOVL         (BX), R8
+	VBROADCASTSS (SI), Y2
+	VMULPS       (CX)(R8*4), Y2, Y3
+	VADDPS       Y3, Y0, Y0
+	VMULPS       32(CX)(R8*4), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000004, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          block2_inner
+
+block2_inner_done:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     block2
+
+block2_done:
+	CMPQ DX, $0x00000008
+	JL   block1_done
+
+block1:
+	VXORPS Y0, Y0, Y0
+	MOVQ   offsets_base+48(FP), BX
+	MOVQ   values_base+72(FP), SI
+	MOVQ   offsets_len+56(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     block1_inner_done
+
+block1_inner:
+	MOVL         (BX), R8
+	VBROADCASTSS (SI), Y1
+	VMULPS       (CX)(R8*4), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000004, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          block1_inner
+
+block1_inner_done:
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, DX
+	CMPQ    DX, $0x00000008
+	JGE     block1
+
+block1_done:
+	VZEROUPPER
+	RET
+
+// func gatherValuedAVX2(dst [][8]float32, weights []float32, offsets [][8]uint32, values [][8]float32)
+// Requires: AVX
+TEXT ·gatherValuedAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $0x00000008
+	JL   columns_done
+
+columns:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   values_base+72(FP), BX
+	MOVQ   offsets_base+48(FP), SI
+	MOVQ   offsets_len+56(FP), DI
+	CMPQ   DI, $0x00000001
+	JL     rows_done
+
+rows:
+	MOVL         (SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y0, Y0
+	ADDQ         $0x00000004, BX
+	MOVL         4(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y1, Y1
+	ADDQ         $0x00000004, BX
+	MOVL         8(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y2, Y2
+	ADDQ         $0x00000004, BX
+	MOVL         12(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y3, Y3
+	ADDQ         $0x00000004, BX
+	MOVL         16(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y4, Y4
+	ADDQ         $0x00000004, BX
+	MOVL         20(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y5, Y5
+	ADDQ         $0x00000004, BX
+	MOVL         24(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y6, Y6
+	ADDQ         $0x00000004, BX
+	MOVL         28(SI), R8
+	VBROADCASTSS (BX), Y8
+	VMULPS       (CX)(R8*4), Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          rows
+
+rows_done:
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y1
+	VUNPCKLPS  Y3, Y2, Y0
+	VUNPCKHPS  Y3, Y2, Y3
+	VUNPCKLPS  Y5, Y4, Y2
+	VUNPCKHPS  Y5, Y4, Y5
+	VUNPCKLPS  Y7, Y6, Y4
+	VUNPCKHPS  Y7, Y6, Y7
+	VUNPCKLPD  Y0, Y8, Y6
+	VUNPCKHPD  Y0, Y8, Y0
+	VUNPCKLPD  Y3, Y1, Y8
+	VUNPCKHPD  Y3, Y1, Y3
+	VUNPCKLPD  Y4, Y2, Y1
+	VUNPCKHPD  Y4, Y2, Y4
+	VUNPCKLPD  Y7, Y5, Y2
+	VUNPCKHPD  Y7, Y5, Y7
+	VPERM2F128 $0x20, Y1, Y6, Y5
+	VPERM2F128 $0x31, Y1, Y6, Y1
+	VPERM2F128 $0x20, Y4, Y0, Y6
+	VPERM2F128 $0x31, Y4, Y0, Y4
+	VPERM2F128 $0x20, Y2, Y8, Y0
+	VPERM2F128 $0x31, Y2, Y8, Y2
+	VPERM2F128 $0x20, Y7, Y3, Y8
+	VPERM2F128 $0x31, Y7, Y3, Y7
+	VMOVUPS    Y5, (AX)
+	VMOVUPS    Y6, 32(AX)
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    Y8, 96(AX)
+	VMOVUPS    Y1, 128(AX)
+	VMOVUPS    Y4, 160(AX)
+	VMOVUPS    Y2, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        columns
+
+columns_done:
+	VZEROUPPER
+	RET
+
+// func scatterValuedAVX2(sums []int32, src [][8]float32, offsets [][8]uint32, values [][8]float32)
+// Requires: AVX, AVX2
+TEXT ·scatterValuedAVX2(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000008
+	JL   columns_done
+
+columns:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y1
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    96(CX), Y3
+	VMOVUPS    128(CX), Y4
+	VMOVUPS    160(CX), Y5
+	VMOVUPS    192(CX), Y6
+	VMOVUPS    224(CX), Y7
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y1
+	VUNPCKLPS  Y3, Y2, Y0
+	VUNPCKHPS  Y3, Y2, Y3
+	VUNPCKLPS  Y5, Y4, Y2
+	VUNPCKHPS  Y5, Y4, Y5
+	VUNPCKLPS  Y7, Y6, Y4
+	VUNPCKHPS  Y7, Y6, Y7
+	VUNPCKLPD  Y0, Y8, Y6
+	VUNPCKHPD  Y0, Y8, Y0
+	VUNPCKLPD  Y3, Y1, Y8
+	VUNPCKHPD  Y3, Y1, Y3
+	VUNPCKLPD  Y4, Y2, Y1
+	VUNPCKHPD  Y4, Y2, Y4
+	VUNPCKLPD  Y7, Y5, Y2
+	VUNPCKHPD  Y7, Y5, Y7
+	VPERM2F128 $0x20, Y1, Y6, Y5
+	VPERM2F128 $0x31, Y1, Y6, Y1
+	VPERM2F128 $0x20, Y4, Y0, Y6
+	VPERM2F128 $0x31, Y4, Y0, Y4
+	VPERM2F128 $0x20, Y2, Y8, Y0
+	VPERM2F128 $0x31, Y2, Y8, Y2
+	VPERM2F128 $0x20, Y7, Y3, Y8
+	VPERM2F128 $0x31, Y7, Y3, Y7
+	MOVQ       values_base+72(FP), BX
+	MOVQ       offsets_base+48(FP), SI
+	MOVQ       offsets_len+56(FP), DI
+	CMPQ       DI, $0x00000001
+	JL         rows_done
+
+rows:
+	MOVL         (SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y5, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         4(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y6, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         8(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y0, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         12(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y8, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         16(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y1, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         20(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y4, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         24(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y2, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         28(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y7, Y3, Y3
+	VMULPS       scatterValuedOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPADDD       (AX)(R8*4), Y3, Y3
+	VMOVDQU      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          rows
+
+rows_done:
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000008, DX
+	CMPQ DX, $0x00000008
+	JGE  columns
+
+columns_done:
+	VZEROUPPER
+	RET
+
+DATA scatterValuedOne<>+0(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+4(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+8(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+12(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+16(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+20(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+24(SB)/4, $(1048576.0)
+DATA scatterValuedOne<>+28(SB)/4, $(1048576.0)
+GLOBL scatterValuedOne<>(SB), RODATA|NOPTR, $32
+
+// func addAVX2(dst [][8]float32, src [][8]float32)
+// Requires: AVX
+TEXT ·addAVX2(SB), NOSPLIT, $0-48
+	MOVQ src_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $0x00000001
+	JL   sums_done
+
+sums:
+	VMOVUPS (CX), Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (CX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000001, DX
+	CMPQ    DX, $0x00000001
+	JGE     sums
+
+sums_done:
+	VZEROUPPER
+	RET

@@ -68,11 +68,19 @@ func TestSparseKernelsMatchTheirTwins(t *testing.T) {
 			rows, src := NewRows(offsets), vecs(r, n, 1)
 			twins(t, "Gather", vecs(r, n+1, 1), n, func(v []Vec) { Gather(v, weights, rows) }, func(v []Vec) { gatherGo(v, weights, offsets) })
 			twins(t, "Scatter", make([]int32, n+30), n+20, func(s []int32) { Scatter(s, src, rows) }, func(s []int32) { scatterGo(s, src, offsets) })
+			values := vecs(r, count, 1)
+			twins(t, "GatherValued", vecs(r, n+1, 1), n,
+				func(v []Vec) { GatherValued(v, weights, rows, values) }, func(v []Vec) { gatherValuedGo(v, weights, offsets, values) })
+			twins(t, "ScatterValued", make([]int32, n+30), n+20,
+				func(s []int32) { ScatterValued(s, src, rows, values) }, func(s []int32) { scatterValuedGo(s, src, offsets, values) })
+			twins(t, "Add", vecs(r, n+1, 1), n, func(v []Vec) { Add(v, src) }, func(v []Vec) { addGo(v, src) })
 			if n == 1 {
 				continue
 			}
 			flat, transitions := []uint32{20, 0, 3, 3, 7}[:count], floats(r, (count+1)*n, 1)
 			twins(t, "SumRows", floats(r, n+1, 1), n, func(v []float32) { SumRows(v, weights, flat) }, func(v []float32) { sumRowsGo(v, weights, flat) })
+			twins(t, "SumScaledRows", floats(r, n+1, 1), n,
+				func(v []float32) { SumScaledRows(v, weights, flat, weights[:count]) }, func(v []float32) { sumScaledRowsGo(v, weights, flat, weights[:count]) })
 			twins(t, "MaxPlus", floats(r, n+1, 1), n,
 				func(v []float32) { MaxPlus(v, weights[:count+1], transitions) }, func(v []float32) { maxPlusGo(v, weights[:count+1], transitions) })
 		}

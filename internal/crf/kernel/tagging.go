@@ -3,11 +3,7 @@ package kernel
 // SumRows sets dst[j] to the sum of weights[offset+j] over the offsets. The
 // length of dst is a multiple of Lanes.
 func SumRows(dst, weights []float32, offsets []uint32) {
-	last := uint32(0)
-	for _, offset := range offsets {
-		last = max(last, offset)
-	}
-	require(len(dst)%Lanes == 0 && (len(offsets) == 0 || int(last)+len(dst) <= len(weights)))
+	checkRows(dst, weights, offsets)
 	if useAVX2 {
 		sumRowsAVX2(dst, weights, offsets)
 	} else {
@@ -15,11 +11,39 @@ func SumRows(dst, weights []float32, offsets []uint32) {
 	}
 }
 
+func checkRows(dst, weights []float32, offsets []uint32) {
+	last := uint32(0)
+	for _, offset := range offsets {
+		last = max(last, offset)
+	}
+	require(len(dst)%Lanes == 0 && (len(offsets) == 0 || int(last)+len(dst) <= len(weights)))
+}
+
 func sumRowsGo(dst, weights []float32, offsets []uint32) {
 	clear(dst)
 	for _, offset := range offsets {
 		for j, w := range weights[offset:][:len(dst)] {
 			dst[j] += w
+		}
+	}
+}
+
+// SumScaledRows is SumRows with each row multiplied by its value.
+func SumScaledRows(dst, weights []float32, offsets []uint32, values []float32) {
+	checkRows(dst, weights, offsets)
+	require(len(values) == len(offsets))
+	if useAVX2 {
+		sumScaledRowsAVX2(dst, weights, offsets, values)
+	} else {
+		sumScaledRowsGo(dst, weights, offsets, values)
+	}
+}
+
+func sumScaledRowsGo(dst, weights []float32, offsets []uint32, values []float32) {
+	clear(dst)
+	for k, offset := range offsets {
+		for j, w := range weights[offset:][:len(dst)] {
+			dst[j] += float32(w * values[k])
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package loss
 
 import (
-	"slices"
+	"unsafe"
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/kernel"
@@ -19,27 +19,52 @@ const (
 // batch is up to eight sequences that advance together, the longest first. Step
 // t holds token t of each.
 type batch struct {
-	lengths           [lanes]int
-	steps             []step
-	unigrams, bigrams kernel.Rows
+	lengths [lanes]int
+	steps   []step
+	// dense is the number of elements that matrix has for each step.
+	dense int
+	// These are the batch's parts, once it is bound.
+	unigrams, bigrams, valued kernel.Rows
+	values, matrix            []vec
+	singles                   []kernel.Single
+}
+
+// parts is what a batch holds for each use of an attribute. They are all views of
+// its chunk's lines, so that they can go to disk and back in one piece.
+type parts struct {
+	unigramLines, bigramLines, valuedLines []kernel.Offsets
+	values, matrix                         []vec
+	singles                                []kernel.Single
 }
 
 type step struct {
-	// The step's rows are these ranges of the batch's.
-	unigrams, bigrams span
-	gold              [lanes]uint16
+	// The step has these ranges of the batch's parts.
+	unigrams, bigrams, valued, singles span
+	gold                               [lanes]uint16
 	// active is the number of lanes whose sequence has not ended.
 	active uint16
 }
 
-type span struct{ from, to int }
+type span struct{ from, to uint32 }
 
-func (b *batch) unigramsAt(t int) kernel.Rows {
-	return b.unigrams.Slice(b.steps[t].unigrams.from, b.steps[t].unigrams.to)
+// next returns the span of n elements that follows s.
+func (s span) next(n int) span { return span{s.to, s.to + uint32(n)} }
+
+func (s span) of(rows kernel.Rows) kernel.Rows { return rows.Slice(int(s.from), int(s.to)) }
+
+func (b *batch) unigramsAt(t int) kernel.Rows { return b.steps[t].unigrams.of(b.unigrams) }
+
+func (b *batch) bigramsAt(t int) kernel.Rows { return b.steps[t].bigrams.of(b.bigrams) }
+
+func (b *batch) hasValues() bool { return len(b.values)+len(b.matrix)+len(b.singles) > 0 }
+
+func (b *batch) valuedAt(t int) (kernel.Rows, []vec) {
+	s := b.steps[t].valued
+	return s.of(b.valued), b.values[s.from:s.to]
 }
 
-func (b *batch) bigramsAt(t int) kernel.Rows {
-	return b.bigrams.Slice(b.steps[t].bigrams.from, b.steps[t].bigrams.to)
+func (b *batch) singlesAt(t int) []kernel.Single {
+	return b.singles[b.steps[t].singles.from:b.steps[t].singles.to]
 }
 
 // sequence is one sequence of a compiled shard.
@@ -62,89 +87,50 @@ func appendSequences(all []sequence, s *index.Shard) []sequence {
 // chunk is the batches that a thread takes at a time.
 type chunk struct {
 	batches []batch
-	// lines holds each batch's unigram offsets and then its bigram offsets.
+	// lines holds the parts of each batch in turn.
 	lines []kernel.Offsets
-	// If shelved is not zero, so many lines are at this place on disk instead.
-	shelved int
-	place   int64
+	// If onDisk is not zero, so many lines are at this place on disk instead.
+	onDisk int
+	place  int64
 }
 
-// split takes the batch's lines from the front of its chunk's.
-func (b *batch) split(lines []kernel.Offsets) (unigrams, bigrams, rest []kernel.Offsets) {
+// linesOf returns how many lines n elements take.
+func linesOf[T any](n uint32) int {
+	const lineSize = int(unsafe.Sizeof(kernel.Offsets{}))
+	return (int(n)*int(unsafe.Sizeof(*new(T))) + lineSize - 1) / lineSize
+}
+
+// take cuts n elements from the front of lines.
+func take[T any](lines *[]kernel.Offsets, n uint32) []T {
+	if n == 0 {
+		return nil
+	}
+	part := (*lines)[:linesOf[T](n)]
+	*lines = (*lines)[len(part):]
+	return unsafe.Slice((*T)(unsafe.Pointer(&part[0])), n)
+}
+
+// lineCount returns how many lines takeParts takes.
+func (b *batch) lineCount() int {
 	last := &b.steps[len(b.steps)-1]
-	return lines[:last.unigrams.to], lines[last.unigrams.to:][:last.bigrams.to], lines[last.unigrams.to+last.bigrams.to:]
+	return int(last.unigrams.to+last.bigrams.to+2*last.valued.to) + b.dense*len(b.steps) + linesOf[kernel.Single](last.singles.to)
+}
+
+// takeParts cuts the batch's parts from the front of its chunk's lines.
+func (b *batch) takeParts(lines *[]kernel.Offsets) parts {
+	last := &b.steps[len(b.steps)-1]
+	return parts{
+		take[kernel.Offsets](lines, last.unigrams.to), take[kernel.Offsets](lines, last.bigrams.to), take[kernel.Offsets](lines, last.valued.to),
+		take[vec](lines, last.valued.to), take[vec](lines, uint32(b.dense*len(b.steps))), take[kernel.Single](lines, last.singles.to),
+	}
 }
 
 // bind points a chunk's batches at its lines.
 func bind(batches []batch, lines []kernel.Offsets) {
 	for i := range batches {
-		unigrams, bigrams, rest := batches[i].split(lines)
-		batches[i].unigrams, batches[i].bigrams, lines = kernel.NewRows(unigrams), kernel.NewRows(bigrams), rest
-	}
-}
-
-// packer turns sequences into batches.
-type packer struct {
-	layout  *Layout
-	target  int
-	offsets []uint32
-}
-
-// nextChunk packs the first of the sequences, and returns the rest.
-func (p *packer) nextChunk(sequences []sequence) (c chunk, rest []sequence) {
-	lines, rest := 0, sequences
-	for steps := 0; steps < chunkSteps && len(rest) > 0; rest = rest[min(lanes, len(rest)):] {
-		var b batch
-		lines += p.plan(&b, rest[:min(lanes, len(rest))])
-		c.batches, steps = append(c.batches, b), steps+len(b.steps)
-	}
-	// Each lane has a blank row of its own, so that adding to them forms no chain.
-	var blank kernel.Offsets
-	for lane := range blank {
-		blank[lane] = uint32(lane * p.layout.sections[index.FrequentUnigrams].stride)
-	}
-	c.lines = slices.Repeat([]kernel.Offsets{blank}, lines)
-	unfilled := c.lines
-	for i := range c.batches {
-		unigrams, bigrams, others := c.batches[i].split(unfilled)
-		clear(bigrams) // the blank stretch has room for only one of these
-		for lane, s := range sequences[i*lanes : min((i+1)*lanes, len(sequences))] {
-			p.fill(&c.batches[i], lane, s, unigrams, bigrams)
-		}
-		unfilled = others
-	}
-	return c, rest
-}
-
-// plan makes a batch's steps, and returns how many lines of offsets they need.
-func (p *packer) plan(b *batch, sequences []sequence) int {
-	unigrams, bigrams := 0, 0
-	b.steps = make([]step, sequences[0].length)
-	for t := range b.steps {
-		st, mostUnigrams, mostBigrams := &b.steps[t], 0, 0
-		for lane, s := range sequences {
-			if t < s.length {
-				b.lengths[lane], st.gold[lane], st.active = s.length, s.shard.Gold[p.target][s.token+t], st.active+1
-				mostUnigrams = max(mostUnigrams, int(s.shard.Unigrams[s.token+t]))
-				mostBigrams = max(mostBigrams, int(s.shard.Bigrams[s.token+t]))
-			}
-		}
-		st.unigrams, st.bigrams = span{unigrams, unigrams + mostUnigrams}, span{bigrams, bigrams + mostBigrams}
-		unigrams, bigrams = st.unigrams.to, st.bigrams.to
-	}
-	return unigrams + bigrams
-}
-
-func (p *packer) fill(b *batch, lane int, s sequence, unigrams, bigrams []kernel.Offsets) {
-	uses := s.shard.Uses[s.use:]
-	take := func(lines []kernel.Offsets, n uint16) {
-		for k, row := range uses[:n] {
-			lines[k][lane] = p.offsets[row]
-		}
-		uses = uses[n:]
-	}
-	for t := range s.length {
-		take(unigrams[b.steps[t].unigrams.from:], s.shard.Unigrams[s.token+t])
-		take(bigrams[b.steps[t].bigrams.from:], s.shard.Bigrams[s.token+t])
+		b := &batches[i]
+		p := b.takeParts(&lines)
+		b.values, b.matrix, b.singles = p.values, p.matrix, p.singles
+		b.unigrams, b.bigrams, b.valued = kernel.NewRows(p.unigramLines), kernel.NewRows(p.bigramLines), kernel.NewRows(p.valuedLines)
 	}
 }

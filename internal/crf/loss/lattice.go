@@ -40,6 +40,10 @@ type lattice struct {
 	// extreme marks the lanes that float32 cannot do.
 	extreme [lanes]bool
 
+	// terms is scratch space for values.go, and unitFactors is as many ones.
+	terms       []vec
+	unitFactors []float32
+
 	// spare holds a chunk that was read from disk.
 	spare chunk
 
@@ -53,6 +57,8 @@ func newLattice(layout *Layout) *lattice {
 		l.width = 2
 	}
 	l.beta, l.ones = make([]vec, l.labels), slices.Repeat([]vec{{1, 1, 1, 1, 1, 1, 1, 1}}, l.labels)
+	l.terms = make([]vec, max(l.width, layout.Dense))
+	l.unitFactors = slices.Repeat([]float32{1}, len(l.terms))
 	l.fixed.lattice, l.varying.lattice = l, l
 	return l
 }
@@ -131,6 +137,9 @@ func (l *lattice) score(t int) {
 	step, potentials := &l.batch.steps[t], l.at(l.potentials, t)
 	potentials[0] = vec{} // with two labels, the first scores zero
 	kernel.Gather(l.scored(l.potentials, t), l.weights, l.batch.unigramsAt(t))
+	if l.batch.hasValues() {
+		l.addValuedScores(t)
+	}
 	var top vec
 	for lane, label := range step.gold[:step.active] {
 		l.loss[lane].sum -= float64(potentials[label][lane])
@@ -225,23 +234,33 @@ func (l *lattice) addStateGradient(marginals []vec) (wrong [lanes]int) {
 			}
 		}
 		l.scatter(l.scored(marginals, t), l.batch.unigramsAt(t))
+		if l.batch.hasValues() {
+			l.addValuedGradient(l.scored(marginals, t), t)
+		}
 	}
+	l.addDenseGradient(marginals)
 	return wrong
 }
 
-// scatter adds to rows, and moves the frequent rows' sums into 64 bits before
-// they can overflow. A rare row is not added to often enough for that.
+// safeAdditions is how many additions a narrow sum can take.
+const safeAdditions = index.Frequent - 1
+
+// scatter adds to rows.
 func (l *lattice) scatter(src []vec, rows kernel.Rows) {
-	const safe = index.Frequent - 1
-	for from := 0; from < rows.Len(); from += safe / lanes {
-		some := rows.Slice(from, min(from+safe/lanes, rows.Len()))
-		additions := lanes * min(some.Len(), l.layout.Repeats)
-		if l.unspilled+additions > safe {
-			l.spill()
-		}
-		l.unspilled += additions
+	for from := 0; from < rows.Len(); from += safeAdditions / lanes {
+		some := rows.Slice(from, min(from+safeAdditions/lanes, rows.Len()))
+		l.reserve(lanes * min(some.Len(), l.layout.Repeats))
 		kernel.Scatter(l.sums.narrow, src, some)
 	}
+}
+
+// reserve makes room for so many additions to any row, by moving the frequent rows'
+// sums into 64 bits. A rare row is not added to often enough to overflow.
+func (l *lattice) reserve(additions int) {
+	if l.unspilled+additions > safeAdditions {
+		l.spill()
+	}
+	l.unspilled += additions
 }
 
 func (l *lattice) spill() {

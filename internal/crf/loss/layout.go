@@ -56,6 +56,7 @@ func NewLayout(shape index.Shape, labels int) (*Layout, error) {
 		index.FrequentBigrams:  {width: bigram, stride: padded(bigram)},
 		index.RareUnigrams:     {width: unigram, stride: unigram},
 		index.RareBigrams:      {width: bigram, stride: bigram},
+		index.Singles:          {width: 1, stride: 1},
 	}
 	row, end := 0, slack
 	for i, rows := range shape.Rows {
@@ -87,6 +88,9 @@ func (l *Layout) Place(row int) (offset, width int) {
 	s := &l.sections[i]
 	return s.start + (row-s.firstRow)*s.stride, s.width
 }
+
+// denseStart returns where the weights of the dense matrix start.
+func (l *Layout) denseStart() int { return l.sections[index.FrequentUnigrams].start }
 
 // fixedRow returns the bigram row that applies between all neighbours, if any.
 func (l *Layout) fixedRow() (row int, ok bool) {

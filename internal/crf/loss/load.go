@@ -99,11 +99,14 @@ func (l *loader) survey(i int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	offsets := l.offsets
-	for _, row := range s.Uses {
-		offsets[row] = 1
+	l.sizes[i] = shardSize{len(s.Lengths), len(s.Matrix)}
+	for _, rows := range [][]uint32{s.Uses, s.Valued.Rows, s.Singles.Rows} {
+		for _, row := range rows {
+			offsets[row] = 1
+		}
+		l.sizes[i].uses += len(rows)
 	}
-	l.sizes[i] = shardSize{len(s.Lengths), len(s.Uses)}
-	l.group.uses += len(s.Uses)
+	l.group.uses += l.sizes[i].uses
 	return nil
 }
 
@@ -115,6 +118,9 @@ func (l *loader) placeRows() error {
 		return err
 	}
 	if row, ok := whole.fixedRow(); ok {
+		l.offsets[row] = 1
+	}
+	for row := range whole.Dense {
 		l.offsets[row] = 1
 	}
 	g.used = make(rowSet, (len(l.offsets)+63)/64)
@@ -141,7 +147,7 @@ func (l *loader) runs() (runs []span) {
 	for i, s := range l.sizes {
 		size = shardSize{size.sequences + s.sequences, size.uses + s.uses}
 		if size.sequences >= window || size.uses >= mostUses || i == len(l.sizes)-1 {
-			runs, from, size = append(runs, span{from, i + 1}), i+1, shardSize{}
+			runs, from, size = append(runs, span{uint32(from), uint32(i + 1)}), i+1, shardSize{}
 		}
 	}
 	return runs
@@ -150,7 +156,7 @@ func (l *loader) runs() (runs []span) {
 func (l *loader) pack(run span) (chunks []chunk, err error) {
 	var sequences []sequence
 	for i := run.from; i < run.to; i++ {
-		s, err := l.open(i)
+		s, err := l.open(int(i))
 		if err != nil {
 			return nil, err
 		}
@@ -196,6 +202,9 @@ func (s rowSet) layout(whole *Layout) (*Layout, error) {
 			section++
 		}
 		shape.Rows[section]++
+	}
+	if shape.Rows[index.FrequentUnigrams] < shape.Dense {
+		return nil, errors.New("a list of rows belongs to another index")
 	}
 	return NewLayout(shape, whole.Labels)
 }

@@ -56,6 +56,9 @@ func (e *logLattice) addGradient(alpha []float64) (wrong int) {
 		softmax(terms)
 		terms[gold]--
 		e.addTo(e.batch.unigramsAt(t).Lane(e.lane), e.weighted(terms))
+		e.eachValuedWeight(t, e.lane, func(offset, label int, value float64) {
+			e.sums.add(offset, int64(kernel.Fix(float32(terms[label]*value))))
+		})
 		if t == 0 {
 			break
 		}
@@ -90,6 +93,9 @@ func (e *logLattice) load(t int) {
 	clear(e.pairs)
 	e.sumRows(e.weighted(e.state), e.batch.unigramsAt(t).Lane(e.lane))
 	e.sumRows(e.pairs, e.bigrams(t))
+	e.eachValuedWeight(t, e.lane, func(offset, label int, value float64) {
+		e.state[label] += float64(float64(e.weights[offset]) * value)
+	})
 }
 
 func (e *logLattice) sumRows(dst []float64, offsets []uint32) {

@@ -309,7 +309,7 @@ func TestCancelledReplyLeavesNoTrace(t *testing.T) {
 }
 
 func TestTooManyWeightsAreRefused(t *testing.T) {
-	if _, err := NewLayout(index.Shape{Rows: [4]int{index.RareUnigrams: 1 << 27}}, 50); err == nil || !strings.Contains(err.Error(), "raise the cutoff") {
+	if _, err := NewLayout(index.Shape{Rows: [index.Sections]int{index.RareUnigrams: 1 << 27}}, 50); err == nil || !strings.Contains(err.Error(), "raise the cutoff") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -329,8 +329,8 @@ func TestShardsBeyondTheBudgetAreReadFromDisk(t *testing.T) {
 		if got := drain(sums); got.Totals != want.Totals || !slices.Equal(got.gradient, want.gradient) {
 			t.Errorf("a budget of %d changes the result", bytes)
 		}
-		if held := bytes - source.Budget.Left(); group.shelf.size > 0 != onDisk || held <= 0 || held > bytes+200_000 {
-			t.Errorf("a budget of %d: %d bytes in memory and %d on disk", bytes, held, group.shelf.size)
+		if held := bytes - source.Budget.Left(); slices.ContainsFunc(group.chunks, func(c chunk) bool { return c.onDisk > 0 }) != onDisk || held <= 0 || held > bytes+200_000 {
+			t.Errorf("a budget of %d: %d bytes in memory, or the wrong chunks on disk", bytes, held)
 		}
 		must(0, group.Close())
 		if left := must(os.ReadDir(folder)); source.Budget.Left() != bytes || len(left) > 0 || group.Add(t.Context(), weights, sums, 1) == nil {

@@ -1,15 +1,13 @@
 package loss
 
 import (
-	"fmt"
-	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"keymill/internal/crf/kernel"
+	"keymill/internal/crf/spool"
 )
 
 // Budget is memory that Groups share. What they cannot keep within it goes to
@@ -33,8 +31,7 @@ type shelf struct {
 
 	mu   sync.Mutex
 	held int64
-	file *os.File
-	size int64
+	file spool.File
 }
 
 func lineBytes(lines []kernel.Offsets) []byte {
@@ -54,24 +51,9 @@ func (s *shelf) keep(c *chunk) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "keymill-shards-"); err == nil {
-			// Unix keeps the file until it is closed, so not even a kill leaves it
-			// behind. Windows refuses, and close removes it.
-			_ = os.Remove(s.file.Name())
-		}
-	}
-	data := lineBytes(c.lines)
-	if err == nil {
-		_, err = s.file.Write(data)
-	}
-	if err != nil {
-		return fmt.Errorf("the shards do not fit in memory, nor in the temporary folder: %w", err)
-	}
-	c.place, c.shelved, c.lines = s.size, len(c.lines), nil
-	s.size += int64(len(data))
-	return nil
+	place, err := s.file.Append(lineBytes(c.lines))
+	c.place, c.onDisk, c.lines = place, len(c.lines), nil
+	return err
 }
 
 func (s *shelf) reserve(c *chunk) (fits bool) {
@@ -90,12 +72,12 @@ func (s *shelf) reserve(c *chunk) (fits bool) {
 
 // fetch returns a chunk's batches. If they are on disk, it reads them into spare.
 func (s *shelf) fetch(c, spare *chunk) ([]batch, error) {
-	if c.shelved == 0 {
+	if c.onDisk == 0 {
 		return c.batches, nil
 	}
-	spare.batches, spare.lines = append(spare.batches[:0], c.batches...), slices.Grow(spare.lines[:0], c.shelved)[:c.shelved]
-	if _, err := s.file.ReadAt(lineBytes(spare.lines), c.place); err != nil {
-		return nil, fmt.Errorf("reading shards back from disk: %w", err)
+	spare.batches, spare.lines = append(spare.batches[:0], c.batches...), slices.Grow(spare.lines[:0], c.onDisk)[:c.onDisk]
+	if err := s.file.Read(lineBytes(spare.lines), c.place); err != nil {
+		return nil, err
 	}
 	bind(spare.batches, spare.lines)
 	return spare.batches, nil
@@ -103,13 +85,5 @@ func (s *shelf) fetch(c, spare *chunk) ([]batch, error) {
 
 func (s *shelf) close() error {
 	s.charge(int(-s.held))
-	if s.file == nil {
-		return nil
-	}
-	file := s.file
-	s.file = nil
-	if runtime.GOOS == "windows" {
-		defer os.Remove(file.Name())
-	}
-	return file.Close()
+	return s.file.Close()
 }

@@ -17,6 +17,10 @@ type transitions interface {
 	addGradient()
 }
 
+// Products are summed over a stretch of steps before they are rounded. Eight lanes
+// of so many stay below the 2048 that AddLanes allows.
+const stretch = 128
+
 // fixedTransitions is the one matrix of a plain B template, made once for each
 // evaluation and shared by its threads.
 type fixedTransitions struct {
@@ -73,9 +77,6 @@ func (e *fixedEdges) forward(dst, alpha []vec, t int) {
 func (e *fixedEdges) backward(dst, ahead []vec, _ int) { kernel.MatVec(dst, ahead, e.transposed) }
 
 func (e *fixedEdges) addGradient() {
-	// Marginals are summed over a stretch of steps before they are rounded. Eight
-	// lanes of so many stay below the 2048 that AddLanes allows.
-	const stretch = 128
 	steps, n := len(e.batch.steps), e.labels
 	for t := 1; t < steps; t += stretch {
 		for i := range n {

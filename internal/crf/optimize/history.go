@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// memory is the number of past steps that L-BFGS keeps.
-const memory = 7
+// L-BFGS keeps defaultMemory past steps unless it is told otherwise, and at most MaxMemory.
+const (
+	defaultMemory = 7
+	MaxMemory     = 32
+)
 
 // boldness lengthens the usual guess, s·y / y·y, at the inverse curvature in
 // directions that the history does not cover. That guess leans to the steepest.
@@ -18,11 +21,11 @@ const boldness = 1.25
 // the Scale. Arrays are indexed by the slot where a pair is kept.
 type history struct {
 	// Order lists the Len slots in use, the oldest first.
-	Order [memory]uint8
+	Order [MaxMemory]uint8
 	Len   uint8
 	// SY[i][j] is known where i is no newer than j.
-	SY, YY [memory][memory]float64
-	SG, YG [memory]float64
+	SY, YY [MaxMemory][MaxMemory]float64
+	SG, YG [MaxMemory]float64
 	GG     float64
 }
 
@@ -33,7 +36,7 @@ func (h *history) drop(slot uint8) {
 }
 
 // freeSlot returns an unused slot or else the oldest.
-func (h *history) freeSlot() uint8 {
+func (h *history) freeSlot(memory int) uint8 {
 	for slot := range uint8(memory) {
 		if !slices.Contains(h.slots(), slot) {
 			return slot
@@ -47,19 +50,19 @@ func (h *history) freeSlot() uint8 {
 type move struct {
 	slot           uint8
 	shrink, factor float32
-	steps, changes [memory]float32
+	steps, changes [MaxMemory]float32
 }
 
 // nextMove runs the two-loop recursion on coefficients in place of vectors.
-func (h *history) nextMove() move {
-	next, slots := move{slot: h.freeSlot()}, h.slots()
+func (h *history) nextMove(memory int) move {
+	next, slots := move{slot: h.freeSlot(memory)}, h.slots()
 	if len(slots) == 0 {
 		if h.GG > 0 {
 			next.factor = float32(-1 / math.Sqrt(h.GG))
 		}
 		return next
 	}
-	var alpha, steps [memory]float64
+	var alpha, steps [MaxMemory]float64
 	for k, i := range slices.Backward(slots) {
 		sq := h.SG[i]
 		for _, j := range slots[k+1:] {

@@ -80,6 +80,12 @@ type kernels struct {
 	mix     func(pairs []uint32, steps, changes []float32, a, b float32)
 	advance func(pairs []uint32, next, x, gradient, penalty, scale, steps, changes []float32, factor float32, sums *[2]lanes)
 	absorb  func(pairs []uint32, gradient, fresh, x, penalty, scale []float32, sums *[3]lanes)
+
+	pseudo           func(dst, x, gradient, l1 []float32)
+	advanceInOrthant func(pairs []uint32, trial, x, slopes, l1, l2, scale, steps, changes []float32, factor float32)
+	absorbInOrthant  func(pairs []uint32, gradient, fresh, scaled, x, l2, scale []float32)
 }
 
-func plainKernels() kernels { return kernels{dotsGo, mixGo, advanceGo, absorbGo} }
+func plainKernels() kernels {
+	return kernels{dotsGo, mixGo, advanceGo, absorbGo, pseudoGo, advanceInOrthantGo, absorbInOrthantGo}
+}

@@ -249,3 +249,222 @@ DATA absorbHalf<>+20(SB)/4, $0x00008000
 DATA absorbHalf<>+24(SB)/4, $0x00008000
 DATA absorbHalf<>+28(SB)/4, $0x00008000
 GLOBL absorbHalf<>(SB), RODATA|NOPTR, $32
+
+// func pseudoAVX2(dst []float32, x []float32, gradient []float32, l1 []float32)
+// Requires: AVX, MMX+
+TEXT ·pseudoAVX2(SB), NOSPLIT, $0-96
+	VXORPS Y0, Y0, Y0
+	XORQ   AX, AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   gradient_base+48(FP), DX
+	MOVQ   l1_base+72(FP), BX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   dst_len+8(FP), DI
+	CMPQ   DI, $0x00000008
+	JL     elements_done
+
+elements:
+	PREFETCHT0 4096(CX)(AX*1)
+	PREFETCHT0 4096(DX)(AX*1)
+	PREFETCHT0 4096(BX)(AX*1)
+	VMOVUPS    (CX)(AX*1), Y1
+	VMOVUPS    (DX)(AX*1), Y2
+	VMOVUPS    (BX)(AX*1), Y3
+	VCMPPS     $0x01, Y1, Y0, Y4
+	VCMPPS     $0x00, Y0, Y1, Y5
+	VSUBPS     Y3, Y0, Y6
+	VCMPPS     $0x01, Y6, Y2, Y6
+	VANDPS     Y5, Y6, Y5
+	VORPS      Y4, Y5, Y4
+	VCMPPS     $0x01, Y0, Y1, Y1
+	VCMPPS     $0x01, Y2, Y3, Y5
+	VORPS      Y1, Y5, Y1
+	VADDPS     Y3, Y2, Y5
+	VSUBPS     Y3, Y2, Y2
+	VANDPS     Y1, Y2, Y1
+	VBLENDVPS  Y4, Y5, Y1, Y1
+	VMOVUPS    Y1, (SI)(AX*1)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, DI
+	CMPQ       DI, $0x00000008
+	JGE        elements
+
+elements_done:
+	VZEROUPPER
+	RET
+
+// func advanceInOrthantAVX2(pairs []uint32, trial []float32, x []float32, slopes []float32, l1 []float32, l2 []float32, scale []float32, steps []float32, changes []float32, factor float32)
+// Requires: AVX, AVX2, MMX+, SSE
+TEXT ·advanceInOrthantAVX2(SB), NOSPLIT, $0-220
+	VXORPS       Y0, Y0, Y0
+	MOVSS        factor+216(FP), X1
+	VBROADCASTSS X1, Y1
+	VMOVUPS      orthantTopHalf<>+0(SB), Y2
+	XORQ         AX, AX
+	MOVQ         trial_base+24(FP), CX
+	MOVQ         l2_base+120(FP), DX
+	MOVQ         scale_base+144(FP), BX
+	MOVQ         x_base+48(FP), SI
+	MOVQ         slopes_base+72(FP), DI
+	MOVQ         l1_base+96(FP), R8
+	MOVQ         steps_base+168(FP), R9
+	MOVQ         changes_base+192(FP), R10
+	MOVQ         pairs_base+0(FP), R11
+	MOVQ         pairs_len+8(FP), R12
+	CMPQ         R12, $0x00000008
+	JL           elements_done
+
+elements:
+	PREFETCHT0 4096(CX)(AX*1)
+	PREFETCHT0 4096(DX)(AX*1)
+	PREFETCHT0 4096(BX)(AX*1)
+	PREFETCHT1 28672(R11)(AX*1)
+	VMOVUPS    (SI)(AX*1), Y3
+	VMOVUPS    (DI)(AX*1), Y4
+	VCMPPS     $0x00, Y0, Y3, Y5
+	VSUBPS     Y4, Y0, Y6
+	VBLENDVPS  Y5, Y6, Y3, Y5
+	VMOVUPS    (R10)(AX*1), Y6
+	VMULPS     (BX)(AX*1), Y6, Y6
+	VADDPS     (R9)(AX*1), Y6, Y6
+	VMULPS     Y1, Y6, Y6
+	VADDPS     Y3, Y6, Y6
+	VCMPPS     $0x00, Y0, Y5, Y7
+	VCMPPS     $0x01, Y6, Y0, Y8
+	VCMPPS     $0x01, Y5, Y0, Y5
+	VXORPS     Y8, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VANDNPS    Y6, Y5, Y5
+	VSUBPS     Y3, Y5, Y3
+	VMOVUPS    Y5, (CX)(AX*1)
+	VMULPS     Y4, Y3, Y4
+	VMOVUPS    Y4, (R9)(AX*1)
+	VANDPS     orthantSize<>+0(SB), Y5, Y4
+	VMULPS     (R8)(AX*1), Y4, Y4
+	VMULPS     (DX)(AX*1), Y5, Y6
+	VMULPS     Y5, Y6, Y5
+	VMULPS     oneHalf<>+0(SB), Y5, Y5
+	VADDPS     Y4, Y5, Y4
+	VMOVUPS    Y4, (R10)(AX*1)
+	VPADDD     orthantHalf<>+0(SB), Y3, Y3
+	VPAND      Y2, Y3, Y3
+	VMOVUPS    Y3, (R11)(AX*1)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, R12
+	CMPQ       R12, $0x00000008
+	JGE        elements
+
+elements_done:
+	VZEROUPPER
+	RET
+
+DATA orthantTopHalf<>+0(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+4(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+8(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+12(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+16(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+20(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+24(SB)/4, $0xffff0000
+DATA orthantTopHalf<>+28(SB)/4, $0xffff0000
+GLOBL orthantTopHalf<>(SB), RODATA|NOPTR, $32
+
+DATA orthantHalf<>+0(SB)/4, $0x00008000
+DATA orthantHalf<>+4(SB)/4, $0x00008000
+DATA orthantHalf<>+8(SB)/4, $0x00008000
+DATA orthantHalf<>+12(SB)/4, $0x00008000
+DATA orthantHalf<>+16(SB)/4, $0x00008000
+DATA orthantHalf<>+20(SB)/4, $0x00008000
+DATA orthantHalf<>+24(SB)/4, $0x00008000
+DATA orthantHalf<>+28(SB)/4, $0x00008000
+GLOBL orthantHalf<>(SB), RODATA|NOPTR, $32
+
+DATA orthantSize<>+0(SB)/4, $0x7fffffff
+DATA orthantSize<>+4(SB)/4, $0x7fffffff
+DATA orthantSize<>+8(SB)/4, $0x7fffffff
+DATA orthantSize<>+12(SB)/4, $0x7fffffff
+DATA orthantSize<>+16(SB)/4, $0x7fffffff
+DATA orthantSize<>+20(SB)/4, $0x7fffffff
+DATA orthantSize<>+24(SB)/4, $0x7fffffff
+DATA orthantSize<>+28(SB)/4, $0x7fffffff
+GLOBL orthantSize<>(SB), RODATA|NOPTR, $32
+
+DATA oneHalf<>+0(SB)/4, $0x3f000000
+DATA oneHalf<>+4(SB)/4, $0x3f000000
+DATA oneHalf<>+8(SB)/4, $0x3f000000
+DATA oneHalf<>+12(SB)/4, $0x3f000000
+DATA oneHalf<>+16(SB)/4, $0x3f000000
+DATA oneHalf<>+20(SB)/4, $0x3f000000
+DATA oneHalf<>+24(SB)/4, $0x3f000000
+DATA oneHalf<>+28(SB)/4, $0x3f000000
+GLOBL oneHalf<>(SB), RODATA|NOPTR, $32
+
+// func absorbInOrthantAVX2(pairs []uint32, gradient []float32, fresh []float32, scaled []float32, x []float32, l2 []float32, scale []float32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·absorbInOrthantAVX2(SB), NOSPLIT, $0-168
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS absorbInOrthantTopHalf<>+0(SB), Y1
+	XORQ    AX, AX
+	MOVQ    gradient_base+24(FP), CX
+	MOVQ    x_base+96(FP), DX
+	MOVQ    l2_base+120(FP), BX
+	MOVQ    scale_base+144(FP), SI
+	MOVQ    fresh_base+48(FP), DI
+	MOVQ    scaled_base+72(FP), R8
+	MOVQ    pairs_base+0(FP), R9
+	MOVQ    pairs_len+8(FP), R10
+	CMPQ    R10, $0x00000008
+	JL      elements_done
+
+elements:
+	PREFETCHT0 4096(CX)(AX*1)
+	PREFETCHT0 4096(DX)(AX*1)
+	PREFETCHT0 4096(BX)(AX*1)
+	PREFETCHT0 4096(SI)(AX*1)
+	PREFETCHT1 28672(R9)(AX*1)
+	VMOVUPS    (DX)(AX*1), Y2
+	VMOVUPS    (R9)(AX*1), Y3
+	VMULPS     (BX)(AX*1), Y2, Y4
+	VADDPS     (DI)(AX*1), Y4, Y5
+	VPCMPEQD   Y0, Y3, Y4
+	VSUBPS     (CX)(AX*1), Y5, Y6
+	VPADDD     absorbInOrthantHalf<>+0(SB), Y6, Y6
+	VPAND      Y1, Y6, Y6
+	VCMPPS     $0x00, Y0, Y2, Y2
+	VANDPS     Y4, Y2, Y2
+	VANDNPS    Y6, Y2, Y2
+	VPSRLD     $0x10, Y2, Y2
+	VORPS      Y2, Y3, Y3
+	VPSLLD     $0x10, Y3, Y2
+	VMOVUPS    Y3, (R9)(AX*1)
+	VMOVUPS    Y5, (CX)(AX*1)
+	VMOVUPS    Y2, (DI)(AX*1)
+	VMULPS     (SI)(AX*1), Y2, Y2
+	VMOVUPS    Y2, (R8)(AX*1)
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000008, R10
+	CMPQ       R10, $0x00000008
+	JGE        elements
+
+elements_done:
+	VZEROUPPER
+	RET
+
+DATA absorbInOrthantTopHalf<>+0(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+4(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+8(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+12(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+16(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+20(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+24(SB)/4, $0xffff0000
+DATA absorbInOrthantTopHalf<>+28(SB)/4, $0xffff0000
+GLOBL absorbInOrthantTopHalf<>(SB), RODATA|NOPTR, $32
+
+DATA absorbInOrthantHalf<>+0(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+4(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+8(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+12(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+16(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+20(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+24(SB)/4, $0x00008000
+DATA absorbInOrthantHalf<>+28(SB)/4, $0x00008000
+GLOBL absorbInOrthantHalf<>(SB), RODATA|NOPTR, $32

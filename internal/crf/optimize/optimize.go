@@ -1,5 +1,5 @@
 // Package optimize minimises a smooth convex function plus an L2 penalty, by
-// L-BFGS, or plus an L1 penalty, by OWL-QN.
+// L-BFGS. With an L1 penalty as well, or in its place, it uses OWL-QN.
 //
 // With millions of variables, the cost is memory traffic. So the two-loop
 // recursion runs on a small table of dot products, and an iteration goes through
@@ -8,6 +8,7 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -22,24 +23,31 @@ type Function interface {
 	Gradient(dst []float32, from int)
 }
 
-// Problem is what to minimise: the Function plus the sum of Penalty[i]*x[i]²/2,
-// or with L1, of Penalty[i]*|x[i]|. The slices have one length, a multiple of 8.
+// Problem is what to minimise: the Function plus the sum of L1[i]*|x[i]| and of
+// L2[i]*x[i]²/2. The slices have one length, a multiple of 8.
 type Problem struct {
 	Function Function
-	L1       bool
-	Penalty  []float32
+	// Either penalty may be nil.
+	L1, L2 []float32
 	// Scale is the preconditioner: a guess at the inverse of the curvature along
-	// each variable, up to a common factor.
+	// each variable, up to a common factor. A variable whose Scale is 0 never moves.
 	Scale   []float32
 	Threads int
+	// Memory (7) is the number of past steps to keep, and MaxTrials (20) the most
+	// points that a line search tries. Zero means the default.
+	Memory, MaxTrials int
 }
 
-// Vectors is how many float32 vectors a Minimizer holds, those of its Problem included.
-const Vectors = 5 + memory
+// Vectors returns how many float32 vectors a Minimizer with one penalty holds,
+// those of its Problem included.
+func Vectors(memory int) int { return 5 + cmp.Or(memory, defaultMemory) }
 
 // Minimizer is the state of one minimisation.
 type Minimizer struct {
 	Problem
+	// Trials is the number of points that the latest Step tried.
+	Trials int
+
 	kernels
 	// x is the accepted point and trial the one being tried. gradient includes
 	// an L2 penalty's, but not an L1 penalty's.
@@ -54,12 +62,13 @@ type Minimizer struct {
 // New returns a Minimizer at x, which it keeps. Call Start next, or restore its State.
 func New(p Problem, x []float32) *Minimizer {
 	n := len(x)
-	if n%8 != 0 || len(p.Penalty) != n || len(p.Scale) != n {
+	if n%8 != 0 || p.L1 != nil && len(p.L1) != n || p.L2 != nil && len(p.L2) != n || len(p.Scale) != n {
 		panic("optimize: the vectors must have one length, a multiple of 8")
 	}
+	p.Memory, p.MaxTrials = min(cmp.Or(p.Memory, defaultMemory), MaxMemory), cmp.Or(p.MaxTrials, 20)
 	return &Minimizer{
 		Problem: p, kernels: fastestKernels(),
-		x: x, trial: huge.Make[float32](n), gradient: huge.Make[float32](n), pairs: huge.Make[uint32](memory * n),
+		x: x, trial: huge.Make[float32](n), gradient: huge.Make[float32](n), pairs: huge.Make[uint32](p.Memory * n),
 		workspaces: make([]workspace, max(1, p.Threads)), blockSums: make([]blockSums, (n+spanSize-1)/spanSize),
 	}
 }
@@ -93,6 +102,7 @@ var ErrStuck = errors.New("no step lowers the objective")
 
 // Step moves to a lower point. After an error X is as it was.
 func (m *Minimizer) Step(ctx context.Context) error {
+	m.Trials = 0
 	err := m.search(ctx)
 	if errors.Is(err, ErrStuck) && m.history.Len > 0 {
 		m.history.Len = 0
@@ -105,15 +115,16 @@ func (m *Minimizer) Step(ctx context.Context) error {
 // a fair share of what the slope promises (Armijo's rule). The first trial
 // nearly always does.
 func (m *Minimizer) search(ctx context.Context) error {
-	const fairShare, trials = 1e-4, 20
+	const fairShare = 1e-4
 	// A fall below this share of the objective is lost in float32's rounding.
 	const resolution = 1e-9
-	next := m.history.nextMove()
-	for range trials {
+	next := m.history.nextMove(m.Memory)
+	for range m.MaxTrials {
 		slope, penalty := m.propose(&next)
 		if !(-slope > resolution*m.value) {
 			break
 		}
+		m.Trials++
 		value, err := m.Function.Value(ctx, m.trial)
 		if err != nil {
 			m.history.drop(next.slot)

@@ -40,7 +40,11 @@ func newBowl(n, threads int, l1 bool) (*bowl, *Minimizer) {
 		return v
 	}
 	b := &bowl{curvature: between(0.2, 20), centre: between(-1, 1)}
-	return b, New(Problem{b, l1, between(0.5, 2), between(0.5, 1), threads}, between(-1, 1))
+	p := Problem{Function: b, L2: between(0.5, 2), Scale: between(0.5, 1), Threads: threads}
+	if l1 {
+		p.L1 = between(0.5, 2)
+	}
+	return b, New(p, between(-1, 1))
 }
 
 func run(t *testing.T, m *Minimizer, steps int) (stuck bool) {
@@ -65,11 +69,11 @@ func TestFindsTheKnownMinimum(t *testing.T) {
 			t.Errorf("L1 %v: not at the minimum yet", l1)
 		}
 		for i, got := range m.X() {
-			c, centre, penalty := float64(b.curvature[i]), float64(b.centre[i]), float64(m.Penalty[i])
-			want := c * centre / (c + penalty)
+			c, centre, l2, penalty := float64(b.curvature[i]), float64(b.centre[i]), float64(m.L2[i]), 0.0
 			if l1 {
-				want = math.Copysign(max(0, math.Abs(centre)-penalty/c), centre)
+				penalty = float64(m.L1[i])
 			}
+			want := math.Copysign(max(0, c*math.Abs(centre)-penalty), centre) / (c + l2)
 			if surelyZero := l1 && math.Abs(centre) < 0.9*penalty/c; math.Abs(float64(got)-want) > 5e-3 || surelyZero && got != 0 {
 				t.Fatalf("L1 %v: x[%d] is %g, want %g", l1, i, got, want)
 			}
@@ -83,8 +87,8 @@ func TestPathDoesNotDependOnThreadsOrKernels(t *testing.T) {
 		_, fast := newBowl(n, 3, l1)
 		_, plain := newBowl(n, 1, l1)
 		plain.kernels = plainKernels()
-		run(t, fast, 2*memory)
-		run(t, plain, 2*memory)
+		run(t, fast, 2*defaultMemory)
+		run(t, plain, 2*defaultMemory)
 		if !reflect.DeepEqual(fast.State(), plain.State()) {
 			t.Errorf("L1 %v: the objectives are %v and %v", l1, fast.Value(), plain.Value())
 		}
@@ -93,7 +97,7 @@ func TestPathDoesNotDependOnThreadsOrKernels(t *testing.T) {
 
 func TestFailedStepLeavesThePoint(t *testing.T) {
 	_, m := newBowl(64, 1, false)
-	run(t, m, memory+1)
+	run(t, m, defaultMemory+1)
 	want := slices.Clone(m.X())
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -15,52 +15,66 @@ func pseudo(x, gradient, penalty float32) float32 {
 	return 0
 }
 
-func (b *block) pseudoGradient(dst []float32) {
+// pseudoGo sets dst to the pseudo-gradient.
+func pseudoGo(dst, x, gradient, l1 []float32) {
 	for i := range dst {
-		dst[i] = pseudo(b.x[i], b.gradient[i], b.penalty[i])
+		dst[i] = pseudo(x[i], gradient[i], l1[i])
 	}
 }
 
-// advanceInOrthant is advance for the L1 penalty.
-func (b *block) advanceInOrthant(pairs []uint32, steps, changes []float32, factor float32, sums *blockSums) {
-	for i, x := range b.x {
-		slope := pseudo(x, b.gradient[i], b.penalty[i])
-		side := x
-		if x == 0 {
-			side = -slope
-		}
+// advanceInOrthantGo is advanceGo under an L1 penalty, and slopes is the
+// pseudo-gradient. It leaves each variable's predicted change of the objective in
+// steps, and its penalty in changes.
+func advanceInOrthantGo(pairs []uint32, trial, x, slopes, l1, l2, scale, steps, changes []float32, factor float32) {
+	for i := range pairs {
+		side := x[i]
 		if side == 0 {
-			b.trial[i], pairs[i] = 0, 0
-			continue
+			side = -slopes[i]
 		}
-		next := x + float32(factor*(steps[i]+float32(b.scale[i]*changes[i])))
-		if next > 0 != (side > 0) {
+		next := x[i] + float32(factor*(steps[i]+float32(scale[i]*changes[i])))
+		if side == 0 || next > 0 != (side > 0) {
 			next = 0
 		}
-		b.trial[i], pairs[i] = next, shorten(next-x)
-		sums.slope += float64(slope * (next - x))
-		sums.penalty += float64(b.penalty[i] * max(next, -next))
+		trial[i], pairs[i] = next, shorten(next-x[i])
+		steps[i], changes[i] = slopes[i]*(next-x[i]), float32(l1[i]*max(next, -next))+float32(l2[i]*next*next*0.5)
 	}
 }
 
-// absorbInOrthant completes the last slot's pairs from the fresh gradient in b.a,
-// and adds all products. A variable that stayed at zero is left out of y, so
-// that the history learns the curvature among the variables that can move.
-func (m *Minimizer) absorbInOrthant(b *block, slots []uint8, sums *blockSums) {
-	pairs := b.pairs(slots[len(slots)-1])
-	for i, fresh := range b.a {
-		if pairs[i] != 0 || b.x[i] != 0 {
-			pairs[i] |= shorten(fresh-b.gradient[i]) >> 16
+// absorbInOrthantGo moves gradient to fresh + l2*x, and completes the pairs with
+// the change y. It leaves y in fresh, and scale*y in scaled. A variable that stayed
+// at zero is left out of y, so that the history learns the curvature among the
+// variables that can move.
+func absorbInOrthantGo(pairs []uint32, gradient, fresh, scaled, x, l2, scale []float32) {
+	for i := range pairs {
+		g := fresh[i] + float32(l2[i]*x[i])
+		if pairs[i] != 0 || x[i] != 0 {
+			pairs[i] |= shorten(g-gradient[i]) >> 16
 		}
 		y := changeOf(pairs[i])
-		b.gradient[i], b.a[i], b.b[i] = fresh, y, b.scale[i]*y
+		gradient[i], fresh[i], scaled[i] = g, y, scale[i]*y
 	}
+}
+
+func (m *Minimizer) proposeInOrthant(b *block, slot uint8, factor float32, sums *blockSums) {
+	m.advanceInOrthant(b.pairs(slot), b.trial, b.x, b.slopes, b.l1, b.l2, b.scale, b.a, b.b, factor)
+	slope, penalty, penalties := sums.slope, sums.penalty, b.b[:len(b.a)]
+	for i, change := range b.a {
+		slope, penalty = slope+float64(change), penalty+float64(penalties[i])
+	}
+	sums.slope, sums.penalty = slope, penalty
+}
+
+// acceptInOrthant completes the last slot's pairs from the fresh gradient in b.a,
+// and adds all products.
+func (m *Minimizer) acceptInOrthant(b *block, slots []uint8, sums *blockSums) {
+	m.absorbInOrthant(b.pairs(slots[len(slots)-1]), b.gradient, b.a, b.b, b.x, b.l2, b.scale)
 	m.addDots(b, slots, b.a, b.b, &sums.sy, &sums.yy)
-	b.pseudoGradient(b.a)
+	m.pseudo(b.a, b.x, b.gradient, b.l1)
+	gg, scaled, scale := sums.gg, b.b[:len(b.a)], b.scale[:len(b.a)]
 	for i, g := range b.a {
-		if b.b[i] = b.scale[i] * g; g != 0 {
-			sums.gg += float64(b.b[i] * g)
-		}
+		scaled[i] = scale[i] * g
+		gg += float64(scaled[i] * g)
 	}
+	sums.gg = gg
 	m.addDots(b, slots, b.a, b.b, &sums.sg, &sums.yg)
 }

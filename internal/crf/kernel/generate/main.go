@@ -25,7 +25,7 @@ func main() {
 	ConstraintExpr("!purego")
 	kernels := []func(){
 		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, prefetchOne, spill, move, drain, addLanes,
-		exp, matVec, combine, normalize, divide, product, argMax,
+		exp, matVec, combine, normalize, divide, product, argMax, sumScaledRows, gatherValued, scatterValued, add,
 	}
 	if *optimize {
 		kernels = optimizerKernels()

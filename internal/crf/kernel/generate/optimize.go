@@ -8,7 +8,9 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-func optimizerKernels() []func() { return []func(){dots, mix, advanceKernel, absorb} }
+func optimizerKernels() []func() {
+	return []func(){dots, mix, advanceKernel, absorb, pseudo, advanceInOrthant, absorbInOrthant}
+}
 
 // While one of the optimiser's blocks is worked on, the next is prefetched. These
 // follow its blockSize and memory; were they to differ, only speed would suffer.
@@ -17,20 +19,22 @@ const (
 	historyBytes = 7 * blockBytes
 )
 
-// stream runs body over the pairs parameter, eight elements at a time. It hands
+// stream runs body over the first parameter, eight elements at a time. It hands
 // body the matching element of each slice parameter that is named: those
 // that are part of a long vector, and those that are in the cache already.
-func stream(long, scratch []string, body func(element map[string]Mem)) {
+func stream(first string, long, scratch []string, body func(element map[string]Mem)) {
 	i, element := GP64(), map[string]Mem{}
 	XORQ(i, i)
-	for _, name := range slices.Concat(long, scratch, []string{"pairs"}) {
+	for _, name := range slices.Concat(long, scratch, []string{first}) {
 		element[name] = Mem{Base: base(name), Index: i, Scale: 1}
 	}
-	loop("elements", length("pairs"), lanes, func() {
+	loop("elements", length(first), lanes, func() {
 		for _, name := range long {
 			PREFETCHT0(element[name].Offset(blockBytes))
 		}
-		PREFETCHT1(element["pairs"].Offset(historyBytes))
+		if first == "pairs" {
+			PREFETCHT1(element[first].Offset(historyBytes))
+		}
 		body(element)
 		advance(vecBytes, i)
 	})
@@ -73,7 +77,7 @@ func floatParameter(name string) VecVirtual {
 func dots() {
 	function("dots", "pairs []uint32, a, b []float32, sums *[2][8]float32")
 	sums, mask := zeros(2), topHalf("dots")
-	stream(nil, []string{"a", "b"}, func(e map[string]Mem) {
+	stream("pairs", nil, []string{"a", "b"}, func(e map[string]Mem) {
 		s, y := unpack(e["pairs"], mask)
 		addProduct(sums[0], e["a"], s)
 		addProduct(sums[1], e["b"], y)
@@ -84,7 +88,7 @@ func dots() {
 func mix() {
 	function("mix", "pairs []uint32, steps, changes []float32, a, b float32")
 	a, b, mask := floatParameter("a"), floatParameter("b"), topHalf("mix")
-	stream(nil, []string{"steps", "changes"}, func(e map[string]Mem) {
+	stream("pairs", nil, []string{"steps", "changes"}, func(e map[string]Mem) {
 		s, y := unpack(e["pairs"], mask)
 		VMOVUPS(plus(e["steps"], times(a, s)), e["steps"])
 		VMOVUPS(plus(e["changes"], times(b, y)), e["changes"])
@@ -94,7 +98,7 @@ func mix() {
 func advanceKernel() {
 	function("advance", "pairs []uint32, next, x, gradient, penalty, scale, steps, changes []float32, factor float32, sums *[2][8]float32")
 	sums, factor, mask, half := zeros(2), floatParameter("factor"), topHalf("advance"), constant("advanceHalf", U32(0x8000))
-	stream([]string{"next", "x", "gradient", "penalty", "scale"}, []string{"steps", "changes"}, func(e map[string]Mem) {
+	stream("pairs", []string{"next", "x", "gradient", "penalty", "scale"}, []string{"steps", "changes"}, func(e map[string]Mem) {
 		s := times(factor, plus(e["steps"], times(e["scale"], load(e["changes"]))))
 		shorten(s, mask, half)
 		next := plus(e["x"], s)
@@ -109,7 +113,7 @@ func advanceKernel() {
 func absorb() {
 	function("absorb", "pairs []uint32, gradient, fresh, x, penalty, scale []float32, sums *[3][8]float32")
 	sums, mask, half := zeros(3), topHalf("absorb"), constant("absorbHalf", U32(0x8000))
-	stream([]string{"gradient", "x", "penalty", "scale"}, []string{"fresh"}, func(e map[string]Mem) {
+	stream("pairs", []string{"gradient", "x", "penalty", "scale"}, []string{"fresh"}, func(e map[string]Mem) {
 		g, scale := plus(e["fresh"], times(e["penalty"], load(e["x"]))), load(e["scale"])
 		s, y, pair := YMM(), YMM(), YMM()
 		VPAND(e["pairs"], mask, s)

@@ -22,6 +22,23 @@ func sumRows() {
 	})
 }
 
+func sumScaledRows() {
+	function("sumScaledRows", "dst, weights []float32, offsets []uint32, values []float32")
+	dst, weights := base("dst"), base("weights")
+	blocks(length("dst"), lanes, []int{6, 3, 2, 1}, func(label string, width int) {
+		sums, offsets, values := zeros(width), base("offsets"), base("values")
+		loop(label, length("offsets"), 1, func() {
+			row, value := rowAt(weights, offsets, 0), broadcast(at(values, 0))
+			for j, sum := range sums {
+				addProduct(sum, row.Offset(j*vecBytes), value)
+			}
+			advance(4, offsets, values)
+		})
+		store(dst, sums...)
+		advance(width*vecBytes, weights)
+	})
+}
+
 func maxPlus() {
 	function("maxPlus", "dst, previous, transitions []float32")
 	dst, transitions, rowBytes := base("dst"), base("transitions"), shifted(length("dst"), 2)

@@ -1,0 +1,133 @@
+package crf
+
+import (
+	"iter"
+	"slices"
+	"unsafe"
+
+	"keymill/internal/crf"
+	"keymill/internal/crf/crfsuite"
+)
+
+// Model is a trained CRF. It does not change, and any number of goroutines may use it.
+type Model struct{ model *crf.Model }
+
+// ReadModel reads a model file that MarshalBinary or CRFsuite wrote.
+func ReadModel(data []byte) (*Model, error) {
+	model, err := crfsuite.Unmarshal(data)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{model}, nil
+}
+
+// MarshalBinary returns the model's file, in CRFsuite's format.
+func (m *Model) MarshalBinary() ([]byte, error) { return crfsuite.Marshal(m.model) }
+
+// Labels returns the labels in the order in which training first met them.
+func (m *Model) Labels() []string { return slices.Clone(m.model.Labels) }
+
+// Attributes returns the attributes that have a weight.
+func (m *Model) Attributes() []string {
+	names := make([]string, m.model.StateAttributes())
+	for id := range names {
+		names[id] = m.attribute(id)
+	}
+	return names
+}
+
+func (m *Model) attribute(id int) string { return m.model.Attributes[id][len(crf.StatePrefix):] }
+
+// AttributeID returns an attribute's place in Attributes, or Unknown.
+func (m *Model) AttributeID(name string) uint32 { return m.model.AttributeID(name) }
+
+// AttributeIDBytes is AttributeID for a name in a buffer, which it does not keep.
+func (m *Model) AttributeIDBytes(name []byte) uint32 {
+	return m.model.AttributeID(unsafe.String(unsafe.SliceData(name), len(name)))
+}
+
+// Feature is one weight of a model.
+type Feature struct {
+	// From is an attribute or, in a transition, the previous token's label.
+	From, Label string
+	Weight      float64
+}
+
+// StateFeatures yields the weights that attributes give to labels, but not those that are zero.
+func (m *Model) StateFeatures() iter.Seq[Feature] {
+	return func(yield func(Feature) bool) {
+		for id := range m.model.StateAttributes() {
+			for label, weight := range m.model.Row(id) {
+				if !yield(Feature{m.attribute(id), m.model.Labels[label], float64(weight)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Transitions yields the weights of pairs of neighbouring labels, but not those that are zero.
+func (m *Model) Transitions() iter.Seq[Feature] {
+	return func(yield func(Feature) bool) {
+		labels, id := m.model.Labels, m.model.StateAttributes()
+		if id == len(m.model.Attributes) {
+			return
+		}
+		for pair, weight := range m.model.Row(id) {
+			if !yield(Feature{labels[pair/len(labels)], labels[pair%len(labels)], float64(weight)}) {
+				return
+			}
+		}
+	}
+}
+
+// Score counts how a model's labels agree with the right ones.
+type Score struct {
+	Tokens, RightTokens int
+	// A sequence is right if all its tokens are.
+	Sequences, RightSequences int
+	// Labels has the model's labels, and then any others that the data has.
+	Labels []LabelScore
+}
+
+// LabelScore counts the tokens that the model gave a label (Found), those that should
+// have it (Gold), and those that are both (Right).
+type LabelScore struct {
+	Label              string
+	Right, Found, Gold int
+}
+
+// Evaluate tags labelled sequences and counts the result.
+func (m *Model) Evaluate(data *Dataset) (Score, error) {
+	var score Score
+	places := map[string]int{}
+	for _, label := range slices.Concat(m.model.Labels, data.data.Labels) {
+		if _, known := places[label]; !known {
+			places[label], score.Labels = len(places), append(score.Labels, LabelScore{Label: label})
+		}
+	}
+	ids := make([]uint32, len(data.data.Names))
+	for id, name := range data.data.Names {
+		ids[id] = m.AttributeID(name)
+	}
+	tagger := m.model.NewTagger()
+	err := data.data.Each(func(id uint32) uint32 { return ids[id] }, func(s *crf.Numbered) error {
+		if err := tagger.SetItems(s); err != nil {
+			return err
+		}
+		for token, found := range tagger.Viterbi() {
+			gold := places[s.Labels[token]]
+			score.Labels[found].Found++
+			if score.Labels[gold].Gold++; found == gold {
+				score.Labels[gold].Right++
+				score.RightTokens++
+			}
+		}
+		if slices.EqualFunc(tagger.Viterbi(), s.Labels, func(found int, gold string) bool { return m.model.Labels[found] == gold }) {
+			score.RightSequences++
+		}
+		score.Tokens, score.Sequences = score.Tokens+len(s.Ends), score.Sequences+1
+		return nil
+	})
+	return score, err
+}

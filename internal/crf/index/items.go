@@ -1,0 +1,256 @@
+package index
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"slices"
+
+	"keymill/internal/crf"
+)
+
+// Selection says which pairs of an attribute and a label, and which pairs of
+// labels, get a weight. These are CRFsuite's rules. Such a pair is called a feature.
+type Selection struct {
+	// MinFreq drops a feature whose values in the data add up to less.
+	MinFreq float64
+	// AllStates and AllTransitions also take the pairs that never occur.
+	AllStates, AllTransitions bool
+}
+
+// Items is what an Index of a Dataset has beyond one of a template.
+//
+// An attribute is evaluated in one of three ways. Most have a row with a weight for
+// every label, in which the trainer holds those that are not features at zero. A
+// rare attribute with few features has a row in section Singles for each of them.
+// One that many tokens give a value is a column of a dense matrix.
+type Items struct {
+	// Attributes has an element for each of the Index's attributes.
+	Attributes []ItemAttribute
+	// Features is the number of features.
+	Features int
+
+	dataset *Dataset
+	shards  []storedShard
+	// numbers holds the Index's number for each ID of the Dataset, or -1.
+	numbers []int32
+}
+
+// ItemAttribute describes an attribute that has features.
+type ItemAttribute struct {
+	Features []Feature
+	// Count is the number of tokens that have it, and MeanSquare that of their values.
+	Count, MeanSquare float32
+	// Unit is a power of two. Shards hold the values divided by it, which brings them
+	// within ±1, so that their gradients have the same bounds as with values of 1.
+	Unit float32
+	// InVector is set for an element of the dense vectors.
+	InVector bool
+
+	dense bool
+}
+
+// Feature is a weight of an attribute.
+type Feature struct {
+	// Place is as in crf.Weight.
+	Place uint32
+	// Count is the number of tokens that have both the attribute and the label.
+	Count float32
+}
+
+// Index chooses the features, and gives them rows. If unshared, every attribute
+// has a whole row and a Unit of 1, as the online algorithms need. The Index uses
+// the Dataset until the last shard is compiled.
+func (d *Dataset) Index(selection Selection, unshared bool) (*Index, error) {
+	shards, err := d.finishedShards()
+	if err != nil {
+		return nil, err
+	}
+	if d.Tokens == 0 {
+		return nil, errors.New("the training data is empty")
+	}
+	x := &Index{
+		Spec: Spec{Unshared: unshared}, Shape: Shape{Repeats: 1}, LabelNames: [][]string{slices.Clone(d.Labels)},
+		Sequences: d.Sequences, Tokens: d.Tokens, Longest: d.longest,
+		Items: &Items{dataset: d, shards: shards, numbers: make([]int32, len(d.Names))},
+	}
+	c := chooser{Dataset: d, Selection: selection}
+	c.sortPairs()
+	var name []byte
+	for id := range d.attributes {
+		features, tally := c.stateFeatures(uint32(id)), &d.attributes[id]
+		x.Items.numbers[id], x.Items.Features = -1, x.Items.Features+len(features)
+		// An attribute whose values are all 0 has features, but their weights stay at zero.
+		if len(features) > 0 && (tally.count > 0 || tally.inVector) {
+			x.Items.numbers[id], name = int32(len(x.Items.Attributes)), append(append(name[:0], crf.StatePrefix...), d.Names[id]...)
+			x.addItemAttribute(name, features, tally)
+		}
+	}
+	if features := c.transitionFeatures(); len(features) > 0 {
+		edges := d.Tokens - d.Sequences
+		x.Items.Features += len(features)
+		x.addItemAttribute([]byte(crf.Transitions), features, &attributeTally{count: edges, squares: float64(edges), largest: 1})
+	}
+	x.numberItemRows()
+	return x, nil
+}
+
+// chooser picks features, attribute by attribute.
+type chooser struct {
+	*Dataset
+	Selection
+	// seen holds the pairs that are yet to be visited, in the order of their keys.
+	seen []seenPair
+}
+
+type seenPair struct {
+	attribute, label uint32
+	pairTally
+}
+
+func (c *chooser) sortPairs() {
+	keys := make([]uint64, len(c.tallies))
+	for key, i := range c.pairs {
+		keys[i] = key
+	}
+	c.seen = make([]seenPair, len(keys))
+	for i, from := range sortedOrder(len(keys), func(i int) uint64 { return keys[i] }) {
+		c.seen[i] = seenPair{uint32(keys[from] >> 32), uint32(keys[from]), c.tallies[from]}
+	}
+}
+
+// take appends the features of the next attribute, whose places start at first.
+func (c *chooser) take(features []Feature, attribute uint32, first int, unseen bool) []Feature {
+	label := uint32(0)
+	fillTo := func(end uint32) {
+		for ; unseen && c.MinFreq <= 0 && label < end; label++ {
+			features = append(features, Feature{Place: uint32(first) + label})
+		}
+	}
+	for ; len(c.seen) > 0 && c.seen[0].attribute == attribute; c.seen = c.seen[1:] {
+		pair := &c.seen[0]
+		fillTo(pair.label)
+		if label = pair.label + 1; pair.sum >= c.MinFreq {
+			features = append(features, Feature{uint32(first) + pair.label, float32(pair.count)})
+		}
+	}
+	fillTo(uint32(len(c.Labels)))
+	return features
+}
+
+func (c *chooser) stateFeatures(id uint32) []Feature {
+	a := &c.attributes[id]
+	features := c.take(nil, id, 0, c.AllStates && a.token > 0)
+	if a.inVector {
+		features = nil
+		for label, count := range c.labelCounts {
+			features = append(features, Feature{uint32(label), float32(float64(count) * float64(a.count) / float64(c.Tokens))})
+		}
+	}
+	return features
+}
+
+func (c *chooser) transitionFeatures() (features []Feature) {
+	for previous := range slices.Backward(c.Labels) { // the order of their keys
+		features = c.take(features, ^uint32(previous), previous*len(c.Labels), c.AllTransitions)
+	}
+	return features
+}
+
+func (x *Index) addItemAttribute(name []byte, features []Feature, tally *attributeTally) {
+	a := ItemAttribute{Features: features, Count: float32(tally.count), MeanSquare: 1, Unit: 1, InVector: tally.inVector}
+	if tally.count > 0 {
+		a.MeanSquare = float32(min(tally.squares/float64(tally.count), math.MaxFloat32))
+	}
+	if tally.count > 0 && !x.Unshared {
+		const leastExponent = -20
+		fraction, exponent := math.Frexp(tally.largest)
+		if fraction == 0.5 {
+			exponent--
+		}
+		a.Unit = float32(math.Ldexp(1, max(exponent, leastExponent)))
+	}
+	// From a quarter of the tokens on, a column costs less than looking up rows.
+	a.dense = !x.Unshared && (tally.inVector || tally.valued > 0 && 4*tally.count >= x.Tokens)
+	x.names.append(name)
+	x.Items.Attributes = append(grown(x.Items.Attributes, 1), a)
+}
+
+// numberItemRows orders the rows as numberRows does, with the dense ones first.
+func (x *Index) numberItemRows() {
+	attributes, labels := x.Items.Attributes, len(x.LabelNames[0])
+	rows := make([]uint32, len(attributes))
+	order := sortedOrder(len(attributes), func(i int) uint64 {
+		a, section := &attributes[i], FrequentUnigrams
+		if rows[i] = 1; a.dense {
+			x.Dense++
+			x.Rows[section]++
+			return 0
+		}
+		if a.Count < Frequent {
+			section = RareUnigrams
+		}
+		if x.names.at(i)[0] == 'B' {
+			section++
+		} else if section == RareUnigrams && labels > 2 && len(a.Features) <= 1+labels/8 && !x.Unshared {
+			section, rows[i] = Singles, uint32(len(a.Features))
+		}
+		x.Rows[section] += int(rows[i])
+		return uint64(section<<7 | bits.LeadingZeros64(uint64(a.Count)))
+	})
+	x.Row = make([]uint32, len(attributes))
+	row := uint32(0)
+	for _, a := range order {
+		x.Row[a], row = row, row+rows[a]
+	}
+}
+
+// IsSingle reports whether a row is in section Singles.
+func (s *Shape) IsSingle(row uint32) bool { return int(row) >= s.Total()-s.Rows[Singles] }
+
+// Shards returns the number of shards.
+func (items *Items) Shards() int { return len(items.shards) }
+
+// Tokens returns the number of tokens in a shard.
+func (items *Items) Tokens(shard int) int { return items.shards[shard].tokens }
+
+// CompileItems returns one of the Dataset's shards as a Shard, in bytes.
+func (x *Index) CompileItems(shard int) ([]byte, error) {
+	in, err := x.Items.dataset.open(x.Items.shards[shard])
+	if err != nil {
+		return nil, err
+	}
+	tokens, firstSingle := len(in.ends), uint32(x.Total()-x.Rows[Singles])
+	s := Shard{
+		Shape: x.Shape, Lengths: in.lengths, Labels: []int{len(x.LabelNames[0])}, Gold: [][]uint16{in.gold},
+		Unigrams: make([]uint16, tokens), Bigrams: make([]uint16, tokens), Matrix: make([]float32, tokens*x.Dense),
+		Uses: make([]uint32, 0, max(0, len(in.ids)-tokens*x.Dense)),
+	}
+	use := uint32(0)
+	for token, end := range in.ends {
+		for ; use < end; use++ {
+			number, value := x.Items.numbers[in.ids[use]], in.value(use)
+			if number < 0 || value == 0 {
+				continue
+			}
+			a, row := &x.Items.Attributes[number], x.Row[number]
+			switch value /= a.Unit; {
+			case a.dense:
+				s.Matrix[token*x.Dense+int(row)] = value
+			case row >= firstSingle:
+				for k, f := range a.Features {
+					s.Singles.add(row+uint32(k), value)
+					s.SingleLabels = append(s.SingleLabels, uint16(f.Place))
+				}
+			case value == 1 && s.Unigrams[token] < maxRules:
+				s.Uses = append(s.Uses, row)
+				s.Unigrams[token]++
+			default:
+				s.Valued.add(row, value)
+			}
+		}
+		s.Valued.endToken()
+		s.Singles.endToken()
+	}
+	return s.marshal(), nil
+}

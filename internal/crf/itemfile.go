@@ -1,0 +1,144 @@
+package crf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// ItemReader streams one of CRFsuite's item files: a token a line, and blank
+// lines between sequences. A line is a label and then attributes, with tabs
+// between them. An attribute is NAME or NAME:VALUE, and in a name \: stands for a
+// colon and \\ for a backslash.
+type ItemReader struct {
+	lineReader
+	// Line is the line of the first token of the latest sequence.
+	Line int
+
+	id       func(name string) uint32
+	sequence Numbered
+}
+
+// NewItemReader returns an ItemReader that numbers attributes with id, and whose
+// errors cite name.
+func NewItemReader(name string, r io.Reader, id func(name string) uint32) *ItemReader {
+	return &ItemReader{lineReader: newLineReader(name, r), id: id}
+}
+
+// Read returns the next sequence, or io.EOF after the last. It reads no further
+// than the blank line that ends the sequence. The next call reuses the result.
+func (r *ItemReader) Read() (*Numbered, error) {
+	s := &r.sequence
+	*s = Numbered{Ends: s.Ends[:0], IDs: s.IDs[:0], Values: s.Values[:0], Labels: s.Labels[:0]}
+	for size := 0; ; {
+		line, err := r.readLine(len(s.Ends) == 0)
+		last := errors.Is(err, io.EOF)
+		if size += len(line); size > maxItemBytes {
+			err = fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", maxItemBytes>>20)
+		} else if err == nil || last {
+			err = r.addItem(line)
+		}
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		case len(s.Ends) > 0 && (len(line) == 0 || last):
+			return s, nil
+		case last:
+			return nil, io.EOF
+		}
+	}
+}
+
+// maxItemBytes bounds the text of one sequence. Items spell out all their
+// attributes, so they take far more room than rows of columns.
+const maxItemBytes = 16 * MaxSequenceBytes
+
+func (r *ItemReader) addItem(line []byte) error {
+	switch {
+	case len(line) == 0:
+		return nil
+	case bytes.IndexByte(line, 0) >= 0:
+		return errNUL
+	case bytes.IndexByte(line, '\r') >= 0:
+		return errCarriageReturn
+	case bytes.HasPrefix(line, []byte("@weight:")):
+		return errors.New("sequences cannot have weights: remove the @weight line, and repeat the sequence instead")
+	}
+	s := &r.sequence
+	if len(s.Ends) == 0 {
+		r.Line = r.line
+	}
+	label, attributes, _ := strings.Cut(string(line), "\t")
+	for field := range strings.SplitSeq(attributes, "\t") {
+		if field == "" {
+			continue
+		}
+		name, value, err := parseAttribute(field)
+		if err != nil {
+			return err
+		}
+		s.IDs, s.Values = append(s.IDs, r.id(name)), append(s.Values, value)
+	}
+	s.Ends, s.Labels = append(s.Ends, uint32(len(s.IDs))), append(s.Labels, unescape(strings.Trim(label, " ")))
+	return nil
+}
+
+func parseAttribute(field string) (name string, value float64, err error) {
+	colon := 0
+	for ; colon < len(field) && field[colon] != ':'; colon++ {
+		if field[colon] == '\\' {
+			colon++
+		}
+	}
+	name = unescape(field[:min(colon, len(field))])
+	if colon >= len(field)-1 {
+		return name, 1, nil
+	}
+	if value, err = strconv.ParseFloat(strings.Trim(field[colon+1:], " "), 64); errors.Is(err, strconv.ErrSyntax) {
+		return "", 0, fmt.Errorf(`in %.60q, what follows the colon is not a number: write a colon in a name as \:`, field)
+	} else if !inRange(value) {
+		return "", 0, fmt.Errorf("in %.60q, %w", field, valueError(value))
+	}
+	return name, value, nil
+}
+
+var unescaper = strings.NewReplacer(`\:`, ":", `\\`, `\`)
+
+func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
+	return unescaper.Replace(s)
+}
+
+// LooksLikeItems reports whether the start of a file is that of an item file, and
+// not of a column file. An item starts with one of a few labels, and most of its
+// other fields are like NAME=TEXT or NAME:NUMBER. So is the last, unless the lines
+// differ in length.
+func LooksLikeItems(start []byte) bool {
+	labels, others, widths := map[string]bool{}, map[string]bool{}, map[int]bool{}
+	lines, fields, named, endNamed := 0, 0, 0, 0
+	isNamed := func(field string) bool {
+		name, _, err := parseAttribute(field)
+		return strings.Index(field, "=") > 0 || err == nil && name != "" && name != field && !strings.HasSuffix(field, ":")
+	}
+	for line := range strings.Lines(string(start[:bytes.LastIndexByte(start, '\n')+1])) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		cells := strings.Split(line, "\t")
+		lines, fields, labels[cells[0]], widths[len(cells)] = lines+1, fields+len(cells)-1, true, true
+		for i, cell := range cells[1:] {
+			if others[cell] = true; isNamed(cell) {
+				named++
+				if i == len(cells)-2 {
+					endNamed++
+				}
+			}
+		}
+	}
+	return 5*named > 3*fields && (endNamed == lines || len(widths) > 1) && len(labels) < lines && 2*len(labels) <= len(others)
+}

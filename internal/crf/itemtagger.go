@@ -1,0 +1,85 @@
+package crf
+
+import (
+	"fmt"
+
+	"keymill/internal/crf/kernel"
+)
+
+// itemTable is the part of a table that finds an item model's attributes.
+type itemTable struct {
+	ids map[string]uint32
+	// rows holds each attribute's slot, and vector the IDs of a dense vector's elements.
+	rows   []slot
+	vector []uint32
+}
+
+func compileItems(m *Model) *table {
+	states, labels := m.StateAttributes(), len(m.Labels)
+	tb := &table{labelCount: labels, transitions: make([]float32, labels*kernel.Pad(labels))}
+	tb.rows, tb.ids = make([]slot, len(m.Attributes)), make(map[string]uint32, states)
+	tb.insertSparse(m, func(attribute int, s slot) { tb.rows[attribute] = s })
+	tb.rows = tb.rows[:states]
+	for id, name := range m.Attributes[:states] {
+		tb.ids[name[len(StatePrefix):]] = uint32(id)
+	}
+	for id, ok := tb.ids[VectorAttribute(0)]; ok; id, ok = tb.ids[VectorAttribute(len(tb.vector))] {
+		tb.vector = append(tb.vector, id)
+	}
+	if states < len(m.Attributes) {
+		for pair, w := range m.Row(states) {
+			tb.transitions[pair/labels*kernel.Pad(labels)+pair%labels] = w
+		}
+	}
+	return tb
+}
+
+// SetItems is Set for an item model. The IDs are those of Model.AttributeID.
+// After an error the tagger has an empty sequence.
+func (t *Tagger) SetItems(s *Numbered) error {
+	t.Reset(0)
+	if err := s.Check(len(t.rows)); err != nil {
+		return err
+	}
+	width := s.Width()
+	if width > 0 && width != len(t.vector) {
+		return fmt.Errorf("the tokens have vectors of %d numbers, but the model was trained on %d", width, len(t.vector))
+	}
+	t.Reset(len(s.Ends))
+	from := uint32(0)
+	for token, to := range s.Ends {
+		t.offsets, t.values, t.scaled = t.offsets[:0], t.values[:0], t.scaled[:0]
+		for i := from; i < to; i++ {
+			if len(s.Values) == 0 {
+				t.use(s.IDs[i], 1)
+			} else {
+				t.use(s.IDs[i], float32(s.Values[i]))
+			}
+		}
+		for i, value := range s.Vectors[token*width:][:width] {
+			t.use(t.vector[i], value)
+		}
+		states := t.States(token)
+		kernel.SumScaledRows(states, t.dense, t.offsets, t.values)
+		for _, e := range t.scaled {
+			states[e.index] += e.weight
+		}
+		from = to
+	}
+	return nil
+}
+
+// use notes an attribute of the current token.
+func (t *Tagger) use(id uint32, value float32) {
+	if id == Unknown {
+		return
+	}
+	row := t.rows[id]
+	if row.count == denseRow {
+		t.offsets, t.values = append(t.offsets, row.start), append(t.values, value)
+		return
+	}
+	for _, e := range t.entries[row.start:][:row.count] {
+		t.scaled = append(t.scaled, entry{e.index, e.weight * value})
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// The predicates of VCMPPS.
+const (
+	equal = 0
+	less  = 1
+)
+
+// compare returns all ones in the lanes where a has the relation to b.
+func compare(a VecVirtual, relation U8, b VecVirtual) VecVirtual {
+	mask := YMM()
+	VCMPPS(relation, b, a, mask)
+	return mask
+}
+
+// apply returns the result of an instruction that has two inputs.
+func apply(instruction func(...Op), a Op, b VecVirtual) VecVirtual {
+	result := YMM()
+	instruction(a, b, result)
+	return result
+}
+
+func and(a Op, b VecVirtual) VecVirtual   { return apply(VANDPS, a, b) }
+func or(a Op, b VecVirtual) VecVirtual    { return apply(VORPS, a, b) }
+func minus(a VecVirtual, b Op) VecVirtual { return apply(VSUBPS, b, a) }
+
+// choose returns a where the mask is set, and b elsewhere.
+func choose(mask, a, b VecVirtual) VecVirtual {
+	result := YMM()
+	VBLENDVPS(mask, a, b, result)
+	return result
+}
+
+func pseudo() {
+	function("pseudo", "dst, x, gradient, l1 []float32")
+	zero := zeros(1)[0]
+	stream("dst", []string{"x", "gradient", "l1"}, nil, func(e map[string]Mem) {
+		x, g, l1 := load(e["x"]), load(e["gradient"]), load(e["l1"])
+		up := or(compare(zero, less, x), and(compare(x, equal, zero), compare(g, less, minus(zero, l1))))
+		down := or(compare(x, less, zero), compare(l1, less, g))
+		VMOVUPS(choose(up, plus(l1, g), and(down, minus(g, l1))), e["dst"])
+	})
+}
+
+func advanceInOrthant() {
+	function("advanceInOrthant", "pairs []uint32, trial, x, slopes, l1, l2, scale, steps, changes []float32, factor float32")
+	zero, factor, mask := zeros(1)[0], floatParameter("factor"), topHalf("orthant")
+	half, size, oneHalf := constant("orthantHalf", U32(0x8000)), constant("orthantSize", U32(0x7fffffff)), float("oneHalf", 0.5)
+	stream("pairs", []string{"trial", "l2", "scale"}, []string{"x", "slopes", "l1", "steps", "changes"}, func(e map[string]Mem) {
+		x, slope := load(e["x"]), load(e["slopes"])
+		side := choose(compare(x, equal, zero), minus(zero, slope), x)
+		next := plus(x, times(factor, plus(e["steps"], times(e["scale"], load(e["changes"])))))
+		crosses := or(compare(side, equal, zero), apply(VXORPS, compare(zero, less, next), compare(zero, less, side)))
+		next = apply(VANDNPS, next, crosses)
+		step := minus(next, x)
+		VMOVUPS(next, e["trial"])
+		VMOVUPS(times(slope, step), e["steps"])
+		VMOVUPS(plus(times(e["l1"], and(size, next)), times(oneHalf, times(next, times(e["l2"], next)))), e["changes"])
+		shorten(step, mask, half)
+		VMOVUPS(step, e["pairs"])
+	})
+}
+
+func absorbInOrthant() {
+	function("absorbInOrthant", "pairs []uint32, gradient, fresh, scaled, x, l2, scale []float32")
+	zero, mask, half := zeros(1)[0], topHalf("absorbInOrthant"), constant("absorbInOrthantHalf", U32(0x8000))
+	stream("pairs", []string{"gradient", "x", "l2", "scale"}, []string{"fresh", "scaled"}, func(e map[string]Mem) {
+		x, pair, still := load(e["x"]), load(e["pairs"]), YMM()
+		g := plus(e["fresh"], times(e["l2"], x))
+		VPCMPEQD(zero, pair, still)
+		y := minus(g, e["gradient"])
+		shorten(y, mask, half)
+		y = apply(VANDNPS, y, and(still, compare(x, equal, zero)))
+		VPSRLD(U8(16), y, y)
+		pair = or(y, pair)
+		VPSLLD(U8(16), pair, y)
+		VMOVUPS(pair, e["pairs"])
+		VMOVUPS(g, e["gradient"])
+		VMOVUPS(y, e["fresh"])
+		VMOVUPS(times(e["scale"], y), e["scaled"])
+	})
+}

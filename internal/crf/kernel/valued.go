@@ -1,0 +1,93 @@
+package kernel
+
+import "math"
+
+// GatherValued is Gather with each row multiplied by a value: values[k][lane]
+// goes with the lane's offset k.
+func GatherValued(dst []Vec, weights []float32, rows Rows, values []Vec) {
+	rows.check(len(dst), len(weights))
+	require(len(values) == rows.Len())
+	if useAVX2 && len(dst) > 1 {
+		gatherValuedAVX2(dst, weights, rows.offsets, values)
+	} else {
+		gatherValuedGo(dst, weights, rows.offsets, values)
+	}
+}
+
+func gatherValuedGo(dst []Vec, weights []float32, offsets []Offsets, values []Vec) {
+	clear(dst)
+	for k := range offsets {
+		for lane, offset := range &offsets[k] {
+			for j, w := range weights[offset:][:len(dst)] {
+				dst[j][lane] += float32(w * values[k][lane])
+			}
+		}
+	}
+}
+
+// ScatterValued is GatherValued's transpose: it adds Fix(src[j][lane] * value) to
+// sums[offset+j]. The products must be within ±1.
+func ScatterValued(sums []int32, src []Vec, rows Rows, values []Vec) {
+	rows.check(len(src), len(sums))
+	require(len(values) == rows.Len())
+	if useAVX2 && len(src) > 1 {
+		scatterValuedAVX2(sums, src, rows.offsets, values)
+	} else {
+		scatterValuedGo(sums, src, rows.offsets, values)
+	}
+}
+
+func scatterValuedGo(sums []int32, src []Vec, offsets []Offsets, values []Vec) {
+	for k := range offsets {
+		for lane, offset := range &offsets[k] {
+			row := sums[offset:][:len(src)]
+			for j := range row {
+				row[j] += fixSmall(src[j][lane] * values[k][lane])
+			}
+		}
+	}
+}
+
+// fixSmall is a quicker Fix for an x that is less than 4 in size.
+func fixSmall(x float32) int32 {
+	return int32(math.Float32bits(float32(x*One)+roundingBias) - math.Float32bits(roundingBias))
+}
+
+// Single is the use of one weight, for one label in one lane.
+type Single struct {
+	Offset      uint32
+	Label, Lane uint16
+	Value       float32
+}
+
+// GatherSingles adds each weight times its value to dst[label][lane].
+func GatherSingles(dst []Vec, weights []float32, singles []Single) {
+	for _, s := range singles {
+		dst[s.Label][s.Lane%Lanes] += float32(weights[s.Offset] * s.Value)
+	}
+}
+
+// ScatterSingles is GatherSingles' transpose. The products must be within ±1.
+func ScatterSingles(sums []int32, src []Vec, singles []Single) {
+	for _, s := range singles {
+		sums[s.Offset] += fixSmall(src[s.Label][s.Lane%Lanes] * s.Value)
+	}
+}
+
+// Add adds src to dst.
+func Add(dst, src []Vec) {
+	require(len(dst) <= len(src))
+	if useAVX2 {
+		addAVX2(dst, src)
+	} else {
+		addGo(dst, src)
+	}
+}
+
+func addGo(dst, src []Vec) {
+	for j := range dst {
+		for lane, x := range &src[j] {
+			dst[j][lane] += x
+		}
+	}
+}
