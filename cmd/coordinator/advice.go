@@ -8,6 +8,8 @@ var advice = map[doc.Setting]string{
 	doc.SettingFields:   "name the field to read with --title-field, --abstract-field or --text-field",
 	doc.SettingCutoff:   "-f sets the cutoff",
 	doc.SettingPrune:    "name their inputs too, remove them with --prune, or choose a new --out",
+
+	doc.SettingRequesterPays: "if the bucket charges its readers, as arXiv's does, accept that with --requester-pays",
 }
 
 // withAdvice adds to a message how to change the setting that may fix it.

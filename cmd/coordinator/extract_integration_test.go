@@ -15,9 +15,9 @@ import (
 	"testing"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"keymill/internal/doc"
-	"keymill/internal/store"
 	"keymill/internal/testenv"
 )
 
@@ -87,7 +87,7 @@ func TestExtractPDFsAgreeWithTheirXMLTwins(t *testing.T) {
 func TestExtractFromBucketToBucketOnWorkers(t *testing.T) {
 	s3, nats := testenv.MinIO(t), testenv.NATS(t)
 	s3.Setenv()
-	client, err := store.NewS3Client(store.AWSConfig(os.Getenv))
+	client, err := minio.New(strings.TrimPrefix(os.Getenv("AWS_ENDPOINT_URL"), "http://"), &minio.Options{Creds: credentials.NewEnvAWS()})
 	if err == nil {
 		err = client.MakeBucket(t.Context(), "papers", minio.MakeBucketOptions{})
 	}

@@ -13,6 +13,8 @@ const (
 	SettingFields   Setting = "fields"   // which fields of a record hold its text
 	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
 	SettingPrune    Setting = "prune"    // whether a folder of results may lose records
+
+	SettingRequesterPays Setting = "requester-pays" // whether the user pays for reading a bucket
 )
 
 type advisedError struct {

@@ -16,13 +16,13 @@ import (
 	"keymill/internal/store"
 )
 
-// firstContact bounds the first request, so that a wrong address fails quickly.
+// firstContact bounds the requests that someone is waiting for.
 const firstContact = 5 * time.Second
 
 // bucket is a prefix on the server that the AWS_* variables name.
 type bucket struct {
 	ctx          context.Context
-	client       *minio.Client
+	client       *store.Bucket
 	name, prefix string
 }
 
@@ -32,59 +32,44 @@ func openBucket(ctx context.Context, location string, writing bool) (*bucket, er
 	if err != nil {
 		return nil, err
 	}
-	config := store.AWSConfig(os.Getenv)
-	client, err := store.NewS3Client(config)
+	client, err := store.NewBucket(ctx, name, store.AWSConfig(os.Getenv))
 	if err != nil {
 		return nil, err
 	}
 	if prefix = strings.Trim(prefix, "/"); prefix != "" {
 		prefix += "/"
 	}
-	limited, cancel := context.WithTimeout(ctx, firstContact)
-	defer cancel()
-	for info := range client.ListObjectsIter(limited, name, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: 1}) {
-		err = info.Err
-		break
-	}
-	if minio.ToErrorResponse(err).Code == minio.NoSuchBucket {
-		if !writing {
-			err = fmt.Errorf("bucket %s: %w", name, fs.ErrNotExist)
-		} else if config.Endpoint != "" {
-			err = client.MakeBucket(limited, name, minio.MakeBucketOptions{})
+	err = client.Connect(ctx, func(ctx context.Context) error {
+		for _, err := range client.List(ctx, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: 1}) {
+			return err
 		}
-	}
-	if limited.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("no answer in %v", firstContact)
+		return nil
+	})
+	if missing := errors.Is(err, store.ErrNotFound); missing && !writing {
+		err = fmt.Errorf("bucket %s: %w", name, fs.ErrNotExist)
+	} else if missing && client.SelfHosted() {
+		err = client.Make(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", client.EndpointURL(), err)
+		return nil, fmt.Errorf("%s: %w", client.Endpoint(), err)
 	}
 	return &bucket{ctx, client, name, prefix}, nil
 }
 
-// do runs an operation on a file through restarts of the server.
-func (b *bucket) do(name string, op func(key string) error) error {
-	err := store.RetryS3(b.ctx, func() error { return op(b.prefix + name) })
-	if response, _ := errors.AsType[minio.ErrorResponse](err); response.Code == minio.NoSuchKey {
+// describe says which file an error is about, and where.
+func (b *bucket) describe(name string, err error) error {
+	if store.Response(err).Code == minio.NoSuchKey {
 		err = fs.ErrNotExist
 	}
 	if err != nil {
-		return fmt.Errorf("s3://%s/%s%s at %s: %w", b.name, b.prefix, name, b.client.EndpointURL(), err)
+		return fmt.Errorf("s3://%s/%s%s at %s: %w", b.name, b.prefix, name, b.client.Endpoint(), err)
 	}
 	return nil
 }
 
-func (b *bucket) read(name string) (data []byte, err error) {
-	err = b.do(name, func(key string) error {
-		body, _, _, err := minio.Core{Client: b.client}.GetObject(b.ctx, b.name, key, minio.GetObjectOptions{})
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		data, err = io.ReadAll(body)
-		return err
-	})
-	return data, err
+func (b *bucket) read(name string) ([]byte, error) {
+	data, err := b.client.Read(b.ctx, b.prefix+name, minio.GetObjectOptions{})
+	return data, b.describe(name, err)
 }
 
 // splitObject opens the bucket and prefix of one object.
@@ -94,12 +79,9 @@ func splitObject(ctx context.Context, location string, writing bool) (b *bucket,
 	return b, location[cut+1:], err
 }
 
-func (b *bucket) open(name string) (body io.ReadCloser, err error) {
-	err = b.do(name, func(key string) (err error) {
-		body, _, _, err = minio.Core{Client: b.client}.GetObject(b.ctx, b.name, key, minio.GetObjectOptions{})
-		return err
-	})
-	return body, err
+func (b *bucket) open(name string) (io.ReadCloser, error) {
+	body, err := b.client.Open(b.ctx, b.prefix+name)
+	return body, b.describe(name, err)
 }
 
 func (b *bucket) write(name string, data []byte, _ bool) error {
@@ -107,17 +89,11 @@ func (b *bucket) write(name string, data []byte, _ bool) error {
 }
 
 func (b *bucket) upload(name string, r io.ReaderAt, size int64) error {
-	return b.do(name, func(key string) error {
-		options := minio.PutObjectOptions{SendContentMd5: true, DisableContentSha256: true}
-		_, err := b.client.PutObject(b.ctx, b.name, key, io.NewSectionReader(r, 0, size), size, options)
-		return err
-	})
+	return b.describe(name, b.client.Write(b.ctx, b.prefix+name, r, size, minio.PutObjectOptions{}))
 }
 
 func (b *bucket) remove(name string) error {
-	return b.do(name, func(key string) error {
-		return b.client.RemoveObject(b.ctx, b.name, key, minio.RemoveObjectOptions{})
-	})
+	return b.describe(name, b.client.Delete(b.ctx, b.prefix+name))
 }
 
 func (b *bucket) list(folder string) (map[string]int64, error) {
@@ -125,15 +101,13 @@ func (b *bucket) list(folder string) (map[string]int64, error) {
 		folder += "/"
 	}
 	sizes := map[string]int64{}
-	return sizes, b.do(folder, func(prefix string) error {
-		for info := range b.client.ListObjectsIter(b.ctx, b.name, minio.ListObjectsOptions{Prefix: prefix}) {
-			if info.Err != nil {
-				return info.Err
-			}
-			sizes[strings.TrimPrefix(info.Key, prefix)] = info.Size
+	for info, err := range b.client.List(b.ctx, minio.ListObjectsOptions{Prefix: b.prefix + folder}) {
+		if err != nil {
+			return nil, b.describe(folder, err)
 		}
-		return b.ctx.Err() // a cancelled listing ends as if it were complete
-	})
+		sizes[strings.TrimPrefix(info.Key, b.prefix+folder)] = info.Size
+	}
+	return sizes, nil
 }
 
 func (*bucket) close() {}

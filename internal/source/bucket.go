@@ -1,13 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 
@@ -20,89 +20,99 @@ func IsS3(location string) bool {
 	return len(location) >= 5 && strings.EqualFold(location[:5], "s3://")
 }
 
-// firstContact bounds the check of an input, so that a wrong address fails quickly.
-const firstContact = 5 * time.Second
-
 // place is an s3:// input: one object, or else a prefix.
 type place struct {
-	client         *minio.Client
-	bucket, prefix string
-	object         *doc.Object
+	bucket        *store.Bucket
+	requesterPays bool
+	prefix        string
+	object        *doc.Object
 }
 
-// locate finds what an s3:// input names. As with the AWS command line's
-// recursive copy, "papers" is the folder "papers/", and not "papers-old/" too.
+// locate finds what an s3:// input names.
 func (l *lister) locate(input string) (place, error) {
-	bucket, key, err := store.ParseS3URL(input)
+	name, key, err := store.ParseS3URL(input)
 	if err != nil {
 		return place{}, err
 	}
-	client, err := l.fetcher.client()
-	if err != nil {
+	p := place{requesterPays: l.RequesterPays}
+	if p.bucket, err = l.fetcher.bucket(l.ctx, bucketName{name, l.RequesterPays}); err != nil {
 		return place{}, err
 	}
-	ctx, cancel := context.WithTimeout(l.ctx, firstContact)
-	defer cancel()
-	p := place{client: client, bucket: bucket, prefix: key}
-	if key != "" && !strings.HasSuffix(key, "/") {
-		if p.object = p.stat(ctx, key); p.object != nil {
-			return p, nil
-		}
-		p.prefix += "/"
-	}
-	err = errors.New("no such object or prefix")
-	for info := range client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: p.prefix, MaxKeys: 1}) {
-		err = info.Err
-		break
-	}
-	if err != nil && ctx.Err() != nil && l.ctx.Err() == nil {
-		err = fmt.Errorf("no answer in %v", firstContact)
+	err = p.bucket.Connect(l.ctx, func(ctx context.Context) error { return p.find(ctx, key) })
+	if errors.Is(err, store.ErrDenied) && !l.RequesterPays {
+		err = doc.Advise(err, doc.SettingRequesterPays)
 	}
 	if err != nil {
-		return place{}, fmt.Errorf("input %s at %s: %w", input, client.EndpointURL(), err)
+		return place{}, fmt.Errorf("input %s at %s: %w", input, p.bucket.Endpoint(), err)
 	}
 	return p, nil
 }
 
-func (p place) stat(ctx context.Context, key string) *doc.Object {
-	info, err := p.client.StatObject(ctx, p.bucket, key, minio.StatObjectOptions{})
-	if err != nil {
+// find sets the object or the prefix that a key names. As with the AWS command
+// line's recursive copy, "papers" is the folder "papers/", and not "papers-old/" too.
+func (p *place) find(ctx context.Context, key string) error {
+	var statErr error
+	if p.prefix = key; key != "" && !strings.HasSuffix(key, "/") {
+		p.prefix += "/"
+		p.object, statErr = p.stat(ctx, key)
+		// Some tools mark a folder with an empty object, and a policy may allow only the prefix.
+		if p.object != nil && p.object.Size > 0 || statErr != nil && !errors.Is(statErr, store.ErrDenied) {
+			return statErr
+		}
+	}
+	for _, err := range p.bucket.List(ctx, minio.ListObjectsOptions{Prefix: p.prefix, MaxKeys: 1}) {
+		if p.object != nil && errors.Is(err, store.ErrDenied) {
+			return nil
+		}
+		p.object = nil
+		return err
+	}
+	if p.object != nil {
 		return nil
 	}
-	return &doc.Object{Bucket: p.bucket, Key: key, ETag: info.ETag, Size: info.Size}
+	return cmp.Or(statErr, errors.New("no such object or prefix"))
 }
 
-// walk visits the objects below the prefix in key order, and goes on where it
-// was if the server restarts.
-func (p place) walk(ctx context.Context, visit func(*doc.Object) error) error {
-	options := minio.ListObjectsOptions{Prefix: p.prefix, Recursive: true}
-	var stopped error
-	err := store.RetryS3(ctx, func() error {
-		for info := range p.client.ListObjectsIter(ctx, p.bucket, options) {
-			if info.Err != nil {
-				return info.Err
-			}
-			options.StartAfter = info.Key
-			if strings.HasSuffix(info.Key, "/") { // a console's marker for a folder
-				continue
-			}
-			if stopped = visit(&doc.Object{Bucket: p.bucket, Key: info.Key, ETag: info.ETag, Size: info.Size}); stopped != nil {
-				return nil
-			}
-		}
-		return ctx.Err() // a cancelled listing ends as if it were complete
-	})
-	if err != nil {
-		return fmt.Errorf("listing s3://%s/%s at %s: %w", p.bucket, p.prefix, p.client.EndpointURL(), err)
+// stat returns nil only if the server says that there is no such object.
+func (p place) stat(ctx context.Context, key string) (*doc.Object, error) {
+	info, err := p.bucket.Stat(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil //nolint:nilnil // absence is an answer
+	} else if err != nil {
+		return nil, err
 	}
-	return stopped
+	return p.objectOf(info), nil
+}
+
+func (p place) objectOf(info minio.ObjectInfo) *doc.Object {
+	return &doc.Object{Bucket: p.bucket.Name, Key: info.Key, ETag: info.ETag, Size: info.Size, RequesterPays: p.requesterPays}
+}
+
+// walk visits the objects below the prefix, in key order.
+func (p place) walk(ctx context.Context, visit func(*doc.Object) error) error {
+	for info, err := range p.bucket.List(ctx, minio.ListObjectsOptions{Prefix: p.prefix, Recursive: true}) {
+		if err != nil {
+			return fmt.Errorf("listing s3://%s/%s at %s: %w", p.bucket.Name, p.prefix, p.bucket.Endpoint(), err)
+		}
+		if strings.HasSuffix(info.Key, "/") { // a console's marker for a folder
+			continue
+		}
+		if err := visit(p.objectOf(info)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *lister) bucket(p place) error {
 	if p.object != nil {
 		f := l.objectFile(p.object, path.Base(p.object.Key))
 		return l.named(f, func(ext string) *file {
-			o := p.stat(l.ctx, strings.TrimSuffix(p.object.Key, path.Ext(p.object.Key))+ext)
+			key := strings.TrimSuffix(p.object.Key, path.Ext(p.object.Key)) + ext
+			o, err := p.stat(l.ctx, key)
+			if err != nil { // it may be there, so reading it fails
+				return &file{path: path.Base(key), source: "s3://" + p.bucket.Name + "/" + key, open: func() (io.ReadCloser, error) { return nil, err }}
+			}
 			if o == nil {
 				return nil
 			}
@@ -110,7 +120,7 @@ func (l *lister) bucket(p place) error {
 		})
 	}
 	excluded := strings.TrimSuffix(l.Exclude, "/") + "/"
-	if strings.HasPrefix("s3://"+p.bucket+"/"+p.prefix, excluded) {
+	if strings.HasPrefix("s3://"+p.bucket.Name+"/"+p.prefix, excluded) {
 		excluded = "\x00" // the input lies inside the output, not the reverse
 	}
 	files := l.newGroup(true)

@@ -3,15 +3,18 @@ package source_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"keymill/internal/doc"
 	"keymill/internal/source"
 	"keymill/internal/testenv"
 )
 
-func fakeS3(t *testing.T) (put func(key, content string)) {
-	backend := testenv.FakeS3(t, "papers")
+func fakeS3(t *testing.T, wrappers ...func(http.Handler) http.Handler) (put func(key, content string)) {
+	backend := testenv.FakeS3(t, "papers", wrappers...)
 	return func(key, content string) {
 		meta := map[string]string{"Last-Modified": "Mon, 02 Jan 2006 15:04:05 GMT"}
 		must(backend.PutObject("papers", key, meta, strings.NewReader(content), int64(len(content)), nil))
@@ -41,6 +44,78 @@ func TestBucket(t *testing.T) {
 			t.Errorf("%s: %v", missing, last)
 		}
 	}
+}
+
+// refusing answers with the status that refuse returns for a request, unless that is 0.
+func refusing(refuse func(*http.Request) int) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if status := refuse(r); status != 0 {
+				w.WriteHeader(status)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})
+	}
+}
+
+func firstItem(t *testing.T, o source.Options, input string) (item doc.Item, err error) {
+	for item, err = range source.List(t.Context(), []string{input}, o) {
+		break
+	}
+	return item, err
+}
+
+func TestAnEmptyObjectHidesNoPrefix(t *testing.T) {
+	put := fakeS3(t)
+	put("in", "")
+	put("in/a.txt", "1")
+	put("empty.txt", "")
+	expect(t, source.Options{}, "s3://papers/in", "a=1")
+	expect(t, source.Options{}, "s3://papers/empty.txt", "empty=")
+}
+
+func TestAFailedHEADIsNoMissingObject(t *testing.T) {
+	var heads atomic.Int32
+	put := fakeS3(t, refusing(func(r *http.Request) int {
+		switch {
+		case r.Method != http.MethodHead:
+		case strings.Contains(r.URL.Path, "secret"), strings.HasSuffix(r.URL.Path, "/b.ann"):
+			return http.StatusForbidden
+		case heads.Add(1)%2 == 1:
+			return http.StatusServiceUnavailable
+		}
+		return 0
+	}))
+	for _, key := range []string{"a.txt", "a.ann", "b.txt", "b.ann", "secret.txt", "secrets/c.txt"} {
+		put(key, "1")
+	}
+	expect(t, source.Options{Sidecars: true}, "s3://papers/a.txt", "a=1+1")
+	expect(t, source.Options{}, "s3://papers/secrets", "c=1")
+	if _, err := firstItem(t, source.Options{}, "s3://papers/secret.txt"); !strings.Contains(fmt.Sprint(err), "unsigned") {
+		t.Errorf("a forbidden object gives %v", err)
+	}
+	if item, err := firstItem(t, source.Options{Sidecars: true}, "s3://papers/b.txt"); !strings.Contains(fmt.Sprint(item.Problem, err), "Access Denied") {
+		t.Errorf("a text whose labels are forbidden gives %+v, %v", item, err)
+	}
+}
+
+func TestRequesterPays(t *testing.T) {
+	put := fakeS3(t, refusing(func(r *http.Request) int {
+		if r.Header.Get("X-Amz-Request-Payer") != "requester" || !strings.Contains(r.Header.Get("Authorization"), "x-amz-request-payer") {
+			return http.StatusForbidden
+		}
+		return 0
+	}))
+	t.Setenv("AWS_ACCESS_KEY_ID", "id")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
+	put("pdf/a.txt", "1")
+	put("pdf/t.tar", tarOf("x.txt", "2"))
+	if _, err := firstItem(t, source.Options{}, "s3://papers/pdf"); doc.SettingOf(err) != doc.SettingRequesterPays {
+		t.Errorf("without paying: %v", err)
+	}
+	expect(t, source.Options{RequesterPays: true}, "s3://papers/pdf", "a=1", "t/x=2")
+	expect(t, source.Options{RequesterPays: true}, "s3://papers/pdf/a.txt", "a=1")
 }
 
 func TestLooseObjectsAreLeftForWorkers(t *testing.T) {

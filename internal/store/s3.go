@@ -3,29 +3,25 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/minio/minio-go/v7"
 )
 
-const (
-	// openTimeout bounds the first contact, so that a wrong address fails quickly.
-	openTimeout = 5 * time.Second
-	// maxSinglePut is the most that S3 takes in one request.
-	maxSinglePut = 5 << 30
-)
+// maxSinglePut is the most that S3 takes in one request.
+const maxSinglePut = 5 << 30
 
-// bucket keeps objects below a prefix of an S3 bucket.
-type bucket struct {
-	client       *minio.Client
-	name, prefix string
-	// selfHosted servers start with no buckets, so the first write makes ours.
-	selfHosted bool
+// s3Store keeps objects below a prefix of a bucket.
+type s3Store struct {
+	bucket *Bucket
+	prefix string
+	// conditional is set once the server has been seen to honour If-None-Match.
+	conditional atomic.Bool
 }
 
 // OpenS3 is Open for an s3:// location, with settings that need not come from the environment.
@@ -34,154 +30,126 @@ func OpenS3(ctx context.Context, location string, config S3Config) (Store, error
 	if err != nil {
 		return nil, err
 	}
-	client, err := NewS3Client(config)
+	b, err := NewBucket(ctx, name, config)
 	if err != nil {
 		return nil, err
 	}
 	if prefix = strings.Trim(prefix, "/"); prefix != "" {
 		prefix += "/"
 	}
-	b := bucket{client, name, prefix, config.Endpoint != ""}
-	if err := b.probe(ctx); err != nil {
-		return nil, fmt.Errorf("cannot open the store %s at %s: %w", b, client.EndpointURL(), err)
+	s := &s3Store{bucket: b, prefix: prefix}
+	s.conditional.Store(!b.SelfHosted())
+	// This is a GET, because the answer to HEAD does not say what is wrong.
+	err = b.Connect(ctx, func(ctx context.Context) error {
+		_, err := b.Read(ctx, prefix+identityKey, minio.GetObjectOptions{})
+		return err
+	})
+	if code := Response(err).Code; code == minio.AccessDenied && b.options.Creds != nil {
+		err = fmt.Errorf("%w; a store also needs s3:ListBucket, s3:PutObject and s3:DeleteObject", err)
+	} else if err == nil || code == minio.NoSuchKey || code == minio.NoSuchBucket && b.SelfHosted() {
+		return s, nil
 	}
-	return b, nil
+	return nil, fmt.Errorf("cannot open the store %s at %s: %w", s, b.Endpoint(), err)
 }
 
-// probe reads with GET, because the answer to HEAD does not say what is wrong.
-func (b bucket) probe(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	_, err := b.read(limited, identityKey)
-	switch code := errorCode(err); {
-	case code == minio.NoSuchKey, code == minio.NoSuchBucket && b.selfHosted:
-		return nil
-	case err != nil && ctx.Err() == nil && limited.Err() != nil:
-		return fmt.Errorf("no answer in %v", openTimeout)
-	}
-	return err
+func (s *s3Store) String() string {
+	return strings.TrimSuffix("s3://"+s.bucket.Name+"/"+s.prefix, "/")
 }
 
-func errorCode(err error) string {
-	response, _ := errors.AsType[minio.ErrorResponse](err)
-	return response.Code
-}
-
-func (b bucket) String() string { return strings.TrimSuffix("s3://"+b.name+"/"+b.prefix, "/") }
-
-// do runs an operation through restarts of the server, and puts its error in
-// the store's terms.
-func (b bucket) do(ctx context.Context, key string, op func() error) error {
+// do runs an operation on a key's object, and says in its error where that is.
+func (s *s3Store) do(key string, op func(object string) error) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
-	err := RetryS3(ctx, op)
-	switch errorCode(err) {
-	case minio.NoSuchKey, minio.NoSuchBucket:
-		return fmt.Errorf("%s in %s: %w", key, b, ErrNotFound)
-	case minio.PreconditionFailed:
-		return fmt.Errorf("%s in %s: %w", key, b, ErrExists)
-	case "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded":
-		return fmt.Errorf("%w in the store %s at %s: free some, or run 'coordinator gc'", ErrFull, b, b.client.EndpointURL())
+	switch err := op(s.prefix + key); {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrFull):
+		return fmt.Errorf("%w in the store %s at %s: free some, or run 'coordinator gc'", ErrFull, s, s.bucket.Endpoint())
+	default:
+		return fmt.Errorf("%s in %s at %s: %w", key, s, s.bucket.Endpoint(), err)
 	}
-	if err != nil {
-		return fmt.Errorf("%s in %s at %s: %w", key, b, b.client.EndpointURL(), err)
-	}
-	return nil
 }
 
-func (b bucket) Get(ctx context.Context, key string) (data []byte, err error) {
-	err = b.do(ctx, key, func() error {
-		data, err = b.read(ctx, key)
+func (s *s3Store) Get(ctx context.Context, key string) (data []byte, err error) {
+	err = s.do(key, func(object string) error {
+		data, err = s.bucket.Read(ctx, object, minio.GetObjectOptions{})
 		return err
 	})
 	return data, err
 }
 
-// read uses the core client, whose one request reports a missing key at once.
-func (b bucket) read(ctx context.Context, key string) ([]byte, error) {
-	body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
-	if err != nil {
-		return nil, err
-	}
-	defer body.Close()
-	data := bytes.NewBuffer(make([]byte, 0, max(info.Size, 0)+bytes.MinRead))
-	_, err = io.Copy(data, body)
-	return data.Bytes(), err
-}
-
-func (b bucket) Stat(ctx context.Context, key string) (info Info, err error) {
-	err = b.do(ctx, key, func() error {
-		object, err := b.client.StatObject(ctx, b.name, b.prefix+key, minio.StatObjectOptions{})
-		info = Info{key, object.Size, object.LastModified}
+func (s *s3Store) Stat(ctx context.Context, key string) (info Info, err error) {
+	err = s.do(key, func(object string) error {
+		found, err := s.bucket.Stat(ctx, object)
+		info = Info{key, found.Size, found.LastModified}
 		return err
 	})
 	return info, err
 }
 
-func (b bucket) Put(ctx context.Context, key string, data []byte) error {
-	return b.do(ctx, key, func() error {
-		return b.write(ctx, key, data, minio.PutObjectOptions{DisableMultipart: int64(len(data)) <= maxSinglePut})
-	})
+func (s *s3Store) Put(ctx context.Context, key string, data []byte) error {
+	return s.write(ctx, key, data, minio.PutObjectOptions{DisableMultipart: int64(len(data)) <= maxSinglePut})
 }
 
-func (b bucket) Create(ctx context.Context, key string, data []byte) error {
+func (s *s3Store) Create(ctx context.Context, key string, data []byte) error {
+	return s.write(ctx, key, data, ifAbsent())
+}
+
+func ifAbsent() minio.PutObjectOptions {
 	// The condition is atomic only for an upload in one part.
 	options := minio.PutObjectOptions{DisableMultipart: true}
 	options.SetMatchETagExcept("*")
-	return b.do(ctx, key, func() error { return b.write(ctx, key, data, options) })
+	return options
 }
 
-func (b bucket) write(ctx context.Context, key string, data []byte, options minio.PutObjectOptions) error {
-	// An MD5 guards the bytes in transit for less than signing each chunk costs.
-	options.SendContentMd5, options.DisableContentSha256 = true, true
-	put := func() error {
-		_, err := b.client.PutObject(ctx, b.name, b.prefix+key, bytes.NewReader(data), int64(len(data)), options)
-		return err
-	}
-	err := put()
-	if errorCode(err) != minio.NoSuchBucket || !b.selfHosted {
-		return err
-	}
-	err = b.client.MakeBucket(ctx, b.name, minio.MakeBucketOptions{})
-	if code := errorCode(err); err != nil && code != minio.BucketAlreadyOwnedByYou && code != minio.BucketAlreadyExists {
-		return fmt.Errorf("the bucket does not exist, and cannot be made: %w", err)
-	}
-	return put()
-}
-
-func (b bucket) Delete(ctx context.Context, key string) error {
-	err := b.do(ctx, key, func() error {
-		return b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{})
+func (s *s3Store) write(ctx context.Context, key string, data []byte, options minio.PutObjectOptions) error {
+	return s.do(key, func(object string) error {
+		if err := s.checkConditional(ctx); err != nil {
+			return err
+		}
+		return s.bucket.Write(ctx, object, bytes.NewReader(data), int64(len(data)), options)
 	})
-	if errors.Is(err, ErrNotFound) {
+}
+
+// checkConditional creates one object twice, and requires that the server
+// refuses. Some servers overwrite instead, and report success.
+func (s *s3Store) checkConditional(ctx context.Context) error {
+	if s.conditional.Load() {
 		return nil
 	}
-	return err
+	object := s.prefix + PartialPrefix + rand.Text()
+	defer func() { _ = s.bucket.Delete(ctx, object) }() // gc gets what this misses
+	for range 2 {
+		switch err := s.bucket.Write(ctx, object, strings.NewReader("test"), 4, ifAbsent()); {
+		case errors.Is(err, ErrExists):
+			s.conditional.Store(true)
+			return nil
+		case err != nil && Response(err).Code != minio.NotImplemented:
+			return err
+		}
+	}
+	return fmt.Errorf("%w: upgrade it, or keep the store in a folder or on another server", ErrNoConditionalWrites)
 }
 
-func (b bucket) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
+func (s *s3Store) Delete(ctx context.Context, key string) error {
+	return s.do(key, func(object string) error { return s.bucket.Delete(ctx, object) })
+}
+
+func (s *s3Store) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
 	return func(yield func(Info, error) bool) {
 		if err := checkPrefix(prefix); err != nil {
 			yield(Info{}, err)
 			return
 		}
-		options := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}
-		err := RetryS3(ctx, func() error {
-			for object := range b.client.ListObjectsIter(ctx, b.name, options) {
-				if object.Err != nil {
-					return object.Err
-				}
-				options.StartAfter = object.Key
-				key := strings.TrimPrefix(object.Key, b.prefix)
-				if CheckKey(key) == nil && !yield(Info{key, object.Size, object.LastModified}, nil) {
-					return nil
-				}
+		for object, err := range s.bucket.List(ctx, minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true}) {
+			if err != nil && !errors.Is(err, ErrNotFound) {
+				yield(Info{}, fmt.Errorf("listing %s in %s at %s: %w", prefix, s, s.bucket.Endpoint(), err))
 			}
-			return ctx.Err() // a cancelled listing ends as if it were complete
-		})
-		if err != nil && errorCode(err) != minio.NoSuchBucket {
-			yield(Info{}, fmt.Errorf("listing %s in %s at %s: %w", prefix, b, b.client.EndpointURL(), err))
+			key := strings.TrimPrefix(object.Key, s.prefix)
+			if err != nil || CheckKey(key) == nil && !yield(Info{key, object.Size, object.LastModified}, nil) {
+				return
+			}
 		}
 	}
 }

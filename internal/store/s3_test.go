@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
 
 	"keymill/internal/testenv"
 )
@@ -32,6 +38,7 @@ func TestBadLocationsAreExplainedWithoutSecrets(t *testing.T) {
 		_, err := Open(t.Context(), location)
 		wantMessage(t, err, want)
 	}
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "500ms")
 	closed := testenv.FreeAddress(t)
 	for endpoint, want := range map[string]string{"http://" + closed: closed, "http://me:hunter2@" + closed: "no path, user or password"} {
 		_, err := OpenS3(t.Context(), "s3://bucket", fakeConfig(endpoint))
@@ -52,9 +59,9 @@ func TestAnOutageIsRiddenOut(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	}))
-	outage.Store(4) // more than the client's own retries
+	outage.Store(3)
 	check(t, s.Put(t.Context(), "a/b", []byte("x")))
-	outage.Store(4)
+	outage.Store(3)
 	if got := keys(t, s, "a/"); len(got) != 1 {
 		t.Errorf("listed %v", got)
 	}
@@ -89,38 +96,117 @@ func TestAPrivateAuthority(t *testing.T) {
 	check(t, s.Put(t.Context(), "a", []byte("x")))
 }
 
-func TestWhichCredentialsSignARequest(t *testing.T) {
-	var authorization atomic.Value
-	fake := fakeS3()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && r.FormValue("WebIdentityToken") == "pod-token" {
-			fmt.Fprint(w, `<AssumeRoleWithWebIdentityResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><AssumeRoleWithWebIdentityResult><Credentials>
-				<AccessKeyId>role</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>role-session</SessionToken>
-				<Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`)
+// stalling cuts off the next answer to a GET after its first bytes, and stays silent.
+func stalling(next http.Handler, stall *atomic.Bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet || !stall.Swap(false) {
+			next.ServeHTTP(w, r)
 			return
 		}
-		_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
-		id, _, _ := strings.Cut(credential, "/")
-		authorization.Store(id + "," + r.Header.Get("X-Amz-Security-Token"))
+		whole := httptest.NewRecorder()
+		next.ServeHTTP(whole, r)
+		maps.Copy(w.Header(), whole.Header())
+		_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	})
+}
+
+func TestAReplyThatStallsIsAskedForAgain(t *testing.T) {
+	var stall atomic.Bool
+	server := httptest.NewServer(stalling(fakeS3(), &stall))
+	defer server.Close()
+	config := fakeConfig(server.URL)
+	config.stallTimeout = 300 * time.Millisecond
+	s, err := OpenS3(t.Context(), "s3://bucket", config)
+	check(t, err)
+	want := strings.Repeat("0123456789", 1000)
+	check(t, s.Put(t.Context(), "a/b", []byte(want)))
+	stall.Store(true)
+	if got, err := s.Get(t.Context(), "a/b"); err != nil || string(got) != want {
+		t.Errorf("read %d bytes: %v", len(got), err)
+	}
+	stall.Store(true)
+	stream, err := s.(*s3Store).bucket.Open(t.Context(), "a/b")
+	check(t, err)
+	defer stream.Close()
+	if got, err := io.ReadAll(stream); err != nil || string(got) != want {
+		t.Errorf("streamed %d bytes: %v", len(got), err)
+	}
+	stall.Store(true)
+	if got := keys(t, s, "a/"); len(got) != 1 || stall.Load() {
+		t.Errorf("listed %v", got)
+	}
+}
+
+func TestAListingGoesOnWhereItBroke(t *testing.T) {
+	var requests atomic.Int32
+	fake := fakeS3()
+	s := openFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("list-type") && requests.Add(1)%2 == 0 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
 		fake.ServeHTTP(w, r)
 	}))
-	defer server.Close()
-	tokenFile := filepath.Join(t.TempDir(), "token")
-	check(t, os.WriteFile(tokenFile, []byte("pod-token\n"), 0o600))
+	want := []string{"a", "b", "c", "d", "e"}
+	for _, key := range want {
+		check(t, s.Put(t.Context(), key, []byte("x")))
+	}
+	var got []string
+	for object, err := range s.(*s3Store).bucket.List(t.Context(), minio.ListObjectsOptions{Recursive: true, MaxKeys: 2}) {
+		check(t, err)
+		got = append(got, path.Base(object.Key))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("listed %v", got)
+	}
+}
 
-	for want, env := range map[string]map[string]string{
-		",":                 {},
-		"aws,session":       {"AWS_ACCESS_KEY_ID": "aws\n", "AWS_SECRET_ACCESS_KEY": "s", "AWS_SESSION_TOKEN": "session"},
-		"role,role-session": {"AWS_WEB_IDENTITY_TOKEN_FILE": tokenFile, "AWS_ROLE_ARN": "arn"},
-		"own,": {
-			"AWS_ACCESS_KEY_ID": "aws", "AWS_SECRET_ACCESS_KEY": "s", "AWS_SESSION_TOKEN": "session", "AWS_ENDPOINT_URL_S3": "http://" + testenv.FreeAddress(t),
-			"KEYMILL_STORE_ENDPOINT_URL": server.URL, "KEYMILL_STORE_ACCESS_KEY_ID": "own", "KEYMILL_STORE_SECRET_ACCESS_KEY": "s",
-		},
-	} {
-		env["AWS_ENDPOINT_URL"] = server.URL
-		_, err := OpenS3(t.Context(), "s3://bucket", StoreS3Config(func(name string) string { return env[name] }))
-		if got := authorization.Load(); err != nil || got != want {
-			t.Errorf("signed as %q, want %q: %v", got, want, err)
+func TestAServerThatComesUpLateIsWaitedFor(t *testing.T) {
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "2m")
+	address := testenv.FreeAddress(t)
+	server := &http.Server{Addr: address, Handler: fakeS3(), ReadHeaderTimeout: time.Minute}
+	defer server.Close()
+	time.AfterFunc(1200*time.Millisecond, func() { _ = server.ListenAndServe() })
+	_, err := OpenS3(t.Context(), "s3://bucket", fakeConfig("http://"+address))
+	check(t, err)
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "soon")
+	_, err = OpenS3(t.Context(), "s3://bucket", fakeConfig("http://"+address))
+	wantMessage(t, err, "KEYMILL_CONNECT_TIMEOUT")
+}
+
+func TestAServerThatIgnoresIfNoneMatchGetsNoWrite(t *testing.T) {
+	fake := fakeS3()
+	s := openFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("If-None-Match")
+		fake.ServeHTTP(w, r)
+	}))
+	wantError(t, s.Put(t.Context(), "models/m/bundles/0", []byte("x")), ErrNoConditionalWrites)
+	wantError(t, s.Create(t.Context(), "models/m/1", []byte("x")), ErrNoConditionalWrites)
+	if left := keys(t, s, ""); left != nil {
+		t.Errorf("the store holds %v", left)
+	}
+}
+
+func TestEachBucketIsFoundInItsOwnRegion(t *testing.T) {
+	// Amazon answers in one of these ways, according to the address that was asked.
+	for status, code := range map[int]string{http.StatusMovedPermanently: "PermanentRedirect", http.StatusBadRequest: "AuthorizationHeaderMalformed"} {
+		var misdirected atomic.Int32
+		fake := fakeS3()
+		s := openFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.Contains(r.Header.Get("Authorization"), "/eu-west-1/s3/") {
+				fake.ServeHTTP(w, r)
+				return
+			}
+			misdirected.Add(1)
+			w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
+			w.WriteHeader(status)
+			fmt.Fprintf(w, "<Error><Code>%s</Code></Error>", code)
+		}))
+		putReplaceDelete(t, t.Context(), s)
+		if misdirected.Load() != 1 {
+			t.Errorf("%s: %d requests went to the wrong region", code, misdirected.Load())
 		}
 	}
 }

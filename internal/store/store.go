@@ -16,10 +16,12 @@ import (
 
 // Errors that callers tell apart with errors.Is.
 var (
-	ErrNotFound = errors.New("not in the store")
-	ErrExists   = errors.New("already in the store")
-	ErrCorrupt  = errors.New("damaged")
-	ErrFull     = errors.New("no space is left")
+	ErrNotFound            = errors.New("not in the store")
+	ErrExists              = errors.New("already in the store")
+	ErrCorrupt             = errors.New("damaged")
+	ErrFull                = errors.New("no space is left")
+	ErrDenied              = errors.New("access is denied")
+	ErrNoConditionalWrites = errors.New("the server ignores If-None-Match, so two writers could overwrite each other's models")
 )
 
 // Store is a set of objects. Every method is safe for concurrent use, also
@@ -62,7 +64,7 @@ func Open(ctx context.Context, location string) (Store, error) {
 	case location == "":
 		data, err := userDataDir()
 		if err != nil {
-			return nil, fmt.Errorf("no folder for the store, so give --store: %w", err)
+			return nil, fmt.Errorf("there is no folder for the store, so name one in KEYMILL_STORE: %w", err)
 		}
 		location = filepath.Join(data, "keymill")
 	}

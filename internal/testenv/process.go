@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,7 +45,7 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	return p
 }
 
-// Environ returns the environment without AWS_* and KEYMILL_*, and then extra.
+// Environ returns the environment without the user's AWS and keymill settings, and then extra.
 func Environ(extra ...string) []string {
 	var env []string
 	for _, v := range os.Environ() {
@@ -52,7 +53,7 @@ func Environ(extra ...string) []string {
 			env = append(env, v)
 		}
 	}
-	return append(env, extra...)
+	return slices.Concat(env, noAWSFiles, extra)
 }
 
 // Write collects the program's output.

@@ -8,7 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -54,27 +57,43 @@ func (s *Server) Wipe() {
 }
 
 // Setenv puts Env in the test's own environment.
-func (s *Server) Setenv() {
-	for _, v := range s.Env {
-		name, value, _ := strings.Cut(v, "=")
-		s.t.Setenv(name, value)
-	}
+func (s *Server) Setenv() { setenv(s.t, s.Env) }
+
+var natsServer struct {
+	sync.Once
+	path string
 }
 
 // NATS starts nats-server with JetStream, and any further arguments.
 func NATS(t testing.TB, args ...string) *Server {
 	t.Helper()
-	program := strings.TrimSpace(goCommand(t, "tool", "-n", "nats-server"))
+	natsServer.Do(func() { natsServer.path = strings.TrimSpace(goCommand(t, "tool", "-n", "nats-server")) })
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	s := &Server{t: t, URL: "nats://" + address, data: t.TempDir()}
 	s.Env = []string{"KEYMILL_NATS=" + s.URL}
 	s.start = func() *Process {
-		return Start(t, nil, program, append([]string{"-js", "-sd", s.data, "-a", host, "-p", port}, args...)...)
+		return Start(t, nil, natsServer.path, append([]string{"-js", "-sd", s.data, "-a", host, "-p", port}, args...)...)
 	}
 	s.ready = func() bool { return strings.Contains(s.Output(), "Server is ready") }
 	s.Restart()
 	return s
+}
+
+// NATSCluster starts three nodes, named 0, 1 and 2, and waits until JetStream has
+// a leader. They do not tell clients each other's addresses.
+func NATSCluster(t testing.TB) []*Server {
+	t.Helper()
+	routes := []string{"nats://" + FreeAddress(t), "nats://" + FreeAddress(t), "nats://" + FreeAddress(t)}
+	var nodes []*Server
+	for i, route := range routes {
+		nodes = append(nodes, NATS(t, "--name", strconv.Itoa(i), "--cluster_name", "test", "--cluster", route,
+			"--routes", strings.Join(routes, ","), "--no_advertise"))
+	}
+	Eventually(t, "every node knows the leader", func() bool {
+		return !slices.ContainsFunc(nodes, func(s *Server) bool { return !strings.Contains(s.Output(), "metadata leader") })
+	})
+	return nodes
 }
 
 // MinIO starts MinIO with no buckets and a new password. Only tests under the
