@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +20,19 @@ import (
 func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	telemetry.LimitMemory()
 	runtime.GOMAXPROCS(s.threads)
+	// The probes are answered from the start, since the servers may take minutes to come.
+	var started atomic.Pointer[jobs.Worker]
+	metrics := telemetry.NewMetrics()
+	stopMetrics, err := metrics.Serve(s.metrics, func() error {
+		if worker := started.Load(); worker != nil {
+			return worker.Ready()
+		}
+		return errors.New("connecting to the store and NATS")
+	})
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
 	objects, err := store.Open(ctx, s.store)
 	if err != nil {
 		return err
@@ -28,12 +42,6 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 		return err
 	}
 	defer conn.Close()
-	metrics := telemetry.NewMetrics()
-	stopMetrics, err := metrics.Serve(s.metrics, func() error { return readiness(ctx, conn) })
-	if err != nil {
-		return err
-	}
-	defer stopMetrics()
 	host := pipeline.NewHost(objects, s.threads)
 	defer host.Close()
 
@@ -41,6 +49,7 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 		Conn: conn, Name: jobs.WorkerName(), Threads: s.threads, Handlers: host.Handlers(),
 		Grace: s.grace, Observe: metrics.ObserveTask,
 	}
+	started.Store(worker)
 	log.Info("worker ready", "name", worker.Name, "version", version.String(), "threads", s.threads,
 		"memory", telemetry.UsableMemory(), "nats", jobs.RedactURL(s.nats), "store", objects.String())
 	defer context.AfterFunc(ctx, func() { log.Info("draining", "grace", s.grace.String()) })()
@@ -49,16 +58,6 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	group.Go(func() error { return host.Gradients(conn, worker.Name).Run(working) })
 	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err
-	}
-	return nil
-}
-
-func readiness(ctx context.Context, conn *jobs.Conn) error {
-	if ctx.Err() != nil {
-		return errors.New("draining")
-	}
-	if !conn.NATS().IsConnected() {
-		return errors.New("not connected to NATS")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -21,14 +22,20 @@ type cluster struct {
 	server  *server.Server
 	store   store.Store
 	queue   *Queue
+	// request, if set, is how long a call to NATS waits for its answer.
+	request time.Duration
 }
 
 func newCluster(t *testing.T) *cluster {
 	c := newServer(t, server.Options{MaxPayload: 64 << 10, JetStream: true})
+	c.listen()
+	return c
+}
+
+func (c *cluster) listen() {
 	var err error
 	c.queue, err = NewQueue(c.connect(c.store, "v1"))
-	check(t, err)
-	return c
+	check(c.t, err)
 }
 
 func newServer(t *testing.T, options server.Options) *cluster {
@@ -54,7 +61,7 @@ func (c *cluster) connect(s store.Store, version string) *Conn {
 	url := c.server.ClientURL()
 	conn := &Conn{
 		store: s, log: slog.New(slog.DiscardHandler), address: url, shutdown: func() {},
-		pool: pool{Version: version}, timing: timing{40 * time.Millisecond, 5 * time.Second},
+		pool: pool{Version: version}, timing: timing{40 * time.Millisecond, cmp.Or(c.request, 5*time.Second)},
 	}
 	check(c.t, conn.open(c.t.Context(), url))
 	c.t.Cleanup(conn.Close)

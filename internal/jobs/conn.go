@@ -5,19 +5,21 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"net"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"keymill/internal/store"
+	"keymill/internal/support/retry"
 )
-
-const streamName = "KEYMILL"
 
 // timing is how patient the two ends of the queue are. Tests shorten it.
 type timing struct {
@@ -47,6 +49,12 @@ type Conn struct {
 	timing  timing
 	// shutdown stops the embedded server.
 	shutdown func()
+
+	health streamHealth
+	// repairing is set while a publisher runs ensureStream.
+	repairing atomic.Bool
+	// queueProblem is why the last ticket could not be queued.
+	queueProblem problem
 }
 
 // pool is what a coordinator and a worker must agree on to work together.
@@ -60,8 +68,9 @@ func (p pool) name() string {
 }
 
 // Connect reaches the NATS servers in a comma-separated list, with the
-// credentials in the KEYMILL_NATS_* variables. Once connected, it reconnects for
-// ever. With no servers it embeds a private one, which opens no port. Only
+// credentials in the KEYMILL_NATS_* variables. It waits for retry.ConnectTimeout
+// and, once connected, reconnects for ever. With no servers it embeds a private
+// one, which opens no port. Only
 // processes with the same version and store work together.
 func Connect(ctx context.Context, servers string, s store.Store, version string, log *slog.Logger) (*Conn, error) {
 	c := &Conn{
@@ -84,16 +93,26 @@ func (c *Conn) open(ctx context.Context, servers string) (err error) {
 	if err := checkServers(servers); err != nil {
 		return err
 	}
-	if err := c.dial(servers, credentials(os.Getenv)...); err != nil {
+	dial := func(context.Context) error { return c.dial(servers, credentials(os.Getenv)...) }
+	if err := retry.Connect(ctx, unreachable, dial); err != nil {
 		return fmt.Errorf("cannot connect to NATS at %s: %w", c.address, err)
 	}
 	if c.pool.StoreID, err = store.Identity(ctx, c.store); err == nil {
-		err = c.ensureStream(ctx)
+		if _, err = c.ensureStream(ctx); unavailable(err) {
+			err = nil // whoever needs the queue waits for it, and says so
+		}
 	}
 	if err != nil {
 		c.Close()
 	}
 	return err
+}
+
+// unreachable reports whether a server or a network that is not up yet explains an error.
+func unreachable(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	_, lookup := errors.AsType[*net.DNSError](err)
+	return network || lookup || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF)
 }
 
 // checkServers refuses what the client would refuse with the password in its error.
@@ -146,29 +165,6 @@ func (c *Conn) dial(servers string, options ...nats.Option) (err error) {
 		c.js, err = jetstream.New(c.nc, jetstream.WithDefaultTimeout(c.timing.request))
 	}
 	return err
-}
-
-// ensureStream creates the work queue if NATS does not have it, or has lost it.
-func (c *Conn) ensureStream(ctx context.Context) error {
-	config := jetstream.StreamConfig{
-		Name: streamName, Subjects: []string{"keymill.*.task.>"}, Retention: jetstream.WorkQueuePolicy,
-		// Each ticket has a subject of its own, so offering it twice queues it once.
-		MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
-		MaxAge: time.Hour,
-	}
-	if c.Embedded() {
-		config.Storage = jetstream.MemoryStorage
-	}
-	ctx, cancel := context.WithTimeout(ctx, c.timing.request)
-	defer cancel()
-	_, err := c.js.CreateStream(ctx, config)
-	switch {
-	case err == nil, errors.Is(err, jetstream.ErrStreamNameAlreadyInUse): // with an operator's settings
-		return nil
-	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
-		return fmt.Errorf("NATS at %s has no JetStream: start it with -js", c.address)
-	}
-	return fmt.Errorf("cannot create the work queue on NATS at %s: %w", c.address, err)
 }
 
 // NATS returns the connection itself.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
@@ -25,11 +26,26 @@ func (c *cluster) try(servers string) error {
 
 func TestConnectionErrorsNameTheAddressAndNoSecret(t *testing.T) {
 	c := newServer(t, server.Options{})
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "50ms")
 	closed := testenv.FreeAddress(t)
 	for _, userinfo := range []string{"", "nats://me:hunter2@", "hunter2@", "nats://me:hunter2%@", "nats://me:hunter2/x@", "nats://me:1#hunter2@"} {
 		wantMessage(t, c.try(userinfo+closed), closed)
 	}
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "")
 	wantMessage(t, c.try(c.server.ClientURL()), "no JetStream", c.server.Addr().String())
+}
+
+func TestAServerThatComesUpLateIsWaitedFor(t *testing.T) {
+	t.Setenv("KEYMILL_CONNECT_TIMEOUT", "2m")
+	c := newServer(t, server.Options{JetStream: true})
+	url := c.server.ClientURL()
+	c.server.Shutdown()
+	c.server.WaitForShutdown()
+	result := make(chan error)
+	go func() { result <- c.try(url) }()
+	time.Sleep(300 * time.Millisecond) // for some tries to fail
+	c.start()
+	check(t, <-result)
 }
 
 func TestPassword(t *testing.T) {

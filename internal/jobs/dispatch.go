@@ -4,14 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"keymill/internal/store"
 )
@@ -30,7 +29,10 @@ const (
 	slowFactor = 4
 	// maxRejections is how many tickets in a row NATS may refuse.
 	maxRejections = 30
-	maxChunk      = 512 << 10
+	// A ticket that no worker takes for unclaimedTicks is joined by a new one, in
+	// case a cluster has kept it and will never deliver it.
+	unclaimedTicks = 60
+	maxChunk       = 512 << 10
 )
 
 // dispatch sees one task through. One goroutine runs it.
@@ -40,8 +42,11 @@ type dispatch struct {
 	task   Task
 	ticket ticket
 
-	attempts                     map[string]*attempt
-	errors, rejections, deserted int
+	attempts           map[string]*attempt
+	errors, rejections int
+	// deserted and unclaimed count the ticks at which nobody ran the task: in a row
+	// with no worker present, and in all with some.
+	deserted, unclaimed int
 }
 
 // attempt is one worker's try at a task.
@@ -75,7 +80,7 @@ func (d *dispatch) run(ctx context.Context) error {
 		}
 	}()
 	d.explain(d.job)
-	made, err := false, d.offer(ctx, "first")
+	made, err := false, d.offer(ctx, "0")
 	for tick := time.Tick(d.conn.timing.tick); !made && err == nil; {
 		select {
 		case <-ctx.Done():
@@ -112,21 +117,10 @@ func (d *dispatch) offer(ctx context.Context, copyName string) error {
 	if err != nil {
 		return err
 	}
-	subject := d.conn.Prefix() + ".task." + d.ticket.Task + "." + copyName
-	publish := func() error {
-		ctx, cancel := context.WithTimeout(ctx, d.conn.timing.request)
-		defer cancel()
-		_, err := d.conn.js.Publish(ctx, subject, data, jetstream.WithRetryAttempts(0))
-		return err
-	}
-	if err = publish(); errors.Is(err, jetstream.ErrNoStreamResponse) {
-		if err = d.conn.ensureStream(ctx); err == nil {
-			err = publish()
-		}
-	}
-	if err == nil || strings.Contains(err.Error(), "maximum messages per subject") {
+	err = d.conn.publishTicket(ctx, d.conn.Prefix()+".task."+d.ticket.Task+"."+copyName, data)
+	if err == nil {
 		d.rejections = 0
-	} else if !errors.Is(err, context.DeadlineExceeded) {
+	} else if !unavailable(err) {
 		if d.rejections++; d.rejections >= maxRejections {
 			return fmt.Errorf("NATS at %s refuses tasks: %w", d.conn.address, err)
 		}
@@ -202,7 +196,7 @@ func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
 	}
 	if alive := d.where((*attempt).alive); len(alive) > 0 {
 		if len(alive) == 1 && d.straggles(alive[0]) {
-			return false, d.offer(ctx, "second")
+			return false, d.offer(ctx, "spare")
 		}
 		return false, nil
 	}
@@ -214,7 +208,7 @@ func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
 	if err := d.checkLosses(); err != nil {
 		return false, err
 	}
-	return false, d.offer(ctx, "first")
+	return false, d.offer(ctx, strconv.Itoa(d.unclaimed/unclaimedTicks))
 }
 
 func (d *dispatch) straggles(a *attempt) (slow bool) {
@@ -229,6 +223,7 @@ func (d *dispatch) straggles(a *attempt) (slow bool) {
 func (d *dispatch) checkLosses() error {
 	if d.deserted++; len(d.Workers()) > 0 {
 		d.deserted = 0
+		d.unclaimed++
 	}
 	var names []string
 	for _, a := range d.where((*attempt).lost) {

@@ -32,7 +32,7 @@ func (c *Conn) embed(ctx context.Context) error {
 	if !srv.ReadyForConnections(time.Minute) {
 		err = errors.New("it is not ready after a minute")
 	} else if err = c.dial("", nats.InProcessServer(srv)); err == nil {
-		if err = c.ensureStream(ctx); err == nil {
+		if _, err = c.ensureStream(ctx); err == nil {
 			return nil
 		}
 		c.nc.Close()

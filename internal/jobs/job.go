@@ -179,6 +179,9 @@ func (j *Job) startBeating() {
 // beat ignores the store's errors: the next beat tries again, and the job's own
 // reads and writes report a store that stays broken.
 func (j *Job) beat(ctx context.Context) {
+	// One stalled request must not make the job look dead.
+	ctx, cancel := context.WithTimeout(ctx, staleAfter*2/3)
+	defer cancel()
 	if v, _ := j.run.verdict(ctx, j.store); v.err() != nil {
 		j.stop(v.err())
 	}

@@ -18,6 +18,8 @@ const (
 type WorkerInfo struct {
 	Name    string `json:"name"`
 	Threads int    `json:"threads"`
+	// Problem is why the worker cannot get tasks from NATS just now, if it cannot.
+	Problem string `json:"problem,omitempty"`
 }
 
 // presence is what a worker announces at each tick, and when the roll is called.

@@ -125,6 +125,7 @@ func (q *Queue) Do(ctx context.Context, job *Job, task Task) error {
 		return err
 	}
 	defer q.leave(job)
+	defer job.Update(func(s *Status) { s.Waiting = "" }) // another task that waits says so again
 	return newDispatch(q, job, task).run(ctx)
 }
 
@@ -239,16 +240,22 @@ func (q *Queue) admit(s *share) {
 // explain puts in the job's status what holds it up, if anything does.
 func (q *Queue) explain(job *Job) {
 	q.mu.Lock()
-	threads, refused := q.threads, q.refused[:min(len(q.refused), maxRefusals)]
+	workers, refused := q.workers, q.refused[:min(len(q.refused), maxRefusals)]
 	q.mu.Unlock()
 	for _, refusal := range refused {
 		job.top.Note("%s", refusal)
 	}
 	waiting := ""
-	if !q.conn.nc.IsConnected() {
+	switch queueProblem := q.conn.queueProblem.String(); {
+	case !q.conn.nc.IsConnected():
 		waiting = "waiting for NATS at " + q.conn.address
-	} else if threads == 0 && !q.conn.Embedded() {
+	case q.conn.Embedded():
+	case len(workers) == 0:
 		waiting = "waiting for a worker on " + q.conn.address
+	case queueProblem != "":
+		waiting = "waiting for NATS to take tasks: " + queueProblem
+	case !slices.ContainsFunc(workers, func(w WorkerInfo) bool { return w.Problem == "" }):
+		waiting = fmt.Sprintf("waiting for a worker that can take tasks; %s cannot: %s", workers[0].Name, workers[0].Problem)
 	}
 	job.Update(func(s *Status) { s.Waiting = waiting })
 }

@@ -31,6 +31,8 @@ type Worker struct {
 	Observe func(kind string, took time.Duration, err error)
 
 	leaving atomic.Bool
+	// problem is why the last pull of a ticket failed.
+	problem problem
 	// running maps each *execution to its task's ID.
 	running sync.Map
 	// company is held for writing by a task that must run alone.
@@ -84,16 +86,14 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-// next waits a moment for a ticket. It returns no consumer after any trouble,
-// so that the next call sets up again what NATS may have lost.
+// next waits a moment for a ticket. It returns no consumer if none came, so that
+// the next call sets up again what NATS may have lost.
 func (w *Worker) next(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, jetstream.Consumer) {
 	c := w.Conn
 	var err error
 	if consumer == nil {
-		if consumer, err = w.subscribe(ctx); err != nil {
-			if ctx.Err() == nil && c.nc.IsConnected() {
-				c.log.Warn("cannot take tasks", "error", err)
-			}
+		if consumer, err = c.consumer(ctx); err != nil {
+			w.setProblem(ctx, err)
 			sleep(ctx, c.timing.tick)
 			return nil, nil
 		}
@@ -103,32 +103,38 @@ func (w *Worker) next(ctx context.Context, consumer jetstream.Consumer) (jetstre
 	pull, cancel := context.WithTimeout(ctx, 3*c.timing.tick)
 	defer cancel()
 	m, err := consumer.Next(jetstream.FetchContext(pull))
-	if err != nil {
-		sleep(pull, c.timing.tick/20)
-		return nil, nil
+	if err == nil {
+		w.setProblem(ctx, nil)
+		return m, consumer
 	}
-	return m, consumer
+	if last := c.nc.LastError(); errors.Is(last, nats.ErrPermissionViolation) {
+		err = last
+	} else if unavailable(err) {
+		err = nil // there is no work
+	}
+	w.setProblem(ctx, err)
+	sleep(pull, c.timing.tick/4)
+	return nil, nil
 }
 
-func (w *Worker) subscribe(ctx context.Context) (jetstream.Consumer, error) {
-	c := w.Conn
-	if !c.nc.IsConnected() {
-		return nil, nats.ErrDisconnected
+func (w *Worker) setProblem(ctx context.Context, err error) {
+	// A lost connection has a log line and a check of its own.
+	if ctx.Err() == nil && w.Conn.nc.IsConnected() && w.problem.set(err) && err != nil {
+		w.Conn.log.Warn("cannot take tasks", "error", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.timing.request)
-	defer cancel()
-	if consumer, err := c.js.Consumer(ctx, streamName, c.pool.name()); err == nil {
-		return consumer, nil
+}
+
+// Ready returns why the worker cannot take tasks, or nil if it can.
+func (w *Worker) Ready() error {
+	switch problem := w.problem.String(); {
+	case w.leaving.Load():
+		return errors.New("draining")
+	case !w.Conn.nc.IsConnected():
+		return errors.New("not connected to NATS")
+	case problem != "":
+		return errors.New("cannot take tasks: " + problem)
 	}
-	if err := c.ensureStream(ctx); err != nil {
-		return nil, err
-	}
-	return c.js.CreateOrUpdateConsumer(ctx, streamName, jetstream.ConsumerConfig{
-		Durable: c.pool.name(), FilterSubject: c.Prefix() + ".task.>",
-		// The coordinator counts attempts. Past a MaxDeliver, a ticket would stay unseen.
-		AckPolicy: jetstream.AckExplicitPolicy, AckWait: lostTicks * c.timing.tick, MaxDeliver: -1,
-		MaxAckPending: -1, MaxWaiting: 1 << 16, InactiveThreshold: 24 * time.Hour,
-	})
+	return nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {
@@ -148,7 +154,7 @@ func (w *Worker) announceUntil(ctx context.Context) {
 }
 
 func (w *Worker) announce() {
-	p := w.Conn.presence(WorkerInfo{w.Name, w.Threads})
+	p := w.Conn.presence(WorkerInfo{w.Name, w.Threads, w.problem.String()})
 	p.Leaving = w.leaving.Load()
 	if w.Conn.nc.IsConnected() {
 		w.Conn.publish(presenceSubject, p)
