@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -64,6 +65,15 @@ func run(argv []string) int {
 	return report(cmd, err, a.started)
 }
 
+// usageStatus is exitUsage, or KEYMILL_USAGE_STATUS. The Go runtime also exits
+// with 2 when it crashes, so whatever retries a command needs another status.
+func usageStatus() int {
+	if status, err := strconv.Atoi(os.Getenv("KEYMILL_USAGE_STATUS")); err == nil && status > exitFailures && status < 126 {
+		return status
+	}
+	return exitUsage
+}
+
 // report prints why a command ended, and returns its exit status. An error
 // from before the command started is about its flags or arguments.
 func report(cmd *cobra.Command, err error, started bool) int {
@@ -72,6 +82,10 @@ func report(cmd *cobra.Command, err error, started bool) int {
 		status = exit.status
 	} else if !started {
 		status = exitUsage
+	}
+	wrongUsage := status == exitUsage
+	if wrongUsage {
+		status = usageStatus()
 	}
 	message := withAdvice(err.Error(), doc.SettingOf(err))
 	if telemetry.JSONLogs() {
@@ -83,7 +97,7 @@ func report(cmd *cobra.Command, err error, started bool) int {
 		fmt.Fprintln(os.Stderr, prefix+doc.Printable(strings.TrimSuffix(line, "\n")))
 		prefix = ""
 	}
-	if status == exitUsage {
+	if wrongUsage {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 	}
 	return status

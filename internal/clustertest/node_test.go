@@ -222,7 +222,15 @@ func (n *node) start(name string, changed change) *testenv.Process {
 // serve starts a pod, and waits until each of its probes passes.
 func (n *node) serve(name string) *testenv.Process {
 	n.t.Helper()
-	p, c := n.start(name, change{}), n.workloads[name].pod(n.t).Containers[0]
+	p := n.start(name, change{})
+	n.probe(name)
+	return p
+}
+
+// probe waits until each of a pod's probes passes.
+func (n *node) probe(name string) {
+	n.t.Helper()
+	c := n.workloads[name].pod(n.t).Containers[0]
 	if c.LivenessProbe == nil || c.ReadinessProbe == nil {
 		n.t.Fatalf("%s lacks a probe", name)
 	}
@@ -231,7 +239,6 @@ func (n *node) serve(name string) *testenv.Process {
 			answers(n.t, "http://"+n.port(name, probe.HTTPGet.Port)+probe.HTTPGet.Path, http.StatusOK)
 		}
 	}
-	return p
 }
 
 // upload copies the example corpus to a place in S3.

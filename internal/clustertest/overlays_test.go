@@ -30,9 +30,13 @@ func TestTheBundledOverlayRunsItsJobs(t *testing.T) {
 	if said := exits(t, n.start("keymill-minio", change{env: map[string]string{"MINIO_ROOT_PASSWORD": ""}}), 1); !strings.Contains(said, "credential") {
 		t.Errorf("MinIO with an empty password said:\n%s", said)
 	}
-	n.serve("keymill-nats")
+	// These start before their servers, as a pod may before its network is up.
+	worker, early := n.start("keymill-worker", change{}), n.start("keymill-train", change{args: []string{"jobs", "list"}})
+	answers(t, "http://"+n.port("keymill-worker", "metrics")+"/readyz", http.StatusServiceUnavailable)
 	n.serve("keymill-minio")
-	worker := n.serve("keymill-worker")
+	contains(t, exits(t, early, 0), "no jobs")
+	n.serve("keymill-nats")
+	n.probe("keymill-worker")
 	for variable, want := range map[string]string{"KEYMILL_NATS_PASSWORD": "uthorization", "AWS_SECRET_ACCESS_KEY": "signature"} {
 		contains(t, exits(t, n.start("keymill-worker", change{env: map[string]string{variable: "wrong-password"}}), 1), want)
 	}
@@ -44,7 +48,7 @@ func TestTheBundledOverlayRunsItsJobs(t *testing.T) {
 	}
 	n.trainAndExtract(s3)
 	contains(t, exits(t, n.start("keymill-retrain", change{}), 0), "reused the annotation", "mine@2")
-	n.failsForGood(2, "extract", "--no-such-flag")
+	n.failsForGood(64, "extract", "--no-such-flag")
 	n.failsForGood(3, "extract", "--model=mine", "$(PAPERS)/archive/")
 
 	n.serve("keymill-serve")
@@ -66,10 +70,16 @@ func TestTheBundledOverlayRunsItsJobs(t *testing.T) {
 	// With no worker, the Job waits. It is cancelled, and Kubernetes starts another pod.
 	waiting := n.start("keymill-train", change{env: map[string]string{"KEYMILL_ENCODING": "latin1"}})
 	says(t, waiting, "waiting for a worker")
+	waiting.Signal(syscall.SIGQUIT) // the Go runtime ends it as it does after a panic
+	if exits(t, waiting, 2); n.isFinal("keymill-train", 2) {
+		t.Error("a Job that crashes is not tried again")
+	}
+	waiting = n.start("keymill-train", change{env: map[string]string{"KEYMILL_ENCODING": "latin1"}})
+	says(t, waiting, "waiting for a worker")
 	newest, err := jobs.List(t.Context(), openBucket(t, config["KEYMILL_STORE"], s3), 1)
 	check(t, err)
 	exits(t, n.start("keymill-train", change{args: []string{"jobs", "cancel", newest[0].ID}}), 0)
-	logs += exits(t, waiting, 1) + exits(t, n.start("keymill-train", change{}), 2)
+	logs += exits(t, waiting, 1) + exits(t, n.start("keymill-train", change{}), 64)
 	for line := range strings.Lines(logs) {
 		if !json.Valid([]byte(line)) {
 			t.Errorf("a line of a log is not JSON: %s", line)
@@ -128,14 +138,20 @@ func (n *node) trainAndExtract(s3 []string) {
 func (n *node) failsForGood(status int, args ...string) {
 	exits(n.t, n.start("keymill-extract", change{args: args}), status)
 	for name, w := range n.workloads {
-		final := false
-		for _, rule := range w.Spec.PodFailurePolicy.Rules {
-			final = final || rule.Action == "FailJob" && slices.Contains(rule.OnExitCodes.Values, status)
-		}
-		if w.Kind == "Job" && !final {
+		if w.Kind == "Job" && !n.isFinal(name, status) {
 			n.t.Errorf("%s would retry exit status %d", name, status)
 		}
 	}
+}
+
+// isFinal reports whether a Job fails at once when its pod exits with a status.
+func (n *node) isFinal(job string, status int) bool {
+	for _, rule := range n.workloads[job].Spec.PodFailurePolicy.Rules {
+		if rule.Action == "FailJob" && slices.Contains(rule.OnExitCodes.Values, status) {
+			return true
+		}
+	}
+	return false
 }
 
 // keptSecret searches every log, and every object both as stored and unpacked.

@@ -28,7 +28,7 @@ spec:
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2
-            failureThreshold: 30
+            failureThreshold: 75 # longer than KEYMILL_CONNECT_TIMEOUT
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10

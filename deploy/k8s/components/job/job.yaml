@@ -12,12 +12,12 @@ spec:
         onPodConditions:
           - type: DisruptionTarget
             status: "True"
-      # No retry cures wrong usage (2), or too many bad documents (3).
+      # No retry cures too many bad documents (3), or wrong usage (64).
       - action: FailJob
         onExitCodes:
           containerName: keymill
           operator: In
-          values: [2, 3]
+          values: [3, 64]
   template:
     metadata:
       labels:
@@ -30,7 +30,10 @@ spec:
           env:
             - name: KEYMILL_METRICS
               value: 0.0.0.0:9090
-            # After 'jobs cancel', the Job's next pod does no work, and exits with 2.
+            # The usual 2 is also the status of a Go program that crashes, which deserves a retry.
+            - name: KEYMILL_USAGE_STATUS
+              value: "64"
+            # After 'jobs cancel', the Job's next pod does no work, and exits as for wrong usage.
             - name: KEYMILL_JOB_OWNER
               valueFrom:
                 fieldRef:

@@ -30,6 +30,9 @@ spec:
           env:
             - name: KEYMILL_LOG_FORMAT
               value: json
+            # A new pod may have no network for its first seconds, and the servers may start after it.
+            - name: KEYMILL_CONNECT_TIMEOUT
+              value: 2m
             # Shards that do not fit in memory, and output on its way to S3.
             - name: TMPDIR
               value: /scratch

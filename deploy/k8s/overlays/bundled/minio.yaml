@@ -14,7 +14,8 @@ spec:
     spec:
       containers:
         - name: server
-          image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+          # The last image that MinIO published. It gets no more fixes.
+          image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z
           command: [minio]
           # A folder within the volume, since MinIO cannot read the volume's lost+found.
           args: [server, --json, --address=0.0.0.0:9000, --certs-dir=/scratch/certs, /data/minio]

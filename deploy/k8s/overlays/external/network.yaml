@@ -13,3 +13,8 @@ spec:
         - port: 4222
         - port: 443
         - port: 9000
+    # The agent of EKS Pod Identity. Remove this elsewhere.
+    - to:
+        - ipBlock: {cidr: 169.254.170.23/32}
+      ports:
+        - port: 80
