@@ -46,12 +46,16 @@ type cluster struct {
 	// env is added to the environment of each program started from now on.
 	env []string
 	gate
+	// nodes, if set, are the NATS servers. Then each program has a network that can fail.
+	nodes []*testenv.Server
 }
 
 // member is one of keymill's programs in a cluster.
 type member struct {
 	*testenv.Process
 	isWorker bool
+	// network is nil unless the cluster has nodes.
+	network *network
 }
 
 func newCluster(t *testing.T) *cluster {
@@ -67,8 +71,16 @@ func (c *cluster) start(isWorker bool, program string, args ...string) *member {
 		<-started
 		return m
 	})
-	env := []string{"AWS_ENDPOINT_URL=" + endpoint, "KEYMILL_STORE=" + storeURL, "KEYMILL_THREADS=1"}
-	m.Process = testenv.Start(c.t, slices.Concat(c.nats.Env, c.minio.Env, env, c.env), program, args...)
+	servers := []string{c.nats.URL}
+	if c.nodes != nil {
+		m.network, servers = &network{t: c.t}, nil
+		endpoint = m.network.route(endpoint)
+		for _, node := range c.nodes {
+			servers = append(servers, m.network.route(node.URL))
+		}
+	}
+	env := []string{"AWS_ENDPOINT_URL=" + endpoint, "KEYMILL_NATS=" + strings.Join(servers, ","), "KEYMILL_STORE=" + storeURL, "KEYMILL_THREADS=1"}
+	m.Process = testenv.Start(c.t, slices.Concat(c.minio.Env, env, c.env), program, args...)
 	return m
 }
 
