@@ -38,7 +38,7 @@ func TestTheBundledOverlayRunsItsJobs(t *testing.T) {
 	n.serve("keymill-nats")
 	n.probe("keymill-worker")
 	for variable, want := range map[string]string{"KEYMILL_NATS_PASSWORD": "uthorization", "AWS_SECRET_ACCESS_KEY": "signature"} {
-		contains(t, exits(t, n.start("keymill-worker", change{env: map[string]string{variable: "wrong-password"}}), 1), want)
+		contains(t, exits(t, n.start("keymill-worker", change{env: map[string]string{variable: "wrong-password"}, args: []string{"--metrics="}}), 1), want)
 	}
 
 	config := n.configs["keymill"]
