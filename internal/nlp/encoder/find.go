@@ -1,0 +1,131 @@
+package encoder
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// FolderVariable is the environment variable that names a folder in which Find looks for an encoder.
+const FolderVariable = "KEYMILL_ENCODER"
+
+// ErrMissing means that an encoder is not on this machine, and was not downloaded.
+var ErrMissing = errors.New("it is not on this machine")
+
+// IsFolder reports whether Import would read name as a folder, and not as a name on the hub.
+func IsFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// Import converts the first layers of a model, and returns the file that Open
+// reads. The name is a folder, or NAME or NAME@REVISION on the hub.
+func Import(ctx context.Context, name string, layers int, hub Hub) (Ref, []byte, error) {
+	folder, revision, known := name, "", name
+	var err error
+	if IsFolder(name) {
+		known, err = filepath.Abs(name)
+		known = filepath.Base(known)
+	} else {
+		known, revision, _ = strings.Cut(name, "@")
+		folder, revision, err = hub.snapshot(ctx, known, revision, layers)
+	}
+	var ref Ref
+	var file []byte
+	if err == nil {
+		ref, file, err = convert(folder, layers)
+	}
+	if err != nil {
+		return Ref{}, nil, fmt.Errorf("encoder %s: %w", name, err)
+	}
+	ref.Name, ref.Revision = known, revision
+	keep(ref, file)
+	return ref, file, nil
+}
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// Find returns the file of the very encoder that ref names. It looks among those
+// that this user has converted before, then in the folder that FolderVariable
+// names, and then asks the hub.
+func Find(ctx context.Context, ref Ref, hub Hub) ([]byte, error) {
+	if !digestPattern.MatchString(ref.Digest) || ref.Layers < 0 {
+		return nil, errors.New("the model's reference to its encoder is damaged")
+	}
+	if file := kept(ref); file != nil {
+		return file, nil
+	}
+	var sources []string
+	if folder := os.Getenv(FolderVariable); IsFolder(folder) {
+		sources = append(sources, folder)
+	} else if folder != "" {
+		return nil, fmt.Errorf("%s is %s, which is not a folder", FolderVariable, folder)
+	}
+	if ref.Revision != "" {
+		sources = append(sources, ref.Name+"@"+ref.Revision)
+	}
+	var failures []error
+	for _, source := range sources {
+		found, file, err := Import(ctx, source, ref.Layers, hub)
+		if err == nil && found.Digest == ref.Digest {
+			return file, nil
+		} else if err == nil {
+			err = fmt.Errorf("encoder %s: its digest is %.12s, and the model was trained with %.12s", source, found.Digest, ref.Digest)
+		}
+		failures = append(failures, err)
+	}
+	if failures == nil {
+		return nil, fmt.Errorf("encoder %s: %w; set %s to its folder", ref, ErrMissing, FolderVariable)
+	}
+	return nil, errors.Join(failures...)
+}
+
+// Converted files are kept in the user's cache folder, each followed by its
+// CRC-32. That is only to save time, so a failure to write one is no error.
+func keptPath(ref Ref) (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "keymill", "encoders", ref.ID()), err
+}
+
+func keep(ref Ref, file []byte) {
+	if path, err := keptPath(ref); err == nil {
+		_ = writeWhole(path, func(f *os.File) error {
+			_, err := f.Write(file)
+			return errors.Join(err, binary.Write(f, binary.LittleEndian, crc32.ChecksumIEEE(file)))
+		})
+	}
+}
+
+func kept(ref Ref) []byte {
+	path, err := keptPath(ref)
+	if err != nil {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	if end := len(data) - 4; end > 0 && binary.LittleEndian.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end]) {
+		return data[:end]
+	}
+	return nil
+}
+
+// writeWhole makes a file appear only once write has succeeded.
+func writeWhole(path string, write func(*os.File) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".incomplete-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(write(f), f.Chmod(0o644), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,146 @@
+package encoder
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const tinyCommit = "0123456789abcdef0123456789abcdef01234567"
+
+// fakeHub serves a folder as lab/tiny. Like the real hub, it redirects to each file.
+type fakeHub struct {
+	*httptest.Server
+	folder string
+	// send writes a file's bytes.
+	send  func(w http.ResponseWriter, r *http.Request, data []byte)
+	token string
+}
+
+func newFakeHub(t *testing.T) *fakeHub {
+	isolate(t)
+	h, mux := &fakeHub{folder: tinyFolder(t, 1)}, http.NewServeMux()
+	mux.HandleFunc("/lab/tiny/resolve/{revision}/{file}", func(w http.ResponseWriter, r *http.Request) {
+		data, err := os.ReadFile(filepath.Join(h.folder, r.PathValue("file")))
+		if h.token = r.Header.Get("Authorization"); err != nil || !slices.Contains([]string{"main", tinyCommit}, r.PathValue("revision")) {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("X-Repo-Commit", tinyCommit)
+		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256(data)))
+		http.Redirect(w, r, "/files/"+r.PathValue("file"), http.StatusFound)
+	})
+	mux.HandleFunc("/files/{file}", func(w http.ResponseWriter, r *http.Request) {
+		data, _ := os.ReadFile(filepath.Join(h.folder, r.PathValue("file")))
+		w.Header().Set("Content-Length", fmt.Sprint(len(data)))
+		if h.send != nil && r.PathValue("file") == weightsFile {
+			h.send(w, r, data)
+		} else {
+			_, _ = w.Write(data)
+		}
+	})
+	h.Server = httptest.NewServer(mux)
+	t.Cleanup(h.Close)
+	t.Setenv("HF_ENDPOINT", h.URL)
+	return h
+}
+
+func TestAModelIsDownloadedOnceAndThenWorksOffline(t *testing.T) {
+	h := newFakeHub(t)
+	t.Setenv("HF_TOKEN", "invented")
+	var shown []string
+	ref, file, err := Import(t.Context(), "lab/tiny", DefaultLayers, Hub{Download: true, Progress: func(file string, _ int64, body io.Reader) io.ReadCloser {
+		shown = append(shown, file)
+		return io.NopCloser(body)
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	fromFolder, sameFile, _ := convert(h.folder, DefaultLayers)
+	if want := (Ref{"lab/tiny", tinyCommit, fromFolder.Digest, 2, 40}); ref != want || !bytes.Equal(file, sameFile) {
+		t.Errorf("got %+v, want %+v and the folder's file", ref, want)
+	}
+	if !slices.Contains(shown, "lab/tiny/model.safetensors") || h.token != "Bearer invented" {
+		t.Errorf("progress was shown for %v, and the token was %q", shown, h.token)
+	}
+	if _, err := os.Stat(filepath.Join(os.Getenv("HF_HOME"), "hub/models--lab--tiny/snapshots", tinyCommit, weightsFile)); err != nil {
+		t.Error(err)
+	}
+
+	h.Close()
+	if again, _, err := Import(t.Context(), "lab/tiny", DefaultLayers, Hub{Download: true}); again != ref {
+		t.Errorf("offline, Import gave %+v, %v", again, err)
+	}
+	path, _ := keptPath(ref)
+	if err := os.Truncate(path, 100); err != nil {
+		t.Fatal(err)
+	}
+	if found, err := Find(t.Context(), ref, Hub{}); !bytes.Equal(found, file) {
+		t.Errorf("offline, Find gave another file: %v", err)
+	}
+}
+
+func TestAFailedDownloadIsExplainedAndLeavesNothingBehind(t *testing.T) {
+	for want, spoil := range map[string]func(*testing.T, *fakeHub){
+		"cannot be reached": func(_ *testing.T, h *fakeHub) { h.Close() },
+		"HF_HUB_OFFLINE":    func(t *testing.T, _ *fakeHub) { t.Setenv("HF_HUB_OFFLINE", "1") },
+		"no such model":     func(t *testing.T, h *fakeHub) { h.folder = t.TempDir() },
+		"save_pretrained":   func(_ *testing.T, h *fakeHub) { os.Remove(filepath.Join(h.folder, weightsFile)) },
+		"unexpected EOF": func(_ *testing.T, h *fakeHub) {
+			h.send = func(w http.ResponseWriter, _ *http.Request, data []byte) { _, _ = w.Write(data[:100]) }
+		},
+		"arrived damaged": func(_ *testing.T, h *fakeHub) {
+			h.send = func(w http.ResponseWriter, _ *http.Request, data []byte) { _, _ = w.Write(append(data[1:], 0)) }
+		},
+		"sent nothing for 1s": func(t *testing.T, h *fakeHub) {
+			t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "1")
+			h.send = func(_ http.ResponseWriter, r *http.Request, _ []byte) { <-r.Context().Done() }
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			spoil(t, newFakeHub(t))
+			if _, _, err := Import(t.Context(), "lab/tiny", 1, Hub{Download: true}); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v", err)
+			}
+			for _, pattern := range []string{weightsFile, ".incomplete-*"} {
+				if left, _ := filepath.Glob(filepath.Join(os.Getenv("HF_HOME"), "hub/*/snapshots/*", pattern)); left != nil {
+					t.Errorf("the cache holds %v", left)
+				}
+			}
+		})
+	}
+}
+
+func TestFindGivesOnlyTheEncoderThatWasNamedAndDownloadsOnlyIfAllowed(t *testing.T) {
+	h := newFakeHub(t)
+	ref, file, _ := convert(h.folder, 1)
+	ref.Name = "lab/tiny"
+	if _, err := Find(t.Context(), ref, Hub{Download: true}); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), FolderVariable) {
+		t.Errorf("an encoder from a folder that is gone: %v", err)
+	}
+	t.Setenv(FolderVariable, tinyFolder(t, 2))
+	if _, err := Find(t.Context(), ref, Hub{}); err == nil || !strings.Contains(err.Error(), "the model was trained with") {
+		t.Errorf("a folder with other weights: %v", err)
+	}
+	ref.Revision = tinyCommit
+	if _, err := Find(t.Context(), ref, Hub{}); !errors.Is(err, ErrMissing) {
+		t.Errorf("with no leave to download: %v", err)
+	}
+	if found, err := Find(t.Context(), ref, Hub{Download: true}); !bytes.Equal(found, file) {
+		t.Errorf("from the hub: %v", err)
+	}
+	isolate(t)
+	t.Setenv(FolderVariable, h.folder)
+	if found, err := Find(t.Context(), ref, Hub{}); !bytes.Equal(found, file) {
+		t.Errorf("from its folder: %v", err)
+	}
+}
