@@ -26,13 +26,7 @@ func (c *Corpus) Embed(vocabulary []Word, dimensions int) [][]float32 {
 	columns = addAffixes(rows, columns, vocabulary)
 	damp(rows)
 
-	random := rand.New(rand.NewPCG(1, 1))
-	vectors := vector.Matrix(len(rows), dimensions)
-	for _, v := range vectors {
-		for i := range v {
-			v[i] = random.Float32() - 0.5
-		}
-	}
+	vectors := rowsOf(randomMatrix(len(rows), dimensions))
 	// U ← orthonormal(A Aᵀ U) tends to A's leading left singular vectors.
 	for range powerSteps {
 		byContext := vector.Matrix(columns, dimensions)
@@ -53,6 +47,15 @@ func (c *Corpus) Embed(vocabulary []Word, dimensions int) [][]float32 {
 		vector.Normalize(v)
 	}
 	return vectors
+}
+
+func randomMatrix(rows, columns int) (m vector.View) {
+	m.Reset(rows, columns)
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range m.Data {
+		m.Data[i] = float32(random.Float32()) - 0.5
+	}
+	return m
 }
 
 type cell struct {

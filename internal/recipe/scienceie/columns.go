@@ -8,7 +8,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/words"
+	"keymill/internal/recipe/words"
 )
 
 // The recipe's own columns. The lexicons' follow them.

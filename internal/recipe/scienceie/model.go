@@ -9,7 +9,7 @@ import (
 	"keymill/internal/learn/network"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/words"
+	"keymill/internal/recipe/words"
 )
 
 // The parts of a model. The word table is among them, so a model does not

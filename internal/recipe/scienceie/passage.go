@@ -8,7 +8,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/words"
+	"keymill/internal/recipe/words"
 )
 
 // A document of more than maxPassage tokens is read in passages of about

@@ -23,11 +23,6 @@ const (
 //go:embed scienceie.template
 var template string
 
-// wordTable is what scripts/build-models induced from unlabelled papers.
-//
-//go:embed words.table
-var wordTable string
-
 // Recipe returns the method.
 func Recipe() recipe.Recipe {
 	return recipe.Recipe{

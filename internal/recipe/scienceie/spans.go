@@ -4,14 +4,16 @@ import (
 	"strings"
 
 	"keymill/internal/learn/network"
+	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/words"
+	"keymill/internal/recipe/words"
 )
 
 const (
 	// vectorLength scales word vectors to the other dense features.
 	vectorLength = 2.5
-	spanInputs   = 3 * words.Dimensions
+	spanInputs   = 3 * dimensions
+	dimensions   = 96
 )
 
 // features collects what a network is told about one span.
@@ -69,9 +71,9 @@ func (f *features) describeSpan(s *sentence, r mention.Range) {
 		f.add("lexicon head", name, s.cell(c, head))
 		f.add("lexicon edges", name, s.cell(c, first), s.cell(c, last), digit(one(s.cell(c, last+1) == "I")))
 	}
-	f.Dense = words.AppendMean(f.Dense, s.words[head:head+1], vectorLength)
-	f.Dense = words.AppendMean(f.Dense, s.words[first:last+1], vectorLength)
-	f.Dense = words.AppendMean(f.Dense, s.words[max(0, first-3):first], vectorLength)
+	f.addMean(s.words[head : head+1])
+	f.addMean(s.words[first : last+1])
+	f.addMean(s.words[max(0, first-3):first])
 }
 
 // governor is the token before a span's determiner and adjectives.
@@ -81,4 +83,18 @@ func (s *sentence) governor(first int) int {
 		i--
 	}
 	return i
+}
+
+// addMean adds the mean vector of the known words.
+func (f *features) addMean(list []words.Word) {
+	var sum, v [dimensions]float32
+	known := 0
+	for _, w := range list {
+		w.Vector(v[:])
+		vector.AddScaled(sum[:], 1, v[:])
+		known += one(w != nil)
+	}
+	for _, total := range sum {
+		f.Dense = append(f.Dense, total*(vectorLength/float32(max(1, known))))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/words"
 )
 
 func annotated(t *testing.T, text string) *doc.Document {
@@ -21,7 +22,7 @@ func annotated(t *testing.T, text string) *doc.Document {
 
 func passagesOf(t *testing.T, d *doc.Document) []*passage {
 	t.Helper()
-	r, err := (&config{}).reader([]byte(wordTable))
+	r, err := (&config{}).reader(words.BuiltinFile())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"keymill/internal/featurize"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/words"
 )
 
 // The defaults of the span CRF. Annotators disagree about edges, so a strong
@@ -50,7 +51,7 @@ func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s 
 	if t.shared[0], err = mention.PutJSON(ctx, e, t.config); err != nil {
 		return nil, err
 	}
-	t.shared[1], err = e.Put(ctx, []byte(wordTable))
+	t.shared[1], err = e.Put(ctx, words.BuiltinFile())
 	return t, err
 }
 
@@ -80,7 +81,7 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	if err := json.Unmarshal(parts[rerankerPart], &r); err != nil {
 		return nil, fmt.Errorf("read the reranker: %w", err)
 	}
-	parts[rerankerPart], t.config.Threshold, parts[wordsPart] = r.Network, r.Threshold, []byte(wordTable)
+	parts[rerankerPart], t.config.Threshold, parts[wordsPart] = r.Network, r.Threshold, words.BuiltinFile()
 	parts[configPart], err = json.Marshal(t.config)
 	return parts, err
 }

@@ -1,4 +1,4 @@
-package words
+package main
 
 import (
 	"maps"
@@ -6,32 +6,26 @@ import (
 
 	"keymill/internal/learn/cluster"
 	"keymill/internal/learn/vector"
+	"keymill/internal/recipe/words"
 )
 
-// An ending, counted in bytes, is listed if minEndingWords rare words have it.
-const (
-	shortestEnding, longestEnding = 2, 7
-	minEndingWords                = 4
-	maxRareTokens                 = 100
-)
-
-// ending is the key of a word's last n bytes. No word's key holds a space.
-func ending(key string, n int) string { return " " + key[len(key)-n:] }
+// An ending is listed if minEndingWords words have it that are in at most maxRarePapers papers.
+const minEndingWords, maxRarePapers = 8, 100
 
 // appendEndings lists endings as words that occur nowhere. The vector of each
 // is the mean of the rare words that have it.
 func appendEndings(vocabulary []cluster.Word, vectors [][]float32) ([]cluster.Word, [][]float32) {
 	holders := map[string][]int{}
 	for i, w := range vocabulary {
-		for n := shortestEnding; w.Tokens <= maxRareTokens && n <= min(longestEnding, len(w.Text)); n++ {
-			holders[ending(w.Text, n)] = append(holders[ending(w.Text, n)], i)
+		for n := words.ShortestEnding; w.Documents <= maxRarePapers && n <= min(words.LongestEnding, len(w.Text)); n++ {
+			holders[words.Ending(w.Text, n)] = append(holders[words.Ending(w.Text, n)], i)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(holders)) {
 		if len(holders[key]) < minEndingWords {
 			continue
 		}
-		mean := make([]float32, Dimensions)
+		mean := make([]float32, words.Dimensions)
 		for _, i := range holders[key] {
 			vector.AddScaled(mean, 1, vectors[i])
 		}
