@@ -96,7 +96,7 @@ func TestAnotherModuleUsesTheLibraryAndLinksNoServer(t *testing.T) {
 		t.Errorf("the program printed:\n%s", out)
 	}
 	heavy := regexp.MustCompile(`.*(nats-io|minio|prometheus|pdfium|wazero).*`)
-	if linked := heavy.FindAllString(goCommand("list", "-deps", "."), 3); linked != nil {
+	if linked := heavy.FindAllString(goCommand("list", "-deps", ".", "keymill/crf"), 3); linked != nil {
 		t.Errorf("the public packages link %q", linked)
 	}
 }

@@ -25,7 +25,12 @@ func TestAReleaseArchiveWorksOutsideTheCheckout(t *testing.T) {
 	runIn(t, dist, testenv.Environ("DIST=."), filepath.Join(testenv.Root(t), "scripts", "release"), "v0.0.1-test", runtime.GOOS+"/"+runtime.GOARCH)
 	archive, _ := os.ReadFile(filepath.Join(dist, name+".tar.gz"))
 	sums, _ := os.ReadFile(filepath.Join(dist, "keymill-v0.0.1-test.sha256"))
-	if want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), name); string(sums) != want {
+	wheels, _ := filepath.Glob(filepath.Join(dist, "*.whl"))
+	if len(wheels) != 1 {
+		t.Fatalf("the wheels are %q", wheels)
+	}
+	wheel, _ := os.ReadFile(wheels[0])
+	if want := fmt.Sprintf("%x  %s.tar.gz\n%x  %s\n", sha256.Sum256(archive), name, sha256.Sum256(wheel), filepath.Base(wheels[0])); string(sums) != want {
 		t.Errorf("the checksums are %q, want %q", sums, want)
 	}
 	runIn(t, dist, nil, "tar", "xzf", name+".tar.gz")
@@ -39,6 +44,10 @@ func TestAReleaseArchiveWorksOutsideTheCheckout(t *testing.T) {
 		t.Errorf("the program is not static: %v, %v", info, err)
 	}
 	tryInstalled(t, unpacked, filepath.Join(unpacked, "examples"), "v0.0.1-test")
+	t.Run("wheel", func(t *testing.T) {
+		tryInstalled(t, tryPythonPackage(t, wheels[0]), filepath.Join(unpacked, "examples"), "v0.0.1-test")
+	})
+	t.Run("pytest", func(t *testing.T) { runPytest(t, wheels[0]) })
 }
 
 func TestGoInstallFromACloneWorksOutsideIt(t *testing.T) {

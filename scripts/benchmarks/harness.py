@@ -9,6 +9,7 @@ import os
 import platform
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+
+FIRST_RELEASE = "48f8782"
 
 Command = Sequence[str | Path]
 
@@ -37,7 +40,10 @@ class Run:
 
 
 def build(programs: Path) -> None:
-    subprocess.run(["go", "build", "-o", f"{programs}/", "./cmd/..."], cwd=ROOT, check=True)
+    subprocess.run(["go", "build", "-o", f"{programs}/", "./cmd/...", "./scripts/benchmarks/library"], cwd=ROOT, check=True)
+    package = programs / "python" / "keymill"
+    shutil.copytree(ROOT / "python" / "keymill", package, ignore=shutil.ignore_patterns("bin"))
+    (package / "bin").symlink_to(programs)
 
 
 def describe_machine() -> str:
@@ -61,14 +67,27 @@ class Bench:
     def __init__(self, programs: Path, scratch: Path, sliver: bool) -> None:
         self.coordinator = programs / "coordinator"
         self.worker = programs / "worker"
+        self.library = programs / "library"
         self.scratch = scratch
         self.sliver = sliver
         # A user's own store, server or thread count must not reach the commands.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("KEYMILL_")}
         self.env["KEYMILL_STORE"] = str(scratch / "store")
+        self.env["PYTHONPATH"] = str(programs / "python")
         self._rows: list[str] = []
         self._notes: list[str] = []
         scratch.mkdir(exist_ok=True)
+
+    @property
+    def released(self) -> Path:
+        """The first release's coordinator, with its worker beside it. They are built from git on first use."""
+        source = self.coordinator.parent / "released"
+        if not source.exists():
+            source.mkdir()
+            archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, check=True, capture_output=True)
+            subprocess.run(["tar", "x"], cwd=source, input=archive.stdout, check=True)
+            subprocess.run(["go", "build", "-o", "bin/", "./cmd/..."], cwd=source, check=True)
+        return source / "bin" / "coordinator"
 
     def data(self, name: str) -> Path:
         """A file or folder of the public data."""
@@ -90,6 +109,11 @@ class Bench:
     def measure(self, command: Command, cores: int = 1, repeat: int = 1, env: Mapping[str, str] | None = None) -> Run:
         """Run a command in the scratch folder, pinned to so many cores, and return the median run."""
         return median([self._measure(command, cores, env or {}) for _ in range(1 if self.sliver else repeat)])
+
+    def alternate(self, commands: Sequence[Command], cores: int = 1, rounds: int = 3) -> list[Run]:
+        """Run commands in turn, since the machine's speed drifts, and return each one's median run."""
+        runs = [[self._measure(command, cores, {}) for command in commands] for _ in range(1 if self.sliver else rounds)]
+        return [median(same) for same in zip(*runs, strict=True)]
 
     def _measure(self, command: Command, cores: int, env: Mapping[str, str]) -> Run:
         words = [str(word) for word in command]

@@ -1,0 +1,192 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"keymill/crf"
+)
+
+// training is a call of CRF.fit, from "begin" through each "add" to "fit".
+type training struct {
+	options       crf.Options
+	data, holdout *dataset
+}
+
+// dataset takes sequences as Python sends them.
+type dataset struct {
+	*crf.Dataset
+	reader sequenceReader
+	labels map[string]string
+}
+
+func newDataset() *dataset {
+	d := &dataset{Dataset: crf.NewDataset(), labels: map[string]string{}}
+	d.reader.number = d.InternBytes
+	return d
+}
+
+func (d *dataset) label(name []byte) string {
+	label, known := d.labels[string(name)]
+	if !known {
+		label = string(name)
+		d.labels[label] = label
+	}
+	return label
+}
+
+func (s *session) endTraining() {
+	if s.training != nil {
+		_ = errors.Join(s.training.data.Close(), s.training.holdout.Close()) // they only remove temporary files
+		s.training = nil
+	}
+}
+
+type beginning struct {
+	Algorithm  string
+	Parameters map[string]string
+	Threads    int
+}
+
+func (s *session) begin(_ context.Context, q beginning, _ []byte) error {
+	s.endTraining()
+	options, err := parseOptions(q.Algorithm, q.Parameters)
+	if err != nil {
+		return badInput{err}
+	}
+	options.Threads = s.threads(q.Threads)
+	s.training = &training{options, newDataset(), newDataset()}
+	return nil
+}
+
+// parseOptions takes sklearn-crfsuite's names, and like it refuses a parameter of another algorithm.
+func parseOptions(name string, parameters map[string]string) (crf.Options, error) {
+	name = strings.ToLower(name)
+	algorithm := cmp.Or(map[string]crf.Algorithm{"averaged-perceptron": crf.AveragedPerceptron, "passive-aggressive": crf.PassiveAggressive}[name], crf.Algorithm(name))
+	o := crf.DefaultOptions(algorithm)
+	fields, known := map[crf.Algorithm]map[string]any{
+		crf.LBFGS: {
+			"c1": &o.C1, "c2": &o.C2, "num_memories": &o.NumMemories, "epsilon": &o.Epsilon, "period": &o.Period, "delta": &o.Delta,
+			"linesearch": &o.LineSearch, "max_linesearch": &o.MaxLineSearch,
+		},
+		crf.L2SGD: {
+			"c2": &o.C2, "period": &o.Period, "delta": &o.Delta, "calibration_eta": &o.CalibrationEta, "calibration_rate": &o.CalibrationRate,
+			"calibration_samples": &o.CalibrationSamples, "calibration_candidates": &o.CalibrationCandidates, "calibration_max_trials": &o.CalibrationMaxTrials,
+		},
+		crf.AveragedPerceptron: {"epsilon": &o.Epsilon},
+		crf.PassiveAggressive:  {"pa_type": &o.PAType, "c": &o.C, "error_sensitive": &o.ErrorSensitive, "averaging": &o.Averaging, "epsilon": &o.Epsilon},
+		crf.AROW:               {"variance": &o.Variance, "gamma": &o.Gamma, "epsilon": &o.Epsilon},
+	}[algorithm]
+	if !known {
+		return o, fmt.Errorf("algorithm is lbfgs, l2sgd, ap, pa or arow, not %q", name)
+	}
+	maps.Copy(fields, map[string]any{
+		"min_freq": &o.MinFreq, "all_possible_states": &o.AllPossibleStates, "all_possible_transitions": &o.AllPossibleTransitions, "max_iterations": &o.MaxIterations,
+	})
+	for _, parameter := range slices.Sorted(maps.Keys(parameters)) {
+		var err error
+		switch value := parameters[parameter]; field := fields[parameter].(type) {
+		case *string:
+			*field = value
+		case *bool:
+			*field, err = strconv.ParseBool(value)
+		case *float64:
+			*field, err = strconv.ParseFloat(value, 64)
+		case *int:
+			var number float64 // a search over a range may give 100.0
+			number, err = strconv.ParseFloat(value, 64)
+			*field = int(number)
+		default:
+			return o, fmt.Errorf("the algorithm %s has no parameter %s", algorithm, parameter)
+		}
+		if err != nil {
+			return o, fmt.Errorf("%s cannot be %q", parameter, parameters[parameter])
+		}
+	}
+	return o, nil
+}
+
+type addition struct {
+	Holdout bool
+	First   int
+}
+
+// add reads pairs of a sequence and its labels.
+func (s *session) add(_ context.Context, q addition, pairs []byte) (err error) {
+	d, name := s.training.data, "X"
+	if q.Holdout {
+		d, name = s.training.holdout, "X_dev"
+	}
+	for number := q.First; len(pairs) > 0; number++ {
+		if pairs, err = d.reader.labelled(pairs, d.label); err != nil {
+			err = fmt.Errorf("sequence %d: %w", number, err)
+		} else {
+			err = d.AddNumbered(&d.reader.Numbered)
+		}
+		if err != nil {
+			s.endTraining()
+			return badInput{fmt.Errorf("%s: %w", name, err)}
+		}
+	}
+	return nil
+}
+
+// fit sends each iteration and then the model's file. Its key, if any, names the model to start from.
+func (s *session) fit(ctx context.Context, q named, _ []byte) error {
+	defer s.endTraining()
+	o := s.training.options
+	if start := s.crfs[q.Key]; start != nil {
+		o.From = start.Model
+	}
+	if s.training.holdout.Len() > 0 {
+		o.Holdout = s.training.holdout.Dataset
+	}
+	last := time.Now()
+	o.Progress = func(it crf.Iteration) error {
+		seconds := time.Since(last).Seconds()
+		last = time.Now()
+		return s.sendJSON(describeIteration(it, seconds))
+	}
+	m, err := crf.Train(ctx, s.training.data.Dataset, o)
+	if err != nil {
+		return badInput{err}
+	}
+	file, err := m.MarshalBinary()
+	if err == nil {
+		s.send('b', file)
+	}
+	return err
+}
+
+// describeIteration uses the names of python-crfsuite's log.
+func describeIteration(it crf.Iteration, seconds float64) map[string]any {
+	scores := map[string][]any{}
+	fields := map[string]any{
+		"num": it.Number, "loss": it.Loss, "features": it.Features, "active_features": it.ActiveFeatures, "feature_norm": it.FeatureNorm,
+		"error_norm": it.ErrorNorm, "linesearch_trials": it.LineSearchTrials, "time": seconds, "scores": scores,
+	}
+	h := it.Holdout
+	if h == nil {
+		return fields
+	}
+	var precisions, recalls, f1s float64
+	share := func(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+	for _, l := range h.Labels {
+		precision, recall, f1 := share(l.Right, l.Found), share(l.Right, l.Gold), share(2*l.Right, l.Found+l.Gold)
+		scores[l.Label] = []any{l.Right, l.Found, l.Gold, precision, recall, f1}
+		precisions, recalls, f1s = precisions+precision, recalls+recall, f1s+f1
+	}
+	labels := float64(max(len(h.Labels), 1))
+	maps.Copy(fields, map[string]any{
+		"avg_precision": precisions / labels, "avg_recall": recalls / labels, "avg_f1": f1s / labels,
+		"item_accuracy": []int{h.RightTokens, max(h.Tokens, 1)}, "instance_accuracy": []int{h.RightSequences, max(h.Sequences, 1)},
+	})
+	return fields
+}

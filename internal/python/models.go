@@ -1,0 +1,69 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"keymill/internal/pipeline"
+	"keymill/internal/recipe/builtin"
+	"keymill/internal/recipe/model"
+	"keymill/internal/store"
+)
+
+// named is a model as Python knows it. Its Name is for messages.
+type named struct{ Key, Name string }
+
+// find sends a model's exact name, and its file unless it is built in.
+func (s *session) find(ctx context.Context, q struct{ Name, Store, Folder string }, _ []byte) error {
+	if err := os.Chdir(q.Folder); err != nil {
+		return err
+	}
+	objects, err := store.Open(ctx, cmp.Or(q.Store, s.Store))
+	if err != nil {
+		return err
+	}
+	file, err := pipeline.ResolveModel(ctx, objects, q.Name)
+	switch {
+	case err != nil:
+		return err
+	case file.Builtin:
+		file.Bundle = nil
+	case len(file.Bundle) == 0:
+		return badInput{fmt.Errorf("model %s: the file is empty", file.Name)}
+	}
+	err = s.sendJSON(file.Name)
+	s.send('b', file.Bundle)
+	return err
+}
+
+// open keeps the model whose file is the body or, with no body, the built-in one.
+func (s *session) open(_ context.Context, q named, bundle []byte) (err error) {
+	if len(bundle) == 0 {
+		bundle, _ = builtin.Model(q.Name)
+	}
+	m, err := model.Open(bundle)
+	if err != nil {
+		return badInput{fmt.Errorf("model %s: %w", q.Name, err)}
+	}
+	s.models[q.Key] = m
+	return nil
+}
+
+// builtin sends a built-in model's file.
+func (s *session) builtin(_ context.Context, q named, _ []byte) error {
+	bundle, _ := builtin.Model(q.Name)
+	s.send('b', bundle)
+	return nil
+}
+
+func (s *session) ranked(_ context.Context, q named, _ []byte) error {
+	return s.sendJSON(s.models[q.Key].Ranked)
+}
+
+func (s *session) drop(_ context.Context, q named, _ []byte) error {
+	delete(s.models, q.Key)
+	delete(s.crfs, q.Key)
+	return nil
+}

@@ -1,0 +1,200 @@
+"""The child processes that do the work. internal/python, in the Go source, describes their protocol.
+
+A process serves one call at a time, so each thread borrows one of its own. A process whose call was cut short, as by
+Ctrl-C, is ended. One that loses its pipes, as when Python is killed, ends by itself.
+"""
+
+import atexit
+import contextlib
+import hashlib
+import os
+import struct
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from . import _programs
+from ._errors import Error, InputError, NotFoundError
+
+_SIZES = struct.Struct("<QQ")
+_REPLY = struct.Struct("<cQ")
+_ERRORS: dict[str, type[Error]] = {"input": InputError, "not found": NotFoundError}
+_KEPT_MODELS = 8
+# A job that is interrupted needs a moment to record that.
+_SECONDS_TO_STOP = 5
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model that any process can be given: a file's bytes, or a built-in model's name with no bytes."""
+
+    operation: str
+    name: str
+    data: bytes
+
+    @cached_property
+    def key(self) -> str:
+        return self.operation + (hashlib.sha256(self.data).hexdigest() if self.data else self.name)
+
+
+class Process:
+    def __init__(self) -> None:
+        self.environment = _environment()
+        self._models: dict[str, None] = {}  # the keys of those that it holds, the latest last
+        self.in_call = False
+        with _starting:
+            # In a session of its own, it does not get the Ctrl-C that is meant for another thread's work.
+            self._child = subprocess.Popen(
+                [_programs.path("coordinator"), "python"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+            assert self._child.stdin and self._child.stdout
+            self._requests, self._replies = self._child.stdin, self._child.stdout
+            self._unread = bytearray()
+            _all.add(self)
+
+    def stream(self, operation: str, body: bytes = b"", model: ModelFile | None = None, **settings: Any) -> Iterator[Any]:
+        """Make a call, and yield each value of its answer as it comes."""
+        if model is not None:
+            self._hold(model)
+            settings["key"] = model.key
+        head = operation.encode() + b" " + msgspec.json.encode(settings)
+        self.in_call = True
+        self._write(_SIZES.pack(len(head), len(body)) + head + body)
+        while True:
+            kind, size = _REPLY.unpack(self._read(_REPLY.size))
+            data = self._read(size)
+            if kind == b"j":
+                yield msgspec.json.decode(data)
+            elif kind == b"b":
+                yield bytes(data)
+            elif kind == b"d":
+                self.in_call = False
+                if not data:
+                    return
+                error = msgspec.json.decode(data)
+                raise _ERRORS.get(error["kind"], Error)(error["message"])
+
+    def call(self, operation: str, body: bytes = b"", model: ModelFile | None = None, **settings: Any) -> list[Any]:
+        return list(self.stream(operation, body, model, **settings))
+
+    def _hold(self, model: ModelFile) -> None:
+        if model.key not in self._models:
+            if len(self._models) == _KEPT_MODELS:
+                oldest = next(iter(self._models))
+                self.call("drop", key=oldest)
+                del self._models[oldest]
+            self.call(model.operation, model.data, key=model.key, name=model.name)
+        self._models[model.key] = self._models.pop(model.key, None)
+
+    def _write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[self._requests.write(rest) :]
+        except BrokenPipeError:
+            raise self._ended() from None
+
+    # Python's buffered readers hold a lock while they wait, which a fork would copy in its locked state.
+    def _read(self, size: int) -> bytearray:
+        while len(self._unread) < size:
+            if not (data := self._replies.read(1 << 16)):
+                raise self._ended()
+            self._unread += data
+        taken = self._unread[:size]
+        del self._unread[:size]
+        return taken
+
+    def _ended(self) -> Error:
+        status = self._child.wait()
+        hint = ", perhaps for lack of memory" if status == -9 else ""
+        return Error(f"keymill's process ended with the status {status}{hint}")
+
+    def is_usable(self) -> bool:
+        return self._child.poll() is None and self.environment == _environment()
+
+    def close_pipes(self) -> None:
+        self._requests.close()
+        self._replies.close()
+
+    def disown(self) -> None:
+        """After a fork, leave the process to the parent."""
+        self.close_pipes()
+        self._child.returncode = 0
+
+    def stop(self) -> None:
+        self.close_pipes()
+        try:
+            self._child.wait(_SECONDS_TO_STOP)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+            self._child.wait()
+
+
+def _environment() -> object:
+    """A copy of the variables. os.environ decodes each one that is read, which would cost more than a short call."""
+    return dict(getattr(os.environ, "_data", os.environ))
+
+
+_idle: list[Process] = []
+_all: "weakref.WeakSet[Process]" = weakref.WeakSet()
+# Held across a fork, so that the child knows of every pipe that it inherits.
+_starting = threading.RLock()
+
+
+def _take() -> Process:
+    while True:
+        try:
+            process = _idle.pop()
+        except IndexError:
+            return Process()
+        if process.is_usable():
+            return process
+        process.stop()
+
+
+@contextlib.contextmanager
+def borrow() -> Iterator[Process]:
+    process = _take()
+    try:
+        yield process
+    finally:
+        if process.in_call or process not in _all or len(_idle) >= _MAX_IDLE:
+            process.stop()
+        else:
+            _idle.append(process)
+
+
+_MAX_IDLE = max(4, os.cpu_count() or 1)
+
+
+@atexit.register
+def _stop_all() -> None:
+    processes = list(_all)
+    for process in processes:
+        process.close_pipes()
+    for process in processes:
+        process.stop()
+
+
+def _forget_all() -> None:
+    for process in _all:
+        process.disown()
+    _all.clear()
+    _idle.clear()
+    _starting.release()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_forget_all)
