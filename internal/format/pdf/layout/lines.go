@@ -121,6 +121,8 @@ func newLine(words []Word, page int) line {
 		switch {
 		case i > 0 && raised && citesAfter(words[i-1].Text, w.Text):
 			text.WriteString(" [" + w.Text + "]")
+		case i > 0 && isIndex(words[i-1], w):
+			text.WriteString("_" + w.Text)
 		case i == 0, w.Glued, w.Left-words[i-1].Right < 0.1*l.size && w.Baseline != words[i-1].Baseline:
 			text.WriteString(w.Text)
 		default:
@@ -136,6 +138,14 @@ func newLine(words []Word, page int) line {
 	l.text = legible(text.String())
 	l.marks = len(l.text) - len(legible(text.String()[:text.Len()-l.marks]))
 	return l
+}
+
+// isIndex is true of the subscript of a variable. Without a mark between them,
+// "q" and "vol" would pass for a word.
+func isIndex(variable, w Word) bool {
+	name := strings.TrimLeft(variable.Text, "([")
+	return len(name) == 1 && startsLower(name) && startsLower(w.Text) && w.Size < 0.9*variable.Size &&
+		w.Baseline > variable.Baseline+0.08*variable.Size && w.Left-variable.Right < 0.15*variable.Size
 }
 
 func legible(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\uFFFD", " ")) }
