@@ -106,13 +106,13 @@ func (c *corpusFlags) files(inputs []string) []string {
 	return paths
 }
 
-var lexiconName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
+var lexiconName = regexp.MustCompile(`^[\pL\pN_-]+$`)
 
 func (c *corpusFlags) readLexicons(a *app) ([]recipe.Lexicon, error) {
 	var lexicons []recipe.Lexicon
 	for _, flag := range c.lexicons {
 		name, path, found := strings.Cut(flag, "=")
-		if !found || !lexiconName.MatchString(name) {
+		if !found || len(name) > 64 || !lexiconName.MatchString(name) {
 			return nil, usagef("--lexicon %s: write NAME=FILE, with a NAME of letters and digits", flag)
 		}
 		if slices.ContainsFunc(lexicons, func(l recipe.Lexicon) bool { return l.Name == name }) {

@@ -74,12 +74,42 @@ func (e *evidence) isForeign() bool {
 		e.otherScript > 4*e.english && 3*e.otherScript > e.words
 }
 
-// IsForeign reports whether sentences are plainly in another language than
-// English. A text with too few words to tell is not.
-func IsForeign(sentences ...doc.Sentence) bool {
+func isForeign(sentences ...doc.Sentence) bool {
 	var e evidence
 	for _, s := range sentences {
 		e.add(s)
 	}
 	return e.isForeign()
+}
+
+// English returns the sentences that are not plainly in another language, such
+// as those of a translated abstract. It returns none, and false, if the text as a
+// whole is in another language. One with too few words to tell is English.
+func English(sentences []doc.Sentence) (english []doc.Sentence, ok bool) {
+	english = make([]doc.Sentence, 0, len(sentences))
+	surely := 0
+	for _, s := range sentences {
+		if isSurelyEnglish(s) {
+			surely++
+		} else if isForeign(s) {
+			continue
+		}
+		english = append(english, s)
+	}
+	if 2*surely <= len(sentences) && isForeign(sentences...) {
+		return nil, false
+	}
+	return english, true
+}
+
+// isSurelyEnglish spares most sentences a closer look.
+func isSurelyEnglish(s doc.Sentence) bool {
+	found := 0
+	for i := 0; i < len(s) && found < 2; i++ {
+		switch s[i].Word {
+		case "the", "The", "of", "and", "with", "that", "were", "was", "We":
+			found++
+		}
+	}
+	return found == 2
 }

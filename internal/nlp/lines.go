@@ -12,9 +12,8 @@ import (
 // longestWrappedLine is a width past which a line is a paragraph.
 const longestWrappedLine = 200
 
-// lineBreaks counts the line breaks between tokens[i-1] and tokens[i].
-func lineBreaks(text string, tokens []doc.Token, i int) int {
-	gap := text[tokens[i-1].End:tokens[i].Start]
+// lineBreaks counts the line breaks in the gap between two tokens.
+func lineBreaks(gap string) int {
 	if gap == "" || gap == " " {
 		return 0
 	}
@@ -50,7 +49,7 @@ func findLines(text string, tokens []doc.Token) []line {
 		current.width += utf8.RuneCountInString(tokens[i-1].Word)
 		breaks := 2
 		if i < len(tokens) {
-			breaks = lineBreaks(text, tokens, i)
+			breaks = lineBreaks(text[tokens[i-1].End:tokens[i].Start])
 		}
 		if breaks > 0 {
 			current.end, current.blankAfter = i, breaks > 1

@@ -2,6 +2,7 @@ package nlp
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,6 +25,10 @@ func scan(tokens []doc.Token, text string, start int) []doc.Token {
 			i++
 			continue
 		}
+		if end := asciiWordEnd(text, i); end > i && end < len(text) && text[end] == ' ' { // most words
+			i = s.add(i, end, text[i:end])
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
 		case isLetterOrDigit(r) || s.texLetter(i) > 0:
@@ -41,15 +46,26 @@ func scan(tokens []doc.Token, text string, start int) []doc.Token {
 	return s.tokens
 }
 
+func asciiWordEnd(text string, i int) int {
+	for i < len(text) && isLetter(text[i]) {
+		i++
+	}
+	return i
+}
+
 func (s *scanner) emit(start, end int) int {
 	word := s.text[start:end]
-	if len(word) > 1 && strings.IndexByte(word, '\\') >= 0 {
-		word = withTeXLetters(word)
+	for i := range len(word) {
+		if word[i] >= utf8.RuneSelf || word[i] == '\\' {
+			word = strings.Join(strings.FieldsFunc(Plain(withTeXLetters(word)), isSpace), "")
+			break
+		}
 	}
-	if !isASCII(word) {
-		word = strings.Join(strings.FieldsFunc(Plain(word), isSpace), "")
-	}
-	s.tokens = append(s.tokens, doc.Token{})
+	return s.add(start, end, word)
+}
+
+func (s *scanner) add(start, end int, word string) int {
+	s.tokens = slices.Grow(s.tokens, 1)[:len(s.tokens)+1] // the room is zero already
 	t := &s.tokens[len(s.tokens)-1]
 	t.Start, t.End, t.Word = start, end, word
 	return end

@@ -150,7 +150,7 @@ func TestTermEnd(t *testing.T) {
 	}
 }
 
-func TestIsForeign(t *testing.T) {
+func TestOtherLanguages(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Nous mesurons le sommeil des abeilles dans une ruche.":            true,
 		"Wir messen den Schlaf der Bienen mit einer Waage und Kameras.":    true,
@@ -163,8 +163,8 @@ func TestIsForeign(t *testing.T) {
 		"soil moisture graphene sensor drift":                              false,
 		"α β γ δ":                                                          false,
 	} {
-		if got := IsForeign(Tokenize(text)...); got != want {
-			t.Errorf("%s: got %v", text, got)
+		if _, ok := English(Tokenize(text)); ok == want {
+			t.Errorf("%s: English is %v", text, ok)
 		}
 	}
 }

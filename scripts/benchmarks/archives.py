@@ -2,8 +2,7 @@
 
 `coordinator extract` with the built-in `keyphrases` model, whole command. XML is the two
 sample tarballs; plain text is the same papers' text, as `--with-text` gives it, in a
-tarball too. PDF is the three sample papers, ten times each, after a run that fills the
-WebAssembly cache. Those run on one core, and are the median of three. Workers are
+tarball too. Those run on one core, and are the median of three. Workers are
 separate processes of one thread each, on a real NATS server and a folder store; they
 read the XML tarballs three times over. All processes share two cores, and the figure
 is the median of three alternating runs.
@@ -12,12 +11,10 @@ is the median of three alternating runs.
 import contextlib
 import io
 import json
-import re
-import shutil
 import tarfile
 from pathlib import Path
 
-from harness import Bench, BenchError, Command, Run, median
+from harness import Bench, Command, Run, median
 from training_workers import nats, running
 
 TARBALLS = ("papers/elsevier-xml.tar.gz", "papers/pmc-jats.tar.gz")
@@ -27,7 +24,6 @@ def run(bench: Bench) -> None:
     papers = read_papers(bench)
     xml = pack(bench.scratch / "xml.tar.gz", papers)
     xml_against_text(bench, xml)
-    pdf_pages(bench)
     copies = 1 if bench.sliver else 3
     many = pack(bench.scratch / "many.tar.gz", {f"{n}/{name}": data for n in range(copies) for name, data in papers.items()})
     two_workers_against_one(bench, many)
@@ -64,24 +60,6 @@ def xml_against_text(bench: Bench, xml: Path) -> None:
     words = sum(len(text.split()) for text in texts.values())
     from_xml, from_text = (bench.measure(extract(bench, archive), repeat=3).wall for archive in (xml, plain))
     bench.compare(f"{len(texts)} XML papers", words / from_xml, "as plain text", words / from_text, "words/s", at_least=0.7)
-
-
-def pdf_pages(bench: Bench) -> None:
-    folder, pages = bench.scratch / "pdf", 0
-    folder.mkdir()
-    for paper in sorted(bench.data("papers/pdf").glob("*.pdf")):
-        for n in range(1 if bench.sliver else 10):
-            shutil.copy(paper, folder / f"{n}-{paper.name}")
-            pages += count_pages(paper)
-    bench.measure(extract(bench, min(folder.iterdir())))
-    bench.record(f"{pages} pages of PDF", pages / bench.measure(extract(bench, folder), repeat=3).wall, "pages/s")
-
-
-def count_pages(pdf: Path) -> int:
-    pages = len(re.findall(rb"/Type\s*/Page\b", pdf.read_bytes()))
-    if pages == 0:
-        raise BenchError(f"cannot count the pages of {pdf}")
-    return pages
 
 
 def two_workers_against_one(bench: Bench, archive: Path) -> None:

@@ -14,17 +14,44 @@ const (
 	maxOpening = 64
 )
 
+// noticeOpenings are the first words of the sentences that publishers and
+// databases add, in lower case, each with a pattern for what must follow.
+var noticeOpenings = []struct {
+	words []string
+	then  *regexp.Regexp
+}{
+	{[]string{"all rights reserved", "crown copyright", "this is an open access", "this is an open-access", "permission to make digital",
+		"psycinfo database record", "abstract truncated", "the online version of this", "the online version contains",
+		"supported in part by", "a preliminary version of this", "published by elsevier"}, regexp.MustCompile(``)},
+	{[]string{"copyright"}, regexp.MustCompile(`^(?i):? ?(\d{4}|©|\( ?c ?\)|by |is held|the author|<digit>)`)},
+	{[]string{"c)", "c )"}, regexp.MustCompile(`^(?i) ?(\d{4}|<digit>|the author)`)},
+	{[]string{"published by", "communicated by", "licensee", "supplementary material", "supplementary information", "electronic supplementary material"},
+		regexp.MustCompile(`^:? [A-Z]`)},
+	{[]string{"published", "downloaded from"}, regexp.MustCompile(`^ (\d{4}|http|www)`)},
+	{[]string{"open access"}, regexp.MustCompile(`^(?i):? (this|under)`)},
+	{[]string{"trial registration", "clinical trial registration", "study registration", "systematic review registration", "prospero registration"},
+		regexp.MustCompile(`^(?i: number| no| date| id)?[:.]? ?([^a-z ]|http|www)`)},
+	{[]string{"doi", "level of evidence", "email", "e-mail", "e-mail address", "e-mail addresses", "contact information", "contact details",
+		"correspondence", "correspondence to", "corresponding author"}, regexp.MustCompile(`^ ?:`)},
+	{[]string{"this article ", "this paper ", "this work ", "this study ", "this research ", "this project ", "work ", "research "},
+		regexp.MustCompile(`^(is (protected by|licensed|distributed|an open.access|a U\.?S\.? [Gg]overnment|made available)|` +
+			`(was |is |has been )?(part(ial)?ly )?(supported|funded) (in part )?by)`)},
+}
+
+// opensNotice judges the start of a sentence.
+func opensNotice(opening string) bool {
+	opening = strings.TrimLeft(opening, "([ ")
+	for _, o := range noticeOpenings {
+		for _, words := range o.words {
+			if n := len(words); n <= len(opening) && opening[0]|0x20 == words[0] && strings.EqualFold(opening[:n], words) && o.then.MatchString(opening[n:]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 var (
-	// noticeOpening matches the start of a sentence that a publisher or a database added.
-	noticeOpening = regexp.MustCompile(`^(?i:[(\[]?\s?(` +
-		`(crown )?copyright:? ?(\d{4}|©|\( ?c ?\)|by |is held|the author|<digit>)|\( ?c ?\) ?(\d{4}|<digit>|the author)|all rights reserved|` +
-		`(published|communicated) by ((?-i:[A-Z])|elsevier)|licensee (?-i:[A-Z])|published \d{4}|` +
-		`this (article|work|paper) is (protected by|licensed|distributed|an open.access|a u\.?s\.? government|made available)|` +
-		`this is an open.access|open access:? (this|under)|permission to make digital|psyc(info)? database record|` +
-		`(clinical )?(trial|study|systematic review|prospero) registration( number| no| date| id)?[:.]? ?(?-i:[^a-z ]|http|www)|` +
-		`level of evidence:|(electronic )?supplementary (material|information):? (?-i:[A-Z])|the online version (of this|contains)|` +
-		`((this|the) )?(work|research|study|project) (was |is |has been )?(part(ial)?ly )?(supported|funded) (in part )?by|supported in part by|` +
-		`a preliminary version of this|contact (information|details):|abstract truncated|doi:|downloaded from (http|www)|e-?mail( address(es)?)?:|correspond(ence|ing author)s?( to)?:))`)
 	// noticeWords show that a sentence goes on with a notice.
 	noticeWords = regexp.MustCompile(`(?i)©|copyright|rights reserved|droits r|derechos r|rechte vorb|licen[cs]|creative commons|open.access|` +
 		`publish|on behalf of|permission|permits|re-?use|public domain|government work|regist(ered|ry)|supplementary|the author`)
@@ -48,7 +75,7 @@ func appendNotices(spans []doc.Span, text string, start int) []doc.Span {
 		start = max(s.End, start+1)
 		switch sign := strings.Index(sentence, "©"); {
 		case len(sentence) < len("© 1"):
-		case noticeOpening.MatchString(opening):
+		case opensNotice(opening):
 			start = noticeEnd(text, s)
 			spans = append(spans, doc.Span{Start: s.Start, End: start})
 		case sign == 0, sign > 0 && (sentence[sign-1] == ' ' || sentence[sign-1] == '\n' || yearIndex(sentence[sign:]) >= 0):
@@ -58,7 +85,7 @@ func appendNotices(spans []doc.Span, text string, start int) []doc.Span {
 		case strings.Contains(sentence, "egistered ") && len(sentence) < 200 && registration.MatchString(sentence):
 			spans = append(spans, s)
 		case strings.Contains(opening, ":"):
-			if label := abstractLabel.FindString(opening); label != "" {
+			if label := abstractLabel.FindString(opening[:strings.IndexByte(opening, ':')+1]); label != "" {
 				spans = append(spans, doc.Span{Start: s.Start, End: s.Start + len(label)})
 			}
 		}
@@ -102,6 +129,9 @@ func sentenceEnd(text string, start int) int {
 	start = len(text) - len(strings.TrimLeftFunc(text[start:], isSpace))
 	limit := min(len(text), start+maxNotice)
 	for i := start + 1; i+1 < limit; i++ {
+		if c := text[i]; c > '?' && (c != 'd' || text[i-1] != 't') || c == ' ' {
+			continue
+		}
 		switch next := text[i+1]; text[i] {
 		case '.', '?':
 			if next <= ' ' || next == "©"[0] || 'A' <= next && next <= 'Z' && i+2 < limit && text[i+2] != '.' {
@@ -112,7 +142,7 @@ func sentenceEnd(text string, start int) int {
 				return i
 			}
 		case 'd':
-			if text[i-1] == 't' && i > 1 && text[i-2] == 'L' && startsUpper(strings.TrimPrefix(text[i+1:], " ")) {
+			if i > 1 && text[i-2] == 'L' && startsUpper(strings.TrimPrefix(text[i+1:], " ")) {
 				return i + 1
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
@@ -99,10 +98,9 @@ func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Optio
 // as a translated abstract. Of a document in another language it keeps none.
 func englishPart(d *doc.Document) (part *doc.Document, skipped string) {
 	english := *d
-	if nlp.IsForeign(d.Sentences...) {
-		english.Sentences = nil
+	var ok bool
+	if english.Sentences, ok = nlp.English(d.Sentences); !ok {
 		return &english, doc.NotEnglish
 	}
-	english.Sentences = slices.DeleteFunc(slices.Clone(d.Sentences), func(s doc.Sentence) bool { return nlp.IsForeign(s) })
 	return &english, ""
 }

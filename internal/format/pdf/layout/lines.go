@@ -140,12 +140,12 @@ func newLine(words []Word, page int) line {
 	return l
 }
 
-// isIndex is true of the subscript of a variable. Without a mark between them,
+// isIndex is true of the subscript or superscript of a variable. Without a mark between them,
 // "q" and "vol" would pass for a word.
 func isIndex(variable, w Word) bool {
 	name := strings.TrimLeft(variable.Text, "([")
 	return len(name) == 1 && startsLower(name) && startsLower(w.Text) && w.Size < 0.9*variable.Size &&
-		w.Baseline > variable.Baseline+0.08*variable.Size && w.Left-variable.Right < 0.15*variable.Size
+		math.Abs(w.Baseline-variable.Baseline) > 0.08*variable.Size && w.Left-variable.Right < 0.15*variable.Size
 }
 
 func legible(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\uFFFD", " ")) }
