@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"maps"
 	"math"
 	"math/bits"
@@ -15,11 +16,9 @@ type Term uint32
 
 // Hash maps a string to 64 well-mixed bits, the same in every run.
 func Hash(s string) uint64 {
-	h := uint64(14695981039346656037) // FNV-1a
-	for i := range len(s) {
-		h = (h ^ uint64(s[i])) * 1099511628211
-	}
-	return Mix(h)
+	h := fnv.New64a()
+	h.Write([]byte(s))
+	return Mix(h.Sum64())
 }
 
 // Mix spreads the bits of a weak hash. It is SplitMix64's last step.
