@@ -28,6 +28,7 @@ type trainFlags struct {
 	minCount             int
 	maxWeights           int64
 	checkpointEvery      time.Duration
+	fromScratch, balance bool
 	folds                int
 	out                  string
 }
@@ -64,6 +65,8 @@ crash it goes on from its last checkpoint.`,
 	flags.IntVar(&f.learner.MaxIterations, "max-iter", 0, "stop after `N` iterations")
 	flags.Int64Var(&f.maxWeights, "max-weights", defaultMaxWeights, "raise -f until each CRF has at most `N` weights; 0 sets no limit")
 	flags.StringVar(&f.from, "from", "", "start from the weights of `MODEL`")
+	flags.BoolVar(&f.fromScratch, "from-scratch", false, "keyphrases: start from random weights, not from the built-in model")
+	flags.BoolVar(&f.balance, "balance", false, "keyphrases: give small inputs more weight, so that a large one does not drown them")
 	flags.StringVar(&f.holdout, "holdout", "", "score the labelled documents at `PATH` as training goes")
 	flags.IntVar(&f.folds, "folds", 0, "cross-validate on `K` folds, against NAME's settings, and publish nothing")
 	flags.StringVar(&f.out, "out", "", "with --folds, also write the out-of-fold predictions to `FILE`")
@@ -119,7 +122,11 @@ func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
 	if err != nil {
 		return err
 	}
+	if (f.fromScratch || f.balance) && t.Recipe.Name != "keyphrases" {
+		return usagef("--from-scratch and --balance are for the keyphrases recipe")
+	}
 	settings := &t.Settings
+	settings.FromScratch, settings.Balance = f.fromScratch, f.balance
 	settings.Cost, settings.Eta, settings.Algorithm = f.learner.Cost, f.learner.Eta, f.learner.Algorithm
 	settings.MinCount, settings.MaxIterations, settings.MaxWeights = f.minCount, f.learner.MaxIterations, f.maxWeights
 	s, err := a.openStore(ctx)

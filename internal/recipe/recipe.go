@@ -58,6 +58,10 @@ type Settings struct {
 	Eta           float64   `json:"eta,omitempty"`
 	Algorithm     string    `json:"algorithm,omitempty"`
 	MaxIterations int       `json:"max_iterations,omitempty"`
+	// FromScratch keeps a recipe from starting with what its built-in model knows.
+	FromScratch bool `json:"from_scratch,omitempty"`
+	// Balance weighs each file, archive or folder of documents as the square root of its size.
+	Balance bool `json:"balance,omitempty"`
 	// MaxWeights is the budget of each CRF. The engine applies it, and 0 is no limit.
 	MaxWeights int64 `json:"max_weights,omitempty"`
 }
