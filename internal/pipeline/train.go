@@ -45,7 +45,7 @@ func (e *Env) Train(job *jobs.Job, t Training, name string) (registry.Version, R
 		engine := a.engine(job, t)
 		held, err := engine.annotateHoldout(ctx, t)
 		if err != nil {
-			return fmt.Errorf("--holdout: %w", err)
+			return fmt.Errorf("the held-out documents: %w", err)
 		}
 		d, err := a.trainingData(ctx, job, t, t.Recipe.Layers)
 		if err != nil {
