@@ -42,9 +42,9 @@ func extractCommand(a *app) *cobra.Command {
 		Short: "Pull keyphrases out of papers",
 		Long: `Pull keyphrases out of papers.
 
-INPUT is a text, Markdown, PDF, XML or CoNLL-U file, a JSON Lines or CSV file with a
-document a row, a folder, a tar, zip, gzip, bzip2 or zstd archive, an s3:// prefix, or - for
-standard input.
+INPUT is a file, a folder, an archive, an s3:// prefix, or - for standard input.
+
+` + readableKinds() + `
 
 A document that cannot be read fails alone, and is listed with its cause. Run again
 after an interruption, the command goes on where it stopped. If --out is a folder,

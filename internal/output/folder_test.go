@@ -24,8 +24,10 @@ import (
 
 // run stands in for an extraction whose one keyphrase is the model's name.
 type run struct {
-	format, out, model, input     string
-	interrupted, prune, versioned bool
+	format, out, model, input string
+	interrupted, prune        bool
+	// revised, if not 0, makes the documents versioned.
+	revised int
 	// report, if set, receives that of Commit.
 	report *output.Report
 }
@@ -36,7 +38,7 @@ func (r run) list(documents []string, o source.Options) iter.Seq2[doc.Item, erro
 	return func(yield func(doc.Item, error) bool) {
 		for _, d := range documents {
 			id, text, _ := strings.Cut(d, "=")
-			item := doc.Item{ID: id, Source: r.input + "/" + strings.ReplaceAll(id, "..", "up"), Data: []byte(text), Versioned: r.versioned}
+			item := doc.Item{ID: id, Source: r.input + "/" + strings.ReplaceAll(id, "..", "up"), Data: []byte(text), Versioned: r.revised > 0, Revised: r.revised}
 			if text == "!" {
 				item.Problem = "cut short"
 			}
@@ -242,8 +244,10 @@ func TestBatchesThatReuseNamesAreNoMovedCorpus(t *testing.T) {
 func TestAVersionedRecordIsReplacedFromAnyInput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	run{out: "out", model: "m", input: "table"}.expect(t, "4=row", "4")
-	run{out: "out", model: "m", input: "baseline", versioned: true}.expect(t, "1=a 2=b 3=c", "1 2 3")
-	run{out: "out", model: "m", input: "update", versioned: true}.expect(t, "1=revised 3=- 4=-", "1")
+	run{out: "out", model: "m", input: "baseline", revised: 2020}.expect(t, "1=a 2=b 3=c", "1 2 3")
+	run{out: "out", model: "m", input: "update", revised: 2021}.expect(t, "1=revised 3=- 4=-", "1")
+	holds(t, "4=row 2=b 1=revised")
+	run{out: "out", model: "m", input: "baseline", revised: 2020}.expect(t, "1=a 2=b", "") // an older version does not come back
 	holds(t, "4=row 2=b 1=revised")
 }
 

@@ -99,7 +99,7 @@ func Revision(item doc.Item) int {
 	if !item.Versioned {
 		return 0
 	}
-	return 1
+	return max(item.Revised, 1)
 }
 
 func digest(parts ...[]byte) string {

@@ -13,9 +13,11 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/archive"
 	"keymill/internal/source"
 )
 
@@ -80,8 +82,7 @@ func defaultFormat(ext string, terminal bool) Format {
 }
 
 func (d Destination) check(ext string) error {
-	switch ext {
-	case ".gz", ".zst", ".zip", ".tar", ".tgz", ".tsv", ".xls", ".xlsx", ".parquet", ".xml", ".html", ".pdf", ".ann":
+	if archive.Of(ext) != nil || slices.Contains([]string{".tsv", ".xls", ".xlsx", ".parquet", ".xml", ".html", ".pdf", ".ann"}, ext) {
 		return fmt.Errorf("cannot write to %s: keymill does not write a %s file; name a .jsonl or .csv file, or a folder", d.Path, ext)
 	}
 	switch d.Format {
