@@ -10,6 +10,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
+	"keymill/internal/nlp/term"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/catalog"
@@ -68,6 +69,7 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 	}
 	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
 	record.Year, record.Fields = d.Year, d.Fields
+	term.Defined(d.Sentences).Fill(&record)
 	return record, nil
 }
 
