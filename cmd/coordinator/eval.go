@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +10,6 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/eval"
 	"keymill/internal/format/keys"
-	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/web/page"
 )
@@ -70,8 +65,8 @@ A gold document with no prediction counts as one in which nothing was found.`,
 func (f *evalFlags) run(cmd *cobra.Command, a *app) error {
 	evaluation := &page.Evaluation{Gold: f.gold, Predicted: f.pred}
 	if f.html != "" {
-		if info, err := os.Stat(f.html); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.html)), ".htm") {
-			return usagef("--html would overwrite %s, which is not a page: name another file, such as errors.html", f.html)
+		if err := refuseToReplaceWithPage(f.html); err != nil {
+			return err
 		}
 		f.observe = evaluation.Add
 	}
@@ -125,15 +120,4 @@ func listDocuments(a *app, what string, ids []string) {
 		list += ", ... (--json lists them all)"
 	}
 	a.tell("%s (%d): %s", what, len(ids), doc.Printable(list))
-}
-
-func writePage(ctx context.Context, path string, p page.Page) error {
-	html, err := page.Render(p)
-	if err != nil {
-		return err
-	}
-	return output.WriteWhole(ctx, path, func(w io.Writer) error {
-		_, err := w.Write(html)
-		return err
-	})
 }

@@ -113,6 +113,18 @@ func TestReleasedResultFoldersTakeAnotherRun(t *testing.T) {
 	}
 }
 
+func TestTermsReadsReleasedResults(t *testing.T) {
+	r := copyOfReleased(t)
+	for _, results := range []string{"results/jsonl", "results/csv", "results/brat", "results/builtin", "records/old-scienceie.jsonl"} {
+		if found := r.coordinator("terms", "--find", "Random Forests", results); !strings.HasPrefix(found, `{"id":"fraud",`) || strings.Count(found, "\n") != 1 {
+			t.Errorf("%s gives %q", results, found)
+		}
+	}
+	if all := r.coordinator("terms", "--top", "0", "results/jsonl"); strings.Contains(all, `"rf"`) {
+		t.Errorf("RF is not counted as its long form:\n%s", all)
+	}
+}
+
 // recordIDs reads a folder's files as a user would, without its manifest.
 func (r released) recordIDs(folder string) (ids []string) {
 	files, err := os.ReadDir(filepath.Join(r.dir, folder))

@@ -24,7 +24,7 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(
-		extractCommand(a), trainCommand(a), evalCommand(a),
+		extractCommand(a), termsCommand(a), trainCommand(a), evalCommand(a),
 		learnCommand(a), tagCommand(a),
 		annotateCommand(a), featurizeCommand(a),
 		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a),

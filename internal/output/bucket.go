@@ -100,8 +100,14 @@ func (b *bucket) list(folder string) (map[string]int64, error) {
 	if folder != "" {
 		folder += "/"
 	}
+	return b.sizes(folder, false)
+}
+
+func (b *bucket) listAll() (map[string]int64, error) { return b.sizes("", true) }
+
+func (b *bucket) sizes(folder string, recursive bool) (map[string]int64, error) {
 	sizes := map[string]int64{}
-	for info, err := range b.client.List(b.ctx, minio.ListObjectsOptions{Prefix: b.prefix + folder}) {
+	for info, err := range b.client.List(b.ctx, minio.ListObjectsOptions{Prefix: b.prefix + folder, Recursive: recursive}) {
 		if err != nil {
 			return nil, b.describe(folder, err)
 		}

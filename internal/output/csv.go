@@ -44,15 +44,20 @@ func writeCSV(b *bytes.Buffer, cells []string) error {
 	return w.WriteAll([][]string{cells})
 }
 
+// csvRow lists a term for each of the keywords, in their order.
 func (o Options) csvRow(r *doc.Record) []string {
 	var phrases, terms, scores, mentions, relations []string
 	for _, k := range r.Keyphrases {
 		phrases, terms = append(phrases, k.Text), append(terms, k.Term)
 		scores = append(scores, strconv.FormatFloat(k.Score, 'f', 3, 64))
 	}
+	listed := map[string]bool{}
 	for _, m := range r.Mentions {
-		phrases, terms = append(phrases, oneLine(m.Text)), append(terms, m.Term)
-		mentions = append(mentions, m.Type+": "+oneLine(m.Text))
+		text := oneLine(m.Text)
+		if !listed[text] {
+			listed[text], phrases, terms = true, append(phrases, text), append(terms, m.Term)
+		}
+		mentions = append(mentions, m.Type+": "+text)
 	}
 	for i, pair := range relationTexts(r) {
 		relations = append(relations, r.Relations[i].Type+": "+pair)
@@ -61,13 +66,13 @@ func (o Options) csvRow(r *doc.Record) []string {
 	if o.Ranked {
 		row = append(row, listCell(phrases), listCell(scores))
 	} else {
-		row = append(row, listCell(distinct(phrases)), listCell(distinct(mentions)), listCell(distinct(relations)))
+		row = append(row, listCell(phrases), listCell(distinct(mentions)), listCell(distinct(relations)))
 	}
 	year := ""
 	if r.Year != 0 {
 		year = strconv.Itoa(r.Year)
 	}
-	terms = slices.DeleteFunc(distinct(terms), func(term string) bool { return term == "" })
+	terms = slices.DeleteFunc(terms, func(term string) bool { return term == "" })
 	row = append(row, textCell(oneLine(r.Title)), textCell(r.Source), textCell(r.DOI), textCell(r.PMCID), year, listCell(terms))
 	for _, name := range o.Fields {
 		row = append(row, textCell(oneLine(r.Fields[name])))
@@ -75,10 +80,12 @@ func (o Options) csvRow(r *doc.Record) []string {
 	return row
 }
 
+const formulaStarts = "=+-@"
+
 // textCell keeps a spreadsheet from running a value as a formula.
 func textCell(s string) string {
 	s = strings.TrimSpace(doc.Printable(s))
-	if s != "" && strings.ContainsRune("=+-@", rune(s[0])) {
+	if s != "" && strings.ContainsRune(formulaStarts, rune(s[0])) {
 		s = "'" + s
 	}
 	if len(s) > maxCell {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -16,12 +17,16 @@ import (
 type place interface {
 	// read returns fs.ErrNotExist for an absent file.
 	read(name string) ([]byte, error)
+	// open is read for a file that may be large.
+	open(name string) (io.ReadCloser, error)
 	// write makes a file appear whole. Without durable, a power cut may empty it.
 	write(name string, data []byte, durable bool) error
 	// remove does not mind an absent file.
 	remove(name string) error
 	// list returns the sizes of the files directly in a folder, which may be absent.
 	list(folder string) (map[string]int64, error)
+	// listAll returns the sizes of all files, at any depth.
+	listAll() (map[string]int64, error)
 	// lock keeps other runs out until unlock is called. Write through the place that it returns.
 	lock(context.Context) (locked place, unlock func(), err error)
 	close()
@@ -39,17 +44,19 @@ func openPlace(ctx context.Context, location string) (place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return directory{root, absent != nil}, nil
+	return directory{root: root, writing: true, made: absent != nil}, nil
 }
 
 // directory goes through os.Root, so no name or link can lead a write outside it.
 type directory struct {
 	root *os.Root
-	// made is set if the folder did not exist.
-	made bool
+	// made is set if the folder did not exist before it was opened for writing.
+	writing, made bool
 }
 
 func (d directory) read(name string) ([]byte, error) { return d.root.ReadFile(name) }
+
+func (d directory) open(name string) (io.ReadCloser, error) { return d.root.Open(name) }
 
 func (d directory) write(name string, data []byte, durable bool) error {
 	if err := errors.Join(d.root.MkdirAll(indexFolder, 0o777), d.root.MkdirAll(path.Dir(name), 0o777)); err != nil {
@@ -93,8 +100,24 @@ func (d directory) list(folder string) (map[string]int64, error) {
 	return sizes, err
 }
 
+func (d directory) listAll() (map[string]int64, error) {
+	sizes := map[string]int64{}
+	return sizes, fs.WalkDir(d.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			sizes[name] = info.Size()
+		}
+		return err
+	})
+}
+
 func (d directory) close() {
-	_ = d.root.Remove(indexFolder) // a folder goes only if it is empty
+	if d.writing {
+		_ = d.root.Remove(indexFolder) // a folder goes only if it is empty
+	}
 	d.root.Close()
 	if d.made {
 		os.Remove(d.root.Name())

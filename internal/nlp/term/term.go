@@ -19,18 +19,17 @@ func Of(phrase string) string { return Definitions(nil).Term(phrase) }
 // Definitions maps a document's abbreviations to the terms that they stand for.
 type Definitions map[string]string
 
-// Defined finds the abbreviations that the sentences define. The first definition counts.
-func Defined(sentences []doc.Sentence) Definitions {
-	defined := Definitions{}
+// Read adds the abbreviations that the sentences define, and returns d. The first definition counts.
+func (d Definitions) Read(sentences []doc.Sentence) Definitions {
 	for _, s := range sentences {
 		for _, a := range nlp.Abbreviations(s) {
-			defined.add(spell(s[a.Open+1:a.Close]), spell(s[a.First:a.Open]))
+			d.add(spell(s[a.Open+1:a.Close]), spell(s[a.First:a.Open]))
 		}
 	}
-	return defined
+	return d
 }
 
-// Guessed stands in for Defined when only a document's phrases are at hand. An
+// Guessed stands in for Read when only a document's phrases are at hand. An
 // abbreviation is taken for a phrase of several words if it spells that one alone.
 func Guessed(phrases []string) Definitions {
 	defined := Definitions{}

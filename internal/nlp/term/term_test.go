@@ -49,7 +49,7 @@ func TestSpellingsShareATerm(t *testing.T) {
 }
 
 func TestAnAbbreviationTakesTheTermThatItsDocumentDefines(t *testing.T) {
-	defined := Defined(nlp.Tokenize("Cardiovascular diseases (CVDs) kill. We fit a random forest (RF). Chemical vapour deposition (CVD) comes later."))
+	defined := Definitions{}.Read(nlp.Tokenize("Cardiovascular diseases (CVDs) kill. We fit a random forest (RF). Chemical vapour deposition (CVD) comes later."))
 	for phrase, want := range map[string]string{
 		"CVD": "cardiovascular disease", "CVDs": "cardiovascular disease", "CVD risks": "cardiovascular disease risk",
 		"random forest (RF)": "random forest", "random forest (RF) models": "random forest model", "MRI": "mri", "rf": "rf",

@@ -13,6 +13,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/nlp/stem"
+	"keymill/internal/nlp/term"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/builtin"
 )
@@ -26,12 +27,12 @@ var ErrTooManyFindings = fmt.Errorf("the document gives more than the limit of %
 
 // extractLong reads a document one part at a time, so that only one part's
 // annotation is in memory, and merges the parts' records.
-func (m *Model) extractLong(ctx context.Context, d *doc.Document, o recipe.Options) (doc.Record, error) {
+func (m *Model) extractLong(ctx context.Context, d *doc.Document, o recipe.Options, defined term.Definitions) (doc.Record, error) {
 	top := cmp.Or(o.Top, DefaultTop)
 	o.Top = min(top, MaxFindings) * 4 // a phrase may be common to all parts and at the top of none
 	record, ranks := doc.Record{Skipped: doc.NotEnglish}, ranks{stem.NewPorter(), map[string]*rank{}}
 	for before, part := range d.Parts() {
-		r, err := m.extractPart(ctx, part, o)
+		r, err := m.extractPart(ctx, part, o, defined)
 		if err != nil {
 			return doc.Record{}, err
 		}
@@ -84,7 +85,7 @@ func (r ranks) add(list []doc.Keyphrase, weight float64) {
 	for _, k := range list {
 		stems := strings.ReplaceAll(r.porter.Phrase(k.Text), "-", " ")
 		if r.byStems[stems] == nil {
-			r.byStems[stems] = &rank{doc.Keyphrase{Text: k.Text, Term: k.Term, Spans: [][2]int{}}, len(r.byStems)}
+			r.byStems[stems] = &rank{doc.Keyphrase{Text: k.Text, Spans: [][2]int{}}, len(r.byStems)}
 		}
 		r.byStems[stems].Score += weight * k.Score
 	}

@@ -64,17 +64,19 @@ func (m *Model) Extract(ctx context.Context, d *doc.Document, o recipe.Options) 
 	if len(d.Text) > doc.MaxPartBytes {
 		extract = m.extractLong
 	}
-	if record, err = extract(ctx, d, o); err != nil {
+	defined := term.Definitions{}
+	if record, err = extract(ctx, d, o, defined); err != nil {
 		return doc.Record{}, err
 	}
 	record.ID, record.Source, record.Title, record.DOI, record.PMCID = d.ID, d.Source, d.Title, d.DOI, d.PMCID
 	record.Year, record.Fields = d.Year, d.Fields
-	term.Defined(d.Sentences).Fill(&record)
+	defined.Fill(&record)
 	return record, nil
 }
 
-// extractPart reads a short document, or one part of a long one.
-func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Options) (doc.Record, error) {
+// extractPart reads a short document, or one part of a long one. It adds the
+// abbreviations that it meets to defined.
+func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Options, defined term.Definitions) (doc.Record, error) {
 	if err := ctx.Err(); err != nil {
 		return doc.Record{}, err
 	}
@@ -91,6 +93,7 @@ func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Optio
 	if err := ctx.Err(); err != nil {
 		return doc.Record{}, err
 	}
+	defined.Read(d.Sentences)
 	record := m.Extractor.Extract(d, o)
 	record.Skipped = skipped
 	return record, nil

@@ -1,0 +1,209 @@
+package output
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/format/archive"
+	"keymill/internal/format/textfile"
+	"keymill/internal/nlp/term"
+)
+
+var errNotResults = errors.New("not results of keymill, which 'coordinator extract' writes")
+
+// maxRecordBytes is several times what the longest text and its mentions take.
+const maxRecordBytes = 512 << 20
+
+// decode reads one file, which may be compressed. Its first bytes tell the format.
+func (r Reader) decode(ctx context.Context, name string, file io.Reader) error {
+	in := bufio.NewReaderSize(file, 1<<16)
+	if head, _ := in.Peek(archive.TarBlock); archive.Detect(head) != nil {
+		kind := archive.Detect(head)
+		if kind.Decompress == nil {
+			return fmt.Errorf("%s is a %s archive: unpack it first", name, kind.Name)
+		}
+		plain, err := kind.Decompress(in)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		defer plain.Close()
+		in = bufio.NewReaderSize(plain, 1<<16)
+	}
+	head, err := in.Peek(in.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	switch start := strings.TrimSpace(textfile.Head(head, "")); {
+	case start == "":
+		return nil
+	case start[0] == '{':
+		return eachLine(ctx, name, in, r.jsonLine)
+	case tableStart.MatchString(start):
+		table := tableDecoder{emit: r.Record}
+		err := eachLine(ctx, name, in, table.line)
+		table.flush()
+		return err
+	}
+	return r.csv(ctx, name, in)
+}
+
+func eachLine(ctx context.Context, name string, in io.Reader, read func(number int, line []byte) error) error {
+	text, err := textfile.NewReader(in, "") // PowerShell redirects output as UTF-16
+	if err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, maxRecordBytes)
+	for number := 1; lines.Scan(); number++ {
+		if err := errors.Join(ctx.Err(), read(number, lines.Bytes())); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (r Reader) jsonLine(number int, line []byte) error {
+	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(textfile.BOM))); len(line) == 0 {
+		return nil
+	}
+	var record doc.Record
+	err := json.Unmarshal(line, &record)
+	found := record.Keyphrases != nil || record.Mentions != nil
+	_, cut := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case err == nil && found:
+		r.Record(&record)
+		return nil
+	case number == 1 && !cut:
+		return errNotResults
+	case err == nil:
+		err = errors.New("it has neither keyphrases nor mentions")
+	}
+	return fmt.Errorf("a record cannot be read: %w", err)
+}
+
+// csv reads the file also as a spreadsheet saves it again, and with corrections.
+func (r Reader) csv(ctx context.Context, name string, in io.Reader) error {
+	isHeader := func(cells []string) bool {
+		return len(cells) > 2 && strings.TrimPrefix(cells[0], textfile.BOM) == "id" && cells[1] == "keywords" && slices.Contains(cells, "source")
+	}
+	table, err := textfile.NewTable(in, textfile.TableOptions{Name: name, IsHeader: isHeader})
+	if err != nil {
+		return err
+	} else if table.Header == nil {
+		return fmt.Errorf("%s: %w", name, errNotResults)
+	}
+	for header := table.Header; ctx.Err() == nil; {
+		row, err := table.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case isHeader(row.Cells): // parts that were joined
+			header = row.Cells
+		default:
+			r.Record(csvRecord(header, row.Cells))
+		}
+	}
+	return ctx.Err()
+}
+
+func csvRecord(header, cells []string) *doc.Record {
+	r := &doc.Record{ID: unguard(cells[0]), Fields: map[string]string{}}
+	var phrases, terms []string
+	for i, cell := range cells[:min(len(cells), len(header))] {
+		switch column := header[i]; {
+		case i == 0, column == "scores", column == "mentions", column == "relations":
+		case column == "keywords":
+			phrases = splitList(cell)
+		case column == "terms":
+			terms = splitList(cell)
+		case column == "title":
+			r.Title = unguard(cell)
+		case column == "source":
+			r.Source = unguard(cell)
+		case column == "doi":
+			r.DOI = cell
+		case column == "pmcid":
+			r.PMCID = cell
+		case column == "year":
+			r.Year, _ = strconv.Atoi(cell)
+		case cell != "":
+			r.Fields[strings.TrimPrefix(unguard(column), fieldPrefix)] = unguard(cell)
+		}
+	}
+	for i, phrase := range phrases {
+		k := doc.Keyphrase{Text: phrase}
+		// The keywords may have been corrected, so only an abbreviation relies on the terms beside them.
+		if len(terms) == len(phrases) && term.HasAbbreviation(phrase) {
+			k.Term = terms[i]
+		}
+		r.Keyphrases = append(r.Keyphrases, k)
+	}
+	return r
+}
+
+// splitList undoes listCell.
+func splitList(cell string) (entries []string) {
+	for entry := range strings.SplitSeq(cell, ";") {
+		if entry = unguard(strings.TrimSpace(entry)); entry != "" && entry != "…" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// unguard undoes textCell.
+func unguard(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune(formulaStarts, rune(cell[1])) {
+		return cell[1:]
+	}
+	return cell
+}
+
+// The lines of writeTable.
+var (
+	tableStart   = regexp.MustCompile(`^.+\n(  .+: .*\n)*( +1  +\d+\.\d\d  |  .+  \d+\.\d\d  +\d+-\d+  |  \(no keyphrases\))`)
+	tableHeading = regexp.MustCompile(`^(\S.*?)(?:: (.*?))?(?: \((\d{4})\))?$`)
+	tablePhrase  = regexp.MustCompile(`^ *\d+  +\d+\.\d\d  +(.+)$|^  .+?  \d+\.\d\d  +\d+-\d+  +(.+)$`)
+	tableField   = regexp.MustCompile(`^  ((?:\S+ )*?\S+): (.*)$`)
+)
+
+type tableDecoder struct {
+	emit   func(*doc.Record)
+	record *doc.Record
+}
+
+func (t *tableDecoder) line(_ int, data []byte) error {
+	line := string(data)
+	if m := tablePhrase.FindStringSubmatch(line); m != nil && t.record != nil {
+		t.record.Keyphrases = append(t.record.Keyphrases, doc.Keyphrase{Text: m[1] + m[2]})
+	} else if m := tableField.FindStringSubmatch(line); m != nil && t.record != nil {
+		t.record.Fields[m[1]] = m[2]
+	} else if m := tableHeading.FindStringSubmatch(line); m != nil {
+		t.flush()
+		t.record = &doc.Record{ID: m[1], Title: m[2], Fields: map[string]string{}}
+		t.record.Year, _ = strconv.Atoi(m[3])
+	}
+	return nil
+}
+
+func (t *tableDecoder) flush() {
+	if t.record != nil {
+		t.emit(t.record)
+	}
+}

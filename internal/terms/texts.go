@@ -1,0 +1,93 @@
+package terms
+
+import "hash/maphash"
+
+// texts is a list of strings that costs eight bytes each beside their own. It
+// holds no pointer for each string, so the collector has nothing to trace.
+type texts struct {
+	blocks [][]byte
+	// ends holds each string's block in its upper half, and its end there in the lower.
+	ends list[uint64]
+}
+
+const blockBytes = 1 << 20
+
+func (t *texts) add(s string) {
+	if n := len(t.blocks); n == 0 || len(t.blocks[n-1])+len(s) > blockBytes {
+		t.blocks = append(t.blocks, make([]byte, 0, max(blockBytes, len(s))))
+	}
+	last := len(t.blocks) - 1
+	t.blocks[last] = append(t.blocks[last], s...)
+	t.ends.add(uint64(last)<<32 | uint64(len(t.blocks[last])))
+}
+
+func (t *texts) bytes(i int) []byte {
+	end, start := *t.ends.at(i), uint32(0)
+	if i > 0 && *t.ends.at(i - 1)>>32 == end>>32 {
+		start = uint32(*t.ends.at(i - 1))
+	}
+	return t.blocks[end>>32][start:uint32(end)]
+}
+
+func (t *texts) get(i int) string { return string(t.bytes(i)) }
+
+// dictionary numbers distinct strings from 0. A million records have millions
+// of terms, for which a map would need three times the memory.
+type dictionary struct {
+	texts
+	// slots is an open-addressed table of numbers plus one, at most three quarters full.
+	slots []int32
+	seed  maphash.Seed
+}
+
+func newDictionary() dictionary {
+	return dictionary{slots: make([]int32, 16), seed: maphash.MakeSeed()}
+}
+
+func (d *dictionary) slot(s string) *int32 {
+	for i := maphash.String(d.seed, s); ; i++ {
+		if slot := &d.slots[i&uint64(len(d.slots)-1)]; *slot == 0 || string(d.bytes(int(*slot-1))) == s {
+			return slot
+		}
+	}
+}
+
+func (d *dictionary) find(s string) (number int32, found bool) {
+	number = *d.slot(s) - 1
+	return number, number >= 0
+}
+
+// number adds s if it is new.
+func (d *dictionary) number(s string) (number int32, isNew bool) {
+	slot := d.slot(s)
+	if *slot != 0 {
+		return *slot - 1, false
+	}
+	d.add(s)
+	*slot = int32(d.ends.len)
+	if 4*d.ends.len > 3*len(d.slots) {
+		d.slots = make([]int32, 2*len(d.slots))
+		for i := range d.ends.len {
+			*d.slot(d.get(i)) = int32(i + 1)
+		}
+	}
+	return int32(d.ends.len - 1), true
+}
+
+// list grows without copying, so that its peak memory is its size.
+type list[T any] struct {
+	chunks []*[chunkLen]T
+	len    int
+}
+
+const chunkLen = 1 << 14
+
+func (l *list[T]) add(v T) {
+	if l.len%chunkLen == 0 {
+		l.chunks = append(l.chunks, new([chunkLen]T))
+	}
+	*l.at(l.len) = v
+	l.len++
+}
+
+func (l *list[T]) at(i int) *T { return &l.chunks[i/chunkLen][i%chunkLen] }
