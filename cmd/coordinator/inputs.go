@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -20,8 +22,10 @@ import (
 // inputFlags list the INPUT arguments of every command that takes documents.
 type inputFlags struct {
 	fields        split.Fields
+	filter        source.Filter
 	requesterPays bool
 	skipped       source.Skips
+	notices       []notice
 }
 
 func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
@@ -31,15 +35,25 @@ func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&in.fields.Abstract, "abstract-field", "", where+`abstract (default "abstract")`)
 	flags.StringVar(&in.fields.Text, "text-field", "", where+`text (default "text")`)
 	flags.StringVar(&in.fields.Keywords, "keywords-field", "", where+`keywords (default "keywords")`)
+	flags.StringArrayVar(&in.filter.Include, "include", nil, "read only the files that match this `pattern`, such as '*.xml' (repeatable)")
+	flags.StringArrayVar(&in.filter.Exclude, "exclude", nil, "leave out the files, folders and archives that match this `pattern` (repeatable)")
 	flags.BoolVar(&in.requesterPays, "requester-pays", false, "accept the charges for reading inputs from a requester-pays S3 bucket")
 }
 
 // list yields the documents of the inputs, and an error if there are none. It
 // fills in o from the command line; callers set Sidecars and Exclude.
 func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
-	o.RequesterPays, o.Encoding, o.Fields, o.Stdin, o.Skipped = in.requesterPays, a.encoding, in.fields, os.Stdin, in.skipped.Add
+	o.Encoding, o.Fields, o.Filter, o.RequesterPays = a.encoding, in.fields, in.filter, in.requesterPays
+	o.Stdin, o.Skipped, o.Notice = os.Stdin, in.skipped.Add, in.notice
 	return func(yield func(doc.Item, error) bool) {
-		empty := true
+		if err := in.filter.Check(); err != nil {
+			yield(doc.Item{}, usagef("%v", err))
+			return
+		}
+		empty, o, deleted := true, o, o.Deleted
+		if deleted != nil { // an update that only withdraws records is not empty
+			o.Deleted = func(id string) { empty = false; deleted(id) }
+		}
 		for item, err := range source.List(ctx, inputs, o) {
 			if empty = false; !yield(item, err) {
 				return
@@ -70,6 +84,30 @@ func wrap(text string) string {
 	return strings.TrimSpace(regexp.MustCompile(`(.{1,80}) `).ReplaceAllString(text+" ", "$1\n"))
 }
 
-// notes returns a printable line for each kind of file that was skipped. Call
-// it when the listing has ended.
-func (in *inputFlags) notes() []string { return in.skipped.Notes() }
+// notice is something to say about a file that was read, and perhaps about later ones.
+type notice struct {
+	source string
+	err    error
+}
+
+const maxNotices = 20
+
+func (in *inputFlags) notice(source string, err error) {
+	if len(in.notices) < maxNotices && !slices.ContainsFunc(in.notices, func(n notice) bool { return n.err.Error() == err.Error() }) {
+		in.notices = append(in.notices, notice{source, err})
+	}
+}
+
+// notes returns a printable line for each kind of file that was skipped, and
+// for each notice. Call it when the listing has ended.
+func (in *inputFlags) notes() []string {
+	lines := in.skipped.Notes()
+	for _, n := range in.notices {
+		line := doc.Printable(describeFailure(doc.NewFailure("", n.source, n.err)))
+		if errors.Is(n.err, source.ErrTwins) {
+			line += "; choose one, as with --include '*.xml'"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

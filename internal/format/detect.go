@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -47,6 +48,15 @@ func Extensions() []string {
 // HasExtension is false for a name with none, and for one such as 2101.00001v2.
 func HasExtension(name string) bool { return strings.Trim(path.Ext(name), ".v0123456789") != "" }
 
+// media are the extensions of the figures and films that come with papers.
+var media = []string{".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".eps", ".svg", ".mp4", ".avi", ".mov"}
+
+// NameDecides reports whether a file's first bytes would add nothing to what its name says.
+func NameDecides(name string) bool {
+	f := Of(name)
+	return f != nil && f.ByExtension || slices.Contains(media, strings.ToLower(path.Ext(name)))
+}
+
 // Detect returns a file's format by its name and first bytes, or nil. Chosen
 // means that the user asked for this very file, which is then worth a guess.
 func Detect(name string, start []byte, chosen bool, o split.Options) *Format {
@@ -68,7 +78,17 @@ func Detect(name string, start []byte, chosen bool, o split.Options) *Format {
 }
 
 // Records splits a file of this format.
-func (f *Format) Records(r io.Reader, o split.Options, emit func(split.Record) error) error {
+func (f *Format) Records(r io.Reader, o split.Options, emit func(split.Record) error) (err error) {
+	// The coordinator splits, and a library that meets a damaged file must not end the job.
+	emitting := false
+	defer func() {
+		if emitting {
+			return
+		}
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the file is damaged, and its reader crashed: %v", cause)
+		}
+	}()
 	o.Dialect = func(object split.Object) (name, id string, ok bool) {
 		for _, dialect := range Table {
 			if dialect.DetectJSON == nil {
@@ -80,20 +100,24 @@ func (f *Format) Records(r io.Reader, o split.Options, emit func(split.Record) e
 		}
 		return "", "", false
 	}
-	return f.Split(r, o, emit)
+	return f.Split(r, o, func(record split.Record) error {
+		emitting = true
+		err := emit(record)
+		emitting = false
+		return err
+	})
 }
 
 // Item returns a record of this format as an item with no ID or source.
 func (f *Format) Item(r split.Record) doc.Item {
-	switch {
-	case r.Err != nil:
+	if r.Err != nil {
 		return doc.Item{Problem: r.Err.Error(), Setting: doc.SettingOf(r.Err)}
-	case r.Format != "" && formatOf(doc.Item{Format: r.Format}).WithRow:
-		return doc.Item{Format: r.Format, Row: r.Row, Ann: slices.Clone(r.Data), Year: r.Year, Fields: r.Fields}
-	case r.Row != nil && r.Format == "":
-		return doc.Item{Row: r.Row, Year: r.Year, Fields: r.Fields}
 	}
-	return doc.Item{Format: cmp.Or(r.Format, f.Name), Data: slices.Clone(r.Data), Year: r.Year, Fields: r.Fields}
+	item := doc.Item{Row: r.Row, Year: r.Year, Fields: r.Fields}
+	if r.Row == nil || r.Format != "" {
+		item.Format, item.Data = cmp.Or(r.Format, f.Name), slices.Clone(r.Data)
+	}
+	return item
 }
 
 // formatOf returns the row that parses an item.

@@ -7,11 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"strconv"
+	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/pdf"
 	"keymill/internal/format/split"
+	"keymill/internal/format/textfile"
 )
 
 // Options say how to read an item.
@@ -62,11 +66,32 @@ func (p *Parser) Parse(ctx context.Context, item doc.Item, o Options) (d *doc.Do
 	if err := doc.CheckTextSize(len(d.Text)); err != nil {
 		return nil, err
 	}
-	d.ID, d.Source = item.ID, item.Source
+	d.ID, d.Source, d.Year = item.ID, item.Source, cmp.Or(item.Year, d.Year)
+	d.Fields = keptFields(item, d)
 	for _, label := range d.LeftOut {
 		d.Warnings = append(d.Warnings, label.At(item.Source))
 	}
 	return d, nil
+}
+
+// keptFields returns the fields that an item asks for. Those that the listing
+// did not find may be among what the parser has put in the document.
+func keptFields(item doc.Item, d *doc.Document) (kept map[string]string) {
+	if len(item.Fields) == 0 {
+		return nil
+	}
+	parsed := map[string]string{"doi": d.DOI, "pmcid": d.PMCID, "title": d.Title, "keywords": strings.Join(d.Keywords, "; ")}
+	if d.Year != 0 {
+		parsed["year"] = strconv.Itoa(d.Year)
+	}
+	maps.Copy(parsed, d.Fields)
+	kept = map[string]string{}
+	for name, value := range item.Fields {
+		if value = cmp.Or(value, parsed[textfile.Heading(name)]); value != "" {
+			kept[name] = strings.ToValidUTF8(value, "\uFFFD")
+		}
+	}
+	return kept
 }
 
 func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Document, error) {
@@ -80,6 +105,8 @@ func (p *Parser) read(ctx context.Context, item doc.Item, o Options) (*doc.Docum
 		return readRow(item.Row)
 	case f == nil:
 		return p.readUnlisted(ctx, item, o)
+	case len(item.Data) == 0 && !cmp.Or(Of(item.Name), f).TakesAnn && f != plainText:
+		return nil, ErrEmpty
 	case f.Split != nil || f.DetectJSON != nil:
 		o.Encoding = "" // a record was decoded as it was split
 	}
@@ -94,7 +121,7 @@ func (p *Parser) readUnlisted(ctx context.Context, item doc.Item, o Options) (*d
 	if f == nil {
 		return nil, fmt.Errorf("%q is not a kind of file that keymill reads", path.Ext(item.Name))
 	}
-	if f.Split == nil {
+	if f.Split == nil || len(item.Data) == 0 {
 		item.Format = f.Name
 		return p.read(ctx, item, o)
 	}
@@ -112,6 +139,9 @@ func (p *Parser) readUnlisted(ctx context.Context, item doc.Item, o Options) (*d
 	only.ID, only.Source = item.ID, item.Source
 	return p.Parse(ctx, *only, o)
 }
+
+// ErrEmpty is Parse's error for a file of no bytes. An empty text is no error, but a document with no words.
+var ErrEmpty = errors.New("the file is empty")
 
 // ErrSeveral is Parse's error for a file of records that was not split.
 var ErrSeveral = errors.New("the file holds several documents")

@@ -68,7 +68,7 @@ func splitBioC(r io.Reader, o split.Options, emit func(split.Record) error) erro
 func readSpans(in Input) (*doc.Document, error) {
 	row := *in.Row
 	if row.Text == "" && row.Abstract == "" {
-		row.Text = spans.Text(in.Ann)
+		row.Text = spans.Text(in.Data)
 	}
 	if row.Title+row.Abstract+row.Text == "" {
 		return nil, doc.Advise(errors.New("the row has labels and no text"), doc.SettingFields)
@@ -83,7 +83,7 @@ func readSpans(in Input) (*doc.Document, error) {
 	if d.DOI, d.PMCID = row.DOI, row.PMCID; !in.Gold {
 		return d, nil
 	}
-	labels, err := spans.Labels(in.Ann)
+	labels, err := spans.Labels(in.Data)
 	if labels != nil {
 		for i := range labels.Entities {
 			labels.Entities[i].Base = len(d.Text) - len(row.Text)

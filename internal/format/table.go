@@ -1,10 +1,13 @@
 package format
 
 import (
+	"strings"
+
 	"keymill/internal/doc"
 	"keymill/internal/format/bioc"
 	"keymill/internal/format/conll"
 	"keymill/internal/format/dygie"
+	"keymill/internal/format/export"
 	"keymill/internal/format/pdf"
 	"keymill/internal/format/pubtator"
 	"keymill/internal/format/rows"
@@ -31,7 +34,10 @@ type Format struct {
 
 	// Split cuts a file into records. It is nil if a file is one document.
 	Split split.Func
+	// Versioned is set if Split may give records that revise those of other files.
+	Versioned bool
 	// DetectJSON recognises a record of any JSON file as one for Parse, and may give its ID.
+	// Parse gets the record as Data, and its ordinary fields as Row.
 	DetectJSON func(split.Object) (id string, ok bool)
 	// Bundle is given the files of a small archive that has one with the
 	// format's extension. If they are one paper, it returns that for Parse.
@@ -41,9 +47,6 @@ type Format struct {
 	Parse func(Input) (*doc.Document, error)
 	// Labelled is set if a document may hold gold mentions.
 	Labelled bool
-	// WithRow is set if a JSON record is a row like any other, with labels beside
-	// it. Parse is then given the Row, and the whole record as Ann.
-	WithRow bool
 	// TakesAnn is set if a brat file may lie beside a document, and count offsets in it.
 	TakesAnn bool
 }
@@ -63,6 +66,34 @@ var Table = []*Format{
 		Parse: func(in Input) (*doc.Document, error) { return in.pdfs.Parse(in.ctx, in.Data) },
 	},
 	{
+		Name: "PubMed XML", Reads: fromCitations,
+		Detect: export.IsPubMed, AnyExtension: true, Split: export.PubMed, Versioned: true,
+	},
+	{
+		Name: "MEDLINE", Extensions: []string{".nbib", ".medline"}, Reads: fromCitations,
+		Detect: export.IsMEDLINE, AnyExtension: true, Split: export.MEDLINE.Split, Versioned: true,
+	},
+	{
+		Name: "RIS", Extensions: []string{".ris"}, Reads: fromCitations,
+		Detect: export.RIS.Detect, AnyExtension: true, Split: export.RIS.Split,
+	},
+	{
+		Name: "Web of Science", Extensions: []string{".ciw", ".isi"}, Reads: fromCitations,
+		Detect: export.WebOfScience.Detect, AnyExtension: true, Split: export.WebOfScience.Split,
+	},
+	{
+		Name: "Web of Science's table", Reads: fromCitations,
+		Detect: byHead(func(head string) bool { return strings.HasPrefix(head, "PT\tAU\t") }), AnyExtension: true, Split: rows.Table,
+	},
+	{
+		Name: "EndNote", Extensions: []string{".enw"}, Reads: fromCitations,
+		Detect: export.EndNote.Detect, AnyExtension: true, Split: export.EndNote.Split,
+	},
+	{
+		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"}, Reads: fromCitations,
+		Detect: export.IsBibTeX, Split: export.BibTeX,
+	},
+	{
 		Name: "PubMed Central set", Reads: "each article, as JATS",
 		Detect: hasRoot("pmc-articleset"), Split: splitArticles, Parse: readMarkup,
 	},
@@ -80,7 +111,7 @@ var Table = []*Format{
 	},
 	{Name: "BioC JSON", Reads: "the passages of each document", DetectJSON: bioc.DetectJSON, Parse: readBioCJSON, Labelled: true},
 	{Name: "DyGIE JSON", Reads: "a sentence a line", DetectJSON: dygie.Detect, Parse: readDyGIE, Labelled: true},
-	{Name: "doccano, Prodigy, Label Studio", Reads: fromFields, DetectJSON: spans.Detect, Parse: readSpans, Labelled: true, WithRow: true},
+	{Name: "doccano, Prodigy, Label Studio", Reads: fromFields, DetectJSON: spans.Detect, Parse: readSpans, Labelled: true},
 	{
 		Name: "PubTator", Extensions: []string{".pubtator"}, Reads: "each record's title and abstract",
 		Detect: byHead(pubtator.Detect), AnyExtension: true, Split: pubtator.Split, Parse: readPubTator, Labelled: true,
@@ -105,8 +136,9 @@ var (
 )
 
 const (
-	asSaved    = "the file as saved"
-	fromFields = "each record's title, abstract and text"
+	asSaved       = "the file as saved"
+	fromCitations = "each record's title and abstract"
+	fromFields    = "each record's title, abstract and text"
 )
 
 func byHead(detect func(head string) bool) func(string, split.Options) bool {

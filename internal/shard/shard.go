@@ -32,7 +32,7 @@ func Size(item doc.Item) int64 {
 	case item.Object != nil:
 		return item.Object.Size
 	case item.Row != nil:
-		return int64(len(item.Row.Title) + len(item.Row.Abstract) + len(item.Row.Text))
+		return int64(len(item.Row.Title) + len(item.Row.Abstract) + len(item.Row.Text) + len(item.Data))
 	}
 	return int64(len(item.Data))
 }

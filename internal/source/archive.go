@@ -52,7 +52,7 @@ func (l *lister) container(f file, kind *archive.Kind, r io.Reader) error {
 		return err
 	}
 	defer inner.Close()
-	f.size, f.object, f.decompressed, f.open = -1, nil, true, opened(f.budget.output(inner))
+	f.size, f.object, f.head, f.decompressed, f.open = -1, nil, nil, true, opened(f.budget.output(inner))
 	return l.visit(f)
 }
 

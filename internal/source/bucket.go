@@ -123,7 +123,7 @@ func (l *lister) bucket(p place) error {
 	if strings.HasPrefix("s3://"+p.bucket.Name+"/"+p.prefix, excluded) {
 		excluded = "\x00" // the input lies inside the output, not the reverse
 	}
-	files := l.newGroup(true)
+	files := headFetcher{lister: l, files: l.newGroup(true)}
 	err := p.walk(l.ctx, func(o *doc.Object) error {
 		f := l.objectFile(o, strings.TrimLeft(strings.TrimPrefix(o.Key, p.prefix), "/"))
 		if strings.HasPrefix(f.source+"/", excluded) || l.passOver(f.path, f.source) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"keymill/internal/format"
@@ -71,7 +72,7 @@ func (m *members) release() error {
 
 // finish lists what is held at the archive's end. Whole is false if it broke off.
 func (m *members) finish(whole bool) error {
-	if whole && !m.released && m.kind != nil {
+	if whole && !m.released && m.kind != nil && !m.lookingAhead && slices.ContainsFunc(m.parts, m.isWantedSource) {
 		if data, ok := m.bundle(); ok {
 			for _, f := range m.parts {
 				if format.Of(f.path) != m.kind {
@@ -87,6 +88,10 @@ func (m *members) finish(whole bool) error {
 		return err
 	}
 	return m.flush()
+}
+
+func (m *members) isWantedSource(f file) bool {
+	return format.Of(f.path) == m.kind && m.wanted(f.source)
 }
 
 func (m *members) bundle() (data []byte, ok bool) {

@@ -28,6 +28,8 @@ type file struct {
 	open   func() (io.ReadCloser, error)
 	// object is set on a loose object of a bucket, which a worker can fetch.
 	object *doc.Object
+	// head is the object's first bytes, if they were fetched ahead.
+	head []byte
 	// explicit is set on a file that the user named, and not found in a container.
 	explicit bool
 	// streamed is set on an entry of a stream, which must be read before the next.
@@ -104,10 +106,17 @@ func (l *lister) named(f file, beside func(ext string) *file) error {
 
 // visit lists one file, whatever it is. Its error is fatal.
 func (l *lister) visit(f file) error {
-	named := format.Of(f.path)
-	if f.object != nil && named != nil && named.Split == nil && !f.explicit {
+	named, isArchive := format.Of(f.path), archive.Of(f.path) != nil
+	switch {
+	case l.excluded(f.source), !isArchive && !l.wanted(f.source) && (named != nil || !f.explicit && !f.decompressed):
+		l.skip(f.source, Filtered)
+		return nil
+	case format.NameDecides(f.path) && named == nil && !f.explicit:
+		l.skip(f.source, Unknown)
+		return nil
+	case format.NameDecides(f.path) && named != nil && named.Split == nil && (f.object != nil || l.lookingAhead):
 		l.meter.passed += f.size
-		return l.document(f, "", nil)
+		return l.document(f, named.Name, nil)
 	}
 	opened, err := f.open()
 	if err != nil {
@@ -120,17 +129,26 @@ func (l *lister) visit(f file) error {
 		r, l.meter.archive = f.budget.input(r), f.budget
 		defer func(size int64) { l.meter.passed, l.meter.archive = l.meter.passed+size, nil }(f.size)
 	}
-	head, r := peek(r, f.size)
+	head := f.head
+	if head == nil {
+		head, r = peek(r, f.size)
+	} else if at, ok := r.(io.ReaderAt); ok {
+		r = io.NewSectionReader(at, 0, f.size)
+	}
 	// A file with no extension is worth a guess if the user named it, or someone compressed it.
 	chosen := f.explicit || f.decompressed && !format.HasExtension(f.path)
 	if kind := containerOf(f, head, chosen); kind != nil {
 		return l.settle(f, l.container(f, kind, r), true)
 	}
 	f.path = archive.TrimCompression(f.path) // a browser may have decompressed it, and kept its name
-	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep}
+	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep, IDsOnly: l.lookingAhead}
+	o.Notice = func(err error) { l.notice(f.source, err) }
 	switch kind := format.Detect(f.path, head, chosen, o); {
+	case !l.wanted(f.source):
+		l.skip(f.source, Filtered)
 	case kind == nil:
 		l.skip(f.source, Unknown)
+	case l.lookingAhead && !kind.Versioned:
 	case kind.Split == nil:
 		return l.document(f.named(kind.Extensions), kind.Name, r)
 	case !f.explicit && ownResults.MatchString(textfile.Head(head, "")):
@@ -185,7 +203,7 @@ func (l *lister) settle(f file, err error, many bool) error {
 // document lists a file that is one document.
 func (l *lister) document(f file, formatName string, r io.Reader) (err error) {
 	item := doc.Item{Source: f.source, Name: path.Base(f.path), Format: formatName, Object: f.object}
-	if f.object == nil || f.size > MaxDocument {
+	if !l.lookingAhead && (f.object == nil || f.size > MaxDocument) {
 		if item.Data, err = readDocument(r, f.size); err != nil {
 			return l.settle(f, err, false)
 		}
@@ -206,7 +224,9 @@ func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Optio
 			item.Source += mark + strconv.Itoa(place)
 			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, line: place}
 		}
-		n.stem = cmp.Or(record.ID, n.stem)
+		if n.stem = cmp.Or(record.ID, n.stem); record.Versioned {
+			return l.versioned(item, n, record)
+		}
 		return l.emit(item, n)
 	})
 	if errors.Is(err, split.ErrNoText) && !f.explicit { // most likely a list of keys or of files

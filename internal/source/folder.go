@@ -58,6 +58,9 @@ func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.File
 		}
 		info, err := os.Stat(name)
 		switch {
+		case l.excluded(source) && (err != nil || info.IsDir()):
+			err = nil
+			l.skip(source, Filtered)
 		case err != nil:
 			err = l.settle(file{path: below, source: source}, err, !format.Known(entry))
 		case os.SameFile(info, excluded):

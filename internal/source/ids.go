@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"iter"
+	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,8 +31,24 @@ func Sum[T string | []byte](parts ...T) Digest {
 // Content returns the digest of an item's document, apart from its ID, its
 // source and its sidecar.
 func Content(item doc.Item) Digest {
+	sum := document(item)
+	if item.Year == 0 && len(item.Fields) == 0 {
+		return sum
+	}
+	parts := []string{string(sum[:]), strconv.Itoa(item.Year)}
+	for _, field := range slices.Sorted(maps.Keys(item.Fields)) {
+		parts = append(parts, field, item.Fields[field])
+	}
+	return Sum(parts...)
+}
+
+func document(item doc.Item) Digest {
 	if r := item.Row; r != nil {
-		return Sum(append([]string{r.Title, r.Abstract, r.Text, r.DOI, r.PMCID}, r.Keywords...)...)
+		parts := append([]string{r.Title, r.Abstract, r.Text, r.DOI, r.PMCID}, r.Keywords...)
+		if item.Data != nil { // its labels
+			parts = append(parts, string(item.Data))
+		}
+		return Sum(parts...)
 	}
 	format := strings.ToLower(path.Ext(item.Name))
 	if o := item.Object; o != nil {
@@ -57,6 +75,8 @@ type namer struct {
 	seen  map[Digest]struct{}
 	// numbered counts the IDs that only a number tells apart.
 	numbered map[Digest]int
+	// twins counts the files that differ from an earlier one in their extension alone.
+	twins int
 }
 
 func newNamer(reserved func(doc.Item) bool) *namer {
@@ -78,6 +98,9 @@ func (m *namer) assign(item doc.Item, n name) (id string, fresh bool) {
 
 	ext := crc32.ChecksumIEEE([]byte(n.ext))
 	holder, held := m.taken[Sum(validID(n.stem))]
+	if held && holder != ext && n.line == 0 && holder != 0 && item.Problem == "" {
+		m.twins++
+	}
 	for id := range m.candidates(n, held && holder != ext) {
 		item.ID = validID(id)
 		if _, taken := m.taken[Sum(item.ID)]; !taken && (m.reserved == nil || !m.reserved(item)) {

@@ -39,8 +39,9 @@ func (m *meter) estimate() int {
 // measure adds up the inputs. It ignores errors, which the listing reports.
 func (l *lister) measure(ctx context.Context, inputs []input) {
 	var total int64
+	filter := lister{Options: Options{Filter: l.Filter}}
 	add := func(name string, size int64) error {
-		if format.Known(name) || archive.Of(name) != nil {
+		if format.Known(name) && filter.wanted(name) || archive.Of(name) != nil {
 			total += size
 		}
 		return ctx.Err()

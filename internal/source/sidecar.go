@@ -22,6 +22,10 @@ func takesSidecar(f file) bool {
 
 // annotated lists a text with its sidecar.
 func (l *lister) annotated(text, ann file) (err error) {
+	if !l.wanted(text.source) || l.lookingAhead {
+		l.skip(text.source, Filtered)
+		return nil
+	}
 	item := doc.Item{Source: text.source, Name: path.Base(text.path), Object: text.object, HasAnn: true}
 	if text.object == nil || text.size > MaxDocument {
 		if item.Data, err = text.read(); err != nil {

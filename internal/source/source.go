@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -38,6 +39,7 @@ type Options struct {
 	// Encoding is that of files which do not state their own; UTF-8 if empty.
 	Encoding string
 	Fields   split.Fields
+	Filter   Filter
 	// Exclude is a file, folder or s3:// prefix that is passed over when it
 	// lies inside an input: the command's own output.
 	Exclude string
@@ -58,6 +60,8 @@ type Options struct {
 	Estimated func(items int)
 	// Skipped is told of each file that is neither listed nor mere litter.
 	Skipped func(source string, why Reason)
+	// Notice is told what the user should know about a file that was read.
+	Notice func(source string, notice error)
 }
 
 // Reason is why a file was skipped. It is shown beside their count.
@@ -72,6 +76,8 @@ const (
 	NoText   Reason = "no title, abstract or text field"
 	Results  Reason = "results of an earlier run"
 	Part     Reason = "a figure or another part of a paper's sources"
+	Filtered Reason = "left out by a pattern"
+	Replaced Reason = "PubMed records that were later revised or withdrawn"
 	Orphan   Reason = "annotations with no text beside them"
 )
 
@@ -98,6 +104,15 @@ type lister struct {
 	meter   meter
 	names   *namer
 	yield   func(doc.Item, error) bool
+	inputs  []input
+	// current is the input being listed, with slashes.
+	current string
+
+	// revisions is nil until a versioned record is met. See revisions.go.
+	revisions revisions
+	spool     *spool
+	// lookingAhead is set on a lister that only fills in revisions.
+	lookingAhead bool
 }
 
 func (l *lister) list(names []string) error {
@@ -113,12 +128,14 @@ func (l *lister) list(names []string) error {
 		defer cancel()
 		go l.measure(ctx, inputs)
 	}
+	l.inputs = inputs
+	defer func() { l.spool.close() }()
 	for _, in := range inputs {
 		if err := l.input(in); err != nil {
 			return unwrapFatal(err)
 		}
 	}
-	return nil
+	return unwrapFatal(l.emitSpooled())
 }
 
 // input is standard input, a local file or folder with its info, or a place in a bucket.
@@ -147,6 +164,10 @@ func (l *lister) find(name string) (in input, err error) {
 }
 
 func (l *lister) input(in input) error {
+	l.current = path.Clean(filepath.ToSlash(in.name))
+	if in.info != nil && in.info.IsDir() || in.info == nil && in.place.object == nil {
+		l.current += "/*"
+	}
 	switch {
 	case in.name == Stdin:
 		return l.visit(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
@@ -161,11 +182,25 @@ func (l *lister) emit(item doc.Item, n name) error {
 	if err := l.ctx.Err(); err != nil {
 		return fatal{err}
 	}
+	if l.lookingAhead {
+		return nil
+	}
 	item.Source = strings.ToValidUTF8(item.Source, "\uFFFD")
+	if item.Fields == nil && item.Problem == "" && len(l.Keep) > 0 {
+		item.Fields = map[string]string{}
+		for _, field := range l.Keep {
+			item.Fields[field] = ""
+		}
+	}
+	twins := l.names.twins
 	var fresh bool
 	if item.ID, fresh = l.names.assign(item, n); !fresh {
 		l.skip(item.Source, Repeated)
 		return nil
+	}
+	item.Versioned = item.Versioned && item.ID == n.stem
+	if twins == 0 && l.names.twins > 0 {
+		l.notice(item.Source, ErrTwins)
 	}
 	if l.meter.listed++; l.Estimated != nil {
 		l.Estimated(l.meter.estimate())
@@ -179,6 +214,15 @@ func (l *lister) emit(item doc.Item, n name) error {
 func (l *lister) skip(source string, why Reason) {
 	if l.Skipped != nil {
 		l.Skipped(source, why)
+	}
+}
+
+// ErrTwins is the notice for the first file that differs from another in its extension alone.
+var ErrTwins = errors.New("this paper is here in more than one format, and each gives a record")
+
+func (l *lister) notice(source string, err error) {
+	if l.Notice != nil {
+		l.Notice(source, err)
 	}
 }
 

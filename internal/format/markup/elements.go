@@ -28,6 +28,7 @@ func (w *writer) roleOf(n xmltree.Node) role {
 	case "label", "fig", "fig-group", "figure", "inline-figure", "table", "table-wrap", "table-wrap-group", "array",
 		"graphic", "inline-graphic", "media", "supplementary-material", "e-component", "textbox", "chem-struct-wrap",
 		"fn", "fn-group", "footnote", "note", "alt-text", "object-id", "ref-list", "listBibl", "kwd-group", "keywords",
+		"index-term", "index-term-range-end", "institution-id", "long-desc", "permissions",
 		"sec-meta", "glossary", "nomenclature", "code", "preformat", "annotation", "annotation-xml", "tex-math":
 		return omitted
 	case "hsp", "vsp", "break", "br", "lb", "s", "def", "def-description":

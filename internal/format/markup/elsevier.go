@@ -8,10 +8,12 @@ import (
 	"keymill/internal/format/xmltree"
 )
 
-func readElsevier(w *writer, article xmltree.Node) {
+func readElsevier(w *writer, root, article xmltree.Node) {
 	head := cmp.Or(article.Child("head"), article.Child("simple-head"))
 	tail := cmp.Or(article.Child("tail"), article.Child("simple-tail"))
 	w.doc.DOI = strings.TrimSpace(article.Child("item-info").Child("doi").Text())
+	w.describe(root.Find("publicationName", "srctitle"), names(head.All("author"), "given-name", "surname"),
+		root.Find("coverDate", "cover-date-start", "year-nav").Text(), article.Child("item-info").Child("copyright").Attr("year"))
 	w.referenceIDs = map[string]bool{}
 	for reference := range tail.All("bib-reference") {
 		w.referenceIDs[reference.Attr("id")] = true
@@ -50,6 +52,7 @@ func readElsevier(w *writer, article xmltree.Node) {
 func readElsevierRecord(w *writer, response xmltree.Node) {
 	core := response.Child("coredata")
 	w.doc.DOI = strings.TrimSpace(core.Child("doi").Text())
+	w.describe(core.Child("publicationName"), nil, core.Child("coverDate").Text())
 	w.keywords(core.All("subject"))
 	w.title(core.Child("title"), xmltree.Node{})
 	w.part(doc.Abstract, core.Child("description"))

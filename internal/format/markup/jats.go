@@ -1,6 +1,8 @@
 package markup
 
 import (
+	"math"
+	"regexp"
 	"strings"
 
 	"keymill/internal/doc"
@@ -9,12 +11,15 @@ import (
 
 func readJATS(w *writer, article xmltree.Node) {
 	meta := article.Child("front").Child("article-meta")
+	w.describe(article.Child("front").Find("journal-title"), names(meta.Child("contrib-group").All("contrib"), "given-names", "surname"), firstYear(meta))
 	for id := range meta.All("article-id") {
 		switch value := strings.TrimSpace(id.Text()); id.Attr("pub-id-type") {
 		case "doi":
 			if w.doc.DOI == "" { // later ones are those of versions
 				w.doc.DOI = value
 			}
+		case "pmid":
+			w.doc.Fields["pmid"] = value
 		case "pmc", "pmcid":
 			w.doc.PMCID = "PMC" + strings.TrimPrefix(value, "PMC")
 		}
@@ -26,7 +31,7 @@ func readJATS(w *writer, article xmltree.Node) {
 	}
 	titles := meta.Child("title-group")
 	w.title(titles.Child("article-title"), titles.Child("subtitle"))
-	w.part(doc.Abstract, mainAbstract(meta))
+	w.part(doc.Abstract, mainAbstract(meta, article))
 	w.body(article.Child("body"))
 	for part := range article.Child("back").All("ack", "app", "sec") {
 		if part.Name() == "ack" {
@@ -51,12 +56,43 @@ func readJATS(w *writer, article xmltree.Node) {
 	}
 }
 
-// mainAbstract prefers the plain abstract to teasers and lay summaries.
-func mainAbstract(meta xmltree.Node) xmltree.Node {
-	for abstract := range meta.All("abstract") {
-		if abstract.Attr("abstract-type") == "" {
-			return abstract
+// firstYear returns the year in which a paper first appeared, in print or online.
+func firstYear(meta xmltree.Node) (first string) {
+	for date := range meta.All("pub-date") {
+		if year := strings.TrimSpace(date.Child("year").Text()); year != "" && (first == "" || year < first) {
+			first = year
 		}
 	}
-	return meta.Find("abstract")
+	return first
 }
+
+// mainAbstract prefers the paper's language to another, and then the plain
+// abstract to lay summaries, and those to pictures and teasers.
+func mainAbstract(meta, article xmltree.Node) (best xmltree.Node) {
+	least := math.MaxInt
+	for abstract := range meta.All("abstract", "trans-abstract") {
+		kind := strings.ToLower(abstract.Attr("abstract-type") + " " + Line(headingOf(abstract)))
+		faults := 0
+		for _, isFault := range []bool{ // the gravest first
+			strings.TrimSpace(abstract.Text()) == "",
+			sideAbstract.MatchString(kind),
+			isTranslation(abstract, article),
+			abstract.Name() == "trans-abstract",
+			layAbstract.MatchString(kind),
+			abstract.Attr("abstract-type") != "",
+		} {
+			if faults *= 2; isFault {
+				faults++
+			}
+		}
+		if faults < least {
+			best, least = abstract, faults
+		}
+	}
+	return best
+}
+
+var (
+	sideAbstract = regexp.MustCompile(`graphic|highlight|teaser|\btoc\b|video|precis|key.?points`)
+	layAbstract  = regexp.MustCompile(`summary|digest|synopsis|short|\blay\b|plain`)
+)

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 
 // Parse reads one paper. The encoding is for a file that declares none.
 func Parse(data []byte, encoding string) (*doc.Document, error) {
-	tree, err := xmltree.Parse(data, encoding)
+	tree, err := xmltree.Parse(data, encoding, "table", "array") // most of a large file, and none of its text
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +36,14 @@ func Parse(data []byte, encoding string) (*doc.Document, error) {
 	case paper.Child("front").Exists(), paper.Name() == "article" && paper.Child("body").Find("p").Exists():
 		readJATS(w, paper)
 	case paper.Child("head").Exists(), paper.Child("simple-head").Exists():
-		readElsevier(w, paper)
+		readElsevier(w, root, paper)
 	case root.Child("coredata").Exists():
 		readElsevierRecord(w, root)
 	default:
-		return nil, fmt.Errorf("XML with the root <%.40s> is not JATS, Elsevier XML or TEI", root.Name())
+		return nil, fmt.Errorf("XML with the root <%.40s> is not JATS, Elsevier XML, TEI, PubMed XML or BioC", root.Name())
+	}
+	if err := doc.CheckTextSize(len(w.text)); err != nil {
+		return nil, err
 	}
 	d := w.document()
 	structure.Finish(d)
@@ -48,12 +52,12 @@ func Parse(data []byte, encoding string) (*doc.Document, error) {
 
 // findPaper looks inside the wrappers that publishers' services put around a paper.
 func findPaper(root xmltree.Node) (xmltree.Node, error) {
-	names := []string{"article", "converted-article", "simple-article", "TEI"}
-	if slices.Contains(names, root.Name()) {
+	papers := []string{"article", "converted-article", "simple-article", "TEI"}
+	if slices.Contains(papers, root.Name()) {
 		return root, nil
 	}
 	var paper xmltree.Node
-	for found := range root.All(names...) {
+	for found := range root.All(papers...) {
 		if paper.Exists() {
 			return paper, errors.New("the XML holds more than one article: save each in a file of its own")
 		}
@@ -83,4 +87,26 @@ func isTranslation(part, paper xmltree.Node) bool {
 		return strings.ToLower(tag[:min(2, len(tag))])
 	}
 	return language(part) != "" && language(part) != cmp.Or(language(paper), "en")
+}
+
+// describe notes a paper's year, from the first date that has one, and the fields that a user may keep.
+func (w *writer) describe(journal xmltree.Node, authors []string, dates ...string) {
+	for _, date := range dates {
+		w.doc.Year = cmp.Or(w.doc.Year, doc.YearIn(date))
+	}
+	w.doc.Fields = map[string]string{"journal": w.line(journal), "authors": strings.Join(authors, "; ")}
+}
+
+// names returns each person's name, from the elements that hold its parts.
+func names(people iter.Seq[xmltree.Node], parts ...string) (all []string) {
+	for person := range people {
+		var words []string
+		for _, part := range parts {
+			words = append(words, strings.Fields(person.Find(part).Text())...)
+		}
+		if words != nil {
+			all = append(all, strings.Join(words, " "))
+		}
+	}
+	return all
 }

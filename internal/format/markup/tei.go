@@ -17,6 +17,9 @@ func readTEI(w *writer, tei xmltree.Node) {
 			w.doc.PMCID = "PMC" + strings.TrimPrefix(value, "PMC")
 		}
 	}
+	paper := header.Find("sourceDesc")
+	w.describe(paper.Find("monogr").Child("title"), names(paper.All("persName"), "forename", "surname"),
+		header.Find("publicationStmt").Child("date").Attr("when"), paper.Find("imprint").Child("date").Attr("when"))
 	for group := range header.All("keywords") {
 		if !isAuthorKeywords(group.Attr("scheme"), group.Attr("type")) {
 			continue

@@ -123,6 +123,9 @@ func (w *writer) referenceTitle(title string) {
 	w.endParagraph()
 }
 
+// Line returns an element's text on one line, without its footnotes and long formulas.
+func Line(n xmltree.Node) string { return new(writer).line(n) }
+
 // line returns an element's text on one line, without writing it.
 func (w *writer) line(n xmltree.Node) string {
 	scratch := writer{referenceIDs: w.referenceIDs}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,9 +22,12 @@ var errNoFields = errors.New("the row has no title, abstract or text")
 
 // JSON splits a file of JSON records.
 func JSON(r io.Reader, o split.Options, emit func(split.Record) error) error {
-	j := jsonRows{Options: o, emit: emit}
+	j := jsonRows{
+		Options: o, emit: emit,
+		plain: newOpenReader(usual, o), replies: newOpenReader(usual.withOwnIDs(), o), s2orc: NewReader(s2orc, o),
+	}
 	err := split.JSON(r, o.Encoding, j.add)
-	if len(j.held) > 0 && len(j.held) < probeRows {
+	if len(j.held) > 0 && (err == nil || j.found.text()) {
 		return cmp.Or(j.release(), err)
 	}
 	return err
@@ -31,7 +35,8 @@ func JSON(r io.Reader, o split.Options, emit func(split.Record) error) error {
 
 type jsonRows struct {
 	split.Options
-	emit func(split.Record) error
+	emit                  func(split.Record) error
+	plain, replies, s2orc *Reader
 	// held has the first records, until they show the wanted fields.
 	held               []split.Record
 	found              found
@@ -41,7 +46,7 @@ type jsonRows struct {
 func (j *jsonRows) add(raw split.Record) error {
 	r := raw
 	if r.Err == nil {
-		r = j.parse(raw.Data)
+		r = j.parse(raw)
 		r.Line = raw.Line
 	}
 	if j.released {
@@ -67,53 +72,130 @@ func (j *jsonRows) release() error {
 	return err
 }
 
-func (j *jsonRows) parse(data []byte) split.Record {
-	object, err := split.ParseObject(data)
+func (j *jsonRows) parse(raw split.Record) split.Record {
+	object, err := split.ParseObject(raw.Data)
 	if err != nil {
+		j.anyValid = j.anyValid || raw.Data[0] == '[' // JSON, though not of documents
 		return split.Record{Err: err}
 	}
 	j.anyValid = true
-	schema := usual.with(j.Fields)
-	r, has := schema.record(func(name string) []string {
-		values, ok := texts(object.Get(name))
-		// Identifiers and keywords of another shape are no reason to lose the document.
-		if !ok && slices.Contains(slices.Concat(schema[Title], schema[Abstract], schema[Text]), name) {
-			err = fmt.Errorf("the field %s is neither text nor a list of texts", name)
-		}
-		return values
-	})
+	reader := j.plain
+	switch {
+	case object.Get("messagetype") != nil && object.Get("message").Kind() == '{': // Crossref's reply for one work
+		reader, object = j.replies, split.Members(object.Get("message"))
+	case object.Get("pmcid") != nil && object.Get("xmlurl") != nil && object.Get("abstract") == nil:
+		return split.Record{Err: errNoFields} // what PubMed Central puts beside a paper's files
+	case isS2ORC(object):
+		reader = j.s2orc
+	case raw.InReply:
+		reader = j.replies
+	}
+	r := read(reader, object)
+	has := reader.found
+	if !has.text() {
+		r.Err = errNoFields
+	}
 	if format, id, ok := j.Dialect(object); ok {
-		r.Format, r.Data, has[Text], err = format, data, true, nil
+		r.Format, r.Data, r.Err, has[Text] = format, raw.Data, nil, true
 		if j.Fields.ID == "" {
 			r.ID = cmp.Or(id, r.ID)
+		}
+	} else if reader == j.s2orc {
+		readAnnotated(object, r.Row)
+	} else if r.Err == nil {
+		for _, m := range object {
+			reader.checkUnread(r.Row, m.Name, len(m.Value), func() string { return prose(m.Value) })
 		}
 	}
 	for part := range has {
 		j.found[part] = j.found[part] || has[part]
 	}
-	if r.Err = err; !has.text() {
-		r.Err = errNoFields
-	}
 	return r
 }
 
-// texts reads null, a string, a number, or a list of them. A list ends with an
-// empty text, so that the commas in a list of one keyword part nothing.
-func texts(value jsontext.Value) (list []string, ok bool) {
+func read(reader *Reader, object split.Object) split.Record {
+	var err error
+	isIn := func(part int, name string) bool { return slices.Contains(reader.schema[part], name) }
+	r := reader.Record(func(name string) (list []string) {
+		for _, value := range object.All(name) {
+			if value.Kind() == '{' && (name == invertedAbstract || name == "indexedabstract") {
+				return []string{string(value)}
+			}
+			// The keywords that come as objects are assigned by a machine.
+			t := textList{headings: isIn(Text, name), noObjects: isIn(Keywords, name) || isIn(ID, name), texts: []string{}}
+			if t.add(value) {
+				list = append(t.texts[:0:0], append(list, t.texts...)...)
+			} else if list = []string{}; name != description && (isIn(Title, name) || isIn(Abstract, name) || isIn(Text, name)) {
+				// Any other field of a strange shape is no reason to lose the document.
+				err = fmt.Errorf("the field %s is neither text nor a list of texts", name)
+			}
+		}
+		return list
+	})
+	if subtitle := object.Get("subtitle"); subtitle.Kind() == '[' && len(subtitle) > len(`[""]`) { // Crossref's
+		r.Row.Title = join([]string{r.Row.Title, prose(subtitle)}, ": ")
+	}
+	r.Err = cmp.Or(err, r.Err)
+	return r
+}
+
+// textList gathers the texts in a JSON value.
+type textList struct {
+	texts []string
+	// headings asks for the name of each section before its first paragraph.
+	headings, noObjects bool
+	section             string
+	depth               int
+}
+
+// maxNesting is how deep a field's lists and objects may go.
+const maxNesting = 8
+
+// add takes null, a string, a number, an object that has a text or a name, or a
+// list of those. A list ends with an empty text, so that the commas in a list
+// of one keyword part nothing.
+func (t *textList) add(value jsontext.Value) bool {
+	if t.depth++; t.depth > maxNesting {
+		return false
+	}
+	defer func() { t.depth-- }()
 	switch value.Kind() {
-	case 0:
-		return nil, true
-	case '{':
-		return []string{}, false
 	case '[':
 		for _, element := range split.Members(value) {
-			more, ok := texts(element.Value)
-			if !ok {
-				return []string{}, false
+			if !t.add(element.Value) {
+				return false
 			}
-			list = append(list, more...)
 		}
-		return append(list, ""), true
+		t.texts = append(t.texts, "")
+	case '{':
+		return !t.noObjects && t.addObject(split.Members(value))
+	default:
+		t.texts = append(t.texts, split.Text(value))
 	}
-	return []string{split.Text(value)}, true
+	return true
+}
+
+func (t *textList) addObject(o split.Object) bool {
+	if text := o.Get("text"); text != nil {
+		if section := o.Text("section"); t.headings && section != t.section {
+			t.texts, t.section = append(t.texts, section), section
+		}
+		return t.add(text)
+	}
+	person := join([]string{o.Text("given"), o.Text("first"), o.Text("family"), o.Text("last")}, " ")
+	name := cmp.Or(o.Text("displayname"), o.Text("name"), person)
+	t.texts = append(t.texts, name)
+	return name != ""
+}
+
+// prose returns the strings that are values anywhere in a JSON value.
+func prose(value jsontext.Value) string {
+	var texts []string
+	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for token, err := d.ReadToken(); err == nil; token, err = d.ReadToken() {
+		if parent, length := d.StackIndex(d.StackDepth()); token.Kind() == '"' && (parent != '{' || length%2 == 0) {
+			texts = append(texts, token.String())
+		}
+	}
+	return strings.Join(texts, " ")
 }

@@ -3,18 +3,13 @@
 package rows
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	"keymill/internal/doc"
-	"keymill/internal/format/keys"
 	"keymill/internal/format/split"
 	"keymill/internal/format/textfile"
 )
 
-// The parts of a document.
+// The parts of a record. Those from Journal on are read only if they are kept.
 const (
 	ID = iota
 	Title
@@ -23,85 +18,77 @@ const (
 	Keywords
 	DOI
 	PMCID
+	Year
+	Journal
+	Authors
+	PMID
 	parts
 )
 
-// Schema lists the fields that may hold each part, the best first, as
-// textfile.Heading spells them.
+// partNames are the names by which a user can keep a part in any format.
+var partNames = [parts]string{"id", "title", "abstract", "text", "keywords", "doi", "pmcid", "year", "journal", "authors", "pmid"}
+
+// Schema lists the fields that may hold each part, as textfile.Heading spells
+// them. The first that has a value is read.
 type Schema [parts][]string
 
+// usual has the names in common use, and those of Scopus, Web of Science,
+// Springer, Dimensions, Zotero, PubMed, arXiv, Crossref and OpenAlex.
 var usual = Schema{
 	ID:       {"id"},
-	Title:    {"title", "articletitle", "documenttitle"},
-	Abstract: {"abstract", "abstractnote", "abstracttext", "summary"},
+	Title:    {"title", "articletitle", "documenttitle", "itemtitle", "papertitle", "metadata.title"},
+	Abstract: {"abstract", "abstractnote", "abstracttext", invertedAbstract, "indexedabstract", "paperabstract", "metadata.abstract", "summary", description},
 	Text:     {"text", "fulltext", "body", "bodytext", "content"},
-	Keywords: {"keywords", "keyphrases", "authorkeywords"},
-	DOI:      {"doi"},
-	PMCID:    {"pmcid"},
+	Keywords: {"keywords", "keyphrases", "authorkeywords", "authorskeywords", "manualtags", "automatictags", "keywordlist.keyword"},
+	DOI:      {"doi", "itemdoi", "externalids.doi"},
+	PMCID:    {"pmcid", "ids.pmcid"},
+	Year: {"year", "publicationyear", "pubyear", "issued.dateparts", "published.dateparts", "metadata.year",
+		"publicationdate", "publishtime", "published", "pubdate", "versions.created", "date"},
+	Journal: {"journal", "sourcetitle", "publicationtitle", "containertitle", "journal/book", "journaltitle", "primarylocation.source", "venue", "journalref"},
+	Authors: {"authors", "author", "authorships.author", "authorstring", "metadata.authors"},
+	PMID:    {"pmid", "pubmedid", "ids.pmid", "externalids.pubmed"},
 }
 
-// Getter returns the values of a record's field, or nil if it has no such field.
-type Getter func(name string) []string
+const (
+	invertedAbstract = "abstractinvertedindex"
+	// Files of every kind have a description, so it does not show that one holds documents.
+	description = "description"
+)
+
+// WebOfScience has the field tags of its tagged and tabbed text, in which ID is no identifier.
+var WebOfScience = Schema{
+	ID: {"ut", "di"}, Title: {"ti"}, Abstract: {"ab"}, Keywords: {"de"}, DOI: {"di"}, Year: {"py", "ea"},
+	Journal: {"so"}, Authors: {"au"}, PMID: {"pm"},
+}
+
+// withOwnIDs lets a record with no "id" be named by another identifier. Plain
+// CSV and JSON Lines go without, since results name their rows by line.
+func (s Schema) withOwnIDs() Schema {
+	s[ID] = slices.Concat(s[ID], []string{"ut(uniquewosid)", "pmid", "doi", "itemdoi", "eid", "publicationid", "paperid", "corpusid", "key"})
+	return s
+}
 
 func given(f split.Fields) [parts]string {
 	return [parts]string{f.ID, f.Title, f.Abstract, f.Text, f.Keywords}
 }
 
-// with puts the fields that the user named in place of the schema's.
-func (s Schema) with(f split.Fields) Schema {
+// with puts the fields that the user named in place of the schema's, or, with
+// fallback, before them.
+func (s Schema) with(f split.Fields, fallback bool) Schema {
 	for part, name := range given(f) {
 		if name = textfile.Heading(name); name == "" {
 			continue
 		}
 		// A field that the user has given one part is not read again as running text.
 		for _, other := range []int{Abstract, Text} {
-			if given(f)[other] == "" && slices.Contains(s[other], name) {
+			if given(f)[other] == "" {
 				s[other] = slices.DeleteFunc(slices.Clone(s[other]), func(usual string) bool { return usual == name })
 			}
 		}
-		s[part] = []string{name}
+		if !fallback {
+			s[part] = nil
+		}
+		s[part] = slices.Concat([]string{name}, s[part])
 	}
 	return s
-}
-
-// found is the set of parts that a header or some records have a field for.
-type found [parts]bool
-
-func (f found) text() bool { return f[Title] || f[Abstract] || f[Text] }
-
-// check returns an error unless there is text, and every field that the user named.
-func (f found) check(fields split.Fields) error {
-	if !f.text() {
-		return split.ErrNoText
-	}
-	for part, name := range given(fields) {
-		if name != "" && !f[part] {
-			return fmt.Errorf("no field is named %q", name)
-		}
-	}
-	return nil
-}
-
-// record draws a document from its fields, and says which parts had one.
-func (s *Schema) record(get Getter) (split.Record, found) {
-	var values [parts][]string
-	var has found
-	for part, names := range s {
-		for _, name := range names {
-			v := get(name)
-			has[part] = has[part] || v != nil
-			if slices.ContainsFunc(v, func(text string) bool { return text != "" }) {
-				values[part] = v
-				break
-			}
-		}
-	}
-	first := func(part int) string { return strings.TrimSpace(cmp.Or(values[part]...)) }
-	joined := func(part int) string {
-		return strings.Join(slices.DeleteFunc(values[part], func(text string) bool { return text == "" }), "\n\n")
-	}
-	return split.Record{ID: first(ID), Row: &doc.Row{
-		Title: joined(Title), Abstract: joined(Abstract), Text: joined(Text),
-		Keywords: keys.Split(strings.Join(values[Keywords], ";")), DOI: first(DOI), PMCID: first(PMCID),
-	}}, has
 }

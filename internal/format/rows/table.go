@@ -11,58 +11,96 @@ import (
 	"keymill/internal/format/textfile"
 )
 
-// header finds the cells of a table's rows by name.
-type header struct {
+// Header reads the rows of a table by the names of its columns.
+type Header struct {
+	reader  *Reader
 	cells   []string
 	columns map[string]int
-	schema  Schema
 	found   found
 }
 
-func newHeader(cells []string, fields split.Fields) *header {
-	h := &header{cells: cells, columns: map[string]int{}, schema: usual.with(fields)}
+// NewHeader takes the names of the columns. With ownIDs, a table that has no
+// "id" column names its rows by an identifier such as the DOI.
+func NewHeader(cells []string, o split.Options, ownIDs bool) *Header {
+	h := &Header{cells: cells, columns: map[string]int{}}
 	for i, cell := range slices.Backward(cells) {
 		h.columns[textfile.Heading(cell)] = i
 	}
-	for part, names := range h.schema {
-		h.found[part] = slices.ContainsFunc(names, func(name string) bool { _, ok := h.columns[name]; return ok })
+	has := func(name string) bool { _, ok := h.columns[name]; return ok }
+	schema := usual
+	switch {
+	case has("ti") && !has("title") && (has("pt") || has("ut") || has("ab")):
+		schema = WebOfScience
+	case ownIDs, has("itemtitle"): // Springer's
+		schema = usual.withOwnIDs()
 	}
+	h.reader = newOpenReader(schema, o)
+	h.record(func(int) []string { return []string{} })
+	h.found = h.reader.found
 	return h
 }
 
-func (h *header) record(cells []string) split.Record {
-	r, _ := h.schema.record(func(name string) []string {
-		if i, ok := h.columns[name]; ok && i < len(cells) {
-			return []string{cells[i]}
+// Check returns an error unless the header has text, and every field that the user named.
+func (h *Header) Check() error { return h.found.check(h.reader.o.Fields) }
+
+// IsSure reports whether the header names a text and another part, as a row of data hardly would.
+func (h *Header) IsSure() bool { return h.found.text() && h.found.count() > 1 }
+
+// HasText reports whether the header names a title, an abstract or a text.
+func (h *Header) HasText() bool { return h.found.text() }
+
+func (h *Header) record(column func(int) []string) split.Record {
+	return h.reader.Record(func(name string) []string {
+		if i, ok := h.columns[name]; ok {
+			return column(i)
 		}
 		return nil
 	})
-	switch width := len(h.cells); {
-	case len(cells) < width && r.Row.Title+r.Row.Abstract+r.Row.Text == "":
-		r.Err = fmt.Errorf("the row has no text, and only %d of the header's %d cells", len(cells), width)
-	case len(cells) > width && strings.Join(cells[width:], "") != "":
-		r.Err = fmt.Errorf("the row has %d cells and the header %d: a cell that holds the separator needs quotes", len(cells), width)
+}
+
+// Record returns the document in a row. Size tells the bytes in a column.
+func (h *Header) Record(column func(int) []string, size func(int) int) split.Record {
+	r := h.record(column)
+	for i, name := range h.cells {
+		h.reader.checkUnread(r.Row, name, size(i), func() string { return strings.Join(column(i), " ") })
 	}
 	return r
 }
 
-// IsTable reports whether a text's first line is a header that names a text and another part.
+// Row is Record for a row of single values, which may be short of cells.
+func (h *Header) Row(cells []string) split.Record {
+	cells = append(cells, make([]string, max(0, len(h.cells)-len(cells)))...)
+	return h.Record(func(i int) []string { return cells[i : i+1] }, func(i int) int { return len(cells[i]) })
+}
+
+// IsTable reports whether a text has a header on its first line, or under a short title.
 func IsTable(head string, o split.Options) bool {
 	const longestHeading = 60
-	cells := strings.FieldsFunc(head[:max(0, strings.IndexAny(head, "\r\n"))], func(r rune) bool { return strings.ContainsRune(",;\t\"", r) })
-	found := newHeader(slices.DeleteFunc(cells, func(cell string) bool { return len(cell) > longestHeading }), o.Fields).found
-	return found.text() && slices.Contains(found[slices.Index(found[:], true)+1:], true)
+	for line, rest := range split.Opening(head, 200) {
+		at := strings.IndexAny(line, ",;\t")
+		if at < 0 || at > longestHeading {
+			continue
+		}
+		// A line of prose may list "title, abstract, keywords". A table goes on with a row.
+		next, _, _ := strings.Cut(strings.TrimLeft(rest, "\r\n"), "\n")
+		cells := strings.FieldsFunc(line, func(r rune) bool { return r == rune(line[at]) || r == '"' })
+		if (line[at] == '\t' || strings.Contains(next, `"`) || strings.Count(next, line[at:at+1]) >= len(cells)-1) &&
+			NewHeader(slices.DeleteFunc(cells, func(cell string) bool { return len(cell) > longestHeading }), o, false).IsSure() {
+			return true
+		}
+	}
+	return false
 }
 
 // Table splits a CSV or TSV file.
 func Table(r io.Reader, o split.Options, emit func(split.Record) error) error {
-	isHeader := func(cells []string) bool { return newHeader(cells, o.Fields).found.text() }
+	isHeader := func(cells []string) bool { return NewHeader(cells, o, false).HasText() }
 	t, err := textfile.NewTable(r, textfile.TableOptions{Name: o.Name, Encoding: o.Encoding, IsHeader: isHeader})
 	if err != nil {
 		return err
 	}
-	h := newHeader(t.Header, o.Fields)
-	if err := h.found.check(o.Fields); err != nil {
+	h := NewHeader(t.Header, o, false)
+	if err := h.Check(); err != nil {
 		return err
 	}
 	for {
@@ -75,10 +113,16 @@ func Table(r io.Reader, o split.Options, emit func(split.Record) error) error {
 		case slices.Equal(row.Cells, t.Header): // where two exports were joined
 			continue
 		}
-		record := h.record(row.Cells)
-		if record.Line = row.Line; row.Err != nil {
+		record := h.Row(row.Cells)
+		switch cells, width := len(row.Cells), len(t.Header); {
+		case row.Err != nil:
 			record.Err = row.Err
+		case cells < width && record.Row.Title+record.Row.Abstract+record.Row.Text == "":
+			record.Err = fmt.Errorf("the row has no text, and only %d of the header's %d cells", cells, width)
+		case cells > width && strings.Join(row.Cells[width:], "") != "":
+			record.Err = fmt.Errorf("the row has %d cells and the header %d: a cell that holds the separator needs quotes", cells, width)
 		}
+		record.Line = row.Line
 		if err := emit(record); err != nil {
 			return err
 		}

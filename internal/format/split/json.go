@@ -138,7 +138,9 @@ func (s *jsonScanner) value(isLine, inReply bool) error {
 			return nil
 		} else if depth == 0 && !isLine {
 			s.plain = s.plain || !inReply
-			return s.send(s.record())
+			record := s.record()
+			record.InReply = inReply
+			return s.send(record)
 		}
 	}
 }

@@ -89,26 +89,43 @@ func members(data []byte) (Object, error) {
 	return object, err
 }
 
-// Get returns a member's value, or nil. Names are compared as a table's
-// headings are, and a dot steps into an object, or into an array's first element.
-func (o Object) Get(name string) jsontext.Value {
+// All returns the values that a name leads to. Names are compared as a table's
+// headings are, and a dot steps into an object, or into each one in an array.
+func (o Object) All(name string) (values []jsontext.Value) {
 	name = textfile.Heading(name)
-	var found jsontext.Value
-	for _, m := range o {
-		if m.heading == name && (found == nil || m.Name == name) {
-			found = m.Value
-		}
+	if value := o.member(name); value != nil {
+		return []jsontext.Value{value}
 	}
 	outer, inner, nested := strings.Cut(name, ".")
-	if found != nil || !nested {
-		return found
+	if !nested {
+		return nil
 	}
-	value := o.Get(outer)
-	within := Members(value)
-	if value.Kind() == '[' && len(within) > 0 {
-		within = Members(within[0].Value)
+	value := o.member(outer)
+	if value.Kind() != '[' {
+		return Members(value).All(inner)
 	}
-	return within.Get(inner)
+	for _, element := range Members(value) {
+		values = append(values, Members(element.Value).All(inner)...)
+	}
+	return values
+}
+
+// member prefers the name that is spelt as its heading is.
+func (o Object) member(heading string) (value jsontext.Value) {
+	for i := range o {
+		if m := &o[i]; m.heading == heading && (value == nil || m.Name == heading) {
+			value = m.Value
+		}
+	}
+	return value
+}
+
+// Get returns the first of All, or nil.
+func (o Object) Get(name string) jsontext.Value {
+	if values := o.All(name); len(values) > 0 {
+		return values[0]
+	}
+	return nil
 }
 
 // Text returns the Text of a member's value.

@@ -23,6 +23,10 @@ type Options struct {
 	Fields   Fields
 	// Keep names the fields to copy into each record's Fields.
 	Keep []string
+	// IDsOnly allows a record to have nothing but its ID, Versioned, Revised and Deleted.
+	IDsOnly bool
+	// Notice, if set, is told of what was left unread.
+	Notice func(error)
 	// Dialect recognises a JSON record that has a format of its own.
 	Dialect func(Object) (format, id string, ok bool)
 }
@@ -37,15 +41,21 @@ type Fields struct {
 type Record struct {
 	// ID is the record's own. Without one, it is named by its file and place.
 	ID string
+	// Versioned is set if the ID names the same paper in every input, as a PMID
+	// does. Revised is then its date as yyyymmdd or 0, and Deleted withdraws it.
+	Versioned, Deleted bool
+	Revised            int
 	// Line is where the record starts, and Number its place where lines mean
 	// nothing. Both count from 1. A record with neither is the whole file.
 	Line, Number int
 
 	// Data is UTF-8 for a worker to parse. It is valid until emit returns.
 	Data []byte
+	// InReply is set on JSON that came in the list of an API's reply.
+	InReply bool
 	// Format names Data's format, if it is not that of the file.
 	Format string
-	// Row stands in for Data where splitting has found the parts already.
+	// Row has the parts, where splitting has found them already.
 	Row    *doc.Row
 	Year   int
 	Fields map[string]string

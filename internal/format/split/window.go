@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
+	"strings"
 
 	"keymill/internal/format/textfile"
 )
 
-var errLongRecord = fmt.Errorf("the record is over the limit of %d MiB", textfile.MaxRowBytes>>20)
+// ErrLongRecord fails a record that is too large to hold.
+var ErrLongRecord = fmt.Errorf("the record is over the limit of %d MiB", textfile.MaxRowBytes>>20)
 
 // window slides over a stream. It keeps the current record, buf[start:at], in one piece.
 type window struct {
@@ -46,7 +49,7 @@ func (w *window) begin() { w.start, w.tooLong = w.at, false }
 // record returns all since begin.
 func (w *window) record() Record {
 	if w.tooLong = w.tooLong || w.at-w.start > textfile.MaxRowBytes; w.tooLong {
-		return Record{Err: errLongRecord}
+		return Record{Err: ErrLongRecord}
 	}
 	return Record{Data: w.buf[w.start:w.at]}
 }
@@ -137,7 +140,7 @@ func Lines(r io.Reader, encoding string, each func(number int, line []byte) erro
 		w.begin()
 		w.seek(lineEnds)
 		if w.tooLong {
-			return fmt.Errorf("line %d: %w", number, errLongRecord)
+			return fmt.Errorf("line %d: %w", number, ErrLongRecord)
 		}
 		if err := each(number, w.record().Data); err != nil {
 			return err
@@ -145,4 +148,18 @@ func Lines(r io.Reader, encoding string, each func(number int, line []byte) erro
 		w.skipLineEnd()
 	}
 	return w.end(true)
+}
+
+// Opening yields the lines of a text that start in its first bytes and are not
+// blank, each with all that follows it.
+func Opening(head string, bytes int) iter.Seq2[string, string] {
+	return func(yield func(line, rest string) bool) {
+		for rest := head; rest != "" && len(head)-len(rest) <= bytes; rest = strings.TrimLeft(rest, "\r\n") {
+			line, _, _ := strings.Cut(rest, "\n")
+			line, _, _ = strings.Cut(line, "\r")
+			if rest = rest[len(line):]; !yield(line, rest) {
+				return
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,9 +32,11 @@ func Decode(data []byte, encoding string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	decoded, _, err := transform.Bytes(t, data)
-	if err != nil {
-		return "", err
+	decoded := bytes.TrimPrefix(data, []byte(BOM))
+	if encoding != "" && !strings.EqualFold(encoding, "utf-8") || !utf8.Valid(data) { // else spare a large file two copies
+		if decoded, _, err = transform.Bytes(t, data); err != nil {
+			return "", err
+		}
 	}
 	text := string(decoded)
 	if at, err := check(text); err != nil {

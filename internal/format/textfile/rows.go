@@ -27,7 +27,7 @@ var (
 type Row struct {
 	Line  int // where the row starts, from 1
 	Cells []string
-	// Err says, without file or line, why the cells are not valid text.
+	// Err says, without file or line, why the row cannot be read.
 	Err error
 }
 
@@ -38,8 +38,12 @@ type rowScanner struct {
 	in        *bufio.Reader
 	separator byte
 	lines     int // line ends read so far
-	size      int // bytes read of the current row
 	cell      []byte
+	// seen[start:at] is the current row so far. More follows it after a rewind.
+	seen      []byte
+	start, at int
+	// unquoted makes quotes ordinary characters.
+	unquoted bool
 }
 
 // next returns the next row that is not blank, or io.EOF. With any other error
@@ -47,7 +51,9 @@ type rowScanner struct {
 func (s *rowScanner) next() (Row, error) {
 	for {
 		row := Row{Line: s.lines + 1}
-		s.size = 0
+		if s.start = s.at; s.start >= len(s.seen)/2 {
+			s.seen, s.start, s.at = s.seen[:copy(s.seen, s.seen[s.start:])], 0, 0
+		}
 		var err error
 		for end := s.separator; end == s.separator && err == nil; {
 			if len(row.Cells) == MaxCells {
@@ -75,7 +81,7 @@ func (s *rowScanner) readCell() (byte, error) {
 	for c == ' ' && err == nil {
 		c, err = s.readByte()
 	}
-	if c == '"' {
+	if c == '"' && !s.unquoted {
 		c, err = s.readQuoted()
 	}
 	for err == nil && c != s.separator && c != '\n' {
@@ -124,18 +130,44 @@ func (s *rowScanner) closeQuote(c byte, err error, firstLine int) (byte, error) 
 
 // readByte returns every kind of line end as '\n', and 0 with an error.
 func (s *rowScanner) readByte() (byte, error) {
-	if s.size++; s.size > MaxRowBytes {
+	if s.at-s.start == MaxRowBytes {
 		return 0, errLongRow
 	}
-	c, err := s.in.ReadByte()
-	if c == '\r' {
-		if next, _ := s.in.Peek(1); len(next) == 1 && next[0] == '\n' {
-			_, err = s.in.Discard(1)
+	if s.at == len(s.seen) {
+		c, err := s.in.ReadByte()
+		if c == '\r' {
+			if next, _ := s.in.Peek(1); len(next) == 1 && next[0] == '\n' {
+				_, err = s.in.Discard(1)
+			}
+			c = '\n'
 		}
-		c = '\n'
+		if err != nil {
+			return 0, err
+		}
+		s.seen = append(s.seen, c)
 	}
-	if c == '\n' {
+	c := s.seen[s.at]
+	if s.at++; c == '\n' {
 		s.lines++
 	}
-	return c, err
+	return c, nil
+}
+
+// rewind goes back to the start of a row, and returns how far that is.
+func (s *rowScanner) rewind(row Row) int {
+	distance := s.at - s.start
+	s.at, s.lines = s.start, row.Line-1
+	return distance
+}
+
+// skipLine moves past the next line end, however far that is.
+func (s *rowScanner) skipLine() error {
+	for {
+		if s.start = s.at; s.at == len(s.seen) {
+			s.seen, s.start, s.at = s.seen[:0], 0, 0
+		}
+		if c, err := s.readByte(); c == '\n' || err != nil {
+			return err
+		}
+	}
 }

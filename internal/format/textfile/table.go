@@ -3,6 +3,7 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,10 @@ type Table struct {
 
 	name string
 	rows rowScanner
+	// broken is the error of the latest broken row, until a whole row has followed it.
+	broken error
+	// reread counts the bytes that were read again after broken rows.
+	reread int
 }
 
 // NewTable reads as far as the end of the header.
@@ -71,18 +76,48 @@ func NewTable(r io.Reader, o TableOptions) (*Table, error) {
 // row, whose Err is set, the table can be read on; any other ends it.
 func (t *Table) Next() (Row, error) {
 	row, err := t.rows.next()
-	if errors.Is(err, io.EOF) {
-		return Row{}, io.EOF
+	switch {
+	case errors.Is(err, io.EOF):
+		return Row{}, cmp.Or(t.broken, io.EOF) // the file may have been cut inside a cell
+	case t.Header != nil && (errors.Is(err, errOpenQuote) || errors.Is(err, errLongRow) || errors.Is(err, errWideRow)):
+		row, err = t.recover(row, err)
+	case err == nil && t.broken != nil && len(row.Cells) != len(t.Header):
+		row = Row{Line: row.Line, Err: errAfterBroken}
+	case err == nil:
+		t.broken = nil
+	}
+	for _, cell := range row.Cells {
+		row.Err = cmp.Or(row.Err, Check(cell))
 	}
 	if err != nil {
 		return Row{}, fmt.Errorf("%s:%d: %w", t.name, row.Line, err)
-	}
-	for _, cell := range row.Cells {
-		if row.Err = Check(cell); row.Err != nil {
-			return row, fmt.Errorf("%s:%d: %w", t.name, row.Line, row.Err)
-		}
+	} else if row.Err != nil {
+		return row, fmt.Errorf("%s:%d: %w", t.name, row.Line, row.Err)
 	}
 	return row, nil
+}
+
+var errAfterBroken = errors.New("the line is not a whole row, and follows a broken one")
+
+// recover fails a broken row alone, by reading on from its second line.
+func (t *Table) recover(row Row, cause error) (Row, error) {
+	// Rows that each run on to the limit would take quadratic time.
+	if t.reread += t.rows.rewind(row); t.reread > 4*MaxRowBytes+1000*t.rows.lines {
+		return row, cause
+	}
+	if t.rows.separator == '\t' { // such files often have no quoting at all
+		t.rows.unquoted = true
+		plain, err := t.rows.next()
+		if t.rows.unquoted = false; err == nil && len(plain.Cells) >= len(t.Header) {
+			return plain, nil
+		}
+		t.rows.rewind(row)
+	}
+	if err := t.rows.skipLine(); err != nil {
+		return row, cause
+	}
+	t.broken = fmt.Errorf("%s:%d: no whole row follows this broken one", t.name, row.Line)
+	return Row{Line: row.Line, Err: cause}, nil
 }
 
 // declaredSeparator reads Excel's "sep=;" line. It returns the separators to

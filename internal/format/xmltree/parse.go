@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"keymill/internal/format/textfile"
@@ -15,6 +16,8 @@ import (
 const (
 	MaxBytes = 128 << 20
 	MaxDepth = 500
+	// MaxNodes counts the elements and runs of text that are kept, at 20 bytes each.
+	MaxNodes = 4_000_000
 	// MaxExpansion is the most text that the file's own entities may stand for.
 	MaxExpansion = 4 << 20
 )
@@ -37,7 +40,8 @@ func DeclaredEncoding(data []byte) string {
 }
 
 // Parse reads a file in the encoding that it declares, or else the one given.
-func Parse(data []byte, encoding string) (*Tree, error) {
+// The elements named in emptied are checked, but kept without their content.
+func Parse(data []byte, encoding string, emptied ...string) (*Tree, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the XML is larger than the limit of %d MiB", MaxBytes>>20)
 	}
@@ -49,7 +53,7 @@ func Parse(data []byte, encoding string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{Tree: Tree{source: source, nodes: make([]node, 0, len(source)/24)}}
+	p := parser{Tree: Tree{source: source, nodes: make([]node, 0, min(len(source)/24, MaxNodes/4))}, emptied: emptied}
 	if err := p.parse(); err != nil {
 		return nil, fmt.Errorf("line %d: %w", 1+strings.Count(source[:p.at], "\n"), err)
 	}
@@ -61,6 +65,9 @@ type parser struct {
 	at       int
 	open     []int32 // the elements not yet closed
 	expanded int     // bytes that entities have stood for so far
+	emptied  []string
+	// emptying is how many elements are open, from an emptied one inward.
+	emptying int
 }
 
 func (p *parser) parse() error {
@@ -87,6 +94,9 @@ func (p *parser) parse() error {
 		if err != nil {
 			return err
 		}
+		if len(p.nodes) > MaxNodes {
+			return fmt.Errorf("the XML has more than the limit of %d elements and runs of text", MaxNodes)
+		}
 	}
 	if len(p.nodes) == 0 {
 		return errors.New("the file holds no XML element")
@@ -107,7 +117,7 @@ func (p *parser) skipPast(end string) error {
 }
 
 func (p *parser) addText(start, end int, k kind) {
-	if len(p.open) > 0 {
+	if len(p.open) > 0 && p.emptying == 0 {
 		p.nodes = append(p.nodes, node{name: int32(start), start: int32(start), end: int32(end), next: int32(len(p.nodes) + 1), kind: k})
 	}
 }
@@ -181,6 +191,11 @@ func (p *parser) readStartTag() error {
 	p.nodes = append(p.nodes, node{name: int32(name), start: int32(nameEnd), end: int32(end), next: index + 1})
 	if p.source[end-1] != '/' {
 		p.open = append(p.open, index)
+		if p.emptying > 0 || slices.Contains(p.emptied, p.source[name:nameEnd]) {
+			p.emptying++
+		}
+	} else if p.emptying > 0 {
+		p.nodes = p.nodes[:index]
 	}
 	p.at = end + 1
 	return nil
@@ -199,6 +214,9 @@ func (p *parser) readEndTag() error {
 		return fmt.Errorf("the XML is malformed: </%.40s> closes <%.40s>", p.source[start:end], name)
 	}
 	last.next = int32(len(p.nodes))
+	if p.emptying = max(0, p.emptying-1); p.emptying > 0 {
+		p.nodes = p.nodes[:len(p.nodes)-1]
+	}
 	p.open = p.open[:len(p.open)-1]
 	p.at = end
 	return p.skipPast(">")

@@ -9,6 +9,7 @@ package xmltree
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -103,17 +104,18 @@ func (n Node) Child(name string) Node {
 // All yields the elements inside n that have one of the names, but not those
 // that lie inside another such.
 func (n Node) All(names ...string) iter.Seq[Node] {
+	return n.AllFunc(func(name string) bool { return slices.Contains(names, name) })
+}
+
+// AllFunc is All for the names that a function accepts.
+func (n Node) AllFunc(accepts func(name string) bool) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		if !n.Exists() {
 			return
 		}
 		nodes := n.tree.nodes
 		for i := n.index + 1; i < nodes[n.index].next; i++ {
-			found := Node{n.tree, i}
-			for _, name := range names {
-				if found.Name() != name {
-					continue
-				}
+			if found := (Node{n.tree, i}); nodes[i].kind == element && accepts(found.Name()) {
 				if !yield(found) {
 					return
 				}

@@ -1,0 +1,173 @@
+package source
+
+import (
+	"bufio"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"keymill/internal/doc"
+	"keymill/internal/format/split"
+)
+
+// PubMed's update files repeat records that were revised, and name those that
+// were withdrawn. An item cannot be taken back once it is listed, so the first
+// such record makes the listing look ahead: it reads all inputs once for their
+// IDs and dates alone. A pipe cannot be read twice, so with one among the inputs
+// these records wait in a temporary file, and are listed last.
+
+// version is one mention of a versioned ID: a record, or a withdrawal.
+type version struct {
+	Item    doc.Item
+	Deleted bool
+	// Origin and Line are those of the item's name.
+	Origin string
+	Line   int
+}
+
+// revisions knows which of an ID's mentions stands.
+type revisions map[Digest]history
+
+type history struct {
+	// count is the number of mentions, and latest the one that stands, from 1.
+	count, latest int32
+	revised       int32
+}
+
+// note counts a mention. The later one stands, unless it is a record with an earlier date.
+func (r revisions) note(v version) {
+	key := Sum(v.Item.ID)
+	h := r[key]
+	h.count++
+	if revised := int32(v.Item.Revised); v.Deleted || revised == 0 || revised >= h.revised {
+		h.latest, h.revised = h.count, max(revised, h.revised)
+	}
+	if v.Deleted {
+		h.revised++ // another copy of the withdrawn record does not bring it back
+	}
+	r[key] = h
+}
+
+// repeated keeps the few IDs that have several mentions, ready to be counted again.
+func (r revisions) repeated() revisions {
+	kept := revisions{}
+	for key, h := range r {
+		if h.count > 1 {
+			kept[key] = history{latest: h.latest}
+		}
+	}
+	return kept
+}
+
+// stands counts a mention again, and reports whether it is the one to list.
+func (r revisions) stands(id string) bool {
+	key := Sum(id)
+	h, repeated := r[key]
+	if repeated {
+		h.count++
+		r[key] = h
+	}
+	return h.count == h.latest
+}
+
+// versioned takes a record whose ID is the same in every input.
+func (l *lister) versioned(item doc.Item, n name, r split.Record) error {
+	item.ID, item.Versioned, item.Revised = r.ID, true, r.Revised
+	v := version{Item: item, Deleted: r.Deleted, Origin: n.origin, Line: n.line}
+	if l.revisions == nil {
+		if err := l.lookAhead(); err != nil {
+			return fatal{err}
+		}
+	}
+	if !l.lookingAhead && l.spool == nil {
+		return l.emitVersion(v)
+	}
+	l.revisions.note(v)
+	err := l.ctx.Err()
+	if l.spool != nil && err == nil {
+		err = l.spool.encoder.Encode(v)
+	}
+	if err != nil {
+		return fatal{err}
+	}
+	return nil
+}
+
+func (l *lister) lookAhead() (err error) {
+	if slices.ContainsFunc(l.inputs, input.isPipe) {
+		l.revisions = revisions{}
+		l.spool, err = newSpool()
+		return err
+	}
+	ahead := &lister{Options: l.Options, ctx: l.ctx, fetcher: l.fetcher, revisions: revisions{}, lookingAhead: true}
+	ahead.Skipped, ahead.Notice = nil, nil
+	for _, in := range l.inputs {
+		if err := ahead.input(in); err != nil {
+			return unwrapFatal(err)
+		}
+	}
+	l.revisions = ahead.revisions.repeated()
+	return nil
+}
+
+func (in input) isPipe() bool {
+	return in.name == Stdin || in.info != nil && !in.info.IsDir() && !in.info.Mode().IsRegular()
+}
+
+func (l *lister) emitVersion(v version) error {
+	switch {
+	case !l.revisions.stands(v.Item.ID):
+		if !v.Deleted {
+			l.skip(v.Item.Source, Replaced)
+		}
+	case !v.Deleted:
+		return l.emit(v.Item, name{stem: v.Item.ID, origin: v.Origin, line: v.Line})
+	case l.Deleted != nil:
+		l.Deleted(v.Item.ID)
+	}
+	return nil
+}
+
+// spool is a temporary file of versions.
+type spool struct {
+	file    *os.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+}
+
+func newSpool() (*spool, error) {
+	file, err := os.CreateTemp("", "keymill-")
+	if err != nil {
+		return nil, fmt.Errorf("PubMed records from a pipe wait in a temporary file: %w", err)
+	}
+	_ = os.Remove(file.Name()) // where the system allows it, a crash then leaves nothing
+	buffer := bufio.NewWriterSize(file, 64<<10)
+	return &spool{file, buffer, gob.NewEncoder(buffer)}, nil
+}
+
+func (s *spool) close() {
+	if s != nil {
+		s.file.Close()
+		os.Remove(s.file.Name())
+	}
+}
+
+// emitSpooled lists the records that waited.
+func (l *lister) emitSpooled() error {
+	if l.spool == nil {
+		return nil
+	}
+	l.revisions = l.revisions.repeated()
+	err := l.spool.buffer.Flush()
+	for decoder := gob.NewDecoder(io.NewSectionReader(l.spool.file, 0, 1<<62)); err == nil; {
+		var v version
+		if err = decoder.Decode(&v); err == io.EOF {
+			return nil
+		} else if err == nil {
+			err = l.emitVersion(v)
+		}
+	}
+	return err
+}
