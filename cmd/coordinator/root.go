@@ -27,7 +27,7 @@ func rootCommand(a *app) *cobra.Command {
 		extractCommand(a), termsCommand(a), trainCommand(a), evalCommand(a),
 		learnCommand(a), tagCommand(a),
 		annotateCommand(a), featurizeCommand(a),
-		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a),
+		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a), pythonCommand(a),
 	)
 	addCompletions(root, a)
 	return root
