@@ -8,11 +8,13 @@ import (
 	"keymill/internal/format/conll"
 	"keymill/internal/format/dygie"
 	"keymill/internal/format/export"
+	"keymill/internal/format/latex"
 	"keymill/internal/format/pdf"
 	"keymill/internal/format/pubtator"
 	"keymill/internal/format/rows"
 	"keymill/internal/format/spans"
 	"keymill/internal/format/split"
+	"keymill/internal/format/webpage"
 )
 
 // Format is a row of the table.
@@ -94,6 +96,15 @@ var Table = []*Format{
 		Detect: export.IsBibTeX, Split: export.BibTeX,
 	},
 	{
+		Name: "LaTeX", Extensions: []string{".tex", ".ltx"}, Reads: fromPaper,
+		Detect: byHead(latex.Detect), ByExtension: true, Bundle: latex.Bundle, Parse: readLaTeX,
+	},
+	{
+		Name: "HTML", Extensions: []string{".html", ".htm", ".xhtml"}, Reads: fromPaper,
+		Detect: byHead(webpage.Detect), ByExtension: true, Parse: readHTML,
+	},
+	{Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper, ByExtension: true, Parse: readDOCX},
+	{
 		Name: "PubMed Central set", Reads: "each article, as JATS",
 		Detect: hasRoot("pmc-articleset"), Split: splitArticles, Parse: readMarkup,
 	},
@@ -102,7 +113,7 @@ var Table = []*Format{
 		Detect: isBioC, Split: splitBioC, Parse: readBioCXML, Labelled: true,
 	},
 	{
-		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"}, Reads: "title, abstract, body and the references' titles",
+		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"}, Reads: fromPaper,
 		Detect: isPaperXML, Parse: readMarkup,
 	},
 	{
@@ -136,8 +147,9 @@ var (
 )
 
 const (
-	asSaved       = "the file as saved"
 	fromCitations = "each record's title and abstract"
+	asSaved       = "the file as saved"
+	fromPaper     = "title, abstract, body and the references' titles"
 	fromFields    = "each record's title, abstract and text"
 )
 

@@ -8,10 +8,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"keymill/internal/nlp"
 )
 
 // MaxSentence is the most words in a sentence.
 const MaxSentence = 10_000
+
+// maxLines leaves room for comments beside the most tokens that a document may have.
+const maxLines = nlp.MaxTokens * 3 / 2
 
 // blank is a field with no value.
 const blank = "_"
@@ -63,6 +68,9 @@ type reader struct {
 func Parse(name, text string) (File, error) {
 	var r reader
 	number := 0
+	if strings.Count(text, "\n") > maxLines {
+		return nil, fmt.Errorf("%s: the file is one document, and has more than the limit of %d lines: cut it into several", name, maxLines)
+	}
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n\n") {
 		number++
 		line = strings.TrimPrefix(line, "\ufeff") // files are often joined with cat

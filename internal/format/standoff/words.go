@@ -66,6 +66,10 @@ func (w Words) Document() *doc.Document {
 	if w.text != "" {
 		d.Sections = []doc.Section{{Span: doc.Span{End: len(w.text)}}}
 	}
+	if len(w.text) > doc.MaxPartBytes { // the annotator takes a long text in parts
+		d.Layers = 0
+		return d
+	}
 	for _, line := range w.lines {
 		parts := nlp.Tokenize(w.text[line.Start:line.End])
 		if whole := slices.Concat(parts...); len(parts) > 1 && len(whole) <= nlp.MaxSentence {
