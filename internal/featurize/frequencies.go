@@ -9,6 +9,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"keymill/internal/support/wire"
 )
 
 // Term is the hash of a word or a phrase.
@@ -145,16 +147,10 @@ const frequenciesVersion = 1
 // Marshal serialises the table, as varints: a header, and then for each term
 // its distance from the last and its two counts.
 func (f *Frequencies) Marshal() []byte {
-	var data []byte
-	put := func(values ...uint32) {
-		for _, v := range values {
-			data = binary.AppendUvarint(data, uint64(v))
-		}
-	}
-	put(frequenciesVersion, uint32(f.Documents), f.floor, uint32(len(f.terms)))
+	data := wire.AppendInts(nil, frequenciesVersion, f.Documents, int(f.floor), len(f.terms))
 	var last Term
 	for i, term := range f.terms {
-		put(uint32(term-last), f.counts[i].Documents, f.counts[i].Keys)
+		data = wire.AppendInts(data, int(term-last), int(f.counts[i].Documents), int(f.counts[i].Keys))
 		last = term
 	}
 	return data

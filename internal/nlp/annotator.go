@@ -56,8 +56,8 @@ func New(models fs.FS) *Annotator {
 		newStep(doc.Phrases, models, PhraseModel, sequence.Phrases().NewLabeller),
 		newStep(doc.Chunks, models, ChunkModel, sequence.Chunks().NewLabeller),
 		newStep(doc.Entities, models, EntityModel, sequence.Entities().NewLabeller),
-		newStep(doc.Parses, models, HeadModel, parse.NewAttacher),
-		newStep(doc.Parses, models, RelationModel, parse.NewNamer),
+		newStep(doc.Parses, models, HeadModel, parse.NewHeadFinder),
+		newStep(doc.Parses, models, RelationModel, parse.NewRelationLabeller),
 	}}
 }
 
@@ -99,7 +99,7 @@ func (a *Annotator) Annotate(d *doc.Document, want doc.Layers) error {
 			return ErrTooLong
 		}
 		d.Sentences = tokenize(d.Text, d.Sections)
-		undoCapitals(d.Sentences)
+		respellCapitals(d.Sentences)
 	}
 	if missing.Has(doc.Tags) {
 		tagContractions(d.Sentences)

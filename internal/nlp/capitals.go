@@ -8,10 +8,10 @@ import (
 	"keymill/internal/doc"
 )
 
-// undoCapitals respells the sentences that are set in capitals, as many titles
+// respellCapitals respells the sentences that are set in capitals, as many titles
 // are, whose every word would pass for an acronym. A word is spelled as the
 // other sentences have it, or else in lower case.
-func undoCapitals(sentences []doc.Sentence) {
+func respellCapitals(sentences []doc.Sentence) {
 	if !slices.ContainsFunc(sentences, inCapitals) {
 		return
 	}
@@ -52,15 +52,15 @@ func inCapitals(s doc.Sentence) bool {
 	return longest > 4 && connective || longest > 5 && words > 1
 }
 
-// ownSpellings maps words in lower case to a spelling that owes nothing to its
-// place. Lower case wins over any other.
+// ownSpellings maps words in lower case to their spelling in the middle of an
+// ordinary sentence. Lower case wins over any other.
 func ownSpellings(sentences []doc.Sentence) map[string]string {
 	spellings := map[string]string{}
 	for _, s := range sentences {
-		isRunning := slices.ContainsFunc(s, func(t doc.Token) bool { return isLowerWord(t.Word) }) && !inCapitals(s)
+		isProse := slices.ContainsFunc(s, func(t doc.Token) bool { return isLowerWord(t.Word) }) && !inCapitals(s)
 		for i := 1; i < len(s); i++ {
 			isDefined := s[i-1].Word == "(" && i+1 < len(s) && s[i+1].Word == ")"
-			if lower := strings.ToLower(s[i].Word); (isRunning || isDefined) && spellings[lower] != lower {
+			if lower := strings.ToLower(s[i].Word); (isProse || isDefined) && spellings[lower] != lower {
 				spellings[lower] = s[i].Word
 			}
 		}

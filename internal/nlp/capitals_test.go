@@ -10,7 +10,7 @@ func TestSentencesInCapitalsAreRespelled(t *testing.T) {
 		"GRAPHENE SENSORS MEASURE pH. E. COLI WON'T GROW IN R&D LABORATORIES.":         "graphene sensors measure pH . | E. coli wo n't grow in R&D laboratories .",
 	} {
 		sentences := Tokenize(text)
-		undoCapitals(sentences)
+		respellCapitals(sentences)
 		if got := show(sentences); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}

@@ -25,7 +25,7 @@ func joinBrokenWords(text string, tokens []doc.Token, edges []int) []doc.Token {
 	if len(breaks) == 0 {
 		return tokens
 	}
-	seen := spellings(tokens, breaks)
+	seen := countUsage(tokens, breaks)
 	out, from := tokens[:0], 0
 	for _, i := range breaks {
 		if i-1 < from || !seen.FavoursJoining(tokens[i-1].Word, tokens[i+1].Word) {
@@ -55,8 +55,8 @@ func isLineBreakHyphen(text string, t []doc.Token) bool {
 // Usage counts a document's words and hyphenated pairs, in lower case.
 type Usage map[string]int
 
-// spellings counts what the document writes away from the hyphens at breaks.
-func spellings(tokens []doc.Token, breaks []int) Usage {
+// countUsage counts what the document writes away from the hyphens at breaks.
+func countUsage(tokens []doc.Token, breaks []int) Usage {
 	seen := Usage{}
 	for i := range tokens {
 		if len(breaks) > 0 && i >= breaks[0]-1 {

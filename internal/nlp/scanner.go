@@ -257,7 +257,7 @@ func (s *scanner) dotEnd(start, dot int) int {
 // isInitial tells "E. coli" and "by J. Smith" from "at 300 K. Samples".
 func (s *scanner) isInitial(dot int) bool {
 	next := s.wordAfter(dot + 1)
-	if next == "" || openers[next] || isDigit(next[0]) {
+	if next == "" || sentenceStarters[next] || isDigit(next[0]) {
 		return false
 	}
 	if isLowerWord(next) || len(s.tokens) == 0 {

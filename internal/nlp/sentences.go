@@ -13,8 +13,8 @@ import (
 // table or a list, is cut at a comma or semicolon if one is near.
 const MaxSentence = 250
 
-// longestAside is the most tokens in brackets whose full stops end no sentence.
-const longestAside = 40
+// longestParenthesis is the most tokens in brackets whose full stops end no sentence.
+const longestParenthesis = 40
 
 // MaxTokens is the most tokens that a document may have if it is annotated
 // whole, as one that is trained on is. The Parts of a document have fewer.
@@ -108,9 +108,9 @@ func sentenceLength(block []doc.Token) int {
 	for i := 0; i < limit; i++ {
 		word := block[i].Word
 		if word == "(" || word == "[" {
-			i += asideLength(block[i:limit])
+			i += parenthesisLength(block[i:limit])
 		} else if last := word[len(word)-1]; last == '.' || last == '?' || last == '!' || word == "。" {
-			if end := trailerEnd(block[:limit], i+1); end < len(block) && endsSentence(block, i, end) {
+			if end := closingMarksEnd(block[:limit], i+1); end < len(block) && endsSentence(block, i, end) {
 				return end
 			}
 		}
@@ -125,10 +125,10 @@ func sentenceLength(block []doc.Token) int {
 	return limit
 }
 
-// asideLength returns how many tokens to pass over after the opening bracket
+// parenthesisLength returns how many tokens to pass over after the opening bracket
 // tokens[0]: all but the last before the closing one, which may be a full stop.
-func asideLength(tokens []doc.Token) int {
-	for i := 2; i < min(len(tokens), longestAside); i++ {
+func parenthesisLength(tokens []doc.Token) int {
+	for i := 2; i < min(len(tokens), longestParenthesis); i++ {
 		if word := tokens[i].Word; word == ")" || word == "]" {
 			return i - 2
 		}
@@ -136,17 +136,17 @@ func asideLength(tokens []doc.Token) int {
 	return 0
 }
 
-// trailerEnd passes over the closing quotes, brackets and citation numbers that
-// cling to a full stop.
-func trailerEnd(tokens []doc.Token, i int) int {
+// closingMarksEnd passes over the closing quotes, brackets and citation numbers that
+// directly follow a full stop.
+func closingMarksEnd(tokens []doc.Token, i int) int {
 	for i < len(tokens) && tokens[i].Start == tokens[i-1].End && !startsWith(tokens[i].Word, unicode.IsLetter) {
 		i++
 	}
 	return i
 }
 
-// endsSentence reports whether the mark that ends block[stop], with its
-// trailer up to end, closes the sentence that began at block[0].
+// endsSentence reports whether the mark that ends block[stop], with the
+// closing marks up to end, closes the sentence that began at block[0].
 func endsSentence(block []doc.Token, stop, end int) bool {
 	word, last, next := block[stop].Word, &block[end-1], &block[end]
 	switch {
@@ -155,9 +155,9 @@ func endsSentence(block []doc.Token, stop, end int) bool {
 	case isLowerWord(next.Word), strings.Contains(",;:)]", next.Word), strings.Contains(",;:", last.Word):
 		return false
 	case len(word) > 1: // an abbreviation or an ellipsis
-		return !linkingAbbreviations[word] && (openers[next.Word] || word == "etc." && startsWith(next.Word, unicode.IsUpper))
+		return !linkingAbbreviations[word] && (sentenceStarters[next.Word] || word == "etc." && startsWith(next.Word, unicode.IsUpper))
 	case last.End == next.Start: // a name, or a lost space
-		return openers[next.Word]
+		return sentenceStarters[next.Word]
 	}
 	return !isNumbering(block[:stop])
 }

@@ -154,7 +154,7 @@ func TestOtherLanguages(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Nous mesurons le sommeil des abeilles dans une ruche.":            true,
 		"Wir messen den Schlaf der Bienen mit einer Waage und Kameras.":    true,
-		"Medimos el sueño de las abejas con sensores.":                     true,
+		"Medimos el sueño de las abejas con una cámara.":                   true,
 		"Mittaamme mehiläisten unta pesässä kameroilla yöllä.":             true,
 		"Мы измеряем сон пчёл в улье.":                                     true,
 		"我们测量蜜蜂的睡眠。":                                                       true,

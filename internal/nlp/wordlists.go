@@ -24,8 +24,8 @@ var (
 	numberAbbreviations = newWordSet(`No no Nos nos p Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec`)
 	// linkingAbbreviations never end a sentence.
 	linkingAbbreviations = newWordSet(`e.g. i.e. E.g. I.e. eg. ie. cf. Cf. vs. viz.`)
-	// openers are capitalised only at the start of a sentence.
-	openers = newWordSet(`The This These Those That There Their They It Its We Our In On At For From To By With As An
+	// sentenceStarters are capitalised only at the start of a sentence.
+	sentenceStarters = newWordSet(`The This These Those That There Their They It Its We Our In On At For From To By With As An
 		If When While Where Although Though Because Since After Before Thus Hence Then Therefore However Moreover
 		Furthermore Finally Also But Here Each All Both Some Such Most Many One Note Let Given Using Figure Table`)
 	// connectives leave a line unfinished.

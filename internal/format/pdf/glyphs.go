@@ -109,8 +109,8 @@ func isStandIn(r rune) bool { return r >= firstStandIn }
 // ligatureStems are common English stems, with _ for the ligature.
 var ligatureStems = map[string]string{
 	"fi":  "_eld _rst _gur _lter _nal _nding _nite _xed _tting _ber _lm con_rm con_g con_den speci_c signi_c de_n identi_ classi_ modi_ pro_l bene_t quanti_ veri_ ampli_",
-	"fl":  "_ow _uid _ux _uor _uct _exib _oor _at in_uen in_amm re_ect con_ict",
-	"ff":  "e_ect a_ect di_er di_us e_ort o_er o_set bu_er su_er cuto_",
+	"fl":  "_ow _uid _ux _uor _uct _exib _oor _at in_uen in_amm re_ec con_ict",
+	"ff":  "e_ec a_ec di_er di_us e_ort o_er o_set bu_er su_er cuto_",
 	"ffi": "e_cien e_cac su_c di_cult a_nit tra_c o_cial",
 	"ffl": "o_ine shu_e",
 }

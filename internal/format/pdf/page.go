@@ -108,12 +108,10 @@ func (p *pageReader) float64(i int) float64 {
 // font returns the zero font for a character that PDFium made up.
 func (p *pageReader) font(index uint32) font {
 	object := p.call(p.getObject, p.text, index)
-	if object == 0 {
-		return font{}
-	} else if object == p.lastObject {
+	if object != 0 && object == p.lastObject {
 		return p.lastFont
 	}
-	if p.call(p.getMatrix, p.text, index, p.scratch) == 0 {
+	if object == 0 || p.call(p.getMatrix, p.text, index, p.scratch) == 0 {
 		return font{}
 	}
 	f := &p.lastFont

@@ -23,8 +23,8 @@ const (
 	maxHeadings = 50_000
 )
 
-// outline is the state of a search for headings, top to bottom.
-type outline struct {
+// headingFinder is the state of a search for headings, top to bottom.
+type headingFinder struct {
 	text     string
 	start    int
 	headings []heading
@@ -41,8 +41,8 @@ type outline struct {
 
 // findHeadings is Algorithm 2, widened from its three words to the headings
 // that papers really have.
-func findHeadings(text string, start int, pastAbstract bool) []heading {
-	o := outline{text: text, start: start, inBody: pastAbstract, hasAbstract: pastAbstract}
+func findHeadings(text string, start int, afterAbstract bool) []heading {
+	o := headingFinder{text: text, start: start, inBody: afterAbstract, hasAbstract: afterAbstract}
 	for l := range lines(text, start) {
 		if len(o.headings) == maxHeadings {
 			o.headings = append(o.headings, heading{Span: doc.Span{Start: l.Start, End: l.Start}})
@@ -57,10 +57,10 @@ func findHeadings(text string, start int, pastAbstract bool) []heading {
 		o.hasProse = o.hasProse || o.previous.text != "" && strings.HasSuffix(l.text, ".") && IsProse(l.text)
 		o.previous = l
 	}
-	return foldAbstract(o.headings)
+	return dropAbstractSubheadings(o.headings)
 }
 
-func (o *outline) add(h heading) {
+func (o *headingFinder) add(h heading) {
 	early := !o.inBody && h.Start-o.start < maxFront
 	if strings.EqualFold(h.text, "summary") && early && !o.hasAbstract && !o.hasProse {
 		h.kind = doc.Abstract
@@ -80,14 +80,14 @@ func (o *outline) add(h heading) {
 	o.headings = append(o.headings, h)
 }
 
-func (o *outline) current() doc.SectionKind {
+func (o *headingFinder) current() doc.SectionKind {
 	if len(o.headings) == 0 {
 		return doc.Title
 	}
 	return o.headings[len(o.headings)-1].kind
 }
 
-func (o *outline) read(l line) (heading, bool) {
+func (o *headingFinder) read(l line) (heading, bool) {
 	if o.inFence {
 		return heading{}, false
 	}
@@ -100,27 +100,27 @@ func (o *outline) read(l line) (heading, bool) {
 // candidate is a line that may be a heading.
 type candidate struct {
 	line
-	heading heading
-	name    string // without marks or number
-	number  number
-	level   int  // in Markdown, or 0
-	looks   bool // it has the shape of a heading
+	heading          heading
+	name             string // without marks or number
+	number           number
+	level            int  // in Markdown, or 0
+	looksLikeHeading bool // it has the shape of a heading
 }
 
 // wholeLine recognises a heading that has its line to itself.
-func (o *outline) wholeLine(l line) (heading, bool) {
+func (o *headingFinder) wholeLine(l line) (heading, bool) {
 	level, text := cutMarkdown(l)
 	n, name := cutNumber(text)
 	if n.deep || level == 0 && (len(text) > maxHeading || !startsUpper(name) && !l.standsAlone()) {
 		return heading{}, false
 	}
 	c := candidate{line: l, name: name, number: n, level: level, heading: heading{Span: l.Span, text: text, numbered: n.value > 0}}
-	c.looks = level > 0 || o.looksLikeHeading(c)
-	if !c.looks && len(name) > 40 {
+	c.looksLikeHeading = level > 0 || o.looksLikeHeading(c)
+	if !c.looksLikeHeading && len(name) > 40 {
 		return heading{}, false
 	}
 	var named bool
-	c.heading.kind, named = kindOf(name, c.looks)
+	c.heading.kind, named = kindOf(name, c.looksLikeHeading)
 	if named && !o.acceptsNamed(c) || !named && !o.acceptsUnnamed(c) {
 		return heading{}, false
 	}
@@ -134,7 +134,7 @@ func (o *outline) wholeLine(l line) (heading, bool) {
 }
 
 // acceptsNamed rules out the other reasons for a heading's name to fill a line.
-func (o *outline) acceptsNamed(c candidate) bool {
+func (o *headingFinder) acceptsNamed(c candidate) bool {
 	if strings.HasSuffix(c.name, ".") && !c.afterBlank && !endsWithAny(o.previous.text, ".?!") {
 		return false // the last word of a sentence
 	}
@@ -144,15 +144,15 @@ func (o *outline) acceptsNamed(c candidate) bool {
 	case doc.Abstract:
 		return !o.inBody || c.Start-o.start < maxFront && !o.hasAbstract
 	case doc.Body, doc.Introduction: // not a lead-in, where the sections have numbers
-		return o.number == 0 || c.heading.numbered || c.looks || isAppendix(c.name)
+		return o.number == 0 || c.heading.numbered || c.looksLikeHeading || isAppendix(c.name)
 	}
 	return true
 }
 
 // acceptsUnnamed rules out the title, authors, subsections and references.
-func (o *outline) acceptsUnnamed(c candidate) bool {
+func (o *headingFinder) acceptsUnnamed(c candidate) bool {
 	switch {
-	case !c.looks, o.previous.text == "" && o.start == 0 && !c.heading.numbered:
+	case !c.looksLikeHeading, o.previous.text == "" && o.start == 0 && !c.heading.numbered:
 		return false
 	case c.level > 0:
 		return o.level == 0 || c.level <= o.level
@@ -161,7 +161,7 @@ func (o *outline) acceptsUnnamed(c candidate) bool {
 }
 
 // looksLikeHeading judges a line by its shape and its place in the numbering.
-func (o *outline) looksLikeHeading(c candidate) bool {
+func (o *headingFinder) looksLikeHeading(c candidate) bool {
 	name := c.name
 	if !startsUpper(name) || endsWithAny(name, ",;.") || strings.ContainsAny(name, "=@|\t") || strings.Count(name, " ") > 11 || !hasWord(name, 3) {
 		return false
@@ -169,7 +169,7 @@ func (o *outline) looksLikeHeading(c candidate) bool {
 	opensParagraph := c.afterBlank || endsWithAny(o.previous.text, ".?!)]")
 	switch {
 	case c.number.value > 0:
-		return o.comesNext(c) && (allCaps(name) || !o.caps && opensParagraph)
+		return o.hasNextNumber(c) && (allCaps(name) || !o.caps && opensParagraph)
 	case isAppendix(name):
 		return c.afterBlank || allCaps(name)
 	case o.number > 0, strings.HasSuffix(name, ":"):
@@ -178,9 +178,9 @@ func (o *outline) looksLikeHeading(c candidate) bool {
 	return c.standsAlone() || allCaps(name) && opensParagraph && hasWord(name, 4) && !strings.ContainsAny(name, "0123456789(")
 }
 
-// comesNext tells a section's number from a list item's or an affiliation's. It
+// hasNextNumber tells a section's number from a list item's or an affiliation's. It
 // allows for a heading or two that were missed.
-func (o *outline) comesNext(c candidate) bool {
+func (o *headingFinder) hasNextNumber(c candidate) bool {
 	if o.number > 0 {
 		return c.number.value > o.number && c.number.value <= o.number+3
 	}
@@ -206,9 +206,9 @@ func cutMarkdown(l line) (level int, text string) {
 	return level, strings.Trim(text, " #*_")
 }
 
-// foldAbstract drops the headings inside a structured abstract, which run from
+// dropAbstractSubheadings drops the headings inside a structured abstract, which run from
 // "Background" just below "Abstract" to "Conclusions".
-func foldAbstract(headings []heading) []heading {
+func dropAbstractSubheadings(headings []heading) []heading {
 	for i, h := range headings {
 		if h.kind != doc.Abstract {
 			continue

@@ -32,7 +32,7 @@ func OpensKeywords(s string) bool {
 
 // kindOf knows the usual headings by name. If the line is surely a heading, its
 // first or last word is enough: "Conclusions for designers".
-func kindOf(name string, surely bool) (doc.SectionKind, bool) {
+func kindOf(name string, isHeading bool) (doc.SectionKind, bool) {
 	name = strings.ToLower(strings.TrimRight(oneLine(name), ".: "))
 	if len(name) > 8 && name[1] == ' ' && name[3] == ' ' { // "a b s t r a c t"
 		name = strings.ReplaceAll(name, " ", "")
@@ -42,7 +42,7 @@ func kindOf(name string, surely bool) (doc.SectionKind, bool) {
 		return kind, true
 	}
 	switch {
-	case !surely:
+	case !isHeading:
 		return doc.Body, false
 	case strings.HasPrefix(name, "introduction"), strings.HasSuffix(name, "and introduction"):
 		return doc.Introduction, true

@@ -16,7 +16,7 @@ const (
 
 // runIn recognises a heading that leads into its text: "Abstract—We study",
 // "**Keywords:** a, b", or near the top "Keywords Sea ice · Tides".
-func (o *outline) runIn(l line) (heading, bool) {
+func (o *headingFinder) runIn(l line) (heading, bool) {
 	text := strings.TrimLeft(l.text, "#*_ ")
 	if text == "" || !strings.Contains(runInInitials, text[:1]) {
 		return heading{}, false
@@ -35,7 +35,7 @@ func (o *outline) runIn(l line) (heading, bool) {
 }
 
 // acceptsRunIn judges a line that is a heading's name, a mark and the rest.
-func (o *outline) acceptsRunIn(l line, kind doc.SectionKind, name, mark, rest string) bool {
+func (o *headingFinder) acceptsRunIn(l line, kind doc.SectionKind, name, mark, rest string) bool {
 	labelled := strings.ContainsAny(mark, ":—–*") || strings.Contains(mark, "-") && (mark != "-" || startsUpper(rest))
 	dotted := strings.HasPrefix(mark, ".")
 	early := l.Start-o.start < maxFront

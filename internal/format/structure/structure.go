@@ -14,19 +14,19 @@ import (
 // Analyze fills in the Title, Sections, Clutter and Keywords of plain text.
 // Sections that d has already are kept, and analysis starts below them.
 func Analyze(d *doc.Document) {
-	start, pastAbstract := 0, false
+	start, afterAbstract := 0, false
 	for _, s := range d.Sections {
-		start, pastAbstract = s.End, pastAbstract || s.Kind == doc.Abstract
+		start, afterAbstract = s.End, afterAbstract || s.Kind == doc.Abstract
 	}
 	if start == 0 {
 		start = readMetadata(d)
 	}
-	headings := findHeadings(d.Text, start, pastAbstract)
+	headings := findHeadings(d.Text, start, afterAbstract)
 	opening := doc.Span{Start: start, End: len(d.Text)}
 	if len(headings) > 0 {
 		opening.End = headings[0].Start
 	}
-	if pastAbstract {
+	if afterAbstract {
 		addSection(d, opening, doc.Body, "")
 	} else {
 		addOpening(d, opening, headings)
@@ -59,8 +59,8 @@ func Finish(d *doc.Document) {
 	d.Keywords = tidyKeywords(d.Keywords)
 }
 
-// addHeaded adds the text from a heading to end. Where the next heading was
-// missed or there is none, a part that is short by nature does not take it all.
+// addHeaded adds the text from a heading to end. An abstract, a list of keywords
+// or the like ends earlier if it would be too long, and the rest becomes Body.
 func addHeaded(d *doc.Document, h heading, end int) {
 	stop := end
 	switch h.kind {

@@ -24,7 +24,7 @@ func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
 			break
 		}
 	}
-	announced := slices.ContainsFunc(headings, func(h heading) bool { return h.kind == doc.Abstract })
+	hasAbstractHeading := slices.ContainsFunc(headings, func(h heading) bool { return h.kind == doc.Abstract })
 	if d.Title == "" {
 		hasFront := len(headings) > 0 && headings[0].kind == doc.Abstract
 		title := findTitle(top, d.Text[:bodyEnd(d.Text, headings)], hasFront, len(headings) > 0)
@@ -34,7 +34,7 @@ func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
 			top = slices.DeleteFunc(top, func(l line) bool { return l.Start < opening.Start })
 		}
 	}
-	if announced && opening.End-opening.Start < maxAbstract {
+	if hasAbstractHeading && opening.End-opening.Start < maxAbstract {
 		addSection(d, opening, doc.Front, "")
 		return
 	}
@@ -43,7 +43,7 @@ func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
 		start = authorsEnd(top, opening, len(headings) == 0)
 	}
 	end := shortPartEnd(d.Text[:opening.End], start)
-	if announced {
+	if hasAbstractHeading {
 		end = start
 	}
 	addSection(d, doc.Span{Start: opening.Start, End: start}, doc.Front, "")
@@ -93,6 +93,9 @@ func authorsEnd(top []line, opening doc.Span, last bool) int {
 // mailDomain tells an address from the "@" of Fe3O4@SiO2 or precision@10.
 var mailDomain = regexp.MustCompile(`@[\w-]+\.\pL`)
 
+// HasMailAddress reports whether s holds an e-mail address.
+func HasMailAddress(s string) bool { return mailDomain.MatchString(s) }
+
 func isAuthorLine(s string) bool {
 	if IsProse(s) {
 		ownWords := strings.HasPrefix(s, "We ") || strings.Contains(s, " we ") || strings.Contains(s, "](")
@@ -130,10 +133,10 @@ func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
 	for n < min(len(top), maxTitleLines) && top[n].End-top[0].Start <= maxTitle && continuesTitle(top[n-1], top[n], article[min(len(article), top[n].End):]) {
 		n++
 	}
-	if hasFront || standsApart(top[:n], top[n:], hasHeadings) {
+	if hasFront || isSeparateFromText(top[:n], top[n:], hasHeadings) {
 		return slices.Clone(top[:n])
 	}
-	if n > 1 && standsApart(top[:1], top[1:], hasHeadings) {
+	if n > 1 && isSeparateFromText(top[:1], top[1:], hasHeadings) {
 		return slices.Clone(top[:1])
 	}
 	return nil
@@ -171,8 +174,8 @@ func isRepeated(s, article string) bool {
 	return found > 0 && (found*2 > words || found*2 == words && words > 2) || words == 1 && strings.Contains(article, s)
 }
 
-// standsApart tells a title from the first lines of a paragraph.
-func standsApart(title, below []line, hasHeadings bool) bool {
+// isSeparateFromText tells a title from the first lines of a paragraph.
+func isSeparateFromText(title, below []line, hasHeadings bool) bool {
 	last := title[len(title)-1]
 	for _, l := range title {
 		if IsProse(l.text) && (strings.Contains(l.text, ". ") || len(title) > 1 && strings.HasSuffix(l.text, ".")) {

@@ -13,7 +13,8 @@ import (
 // they must be rebuilt if a function in this file changes.
 type Key uint32
 
-// The parameters of the FNV-1a hash.
+// The parameters of the FNV-1a hash. The stored weights need it applied to whole
+// code points, which hash/fnv cannot do.
 const (
 	basis Key = 2166136261
 	prime Key = 16777619

@@ -52,18 +52,18 @@ func TestAnyCheapestMovesRebuildTheTree(t *testing.T) {
 	}
 }
 
-func train(t *testing.T, s doc.Sentence) (*Attacher, *Namer) {
+func train(t *testing.T, s doc.Sentence) (*HeadFinder, *RelationLabeller) {
 	t.Helper()
 	corpus := slices.Repeat([]doc.Sentence{s}, 10)
-	heads := TrainAttacher(corpus)
-	if !bytes.Equal(heads, TrainAttacher(corpus)) {
+	heads := TrainHeadFinder(corpus)
+	if !bytes.Equal(heads, TrainHeadFinder(corpus)) {
 		t.Error("training twice gave two models")
 	}
-	attacher, err := NewAttacher(heads)
+	attacher, err := NewHeadFinder(heads)
 	if err != nil {
 		t.Fatal(err)
 	}
-	namer, err := NewNamer(TrainNamer(corpus))
+	namer, err := NewRelationLabeller(TrainRelationLabeller(corpus))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +88,7 @@ func TestGivenHeadsAreKeptAndTheResultIsATree(t *testing.T) {
 			if s[i].Head == 0 {
 				roots++
 			}
-			if given[i] && !reflect.DeepEqual(s[i], gold[i]) || s[i].Dep == "" || !descends(s, i+1, 0) {
+			if given[i] && !reflect.DeepEqual(s[i], gold[i]) || s[i].Dep == "" || !isDescendant(s, i+1, 0) {
 				t.Fatalf("word %d of %v, from %v", i+1, s, gold)
 			}
 		}

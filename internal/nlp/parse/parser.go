@@ -12,11 +12,11 @@ import (
 
 const rootRelation = "root"
 
-// Attacher finds each word's head. It is safe for concurrent use.
-type Attacher struct{ moves *feature.Table }
+// HeadFinder finds each word's head. It is safe for concurrent use.
+type HeadFinder struct{ moves *feature.Table }
 
-// NewAttacher reads a model that TrainAttacher wrote.
-func NewAttacher(model []byte) (*Attacher, error) {
+// NewHeadFinder reads a model that TrainHeadFinder wrote.
+func NewHeadFinder(model []byte) (*HeadFinder, error) {
 	moves, err := feature.Decode(model)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func NewAttacher(model []byte) (*Attacher, error) {
 	if len(moves.Labels) != moveCount {
 		return nil, errors.New("the model's labels are not the parser's moves")
 	}
-	return &Attacher{moves}, nil
+	return &HeadFinder{moves}, nil
 }
 
 // hasHead tells a head that came with the input from one that is missing,
@@ -32,7 +32,7 @@ func NewAttacher(model []byte) (*Attacher, error) {
 func hasHead(t doc.Token) bool { return t.Head > 0 || t.Head == 0 && t.Dep != "" }
 
 // Annotate fills in each Head that is missing. The tokens must have tags.
-func (a *Attacher) Annotate(sentences []doc.Sentence) {
+func (a *HeadFinder) Annotate(sentences []doc.Sentence) {
 	var (
 		p      state
 		keys   []feature.Key
@@ -71,7 +71,7 @@ func merge(s doc.Sentence, p *state) {
 			continue
 		}
 		head := p.nodes[i+1].head % p.root()
-		if head == 0 || descends(s, head, i+1) {
+		if head == 0 || isDescendant(s, head, i+1) {
 			head = root
 		}
 		if s[i].Head = head; head == 0 {
@@ -80,28 +80,28 @@ func merge(s doc.Sentence, p *state) {
 	}
 }
 
-// descends reports whether following heads from word leads to ancestor.
-func descends(s doc.Sentence, word, ancestor int) bool {
+// isDescendant reports whether following heads from word leads to ancestor.
+func isDescendant(s doc.Sentence, word, ancestor int) bool {
 	for steps := 0; word > 0 && word != ancestor && steps < len(s); steps++ {
 		word = s[word-1].Head
 	}
 	return word == ancestor
 }
 
-// Namer names the relation of each word to its head. It is safe for concurrent use.
-type Namer struct{ relations *feature.Table }
+// RelationLabeller names the relation of each word to its head. It is safe for concurrent use.
+type RelationLabeller struct{ relations *feature.Table }
 
-// NewNamer reads a model that TrainNamer wrote.
-func NewNamer(model []byte) (*Namer, error) {
+// NewRelationLabeller reads a model that TrainRelationLabeller wrote.
+func NewRelationLabeller(model []byte) (*RelationLabeller, error) {
 	relations, err := feature.Decode(model)
 	if err != nil {
 		return nil, err
 	}
-	return &Namer{relations}, nil
+	return &RelationLabeller{relations}, nil
 }
 
 // Annotate fills in each Dep that is empty. The tokens must have tags and heads.
-func (n *Namer) Annotate(sentences []doc.Sentence) {
+func (n *RelationLabeller) Annotate(sentences []doc.Sentence) {
 	var (
 		p      state
 		keys   []feature.Key
@@ -109,7 +109,7 @@ func (n *Namer) Annotate(sentences []doc.Sentence) {
 	)
 	labels := n.relations.Labels
 	for _, s := range sentences {
-		p.adopt(s)
+		p.loadParse(s)
 		for i := range s {
 			switch {
 			case s[i].Dep != "":

@@ -106,8 +106,8 @@ func (p *state) attach(dependent, head int) {
 	}
 }
 
-// adopt makes the state the finished parse that s holds.
-func (p *state) adopt(s doc.Sentence) {
+// loadParse makes the state the finished parse that s holds.
+func (p *state) loadParse(s doc.Sentence) {
 	p.reset(s)
 	for i := len(s); i > 0; i-- {
 		if s[i-1].Head > i {

@@ -24,10 +24,10 @@ func shuffled(sentences []doc.Sentence, epochs int, yield func(epoch int, s doc.
 	}
 }
 
-// TrainAttacher learns to find heads from sentences with tags and heads. After
+// TrainHeadFinder learns to find heads from sentences with tags and heads. After
 // the first epoch it follows its own mistakes, so as to learn to recover from
 // them (Goldberg and Nivre, 2013).
-func TrainAttacher(sentences []doc.Sentence) []byte {
+func TrainHeadFinder(sentences []doc.Sentence) []byte {
 	model := newPerceptron([]string{shift: "shift", left: "left", right: "right"})
 	var (
 		p      state
@@ -94,8 +94,8 @@ func (p *state) cheapest(gold doc.Sentence) [moveCount]bool {
 	return moves
 }
 
-// TrainNamer learns to name arcs from sentences with tags, heads and relations.
-func TrainNamer(sentences []doc.Sentence) []byte {
+// TrainRelationLabeller learns to name arcs from sentences with tags, heads and relations.
+func TrainRelationLabeller(sentences []doc.Sentence) []byte {
 	seen := map[string]bool{}
 	for _, s := range sentences {
 		for _, t := range s {
@@ -112,7 +112,7 @@ func TrainNamer(sentences []doc.Sentence) []byte {
 		scores feature.Scores
 	)
 	shuffled(sentences, namerEpochs, func(_ int, s doc.Sentence) {
-		p.adopt(s)
+		p.loadParse(s)
 		for i := range s {
 			if s[i].Head == 0 {
 				continue

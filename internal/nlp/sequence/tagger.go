@@ -50,24 +50,24 @@ func NewTagger(model []byte) (*Tagger, error) {
 		return nil, fmt.Errorf("the model has %d tags; the most is %d", len(c.Labels), maxTags)
 	}
 	t := &Tagger{chain: c}
-	t.outside = t.weigh("")
+	t.outside = t.scoreWord("")
 	return t, nil
 }
 
 func (t *Tagger) lookup(text string) *word {
 	if len(text) > longestCachedWord {
-		return t.weigh(text)
+		return t.scoreWord(text)
 	}
 	slot := &t.cache[feature.Of(text)%cacheSlots]
 	w := slot.Load()
 	if w == nil || w.text != text {
-		w = t.weigh(strings.Clone(text)) // a substring would keep its document alive
+		w = t.scoreWord(strings.Clone(text)) // a substring would keep its document alive
 		slot.Store(w)
 	}
 	return w
 }
 
-func (t *Tagger) weigh(text string) *word {
+func (t *Tagger) scoreWord(text string) *word {
 	w := &word{text: text, spelling: spell(text)}
 	var (
 		scores    feature.Scores
@@ -80,7 +80,7 @@ func (t *Tagger) weigh(text string) *word {
 			w.votes[reach+offset][label] = int16(score)
 		}
 		if offset == 0 {
-			w.candidates = slices.Clone(leaders(shortlist[:0], t.all, &scores, wordBeam))
+			w.candidates = slices.Clone(withinBeam(shortlist[:0], t.all, &scores, wordBeam))
 		}
 	}
 	return w
@@ -111,7 +111,7 @@ func (t *Tagger) Annotate(sentences []doc.Sentence) {
 				for _, c := range candidates {
 					scores[c] += int32(w[0].votes[0][c] + w[1].votes[1][c] + w[2].votes[2][c] + w[3].votes[3][c] + w[4].votes[4][c])
 				}
-				candidates = leaders(shortlist[:0], candidates, &scores, contextBeam)
+				candidates = withinBeam(shortlist[:0], candidates, &scores, contextBeam)
 			}
 			l.advance(&t.chain, candidates, &scores)
 		}
@@ -123,8 +123,8 @@ func (t *Tagger) Annotate(sentences []doc.Sentence) {
 	}
 }
 
-// leaders appends the candidates that score within beam of the best.
-func leaders(dst, candidates []uint8, scores *feature.Scores, beam int32) []uint8 {
+// withinBeam appends the candidates that score within beam of the best.
+func withinBeam(dst, candidates []uint8, scores *feature.Scores, beam int32) []uint8 {
 	top := scores[candidates[0]]
 	for _, c := range candidates {
 		top = max(top, scores[c])

@@ -58,8 +58,8 @@ type term struct {
 	content bool
 }
 
-// profile holds a document's counts.
-type profile struct {
+// termCounts holds a document's counts.
+type termCounts struct {
 	// terms has the term of each token of each passage.
 	terms [][]*term
 	// pairs counts the content terms that stand side by side.
@@ -67,8 +67,8 @@ type profile struct {
 	maxTF, maxTFIDF float32
 }
 
-func (f featurizer) profile(passages []featurize.Passage, own featurize.Count) profile {
-	p := profile{pairs: map[[2]*term]uint{}}
+func (f featurizer) termCounts(passages []featurize.Passage, own featurize.Count) termCounts {
+	p := termCounts{pairs: map[[2]*term]uint{}}
 	byStem := map[string]*term{}
 	for _, passage := range passages {
 		terms := make([]*term, len(passage.Tokens))
@@ -93,14 +93,14 @@ func (f featurizer) profile(passages []featurize.Passage, own featurize.Count) p
 	return p
 }
 
-// fifth is the paper's Table 1: which fifth of the way to top a value lies in, from 0 to 4.
-func fifth(value, top float32) string {
+// quintile is the paper's Table 1: which fifth of the way to top a value lies in, from 0 to 4.
+func quintile(value, top float32) string {
 	return strconv.Itoa(int(min(5, math.Ceil(float64(5*value/top)))) - 1)
 }
 
-// bond says how often two neighbours recur together: 0 for never or for words
+// pairFrequency says how often two neighbours recur together: 0 for never or for words
 // that cannot form a term, 1 for two or three times, 2 for up to seven, and so on to 4.
-func (p profile) bond(terms []*term, left int) string {
+func (p termCounts) pairFrequency(terms []*term, left int) string {
 	if left < 0 || left+1 == len(terms) || !terms[left].content || !terms[left+1].content {
 		return "0"
 	}
@@ -111,7 +111,7 @@ func (p profile) bond(terms []*term, left int) string {
 // added to each of its terms in the table.
 func (f featurizer) columns(passages []featurize.Passage, own featurize.Count) iter.Seq2[int, [][]string] {
 	return func(yield func(int, [][]string) bool) {
-		p := f.profile(passages, own)
+		p := f.termCounts(passages, own)
 		for at, passage := range passages {
 			columns := make([][]string, ownColumns)
 			for i, token := range passage.Tokens {
@@ -123,9 +123,9 @@ func (f featurizer) columns(passages []featurize.Passage, own featurize.Count) i
 					}
 				}
 				for c, cell := range [ownColumns]string{
-					token.Word, token.Tag, token.Dep, token.Chunk, token.Entity, fifth(float32(t.count), p.maxTF),
-					marks[0], marks[1], marks[2], marks[3], f.snowball.Word(token.Word), fifth(float32(t.count)*t.idf, p.maxTFIDF),
-					p.bond(p.terms[at], i-1) + p.bond(p.terms[at], i),
+					token.Word, token.Tag, token.Dep, token.Chunk, token.Entity, quintile(float32(t.count), p.maxTF),
+					marks[0], marks[1], marks[2], marks[3], f.snowball.Word(token.Word), quintile(float32(t.count)*t.idf, p.maxTFIDF),
+					p.pairFrequency(p.terms[at], i-1) + p.pairFrequency(p.terms[at], i),
 				} {
 					if i == 0 {
 						columns[c] = make([]string, len(passage.Tokens))

@@ -11,7 +11,7 @@ import (
 
 func TestRangesAreThoseOfThePapersTable(t *testing.T) {
 	for count, want := range map[float32]string{1: "0", 10: "0", 11: "1", 20: "1", 21: "2", 40: "3", 41: "4", 50: "4", 400: "4"} {
-		if got := fifth(count, 50); got != want {
+		if got := quintile(count, 50); got != want {
 			t.Errorf("%v of 50 is in range %s, want %s", count, got, want)
 		}
 	}

@@ -39,7 +39,7 @@ const (
 	sensorTitle    = "Graphene sensors for soil moisture"
 	sensorAbstract = "We build graphene sensors that measure soil moisture. The sensors use a polymer coating that limits signal drift in wet clay. "
 	publishers     = `(?i)examplar|publishing|rights|author|licen|northfield|press|sampleton|commons|access`
-	frenchAbstract = "Nous mesurons le sommeil des abeilles dans une ruche avec des capteurs. Les abeilles qui dorment sur les cadres restent plus longtemps dans la ruche."
+	frenchAbstract = "Nous mesurons le sommeil des abeilles dans une ruche avec des micros. Les abeilles qui dorment sur les cadres restent plus longtemps dans la ruche."
 )
 
 // The list must hold each of want, parted by semicolons, and no phrase that matches never.

@@ -44,7 +44,7 @@ func findBlocks(lines []line, bodySize float64) []block {
 	for i := 1; i <= len(lines); i++ {
 		b := block(lines[start:i:i])
 		right = max(right, b.last().right)
-		if i < len(lines) && adjoins(b.last(), lines[i], leadings) && (smaller(1.1*bodySize, lines[i].size) || !opensParagraph(b, lines[i], right)) {
+		if i < len(lines) && isNextLine(b.last(), lines[i], leadings) && (smaller(1.1*bodySize, lines[i].size) || !opensParagraph(b, lines[i], right)) {
 			continue
 		}
 		blocks, start, right = append(blocks, b), i, math.Inf(-1)
@@ -68,8 +68,8 @@ func findLeadings(lines []line) map[float64]float64 {
 	return leadings
 }
 
-// adjoins reports whether l lies just below above, in the same type.
-func adjoins(above, l line, leadings map[float64]float64) bool {
+// isNextLine reports whether l lies just below above, in the same type.
+func isNextLine(above, l line, leadings map[float64]float64) bool {
 	step := l.baseline - above.baseline
 	leading := max(leadings[l.size], 1.2*l.size)
 	// A bold lead-in may fill a line and run on into the next.
@@ -98,12 +98,12 @@ func opensParagraph(b block, l line, margin float64) bool {
 	return endedShort || l.opensBold && !above.bold || len(b) > 1 && indent > 0.5*em || structure.OpensKeywords(l.text)
 }
 
-// mend joins the parts of a paragraph that a column's end, a page's end or a
+// joinParagraphs joins the parts of a paragraph that a column's end, a page's end or a
 // figure has parted.
-func mend(blocks []block, bodySize float64) []block {
+func joinParagraphs(blocks []block, bodySize float64) []block {
 	var mended []block
 	for i, b := range blocks {
-		if i > 0 && runsOn(blocks[i-1], b, bodySize) {
+		if i > 0 && continuesParagraph(blocks[i-1], b, bodySize) {
 			mended[len(mended)-1] = append(mended[len(mended)-1], b...)
 		} else {
 			mended = append(mended, b[:len(b):len(b)])
@@ -112,7 +112,7 @@ func mend(blocks []block, bodySize float64) []block {
 	return mended
 }
 
-func runsOn(a, b block, bodySize float64) bool {
+func continuesParagraph(a, b block, bodySize float64) bool {
 	end := a.last()
 	if !sameSize(end.size, b[0].size) || endsSentence(end.text) || isHeading(a, bodySize) || isHeading(b, bodySize) || structure.OpensKeywords(a[0].text) {
 		return false

@@ -18,16 +18,16 @@ const maxCover = 4000
 // withoutCover drops a first page that has no text of the paper: one whose title
 // comes again on the next page, or that says how to cite and use the paper. It
 // returns that page's title, if it has one.
-func withoutCover(blocks []block, stated string, bodySize float64) (paper []block, title block) {
+func withoutCover(blocks []block, metadataTitle string, bodySize float64) (paper []block, title block) {
 	n := slices.IndexFunc(blocks, func(b block) bool { return b[0].page > blocks[0][0].page })
 	if n < 0 {
 		return blocks, nil
 	}
 	cover, paper := blocks[:n], blocks[n:]
-	if i := findTitle(cover, stated, bodySize); i >= 0 {
+	if i := findTitle(cover, metadataTitle, bodySize); i >= 0 {
 		title = cover[i]
 	}
-	next := findTitle(paper, stated, bodySize)
+	next := findTitle(paper, metadataTitle, bodySize)
 	repeated := title != nil && next >= 0 && lettersOf(paper[next].text()) == lettersOf(title.text())
 	size, paragraphs, hasHeading, advises := 0, 0, false, false
 	for _, b := range cover {

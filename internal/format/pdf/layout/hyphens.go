@@ -56,7 +56,7 @@ func (v vocabulary) join(b block) string {
 		case i == len(b)-1:
 			text.WriteString(l.text)
 		case broken:
-			text.WriteString(head + v.joint(head, b[i+1].text))
+			text.WriteString(head + v.joiner(head, b[i+1].text))
 		default:
 			text.WriteString(l.text + space)
 		}
@@ -64,9 +64,9 @@ func (v vocabulary) join(b block) string {
 	return text.String()
 }
 
-// joint returns what stands for the hyphen between two lines: nothing in
+// joiner returns what stands for the hyphen between two lines: nothing in
 // "distri-buted", a hyphen in "α2-integrin", and a space too in "pre- and".
-func (v vocabulary) joint(above, below string) string {
+func (v vocabulary) joiner(above, below string) string {
 	outside := func(r rune) bool { return !inWord(r) }
 	head := above[len(strings.TrimRightFunc(above, inWord)):]
 	tail := below

@@ -79,7 +79,7 @@ func Document(paper Paper) (*doc.Document, error) {
 			return b[0].page < title[0].page || b[0].page == title[0].page && (b[0].baseline < title[0].baseline || &b[0] == &title[0])
 		})
 	}
-	for _, b := range mend(keepText(blocks, bodySize), bodySize) {
+	for _, b := range joinParagraphs(keepText(blocks, bodySize), bodySize) {
 		text.WriteString(words.join(b) + "\n\n")
 	}
 	d.Text = strings.TrimSuffix(text.String(), "\n")

@@ -35,13 +35,13 @@ const (
 	widestSpace = 3.0 // ems; no line has a wider one
 )
 
-// findLines cuts a page's words at every wide space, and then mends the cuts
+// findLines cuts a page's words at every wide space, and then undoes the cuts
 // that are not at a column's edge, since justified text has wide spaces too.
 func findLines(words []Word, turns, page int) []line {
 	words = slices.DeleteFunc(words, func(w Word) bool { return w.Turns != turns || !(w.Size >= 1) })
 	var pieces [][]Word
 	for start, i := 0, 1; i <= len(words); i++ {
-		if i == len(words) || !follows(words[i-1], words[i], wideSpace) {
+		if i == len(words) || !isNextWord(words[i-1], words[i], wideSpace) {
 			pieces, start = append(pieces, words[start:i:i]), i
 		}
 	}
@@ -61,14 +61,14 @@ func findLines(words []Word, turns, page int) []line {
 	return lines
 }
 
-func follows(a, b Word, maxSpace float64) bool {
+func isNextWord(a, b Word, maxSpace float64) bool {
 	em := max(a.Size, b.Size)
 	return math.Abs(a.Baseline-b.Baseline) < 0.7*em && b.Left > a.Left-em && b.Left-a.Right < maxSpace*em
 }
 
 func continuesLine(current []Word, next Word, edges []float64) bool {
 	last := current[len(current)-1]
-	if !follows(last, next, widestSpace) {
+	if !isNextWord(last, next, widestSpace) {
 		return false
 	}
 	isLabel := len(current) == 1 && len(last.Text) <= 5 && strings.ContainsAny(last.Text, "0123456789•IVX")
@@ -119,7 +119,7 @@ func newLine(words []Word, page int) line {
 		raised := w.Size < 0.9*l.size && w.Baseline < l.baseline-0.15*l.size
 		before := text.Len()
 		switch {
-		case i > 0 && raised && citesAfter(words[i-1].Text, w.Text):
+		case i > 0 && raised && isCitation(words[i-1].Text, w.Text):
 			text.WriteString(" [" + w.Text + "]")
 		case i > 0 && isIndex(words[i-1], w):
 			text.WriteString("_" + w.Text)
@@ -135,8 +135,8 @@ func newLine(words []Word, page int) line {
 	}
 	l.bold, l.mostlyBold = 10*bold >= 9*text.Len(), 2*bold > text.Len()
 	l.unknown = strings.Count(text.String(), "\uFFFD")
-	l.text = legible(text.String())
-	l.marks = len(l.text) - len(legible(text.String()[:text.Len()-l.marks]))
+	l.text = withoutUnknownGlyphs(text.String())
+	l.marks = len(l.text) - len(withoutUnknownGlyphs(text.String()[:text.Len()-l.marks]))
 	return l
 }
 
@@ -148,10 +148,12 @@ func isIndex(variable, w Word) bool {
 		math.Abs(w.Baseline-variable.Baseline) > 0.08*variable.Size && w.Left-variable.Right < 0.15*variable.Size
 }
 
-func legible(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\uFFFD", " ")) }
+func withoutUnknownGlyphs(s string) string {
+	return strings.TrimSpace(strings.ReplaceAll(s, "\uFFFD", " "))
+}
 
-// citesAfter tells a superscript citation from the exponent in cm² or 10³.
-func citesAfter(word, superscript string) bool {
+// isCitation tells a superscript citation from the exponent in cm² or 10³.
+func isCitation(word, superscript string) bool {
 	if strings.Trim(superscript, "0123456789,–-") != "" || !unicode.IsDigit(rune(superscript[0])) {
 		return false
 	}

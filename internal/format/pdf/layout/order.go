@@ -31,7 +31,7 @@ func readingOrder(lines []line, divisions int) []line {
 	})
 	var best band
 	for _, x := range gutters(lines) {
-		if b := heaviestBand(lines, x); b.weight > best.weight {
+		if b := largestBand(lines, x); b.weight > best.weight {
 			best = b
 		}
 	}
@@ -82,14 +82,14 @@ func gutters(lines []line) []float64 {
 	return guesses[:min(len(guesses), gutterGuesses)]
 }
 
-// heaviestBand counts a band only if two of its lines stand abreast, which a
+// largestBand counts a band only if two of its lines stand abreast, which a
 // centred line and a short one below it do not.
-func heaviestBand(lines []line, gutter float64) band {
+func largestBand(lines []line, gutter float64) band {
 	var best band
-	start, left, right, abreast := 0, 0, 0, false
+	start, left, right, sideBySide := 0, 0, 0, false
 	for i, l := range lines {
 		if i > 0 && l.baseline-lines[i-1].baseline > bandGap*max(l.size, lines[i-1].size) {
-			start, left, right, abreast = i, 0, 0, false
+			start, left, right, sideBySide = i, 0, 0, false
 		}
 		switch {
 		case l.right <= gutter:
@@ -97,12 +97,12 @@ func heaviestBand(lines []line, gutter float64) band {
 		case l.left >= gutter:
 			right += len(l.text)
 		default:
-			start, left, right, abreast = i+1, 0, 0, false
+			start, left, right, sideBySide = i+1, 0, 0, false
 		}
 		if i > start && (l.right <= gutter) != (lines[i-1].right <= gutter) && l.baseline-lines[i-1].baseline < l.size {
-			abreast = true
+			sideBySide = true
 		}
-		if weight := min(left, right); abreast && weight >= best.weight {
+		if weight := min(left, right); sideBySide && weight >= best.weight {
 			best = band{gutter: gutter, start: start, end: i + 1, weight: weight}
 		}
 	}

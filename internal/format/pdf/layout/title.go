@@ -8,9 +8,9 @@ import (
 
 // findTitle returns the index of the block in the largest type at the top of
 // the paper, or -1 if none stands out. The metadata's title is trusted only if
-// the page bears it out.
-func findTitle(blocks []block, stated string, bodySize float64) int {
-	stated = lettersOf(stated)
+// it is also printed on the page.
+func findTitle(blocks []block, metadataTitle string, bodySize float64) int {
+	metadataTitle = lettersOf(metadataTitle)
 	best, bestScore, read := -1, 0.0, 0
 	for i, b := range blocks {
 		text := b.text()
@@ -19,12 +19,12 @@ func findTitle(blocks []block, stated string, bodySize float64) int {
 		}
 		read += len(text)
 		standsOut := smaller(bodySize, b[0].size) || b[0].bold && !smaller(b[0].size, bodySize) && i < 3
-		if !standsOut || len(text) > 400 || countLetters(text) < 4 || structure.IsHeading(text) || structure.IsBanner(text) || namesJournal(blocks, i) {
+		if !standsOut || len(text) > 400 || countLetters(text) < 4 || structure.IsHeading(text) || structure.IsBanner(text) || isJournalName(blocks, i) {
 			continue
 		}
 		score := b[0].size
 		words := len(strings.Fields(text))
-		if words > 1 && lettersOf(text) == stated {
+		if words > 1 && lettersOf(text) == metadataTitle {
 			score *= 2
 		} else if words < 3 && len(text) < 24 { // a logo, or the kind of article
 			score *= 0.4 * float64(words)
@@ -39,9 +39,9 @@ func findTitle(blocks []block, stated string, bodySize float64) int {
 	return best
 }
 
-// namesJournal recognises a masthead, whose type may be larger than the title's.
+// isJournalName recognises a masthead, whose type may be larger than the title's.
 // The journal's name comes again in small type, with a volume or a year after it.
-func namesJournal(blocks []block, index int) bool {
+func isJournalName(blocks []block, index int) bool {
 	name := strings.ToLower(blocks[index].text())
 	if strings.HasPrefix(name, "journal of") || strings.HasPrefix(name, "international journal") || strings.HasSuffix(name, " journal") {
 		return true

@@ -111,7 +111,7 @@ func (c *corpora) heads(context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse.TrainAttacher(sentences), nil
+	return parse.TrainHeadFinder(sentences), nil
 }
 
 func (c *corpora) relations(context.Context) ([]byte, error) {
@@ -119,5 +119,5 @@ func (c *corpora) relations(context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse.TrainNamer(sentences), nil
+	return parse.TrainRelationLabeller(sentences), nil
 }

@@ -11,19 +11,18 @@ import (
 
 var (
 	// "Figure 3." or "Table 2 Results", but not "Figure 3 shows".
-	caption     = regexp.MustCompile(`^(?i:fig\.?|figure|table|scheme|algorithm) ?(S?\d+|[IVX]+)( ?[.:|—–]( |$)| \p{Lu}| [a-z] \p{Lu}|$)`)
-	imprint     = regexp.MustCompile(`(?i)^(\W*(©|copyright|received|accepted|published|citation:|editor:|academic editor|correspond|e-?mail|communicated by|permission to make|doi\b|https?:)|.{0,200}(creative commons|open.access article|corresponding author|all rights reserved))`)
-	mailAddress = regexp.MustCompile(`[\w}]@[\w-]+\.\pL`)
-	year        = regexp.MustCompile(`\b(19|20)\d\d\b`)
+	caption       = regexp.MustCompile(`^(?i:fig\.?|figure|table|scheme|algorithm) ?(S?\d+|[IVX]+)( ?[.:|—–]( |$)| \p{Lu}| [a-z] \p{Lu}|$)`)
+	publisherNote = regexp.MustCompile(`(?i)^(\W*(©|copyright|received|accepted|published|citation:|editor:|academic editor|correspond|e-?mail|communicated by|permission to make|doi\b|https?:)|.{0,200}(creative commons|open.access article|corresponding author|all rights reserved))`)
+	year          = regexp.MustCompile(`\b(19|20)\d\d\b`)
 	// copyrightTail is the notice that some publishers set at the end of the abstract.
 	copyrightTail = regexp.MustCompile(`^(©|Ó|Crown Copyright|Copyright) ?.? ?\d{4}`)
 )
 
-// sieve tells the paper's own text from captions, tables, the lettering of
+// textFilter tells the paper's own text from captions, tables, the lettering of
 // figures, formulas, footnotes and the publisher's notices. Most of those are
 // in smaller type than the body, but so are abstracts and references: small
 // type counts as text when a heading leads into it.
-type sieve struct {
+type textFilter struct {
 	bodySize  float64
 	bodyWidth float64
 	firstPage int
@@ -39,7 +38,7 @@ func keepText(blocks []block, bodySize float64) []block {
 	if len(blocks) == 0 {
 		return nil
 	}
-	s := sieve{bodySize: bodySize, firstPage: blocks[0][0].page}
+	s := textFilter{bodySize: bodySize, firstPage: blocks[0][0].page}
 	s.bodyWidth = commonest(blocks, func(b block) (float64, int) { return float64(int(b.width()/10) * 10), len(b) - 1 })
 	var kept []block
 	for i, b := range blocks {
@@ -58,7 +57,7 @@ func keepText(blocks []block, bodySize float64) []block {
 	return kept
 }
 
-func (s *sieve) keeps(b block) bool {
+func (s *textFilter) keeps(b block) bool {
 	text, size := b.text(), b[0].size
 	small := smaller(size, s.bodySize)
 	switch {
@@ -66,9 +65,9 @@ func (s *sieve) keeps(b block) bool {
 		return false
 	case structure.OpensKeywords(text) && !structure.IsHeading(text):
 		return true
-	case b[0].page == s.firstPage && (small || len(b) < 3) && !s.inReferences && imprint.MatchString(text[:min(len(text), 300)]):
+	case b[0].page == s.firstPage && (small || len(b) < 3) && !s.inReferences && publisherNote.MatchString(text[:min(len(text), 300)]):
 		return false
-	case b[0].page == s.firstPage && len(text) < 400 && strings.Contains(text, "@") && mailAddress.MatchString(text): // an author's note
+	case b[0].page == s.firstPage && len(text) < 400 && structure.HasMailAddress(text): // an author's note
 		return false
 	case isHeading(b, s.bodySize) && (!small || structure.Classify(text) != doc.Body || headingNumber.MatchString(text) || b[0].bold && sameSize(size, s.smallText)):
 		kind := structure.Classify(text)
@@ -98,14 +97,14 @@ func (s *sieve) keeps(b block) bool {
 
 // isSubheading recognises, by the paragraph just below it, a heading whose type
 // differs from the body's in neither size nor weight.
-func (s *sieve) isSubheading(b, below block) bool {
+func (s *textFilter) isSubheading(b, below block) bool {
 	l, next := b[0], below[0]
 	return s.legend == nil && len(b) == 1 && len(below) > 1 && l.page == next.page && !startsLower(l.text) && 10*countLetters(l.text) > 7*len(l.text) &&
 		l.size > 0.9*s.bodySize && sameSize(next.size, s.bodySize) && math.Abs(next.left-l.left) < 2*l.size && math.Abs(next.baseline-l.baseline) < 3*l.size
 }
 
 // isCaption also accepts the further paragraphs of a legend in small type.
-func (s *sieve) isCaption(b block, small bool) bool {
+func (s *textFilter) isCaption(b block, small bool) bool {
 	above := s.legend
 	s.legend = nil
 	goesOn := above != nil && small && b[0].page == above.page && b[0].size <= above.size &&
