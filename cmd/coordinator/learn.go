@@ -3,15 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/crfpp"
+	"keymill/internal/crf/crfsuite"
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
@@ -24,30 +28,38 @@ type learnFlags struct {
 	minCount, threads int
 	text, convert     bool
 	from, holdout     string
+	items             bool
+	parameters        []string
+	checkpointEvery   time.Duration
 }
 
 func learnCommand(a *app) *cobra.Command {
 	var f learnFlags
 	cmd := &cobra.Command{
-		Use:   "learn TEMPLATE TRAIN MODEL_FILE",
-		Short: "Train a CRF++ model on a column file, as crf_learn does",
+		Use:   "learn {TEMPLATE | --items} TRAIN MODEL_FILE",
+		Short: "Train a CRF on a column file, as crf_learn does, or on CRFsuite's items",
 		Long: `Train a CRF on a CRF++ column file, whose last column is the label, and write CRF++'s binary
-model. With --nats the work is spread over the workers, and the model is the same to the byte.
-Nothing is left in the store. TRAIN may be - for standard input.
+model. With --items, train on one of CRFsuite's item files, whose first field is the label, and
+write CRFsuite's model. TRAIN may be - for standard input.
+
+With --nats the work is spread over the workers, and the model is the same to the byte. After a
+crash, the same command goes on from its last checkpoint, which lies beside MODEL_FILE or, with
+--nats, in the store. A training that ends leaves nothing but the model.
 
 Through a link named crf_learn, the program acts as this command.`,
 		Example: `  coordinator learn -c 4 -f 3 chunking.template train.txt chunker.model
   coordinator learn --from chunker.model --holdout dev.txt new.template train.txt new.model
-  coordinator learn -C chunker.model.txt chunker.model`,
+  coordinator learn -C chunker.model.txt chunker.model
+  coordinator learn --items --c1 0.1 --c2 0.1 train.items chunker.crfsuite`,
 		Version: version.String(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(refuseZero(cmd.Flags(), "cost", "eta", "maxiter"), f.check(a, args)); err != nil {
+			if err := cmp.Or(f.checkFiles(args), f.checkSettings(cmd.Flags()), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
 				return err
 			}
 			if f.convert {
 				return convertModel(cmd.Context(), args[0], args[1])
 			}
-			return f.run(cmd.Context(), a, args[0], args[1], args[2])
+			return f.run(cmd.Context(), a, args[0], args[len(args)-2], args[len(args)-1])
 		},
 	}
 	flags := cmd.Flags()
@@ -57,22 +69,40 @@ Through a link named crf_learn, the program acts as this command.`,
 	flags.Float64VarP(&f.Eta, "eta", "e", 0.0001, "stop when the objective changes by less than the share `ETA`, three times running")
 	flags.BoolVarP(&f.convert, "convert", "C", false, "convert a text model to binary: learn -C TEXT_MODEL MODEL_FILE")
 	flags.BoolVarP(&f.text, "textmodel", "t", false, "also write the model as text, to MODEL_FILE.txt")
-	flags.StringVarP(&f.Algorithm, "algorithm", "a", "CRF-L2", "`ALG` is "+algorithms)
+	flags.StringVarP(&f.Algorithm, "algorithm", "a", "CRF-L2", "`ALG` is "+algorithms+"; with --items, "+itemAlgorithms)
 	flags.IntVarP(&f.threads, "thread", "p", 0, "use `N` threads (default: --threads)")
 	flags.IntVarP(&f.Shrinking, "shrinking-size", "H", 20, "MIRA sets a sequence aside once it is right `N` times running")
 	flags.StringVar(&f.from, "from", "", "start from the weights in `MODEL_FILE`, matched by name")
-	flags.StringVar(&f.holdout, "holdout", "", "report accuracy and chunk F1 on the column `FILE` as training goes")
+	flags.StringVar(&f.holdout, "holdout", "", "report accuracy and chunk F1 on the labelled `FILE` as training goes")
+	flags.DurationVar(&f.checkpointEvery, "checkpoint-every", 30*time.Second, "the least `time` between checkpoints")
+	flags.BoolVar(&f.items, "items", false, "TRAIN is one of CRFsuite's item files; use CRFsuite's defaults, and write its model")
+	flags.Float64("c1", 0, "with --items, add `X` times the sum of the weights' sizes to the loss")
+	flags.Float64("c2", 1, "with --items, add `X` times the sum of the weights' squares to the loss")
+	flags.StringArrayVar(&f.parameters, "set", nil, "with --items, set one of CRFsuite's parameters: `NAME=VALUE`")
 	return cmd
 }
 
-func (f *learnFlags) check(a *app, args []string) error {
+func (f *learnFlags) checkSettings(flags *pflag.FlagSet) (err error) {
+	switch {
+	case f.items:
+		f.Learner, err = itemSettings(flags, f.Algorithm, f.parameters)
+		return err
+	case flags.Changed("c1") || flags.Changed("c2") || flags.Changed("set"):
+		return usagef("--c1, --c2 and --set need --items: with a template, -a and -c set the penalty")
+	case f.Shrinking < 1:
+		return usagef("the shrinking size (-H) must be 1 or more")
+	}
+	return cmp.Or(refuseZero(flags, "cost", "eta", "maxiter"), checkLearner(&f.Learner, f.minCount))
+}
+
+func (f *learnFlags) checkFiles(args []string) error {
 	switch {
 	case f.convert && len(args) != 2:
 		return usagef("learn -C takes two files: TEXT_MODEL MODEL_FILE")
-	case !f.convert && len(args) != 3:
-		return usagef("learn takes three files: TEMPLATE TRAIN MODEL_FILE")
-	case f.Shrinking < 1:
-		return usagef("the shrinking size (-H) must be 1 or more")
+	case f.items && len(args) != 2:
+		return usagef("learn --items takes two files, and no template: TRAIN MODEL_FILE")
+	case !f.convert && !f.items && len(args) != 3:
+		return usagef("learn takes three files, TEMPLATE TRAIN MODEL_FILE, or with --items two")
 	}
 	model, inputs := args[len(args)-1], append([]string{f.holdout}, args[:len(args)-1]...)
 	if err := refuseOverwrite(model, inputs...); err != nil {
@@ -83,7 +113,7 @@ func (f *learnFlags) check(a *app, args []string) error {
 			return fmt.Errorf("-t: %w", err)
 		}
 	}
-	return cmp.Or(checkLearner(&f.Learner, f.minCount), a.useThreads(cmp.Or(f.threads, a.threads)))
+	return nil
 }
 
 func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, modelFile string) error {
@@ -91,22 +121,28 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 	if err != nil {
 		return err
 	}
-	l.Name, l.Columns = "standard input", os.Stdin
+	l.Name, l.File = "standard input", os.Stdin
 	if trainFile != "-" {
 		file, err := os.Open(trainFile)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		l.Name, l.Columns = trainFile, file
+		l.Name, l.File = trainFile, file
+	}
+	checkpoint := checkpointFile{modelFile + checkpointSuffix, a.tell}
+	if a.nats == "" && !strings.HasPrefix(modelFile, "s3://") {
+		l.Checkpoints = checkpoint
 	}
 	// The file is opened first, so that a path that cannot be written costs no training.
-	return output.WriteWhole(ctx, modelFile, func(w io.Writer) error {
+	err = output.WriteWhole(ctx, modelFile, func(w io.Writer) error {
 		start := time.Now()
 		fmt.Printf("keymill %s\n\n", version.String())
 		l.Transcript = f.transcript(a, start)
 		model, err := learnAsJob(ctx, a, l)
-		if err != nil {
+		if errors.Is(err, pipeline.ErrItemFile) {
+			return fmt.Errorf("%w: train on it with learn --items TRAIN MODEL_FILE", err)
+		} else if err != nil {
 			return err
 		}
 		if f.text {
@@ -114,26 +150,35 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 				return err
 			}
 		}
-		if err := crfpp.Write(w, model); err != nil {
+		if err := writeCRF(w, model); err != nil {
 			return err
 		}
 		fmt.Printf("\nDone!%.2f s\n\n", time.Since(start).Seconds())
 		return nil
 	})
+	if err == nil {
+		_ = os.Remove(checkpoint.path) // a short training wrote none
+	}
+	return err
 }
 
 // learning reads every input but the training file.
 func (f *learnFlags) learning(a *app, templateFile string) (l pipeline.Learning, err error) {
-	l = pipeline.Learning{Learner: f.Learner, MinCount: f.minCount, Threads: a.threads, Remote: a.nats != "", HoldoutName: f.holdout}
-	if l.Source, err = os.ReadFile(templateFile); err != nil {
-		return l, err
-	}
-	if l.Template, err = crf.ParseTemplate(templateFile, l.Source); err != nil {
-		return l, err
+	l = pipeline.Learning{Learner: f.Learner, MinCount: f.minCount, Threads: a.threads, HoldoutName: f.holdout, CheckpointEvery: f.checkpointEvery}
+	if !f.items {
+		if l.Source, err = os.ReadFile(templateFile); err != nil {
+			return l, err
+		}
+		if l.Template, err = crf.ParseTemplate(templateFile, l.Source); err != nil {
+			return l, err
+		}
 	}
 	if f.from != "" {
 		if l.From, err = readCRF(f.from); err != nil {
 			return l, err
+		}
+		if l.From.Items != f.items {
+			return l, usagef("--from %s: a CRFsuite model goes with --items, and a CRF++ model with a template", f.from)
 		}
 	}
 	if f.holdout != "" {
@@ -149,6 +194,10 @@ func (f *learnFlags) transcript(a *app, start time.Time) pipeline.Transcript {
 		Start: func(sequences, weights int) {
 			fmt.Printf("reading training data: \nDone!%.2f s\n\n", time.Since(start).Seconds())
 			fmt.Printf("Number of sentences: %d\nNumber of features:  %d\nNumber of thread(s): %d\n", sequences, weights, a.threads)
+			if f.items {
+				printParameters(&f.Learner)
+				return
+			}
 			fmt.Printf("Freq:                %d\neta:                 %.5f\nC:                   %.5f\nshrinking size:      %d\n",
 				f.minCount, f.Eta, f.Cost, f.Shrinking)
 		},
@@ -191,7 +240,19 @@ func convertModel(ctx context.Context, textFile, modelFile string) error {
 	if err != nil {
 		return err
 	}
-	return output.WriteWhole(ctx, modelFile, func(w io.Writer) error { return crfpp.Write(w, model) })
+	return output.WriteWhole(ctx, modelFile, func(w io.Writer) error { return writeCRF(w, model) })
+}
+
+// writeCRF writes a model in the binary format of its kind.
+func writeCRF(w io.Writer, model *crf.Model) error {
+	if !model.Items {
+		return crfpp.Write(w, model)
+	}
+	data, err := crfsuite.Marshal(model)
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
 }
 
 func readCRF(path string) (*crf.Model, error) {
@@ -199,5 +260,12 @@ func readCRF(path string) (*crf.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return crfpp.Read(path, data)
+	if !crfsuite.IsModel(data) {
+		return crfpp.Read(path, data)
+	}
+	model, err := crfsuite.Unmarshal(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
 }

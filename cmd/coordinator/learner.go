@@ -17,6 +17,9 @@ func checkLearner(l *pipeline.Learner, minCount int) error {
 	if l.Algorithm = strings.ToUpper(l.Algorithm); l.Algorithm == "CRF" {
 		l.Algorithm = fit.L2
 	}
+	if lower := (fit.Settings{Algorithm: strings.ToLower(l.Algorithm)}); lower.ForItems() {
+		return usagef("the algorithm (-a) %s is for learn --items: with a template it must be %s", lower.Algorithm, algorithms)
+	}
 	if minCount < 0 {
 		return usagef("the cutoff (-f) is %d, and must not be negative", minCount)
 	}

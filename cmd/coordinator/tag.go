@@ -28,10 +28,13 @@ func tagCommand(*app) *cobra.Command {
 	var o tagOptions
 	cmd := &cobra.Command{
 		Use:   "tag -m MODEL_FILE [FILE...]",
-		Short: "Label column files with a CRF++ model, as crf_test does",
-		Long: `Label column files with a model from 'coordinator learn' or from CRF++, binary or text.
-Each row is printed with its label as one more column. With no FILE, or with -, tag reads
-standard input and answers each sequence as soon as its blank line arrives.
+		Short: "Label sequences with a CRF++ or CRFsuite model",
+		Long: `Label sequences with a model from 'coordinator learn', CRF++ or CRFsuite.
+
+A CRF++ model, binary or text, labels column files, and each row is printed with its label as
+one more column. A CRFsuite model labels item files, and the labels are printed alone. With no
+FILE, or with -, tag reads standard input and answers each sequence as soon as its blank line
+arrives.
 
 Through a link named crf_test, the program acts as this command.`,
 		Example: `  coordinator tag -m chunker.model test.txt
@@ -104,11 +107,7 @@ func (o *tagOptions) run(files []string) (err error) {
 }
 
 func (o *tagOptions) readModel() (*crf.Model, error) {
-	data, err := os.ReadFile(o.model)
-	if err != nil {
-		return nil, err
-	}
-	model, err := crfpp.Read(o.model, data)
+	model, err := readCRF(o.model)
 	if err != nil || o.costFactor == 1 {
 		return model, err
 	}

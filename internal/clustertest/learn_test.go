@@ -132,3 +132,54 @@ func TestAWorkerWithLittleMemorySpills(t *testing.T) {
 	same(t, "the model", readFile(t, model), data.localModel("-m", "10"))
 	testenv.Eventually(t, "the worker has freed its disk", func() bool { return !spills() })
 }
+
+// newItems writes an item file with common, rare, valued and dense attributes.
+func newItems(t *testing.T, tokens int) string {
+	random := rand.New(rand.NewPCG(1, 1))
+	var items strings.Builder
+	for i := 1; i <= tokens; i++ {
+		word := random.IntN(1 + random.IntN(9000))
+		fmt.Fprintf(&items, "L%d\tw=%d\tnear=%d:%.2f", (word+random.IntN(9)/8)%5, word, word%50, random.Float64())
+		for d := range 30 {
+			fmt.Fprintf(&items, "\tv%d:%.2f", d, random.NormFloat64()+float64((word+d)%5)/9)
+		}
+		if items.WriteString("\n"); i%20 == 0 {
+			items.WriteString("\n")
+		}
+	}
+	return writeFile(t, filepath.Join(t.TempDir(), "items"), items.String())
+}
+
+func TestLearnResumesAfterACrashWithOrWithoutWorkers(t *testing.T) {
+	t.Parallel()
+	c, data, items := newCluster(t), newColumns(t, 40_000, 5, 1), newItems(t, 40_000)
+	c.worker()
+	c.worker()
+	for _, args := range [][]string{
+		{"learn", "-m", "40", "-e", "1e-9", data.template, data.file},
+		{"learn", "-m", "10", "-a", "MIRA", data.template, data.file},
+		{"learn", "-m", "40", "--items", "--c1", "0.1", "--set", "delta=0", items},
+		{"learn", "-m", "10", "--items", "-a", "arow", items},
+	} {
+		dir := t.TempDir()
+		calm, model := filepath.Join(t.TempDir(), "calm"), filepath.Join(dir, "model")
+		alone(t, t.TempDir(), append(slices.Clone(args), calm)...)
+		for _, where := range [][]string{nil, {"--nats", ""}} {
+			args := slices.Concat(args, where, []string{"--checkpoint-every", "1ms", model})
+			learn := c.coordinator(args...)
+			says(t, learn.Process, "iter=3 ")
+			learn.Signal(os.Kill)
+			learn.Wait()
+			learn = c.coordinator(args...)
+			exits(t, learn.Process, 0)
+			says(t, learn.Process, "resumed from a checkpoint after")
+			same(t, fmt.Sprint("the model of ", args), readFile(t, model), readFile(t, calm))
+			if left, _ := filepath.Glob(filepath.Join(dir, "*checkpoint")); len(left) > 0 || len(objects(t, c.bucket(storeURL), "cache/")) > 0 {
+				t.Errorf("%v leaves a checkpoint", args)
+			}
+			if err := os.Remove(model); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}

@@ -119,6 +119,7 @@ func unescape(s string) string {
 // other fields are like NAME=TEXT or NAME:NUMBER. So is the last, unless the lines
 // differ in length.
 func LooksLikeItems(start []byte) bool {
+	const fewLabels = 64
 	labels, others, widths := map[string]bool{}, map[string]bool{}, map[int]bool{}
 	lines, fields, named, endNamed := 0, 0, 0, 0
 	isNamed := func(field string) bool {
@@ -140,5 +141,5 @@ func LooksLikeItems(start []byte) bool {
 			}
 		}
 	}
-	return 5*named > 3*fields && (endNamed == lines || len(widths) > 1) && len(labels) < lines && 2*len(labels) <= len(others)
+	return 5*named > 3*fields && (endNamed == lines || len(widths) > 1) && 2*len(labels) <= min(lines, len(others), 2*fewLabels)
 }

@@ -3,11 +3,14 @@ package crf
 import (
 	"errors"
 	"fmt"
+	"hash"
 	"iter"
 	"math"
 	"slices"
 	"sort"
 	"sync"
+
+	"keymill/internal/support/wire"
 )
 
 // maxWeight keeps every sum of weights along a sequence finite in float32.
@@ -145,6 +148,19 @@ func (m *Model) Row(attribute int) iter.Seq2[int, float32] {
 				return
 			}
 		}
+	}
+}
+
+// Digest writes all that a warm start reads of the model to a hash.
+func (m *Model) Digest(h hash.Hash) {
+	b := fmt.Appendf(nil, "%q", m.Labels)
+	for a, attribute := range m.Attributes {
+		b = wire.AppendString(b, attribute)
+		for place, w := range m.Row(a) {
+			b = wire.AppendInts(b, place+1, int(math.Float32bits(w)))
+		}
+		h.Write(append(b, 0))
+		b = b[:0]
 	}
 }
 

@@ -27,32 +27,55 @@ func (s Score) F1() float64 { return ratio(2*s.RightChunks, s.GoldChunks+s.Found
 
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
 
-// AddFile tags a column file and counts the result. The gold labels are in column
-// label, or in the last column if that is negative.
+// AddFile tags a labelled file and counts the result. In a column file, the gold
+// labels are in column label, or in the last column if that is negative.
 func (s *Score) AddFile(m *Model, name string, in io.Reader, label int) error {
-	r, tagger := NewReader(name, in), m.NewTagger()
+	tagger := m.NewTagger()
+	var next func() (gold []string, err error)
+	if m.Items {
+		r := NewItemReader(name, in, m.AttributeID)
+		next = func() ([]string, error) {
+			items, err := r.Read()
+			if err != nil {
+				return nil, err
+			}
+			return items.Labels, tagger.SetItems(items)
+		}
+	} else {
+		r := NewReader(name, in)
+		next = func() ([]string, error) { return setLabelled(tagger, r, max(label, m.Template.Columns())+1, label) }
+	}
 	var found []string
 	for {
-		sequence, err := r.Read()
+		gold, err := next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		width, need := len(sequence.Columns), max(label, m.Template.Columns())+1
-		if width < need {
-			return fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", name, sequence.Line, countColumns(width), need)
-		}
-		tagger.Set(sequence.Columns)
 		found = found[:0]
 		for _, id := range tagger.Viterbi() {
 			found = append(found, m.Labels[id])
 		}
-		if label < 0 {
-			label = width - 1
-		}
-		s.Add(sequence.Columns[label], found)
+		s.Add(gold, found)
 	}
+}
+
+// setLabelled gives the tagger the next sequence, which needs so many columns, and
+// returns its labels.
+func setLabelled(tagger *Tagger, r *Reader, need, label int) ([]string, error) {
+	sequence, err := r.Read()
+	if err != nil {
+		return nil, err
+	}
+	width := len(sequence.Columns)
+	if width < need {
+		return nil, fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", r.name, sequence.Line, countColumns(width), need)
+	}
+	if tagger.Set(sequence.Columns); label < 0 {
+		label = width - 1
+	}
+	return sequence.Columns[label], nil
 }
 
 // Add counts one sequence. Labels may be IO, BIO, BILOU or BIOES, with or without

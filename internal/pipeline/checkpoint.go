@@ -18,9 +18,16 @@ type resumable interface {
 	Resume(state []byte) error
 }
 
-// checkpointer keeps one fit's state in the store. A nil one keeps nothing.
+// Checkpoints is where checkpoints are kept, such as the store.
+type Checkpoints interface {
+	// Get returns store.ErrNotFound if there is none.
+	Get(ctx context.Context, key string) ([]byte, error)
+	Put(ctx context.Context, key string, state []byte) error
+}
+
+// checkpointer keeps one fit's state.
 type checkpointer struct {
-	store store.Store
+	store Checkpoints
 	key   string
 	every time.Duration
 	due   time.Time
@@ -28,9 +35,6 @@ type checkpointer struct {
 
 // resume restores the last checkpoint, if there is a sound one.
 func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer resumable) error {
-	if c == nil {
-		return nil
-	}
 	c.due = time.Now().Add(c.every)
 	job.Pin(c.key)
 	state, err := c.store.Get(ctx, c.key)
@@ -49,7 +53,7 @@ func (c *checkpointer) resume(ctx context.Context, job *jobs.Job, trainer resuma
 
 func (c *checkpointer) saveIfDue(ctx context.Context, trainer resumable) error {
 	start := time.Now()
-	if c == nil || start.Before(c.due) {
+	if start.Before(c.due) {
 		return nil
 	}
 	err := c.store.Put(ctx, c.key, trainer.Checkpoint())

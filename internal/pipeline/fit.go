@@ -66,15 +66,15 @@ func (e *engine) fitPart(ctx context.Context, job *jobs.Job, f recipe.Fit) (stri
 			return "", fmt.Errorf("the model to start from: %w", err)
 		}
 	}
-	checkpoint := &checkpointer{store: e.Store, key: key(e.prefix, "checkpoint", output), every: e.CheckpointEvery}
-	model, err := e.fit(ctx, e.job, r, from, w, checkpoint)
+	w.checkpoint = &checkpointer{store: e.Store, key: key(e.prefix, "checkpoint", output), every: e.CheckpointEvery}
+	model, err := e.fit(ctx, e.job, r, from, w)
 	if err != nil {
 		return "", err
 	}
 	if err := store.Save(ctx, e.Store, output, model.Marshal()); err != nil {
 		return "", err
 	}
-	return output, e.Store.Delete(ctx, checkpoint.key)
+	return output, e.Store.Delete(ctx, w.checkpoint.key)
 }
 
 func (e *engine) request(f recipe.Fit) fitRequest {
@@ -92,7 +92,7 @@ func (e *engine) request(f recipe.Fit) fitRequest {
 
 // fit trains one CRF on column files in the store. The index may serve several,
 // so its stages are shown on the parent job.
-func (a *attempt) fit(ctx context.Context, parent *jobs.Job, r fitRequest, from *crf.Model, w *watcher, checkpoint *checkpointer) (*crf.Model, error) {
+func (a *attempt) fit(ctx context.Context, parent *jobs.Job, r fitRequest, from *crf.Model, w *watcher) (*crf.Model, error) {
 	x, err := a.index(ctx, parent, r.indexRequest)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (a *attempt) fit(ctx context.Context, parent *jobs.Job, r fitRequest, from 
 	defer a.fitting.Release(need)
 
 	o := fit.Options{Settings: r.Learner, Threads: a.Threads, MaxMemory: a.memory, From: from}
-	return w.train(ctx, x.Index, r.Target, a.storedShards(ctx, w.job, x.shards, r.Target), o, checkpoint)
+	return w.train(ctx, x.Index, r.Target, a.storedShards(ctx, w.job, x.shards, r.Target), o)
 }
 
 // storedShards is compiled shards in the store, whose gradients the workers compute.

@@ -136,7 +136,7 @@ func (a *attempt) keptAttributes(ctx context.Context, job *jobs.Job, r indexRequ
 		return nil, err
 	}
 	if cutoff > r.MinCount {
-		job.Note("raised -f from %d to %d, so that %d weights become %d and fit --max-weights %d", r.MinCount, cutoff,
+		job.Note("raised the cutoff from %d to %d, so that %d weights become %d and fit the limit of %d", r.MinCount, cutoff,
 			histogram.Size(spec.Template, r.MinCount).Weights(labels), histogram.Size(spec.Template, cutoff).Weights(labels), r.MaxWeights)
 		for p, part := range merged {
 			t := pruneTask{part, cutoff}
@@ -151,7 +151,7 @@ func (a *attempt) keptAttributes(ctx context.Context, job *jobs.Job, r indexRequ
 
 func checkSize(size index.Size, labels int, raised bool, memory int64) error {
 	if raised && size.Attributes() == 0 {
-		return errors.New("--max-weights is too small for any attribute: raise it")
+		return errors.New("the limit on weights is too small for any attribute: raise it")
 	}
 	return fit.CheckSize(size, labels, memory)
 }

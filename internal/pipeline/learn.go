@@ -1,17 +1,23 @@
 package pipeline
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
+	"time"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
+	"keymill/internal/crf/index"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/gradient"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/support/parallel"
 )
 
 const (
@@ -19,134 +25,244 @@ const (
 	// Training takes up to memoryPerByte times a column file's size. A file
 	// that leaves room for that never goes through the store.
 	memoryPerByte = 40
+	// Up to localIndexBytes of columns for each of its threads, the coordinator builds
+	// the index sooner than the workers could through the store.
+	localIndexBytes = 4 << 20
 )
 
-// Learning is a request to train one CRF on a user's own column file.
+// ErrItemFile says that a column file was expected, and the file holds CRFsuite's items.
+var ErrItemFile = errors.New("this looks like one of CRFsuite's item files, whose lines start with the label, and not like a column file")
+
+// Learning is a request to train one CRF on a user's own file.
 type Learning struct {
-	// Name is what errors call Columns.
-	Name     string
-	Columns  io.Reader
+	// File is a column file or, if the Learner is one for items, an item file. Name is
+	// what errors call it.
+	Name string
+	File io.Reader
+	// Template, its text Source, and MinCount are for a column file.
 	Template *crf.Template
-	// Source is the template's text.
 	Source   []byte
 	MinCount int
 	Learner
 	Threads int
 	From    *crf.Model
-	// Holdout, if not nil, is a column file that is scored as training goes.
+	// Holdout, if not nil, is a file of the same kind that is scored as training goes.
 	Holdout     []byte
 	HoldoutName string
 	Transcript
 
-	// Remote is set if the workers are elsewhere.
-	Remote bool
+	// Checkpoints keeps the checkpoint, unless it is nil. Then the store does, and the
+	// gradients come from the Env's workers.
+	Checkpoints     Checkpoints
+	CheckpointEvery time.Duration
 	// Begin starts the job, with an Env only if the store is needed. It is
 	// called once, and its caller finishes the job.
 	Begin func(needStore bool) (*Env, *jobs.Job, error)
 }
 
-// Learn enters the pipeline at the index stage. What it puts in the store goes
-// when its job ends.
-func Learn(ctx context.Context, l Learning) (*crf.Model, error) {
-	in := &columnIntake{Learning: l, room: telemetry.UsableMemory() / memoryPerByte}
-	summary, err := crf.Split(l.Name, l.Columns, l.Template, learnShardBytes, func(shard []byte) error {
-		return cmp.Or(context.Cause(ctx), in.add(shard))
+// learning is a Learning in progress.
+type learning struct {
+	Learning
+	// digest takes in the file as it is read.
+	digest hash.Hash
+	// env is nil until the store is needed.
+	env *Env
+	job *jobs.Job
+}
+
+// Learn trains the CRF. What it puts in the store goes when its job ends, but for the
+// checkpoint of a training that did not finish.
+func Learn(ctx context.Context, request Learning) (*crf.Model, error) {
+	l := &learning{Learning: request, digest: sha256.New()}
+	file := bufio.NewReaderSize(io.TeeReader(cancellableReader{ctx, l.File}, l.digest), 64<<10)
+	if l.ForItems() {
+		return l.learnItems(ctx, file)
+	}
+	if start, _ := file.Peek(file.Size()); crf.LooksLikeItems(start) { // the next read repeats any error
+		return nil, fmt.Errorf("%s: %w", l.Name, ErrItemFile)
+	}
+	return l.learnColumns(ctx, file)
+}
+
+type cancellableReader struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r cancellableReader) Read(p []byte) (int, error) {
+	if err := context.Cause(r.ctx); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+// begin starts the job, unless that is done.
+func (l *learning) begin(needStore bool) (err error) {
+	if l.job == nil {
+		l.env, l.job, err = l.Begin(needStore || l.Checkpoints == nil)
+	}
+	return err
+}
+
+func (l *learning) learnItems(ctx context.Context, file io.Reader) (*crf.Model, error) {
+	if err := l.checkItemHoldout(); err != nil {
+		return nil, err
+	}
+	dataset := index.NewDataset()
+	defer dataset.Close()
+	if err := dataset.AddFile(l.Name, file); err != nil {
+		return nil, err
+	}
+	x, err := dataset.Index(l.Items.Selection, l.Online())
+	if err != nil {
+		return nil, err
+	}
+	return l.trainOnIndex(ctx, x, fit.ItemData(x), -1)
+}
+
+func (l *learning) learnColumns(ctx context.Context, file io.Reader) (*crf.Model, error) {
+	room := telemetry.UsableMemory() / memoryPerByte
+	if l.Checkpoints == nil {
+		room = min(room, localIndexBytes*int64(l.Threads))
+	}
+	// Shards stay in memory until they exceed the room, and then move to the store.
+	var held [][]byte
+	var keys []string
+	summary, err := crf.Split(l.Name, file, l.Template, learnShardBytes, func(shard []byte) error {
+		if held, room = append(held, shard), room-int64(len(shard)); room > 0 {
+			return nil
+		}
+		if err := l.begin(true); err != nil {
+			return err
+		}
+		a := attempt{Env: l.env, prefix: l.job.Temp()}
+		for _, shard := range held {
+			key, err := a.put(l.job.Context(), "columns", shard)
+			if err != nil {
+				return err
+			}
+			keys = append(keys, key)
+		}
+		held = nil
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if in.job == nil {
-		if _, in.job, err = l.Begin(false); err != nil {
+	label := summary.Features
+	if err := l.checkColumnHoldout(label + 1); err != nil {
+		return nil, err
+	}
+	if keys == nil {
+		x, data, err := fit.Prepare(ctx, held, index.Spec{Template: l.Template, Features: label, Labels: []int{label}, Unshared: l.Online()}, l.options())
+		if err != nil {
 			return nil, err
 		}
+		return l.trainOnIndex(ctx, x, data, label)
 	}
-	r := fitRequest{
-		indexRequest: indexRequest{Columns: in.keys, Spec: indexSpec{l.Source, summary.Features, []int{summary.Features}, l.Online()}, MinCount: max(l.MinCount, 1)},
-		Learner:      l.Learner,
+	r := fitRequest{indexRequest{Columns: keys, Spec: indexSpec{l.Source, label, []int{label}, l.Online()}, MinCount: max(l.MinCount, 1)}, 0, l.Learner}
+	return l.throughStore(func(ctx context.Context, a *attempt) (*crf.Model, error) {
+		return a.fit(ctx, l.job, r, l.From, l.watcher(label))
+	})
+}
+
+// trainOnIndex trains on an index that this process built. label is the holdout's label column.
+func (l *learning) trainOnIndex(ctx context.Context, x *index.Index, data fit.Data, label int) (*crf.Model, error) {
+	if err := l.begin(false); err != nil {
+		return nil, err
 	}
-	w := &watcher{job: in.job, transcript: l.Transcript}
+	if l.env == nil {
+		return l.watcher(label).train(ctx, x, 0, data, l.options())
+	}
+	return l.throughStore(func(ctx context.Context, a *attempt) (*crf.Model, error) {
+		if l.Online() {
+			return l.watcher(label).train(ctx, x, 0, data, l.options())
+		}
+		shards := make([]gradient.Shard, data.Shards)
+		err := parallel.Try(l.Threads+1, len(shards), func(i int) error { // one more, to compute while another waits
+			compiled, err := data.Load(i)
+			if err == nil {
+				shards[i].Cost = int64(len(compiled))
+				shards[i].Key, err = a.put(ctx, "compiled", compiled)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return l.watcher(label).train(ctx, x, 0, a.storedShards(ctx, l.job, shards, 0), l.options())
+	})
+}
+
+func (l *learning) throughStore(train func(context.Context, *attempt) (*crf.Model, error)) (model *crf.Model, err error) {
+	err = l.env.rebuilding(l.job, l.job.Temp(), true, func(a *attempt) (err error) {
+		model, err = train(l.job.Context(), a)
+		return err
+	})
+	if err != nil || l.Checkpoints != nil {
+		return model, err
+	}
+	return model, l.env.Store.Delete(l.job.Context(), l.checkpointKey())
+}
+
+func (l *learning) options() fit.Options {
+	return fit.Options{Settings: l.Learner, MinCount: l.MinCount, Threads: l.Threads, MaxMemory: telemetry.UsableMemory(), From: l.From}
+}
+
+// checkpointKey is made from all that determines the model. The whole file must have been read.
+func (l *learning) checkpointKey() string {
+	start := sha256.New()
+	if l.From != nil {
+		l.From.Digest(start)
+	}
+	return key("cache", "checkpoint", fit.Version, l.digest.Sum(nil), l.Source, l.MinCount, fmt.Sprint(l.Learner), start.Sum(nil))
+}
+
+func (l *learning) watcher(label int) *watcher {
+	w := &watcher{job: l.job, transcript: l.Transcript, checkpoint: &checkpointer{store: l.Checkpoints, key: l.checkpointKey(), every: l.CheckpointEvery}}
+	if l.Checkpoints == nil {
+		w.checkpoint.store = l.env.Store
+	}
 	if l.Holdout != nil {
-		if err := l.checkHoldout(summary.Features + 1); err != nil {
-			return nil, err
-		}
 		w.score = func(m *crf.Model) (score crf.Score, err error) {
-			err = score.AddFile(m, l.HoldoutName, bytes.NewReader(l.Holdout), summary.Features)
+			err = score.AddFile(m, l.HoldoutName, bytes.NewReader(l.Holdout), label)
 			return score, err
 		}
 	}
-	if in.env == nil {
-		return l.inMemory(ctx, r, in.held, w)
-	}
-	var model *crf.Model
-	err = in.env.rebuilding(in.job, in.job.Temp(), true, func(a *attempt) (err error) {
-		model, err = a.fit(in.job.Context(), in.job, r, l.From, w, nil)
-		return err
-	})
-	return model, err
+	return w
 }
 
-// checkHoldout finds before training what would end it, or make its scores wrong.
-func (l Learning) checkHoldout(columns int) error {
-	r := crf.NewReader(l.HoldoutName, bytes.NewReader(l.Holdout))
-	for n := 0; ; n++ {
-		sequence, err := r.Read()
-		switch {
+// checkHoldout reads the holdout before training, to find what would end the training
+// later or make its scores wrong. next reads one sequence.
+func (l *learning) checkHoldout(next func() error) error {
+	for n := 0; l.Holdout != nil; n++ {
+		switch err := next(); {
 		case errors.Is(err, io.EOF) && n == 0:
 			return fmt.Errorf("%s has no rows to hold out", l.HoldoutName)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		case len(sequence.Columns) != columns:
-			return fmt.Errorf("%s:%d: the row has %s, but those of %s have %d, with the label", l.HoldoutName, sequence.Line, count(len(sequence.Columns), "column"), l.Name, columns)
 		}
 	}
-}
-
-// columnIntake keeps shards in memory until they exceed the budget, and then
-// moves them to the store.
-type columnIntake struct {
-	Learning
-	room int64
-	held [][]byte
-
-	env  *Env
-	job  *jobs.Job
-	keys []string
-}
-
-func (in *columnIntake) add(shard []byte) (err error) {
-	in.held, in.room = append(in.held, shard), in.room-int64(len(shard))
-	if !in.Remote && (in.room > 0 || in.Online()) {
-		return nil
-	}
-	if in.env == nil {
-		if in.env, in.job, err = in.Begin(true); err != nil {
-			return err
-		}
-	}
-	a := attempt{Env: in.env, prefix: in.job.Temp()}
-	for _, shard := range in.held {
-		key, err := a.put(in.job.Context(), "columns", shard)
-		if err != nil {
-			return err
-		}
-		in.keys = append(in.keys, key)
-	}
-	in.held = nil
 	return nil
 }
 
-func (l Learning) inMemory(ctx context.Context, r fitRequest, files [][]byte, w *watcher) (*crf.Model, error) {
-	spec, err := r.Spec.parse()
-	if err != nil {
-		return nil, err
-	}
-	o := fit.Options{Settings: l.Learner, MinCount: r.MinCount, Threads: l.Threads, MaxMemory: telemetry.UsableMemory(), From: l.From}
-	x, data, err := fit.Prepare(ctx, files, spec, o)
-	if err != nil {
-		return nil, err
-	}
-	clear(files)
-	return w.train(ctx, x, 0, data, o, nil)
+func (l *learning) checkColumnHoldout(columns int) error {
+	r := crf.NewReader(l.HoldoutName, bytes.NewReader(l.Holdout))
+	return l.checkHoldout(func() error {
+		sequence, err := r.Read()
+		if err == nil && len(sequence.Columns) != columns {
+			return fmt.Errorf("%s:%d: the row has %s, but those of %s have %d, with the label", l.HoldoutName, sequence.Line, count(len(sequence.Columns), "column"), l.Name, columns)
+		}
+		return err
+	})
+}
+
+func (l *learning) checkItemHoldout() error {
+	r := crf.NewItemReader(l.HoldoutName, bytes.NewReader(l.Holdout), func(string) uint32 { return crf.Unknown })
+	return l.checkHoldout(func() error {
+		_, err := r.Read()
+		return err
+	})
 }

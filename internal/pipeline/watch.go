@@ -21,6 +21,7 @@ type Transcript struct {
 type watcher struct {
 	job        *jobs.Job
 	transcript Transcript
+	checkpoint *checkpointer
 	// score, if not nil, scores a model on held-out data.
 	score func(*crf.Model) (crf.Score, error)
 
@@ -29,13 +30,18 @@ type watcher struct {
 }
 
 // train fits a CRF, reports each iteration, and keeps checkpoints.
-func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fit.Data, o fit.Options, checkpoint *checkpointer) (*crf.Model, error) {
+func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fit.Data, o fit.Options) (*crf.Model, error) {
 	o.Start = func(t *fit.Trainer) error {
 		w.job.Stage("fit", "", 0)
 		if w.transcript.Start != nil {
 			w.transcript.Start(t.Size())
 		}
-		return checkpoint.resume(ctx, w.job, t)
+		err := w.checkpoint.resume(ctx, w.job, t)
+		if t.Iterations() > 0 {
+			w.iteration = t.Iterations()
+			w.print(fmt.Sprintf("resumed from a checkpoint after %s", count(t.Iterations(), "iteration")))
+		}
+		return err
 	}
 	o.Progress = func(t *fit.Trainer, it fit.Iteration) error {
 		w.iteration, w.scored = it.Number, false
@@ -46,7 +52,7 @@ func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fi
 				return err
 			}
 		}
-		return checkpoint.saveIfDue(ctx, t)
+		return w.checkpoint.saveIfDue(ctx, t)
 	}
 	return w.finish(fit.Train(ctx, x, target, data, o))
 }

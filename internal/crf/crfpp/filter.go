@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,8 @@ type Format struct {
 	Terminal bool
 }
 
-// Filter tags column files and prints them as crf_test does.
+// Filter tags column files and prints them as crf_test does. With an item model it
+// tags item files, and prints the labels without the items, as CRFsuite does.
 type Filter struct {
 	model  *crf.Model
 	tagger *crf.Tagger
@@ -38,9 +40,11 @@ func NewFilter(m *crf.Model, format Format, out io.Writer) *Filter {
 
 // Tag tags one file. Whenever it has to wait for input, all that it has read is answered.
 func (f *Filter) Tag(name string, in io.Reader) error {
-	r := crf.NewReader(name, flushingReader{in, f.out})
-	r.Ragged = true
-	err := f.tagAll(name, r)
+	tag := f.tagColumns
+	if f.model.Items {
+		tag = f.tagItems
+	}
+	err := tag(name, flushingReader{in, f.out})
 	if writeErr := f.out.Flush(); writeErr != nil {
 		return writeErr
 	}
@@ -61,8 +65,28 @@ func (r flushingReader) Read(p []byte) (int, error) {
 	return r.in.Read(p)
 }
 
-func (f *Filter) tagAll(name string, r *crf.Reader) error {
-	need := f.model.Template.Columns()
+func (f *Filter) tagItems(name string, in io.Reader) error {
+	r := crf.NewItemReader(name, in, f.model.AttributeID)
+	for {
+		items, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if len(items.IDs) == 0 && strings.Contains(items.Labels[0], " ") && !slices.Contains(f.model.Labels, items.Labels[0]) {
+			return fmt.Errorf("%s:%d: the model is one of CRFsuite's and reads items: a label or nothing, and then attributes, with tabs between them", name, r.Line)
+		}
+		if err := f.tagger.SetItems(items); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, r.Line, err)
+		}
+		f.printSequence("")
+	}
+}
+
+func (f *Filter) tagColumns(name string, in io.Reader) error {
+	r, need := crf.NewReader(name, in), f.model.Template.Columns()
+	r.Ragged = true
 	for {
 		sequence, err := r.Read()
 		if errors.Is(err, io.EOF) {
@@ -98,12 +122,14 @@ func (f *Filter) printSequence(rows string) {
 
 func (f *Filter) printRows(rows string, labels []int) {
 	for token, label := range labels {
-		end := strings.IndexByte(rows, '\n')
-		line := f.appendLabel(append(f.out.AvailableBuffer(), rows[:end]...), token, label)
-		rows = rows[end+1:]
+		line := f.out.AvailableBuffer()
+		if end := strings.IndexByte(rows, '\n'); end >= 0 {
+			line, rows = append(append(line, rows[:end]...), '\t'), rows[end+1:]
+		}
+		line = f.appendLabel(line, token, label)
 		if f.format.Verbose >= 2 {
 			for other := range f.model.Labels {
-				line = f.appendLabel(line, token, other)
+				line = f.appendLabel(append(line, '\t'), token, other)
 			}
 		}
 		if f.format.Terminal {
@@ -115,7 +141,7 @@ func (f *Filter) printRows(rows string, labels []int) {
 }
 
 func (f *Filter) appendLabel(line []byte, token, label int) []byte {
-	line = append(append(line, '\t'), f.model.Labels[label]...)
+	line = append(line, f.model.Labels[label]...)
 	if f.format.Verbose >= 1 {
 		line = strconv.AppendFloat(append(line, '/'), f.tagger.Marginal(token, label), 'f', 6, 64)
 	}

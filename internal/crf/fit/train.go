@@ -159,6 +159,9 @@ func (t *Trainer) run(ctx context.Context) error {
 	return nil
 }
 
+// Iterations returns how many are complete.
+func (t *Trainer) Iterations() int { return int(t.iterations) }
+
 // Size returns the number of sequences, and of the model's weights.
 func (t *Trainer) Size() (sequences, weights int) {
 	if t.ForItems() {
