@@ -176,7 +176,7 @@ func TestEveryAlgorithmLearnsAndStartsFromAnEarlierModel(t *testing.T) {
 			t.Errorf("%s: got %+v", algorithm, score)
 		}
 		o.From, o.MaxIterations = must(crf.ReadModel(must(model.MarshalBinary()))), 1
-		if _, warm := train(t, sequences, o); warm[0].Loss > 0.9*cold[0].Loss {
+		if _, warm := train(t, sequences, o); warm[0].Loss > 0.9*cold[0].Loss || algorithm == crf.LBFGS && warm[0].Loss > cold[len(cold)-1].Loss {
 			t.Errorf("%s: a warm start begins at %g, and a cold one at %g", algorithm, warm[0].Loss, cold[0].Loss)
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	shardUses = 1 << 19
 	// A Dataset keeps heldBytes of shards in memory, and the rest in a temporary file.
 	heldBytes = 256 << 20
+	// firstTransition is above the ID of any attribute.
+	firstTransition = 1 << 31
 )
 
 var itemsFormat = wire.Format{Name: "keymill item shard", Version: Version}
@@ -35,7 +37,7 @@ type Dataset struct {
 	attributes    []attributeTally
 	labelCounts   []int
 	// pairs counts each attribute with each label. The attribute of a transition is
-	// the complement of its first label.
+	// firstTransition plus its first label.
 	pairs   map[uint64]uint32
 	tallies []pairTally
 	// vector holds the IDs of the dense vectors' elements.
@@ -119,7 +121,7 @@ func (d *Dataset) Add(s *crf.Numbered) error {
 	for t, to := range s.Ends {
 		label, first := d.label(s.Labels[t]), len(p.ids)
 		if d.Tokens++; t > 0 {
-			d.countPair(^previous, label, 1)
+			d.countPair(firstTransition+previous, label, 1)
 		}
 		for i := from; i < to; i++ {
 			if id, value := s.IDs[i], 1.0; id != crf.Unknown {

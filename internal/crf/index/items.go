@@ -38,6 +38,7 @@ type Items struct {
 
 // ItemAttribute describes an attribute that has features.
 type ItemAttribute struct {
+	// Features are in the order of their places.
 	Features []Feature
 	// Count is the number of tokens that have it, and MeanSquare that of their values.
 	Count, MeanSquare float32
@@ -151,8 +152,8 @@ func (c *chooser) stateFeatures(id uint32) []Feature {
 }
 
 func (c *chooser) transitionFeatures() (features []Feature) {
-	for previous := range slices.Backward(c.Labels) { // the order of their keys
-		features = c.take(features, ^uint32(previous), previous*len(c.Labels), c.AllTransitions)
+	for previous := range c.Labels {
+		features = c.take(features, firstTransition+uint32(previous), previous*len(c.Labels), c.AllTransitions)
 	}
 	return features
 }
