@@ -69,7 +69,7 @@ folder only when a newer one replaces it, or with --prune.`,
 	flags.StringVar(&f.out, "out", "", "`PATH` of a file or folder for the results, which may be on s3:// (default: standard output)")
 	flags.StringVar(&f.given, "given", "", "take spans or mentions from the .ann file beside each text")
 	flags.BoolVar(&f.withText, "with-text", false, "add to each JSON record the text that its offsets count")
-	flags.StringArrayVar(&f.keep, "keep", nil, "copy the input's column or `FIELD` into each record; may be repeated")
+	flags.StringSliceVar(&f.keep, "keep", nil, "copy the input's column or `FIELD` into each record; repeat it, or list several with commas")
 	flags.BoolVar(&f.prune, "prune", false, "remove from the --out folder every record whose document is not in these inputs")
 	flags.Var(&f.maxFailures, "max-failures", "share of the documents that may fail before the exit status is 3")
 	f.addFlags(flags)

@@ -18,6 +18,9 @@ const maxListedDocuments = 20
 func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) error {
 	s, to := x.Summary, x.Output.Destination
 	lines := slices.Concat(f.notes(), s.Notes, skippedLines(s.Skipped), failureLines(s, to), earlierRecordLines(s.Report))
+	if s.Extracted > 0 && len(s.Unkept) > 0 {
+		lines = append(lines, fmt.Sprintf("--keep: no document of this run has a value for %q", s.Unkept))
+	}
 	if !direct || to.Path != "" {
 		lines = append(lines, summaryLine(s, to))
 	}

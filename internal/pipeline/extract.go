@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -55,7 +56,9 @@ type ExtractSummary struct {
 	Unread int
 	// Skipped lists the sources of the records that the model left empty, by its reason.
 	Skipped map[string][]string
-	Notes   []string
+	// Unkept names the fields that were to be kept, and that no record of this run has.
+	Unkept []string
+	Notes  []string
 	output.Report
 }
 
@@ -96,7 +99,7 @@ func OpenExtraction(ctx context.Context, r ExtractRequest) (*Extraction, error) 
 		return nil, err
 	}
 	x := &Extraction{ExtractRequest: r, out: out, listing: make(chan listedItem)}
-	x.Summary.Skipped = map[string][]string{}
+	x.Summary.Skipped, x.Summary.Unkept = map[string][]string{}, slices.Clone(r.Options.Keep)
 	ctx, x.stop = context.WithCancel(ctx)
 	go x.list(ctx)
 	for size := int64(0); len(x.head) <= smallItems && size <= smallBytes; {
@@ -217,6 +220,7 @@ func (x *Extraction) write(job *jobs.Job, results []output.Result) error {
 			continue
 		}
 		x.Summary.Extracted++
+		x.Summary.Unkept = slices.DeleteFunc(x.Summary.Unkept, func(name string) bool { return r.Record.Fields[name] != "" })
 		if why := r.Record.Skipped; why != "" {
 			x.Summary.Skipped[why] = append(x.Summary.Skipped[why], r.Record.Source)
 		}

@@ -106,7 +106,7 @@ function drawDetail() {
   const rest = listed.length < term.documents ? `${listed.length} of ${whole(term.documents)}; "coordinator terms --find" lists them all` : "";
   detail.append(element("h3", {}, "Documents ", element("span", { class: "quiet" }, rest)),
     element("table", {}, element("tbody", {}, ...listed.map((d) => element("tr", {},
-      element("td", { class: "year" }, d.year ?? ""), element("td", { class: "title" }, isolated(d.title || d.source)), element("td", { class: "id" }, isolated(d.id)))))));
+      element("td", { class: "year" }, d.year ?? ""), element("td", {}, isolated(d.title || d.source), " ", element("bdi", { class: "id" }, d.id)))))));
 }
 
 // A term matches if it has every word, singular or not. One that is the phrase,
