@@ -28,7 +28,7 @@ type record struct {
 	line int32
 	// digest, origin and revision are the entry's.
 	revision int32
-	digest   source.Digest
+	digest   fingerprint
 	origin   string
 	// stale is set if it was made with other settings, or by a keymill that extracts differently.
 	stale bool
@@ -110,7 +110,7 @@ func (f *folder) Covers(item doc.Item) bool {
 	switch {
 	case usable && item.Versioned && Revision(item) < int(r.revision):
 		r.state = covered
-	case usable && r.digest == source.Sum(Fingerprint(item)):
+	case usable && r.digest == fingerprintOf(item):
 		r.state = covered
 		if origin := f.origin(item.Source); origin != r.origin {
 			r.origin, r.part.moved = origin, true

@@ -162,7 +162,7 @@ func (f *folder) readPart(name partName, size int64, rewritten bool) error {
 
 func (f *folder) recordOf(e entry, p *part, line int) record {
 	origin := unique.Make(withoutLine(e.Origin)).Value() // the rows of a file share one string
-	return record{part: p, line: int32(line), digest: source.Sum(e.Digest), origin: origin, revision: int32(e.Revision)}
+	return record{part: p, line: int32(line), digest: parseFingerprint(e.Digest), origin: origin, revision: int32(e.Revision)}
 }
 
 func (f *folder) startPart(number int) {

@@ -17,7 +17,7 @@ import (
 // from the same file, which may have been converted or have moved with its corpus.
 func (f *folder) Reserved(item doc.Item) bool {
 	r, origin, elsewhere := f.earlierElsewhere(item)
-	if !elsewhere || r.digest == source.Sum(Fingerprint(item)) {
+	if !elsewhere || r.digest.text == fingerprintOf(item).text {
 		return false
 	}
 	if f.Prune && !f.inputs.hold(r.origin) {
@@ -98,7 +98,7 @@ func (f *folder) tally(item doc.Item) (reserved bool) {
 	}
 	m := moveBetween(r.origin, origin)
 	t := f.moves.tallies[m]
-	if reserved = r.digest != source.Sum(Fingerprint(item)); reserved {
+	if reserved = r.digest.text != fingerprintOf(item).text; reserved {
 		t.changed++
 	} else {
 		t.same++

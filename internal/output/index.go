@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"keymill/internal/doc"
 	"keymill/internal/source"
@@ -88,11 +90,32 @@ func writeIndex(to place, name partName, h indexHeader, entries []entry) error {
 	return to.write(name.index(), b.Bytes(), true)
 }
 
-// Fingerprint identifies the content of an item that has not been fetched.
+// Fingerprint identifies the content of an item that has not been fetched. The
+// digest of its text comes first. That of its year and fields follows a slash,
+// so that the document is still known when other fields are kept.
 func Fingerprint(item doc.Item) string {
+	details := ""
+	if item.Year != 0 || len(item.Fields) > 0 {
+		details = "/" + digest(fmt.Appendf(nil, "%d %q", item.Year, item.Fields))[:16]
+	}
+	item.Year, item.Fields = 0, nil
 	content := source.Content(item)
-	return digest(content[:], item.Ann)
+	return digest(content[:], item.Ann) + details
 }
+
+// fingerprint is a Fingerprint as the catalog holds it.
+type fingerprint struct {
+	text    source.Digest
+	details uint64
+}
+
+func parseFingerprint(s string) fingerprint {
+	text, details, _ := strings.Cut(s, "/")
+	number, _ := strconv.ParseUint(details, 16, 64)
+	return fingerprint{source.Sum(text), number}
+}
+
+func fingerprintOf(item doc.Item) fingerprint { return parseFingerprint(Fingerprint(item)) }
 
 // Revision orders the versions of a versioned item. It is 0 for any other.
 func Revision(item doc.Item) int {
