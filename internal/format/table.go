@@ -12,6 +12,7 @@ import (
 	"keymill/internal/format/pdf"
 	"keymill/internal/format/pubtator"
 	"keymill/internal/format/rows"
+	"keymill/internal/format/sheet"
 	"keymill/internal/format/spans"
 	"keymill/internal/format/split"
 	"keymill/internal/format/webpage"
@@ -66,6 +67,14 @@ var Table = []*Format{
 		Name: "PDF", Extensions: []string{".pdf"}, Reads: "the running text",
 		Detect: func(head string, _ split.Options) bool { return pdf.HasHeader([]byte(head)) }, ByExtension: true,
 		Parse: func(in Input) (*doc.Document, error) { return in.pdfs.Parse(in.ctx, in.Data) },
+	},
+	{
+		Name: "Excel", Extensions: []string{".xlsx", ".xlsm"}, Reads: fromFields,
+		Detect: sheet.IsWorkbook, ByExtension: true, Split: sheet.Workbook,
+	},
+	{
+		Name: "Parquet", Extensions: []string{".parquet"}, Reads: fromFields,
+		Detect: sheet.IsParquet, ByExtension: true, AnyExtension: true, Split: sheet.Parquet,
 	},
 	{
 		Name: "PubMed XML", Reads: fromCitations,

@@ -27,6 +27,8 @@ func containerOf(f file, head []byte, chosen bool) *archive.Kind {
 	switch {
 	case named != nil && named.Decompress != nil && detected == nil && len(head) > 1 && format.Known(f.stem()):
 		return nil
+	case named == nil && detected == archive.Zip && !format.HasExtension(f.path) && format.Detect(f.path, head, true, split.Options{}).ByExtension:
+		return nil
 	case named != nil, chosen && !format.HasExtension(f.path):
 		return cmp.Or(detected, named)
 	case detected != nil && detected.Decompress != nil && format.Known(f.path), detected == archive.Tar && f.decompressed:

@@ -132,3 +132,14 @@ func TestLooseObjectsAreLeftForWorkers(t *testing.T) {
 	}
 	t.Error("nothing was listed")
 }
+
+func TestLooseExportsAreSplit(t *testing.T) {
+	put := fakeS3(t)
+	put("a.txt", "TY  - A\nID  - 1\nTI  - A\nER  -\nTY  - A\nID  - 2\nTI  - B\nER  -\n")
+	put("b.xml", pubMedSet(citation("3", "2020", "old"), citation("4", "2020", strings.Repeat("D", 100_000))))
+	put("c.xml", pubMedSet(citation("3", "2021", "C")))
+	put("d.parquet", parquetFile())
+	put("e.jpg", "?")
+	put("f.txt", "F")
+	expect(t, source.Options{}, "s3://papers", "1=A|||", "2=B|||", "-s3://papers/b.xml:1", "4=DDD…", "3=C|||", "11=Salt…", "12=Wing…", "-s3://papers/e.jpg", "f=F")
+}

@@ -1,12 +1,14 @@
 package markup
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/xmltree"
 )
 
 // One paper, in each vocabulary.
@@ -113,4 +115,35 @@ func FuzzParse(f *testing.F) {
 			at = s.End
 		}
 	})
+}
+
+func TestTheMainAbstractIsInThePapersLanguage(t *testing.T) {
+	const main = `<p>Ice <index-term><term>stray</term></index-term>wears <institution-id>501100</institution-id>blades.</p>`
+	for _, abstracts := range []string{
+		`<abstract abstract-type="graphical"><p>Look!</p></abstract><abstract abstract-type="structured">` + main + `</abstract>`,
+		`<abstract><title>Graphical Abstract</title><p>Look!</p></abstract><abstract>` + main + `</abstract>`,
+		`<abstract xml:lang="fr"><p>La glace.</p></abstract><abstract xml:lang="en">` + main + `</abstract>`,
+		`<abstract xml:lang="fr"><p>La glace.</p></abstract><trans-abstract xml:lang="en">` + main + `</trans-abstract>`,
+		`<abstract/><abstract abstract-type="summary"><p>For all.</p></abstract><abstract abstract-type="main">` + main + `</abstract>`,
+	} {
+		const dates = `<pub-date><year>2021</year></pub-date><pub-date><year>2020</year></pub-date>`
+		d, err := Parse([]byte(`<article><front><article-meta>`+dates+abstracts+`</article-meta></front></article>`), "")
+		if err != nil || d.Text != "Ice wears blades.\n" || d.Year != 2020 {
+			t.Errorf("%s: got %+v, %v", abstracts, d, err)
+		}
+	}
+}
+
+func TestATableTakesNoMemoryButItsBytes(t *testing.T) {
+	paper := []byte(`<article><front/><body><p>Ice.</p><table>` + strings.Repeat("<tr><td>1</td><td/></tr>", 500_000) + `</table><p>Sand.</p></body></article>`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	d, err := Parse(paper, "")
+	runtime.ReadMemStats(&after)
+	if taken := int(after.TotalAlloc - before.TotalAlloc); err != nil || d.Text != "Ice.\n\nSand.\n" || taken > 2*len(paper) {
+		t.Errorf("got %+v, %v with %d bytes for %d", d, err, taken, len(paper))
+	}
+	if _, err := Parse([]byte("<article>"+strings.Repeat("<i/>", xmltree.MaxNodes)+"</article>"), ""); err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("too many elements: got %v", err)
+	}
 }
