@@ -47,6 +47,9 @@ type cluster struct {
 	*testing.T
 	server *server.Server
 
+	// packed, if set, makes the groups PackedGroups.
+	packed func(testGroup, []string) Group
+
 	vector, total []byte
 	mu            sync.Mutex
 	assigned      map[string]int
@@ -85,6 +88,9 @@ func (c *cluster) worker(name string, before func(context.Context, *nats.Conn) e
 		for _, key := range shards {
 			k, _ := strconv.Atoi(key)
 			g.factor += byte(k)
+		}
+		if c.packed != nil {
+			return c.packed(g, shards), nil
 		}
 		return g, nil
 	}

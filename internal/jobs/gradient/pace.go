@@ -17,7 +17,7 @@ const (
 // pace is what past evaluations showed about the workers.
 type pace struct {
 	speeds map[string]speed // by worker subject
-	// overhead is the coordinator's seconds for each group in an evaluation.
+	// overhead is the seconds that each group adds to an evaluation.
 	overhead float64
 	// loading is how long the last load of a group took.
 	loading time.Duration

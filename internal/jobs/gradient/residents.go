@@ -1,7 +1,6 @@
 package gradient
 
 import (
-	"context"
 	"sync"
 	"time"
 )
@@ -20,6 +19,11 @@ type resident struct {
 	mu    sync.Mutex
 	group Group // nil once dropped
 	used  time.Time
+	// blocks are those of the cutting that the group uses.
+	cutting cutting
+	blocks  []usedBlock
+
+	owned ownedBlocks // which has a lock of its own
 }
 
 func (r *residents) count() int {
@@ -37,20 +41,25 @@ func (r *residents) add(id string, g Group) {
 	r.byID[id] = &resident{group: g, used: time.Now()}
 }
 
-func (r *residents) evaluate(ctx context.Context, id string, weights []byte) ([]byte, error) {
+func (r *residents) find(id string) *resident {
 	r.mu.Lock()
-	held := r.byID[id]
-	r.mu.Unlock()
+	defer r.mu.Unlock()
+	return r.byID[id]
+}
+
+// with calls use while no one else uses the group.
+func (r *residents) with(id string, use func(*resident) error) error {
+	held := r.find(id)
 	if held == nil {
-		return nil, errUnloaded
+		return errUnloaded
 	}
 	held.mu.Lock()
 	defer held.mu.Unlock()
 	if held.group == nil {
-		return nil, errUnloaded
+		return errUnloaded
 	}
 	defer func() { held.used = time.Now() }()
-	return held.group.Evaluate(ctx, weights)
+	return use(held)
 }
 
 func (r *residents) drop(id string) {

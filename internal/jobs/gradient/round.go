@@ -18,7 +18,7 @@ const (
 	lateFactor = 3
 )
 
-// round is one evaluation. Slot i stands for the shards of the exchange's
+// round is one direct evaluation. Slot i stands for the shards of the exchange's
 // group i. Several workers may be trying a slot, and the first complete reply
 // is the one that counts.
 type round struct {
@@ -54,7 +54,6 @@ func newRound(x *Exchange) *round {
 func (r *round) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	before := r.Usage
 	for i, g := range r.groups {
 		r.try(ctx, i, g)
 	}
@@ -72,8 +71,6 @@ func (r *round) run(ctx context.Context) error {
 			}
 		}
 	}
-	seconds := (r.Usage.Serial - before.Serial).Seconds() + float64(r.Usage.Bytes-before.Bytes)/wireRate
-	r.pace.overhead = smooth(r.pace.overhead, seconds/float64(len(r.groups))+callSeconds)
 	return nil
 }
 
@@ -143,6 +140,7 @@ func (r *round) count(o outcome) error {
 	r.Usage.Serial += time.Since(start)
 	r.Usage.Bytes += int64(len(o.body))
 	r.Usage.Compute += o.took
+	g.sumBytes = len(o.body)
 	r.pace.observe(g.worker, g.cost, o.took)
 
 	for _, rival := range s.trying {

@@ -86,8 +86,16 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	if err != nil {
 		return
 	}
-	if h.Op == opDrop {
+	switch h.Op {
+	case opDrop:
 		s.groups.drop(h.Group)
+		return
+	case opPick, opAdd, opTake:
+		if body, err := s.serveBlock(serving, h, inline); err != nil {
+			_ = m.Respond(header{Op: opFailed}.frame(nil))
+		} else {
+			_ = m.Respond(header{Op: opDone}.frame(body))
+		}
 		return
 	}
 	ctx, cancel := context.WithCancel(serving)
@@ -128,8 +136,14 @@ func (s *Server) answer(ctx context.Context, h header, inline []byte, subject st
 	if err != nil {
 		return header{}, nil, err
 	}
-	start := time.Now()
-	body, err := s.work(ctx, h, request)
+	var body []byte
+	var took time.Duration
+	if start := time.Now(); h.Op == opShare {
+		body, took, err = s.share(ctx, h, request)
+	} else {
+		body, err = s.work(ctx, h, request)
+		took = time.Since(start)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return header{}, nil, ctx.Err()
@@ -138,12 +152,16 @@ func (s *Server) answer(ctx context.Context, h header, inline []byte, subject st
 	case err != nil:
 		return header{Op: opFailed, Error: fmt.Sprintf("%.2000s", err), Rebuild: errors.Is(err, ErrRebuild)}, nil, nil
 	}
-	return header{Op: opDone, Took: time.Since(start)}, body, nil
+	return header{Op: opDone, Took: took}, body, nil
 }
 
-func (s *Server) work(ctx context.Context, h header, request []byte) ([]byte, error) {
+func (s *Server) work(ctx context.Context, h header, request []byte) (reply []byte, err error) {
 	if h.Op == opEvaluate {
-		return s.groups.evaluate(ctx, h.Group, request)
+		err = s.groups.with(h.Group, func(held *resident) (err error) {
+			reply, err = held.group.Evaluate(ctx, request)
+			return err
+		})
+		return reply, err
 	}
 	var load loadRequest
 	if err := json.Unmarshal(request, &load); err != nil {

@@ -47,7 +47,7 @@ func Extend[T Number](dst []byte, n int) ([]byte, []T) {
 	dst = AppendInts(dst, n)
 	start := len(dst)
 	dst = append(dst, make([]byte, n*size[T]())...)
-	return dst, view[T](dst[start:])
+	return dst, View[T](dst[start:])
 }
 
 // Bytes returns the memory of an array.
@@ -57,7 +57,8 @@ func Bytes[T Number](array []T) []byte {
 
 func size[T Number]() int { return int(unsafe.Sizeof(T(0))) }
 
-func view[T Number](data []byte) []T {
+// View returns bytes as an array, in the same memory. It undoes Bytes.
+func View[T Number](data []byte) []T {
 	if len(data) == 0 {
 		return nil
 	}
@@ -128,7 +129,7 @@ func Array[T Number](r *Reader) []T {
 	}
 	data := r.rest[:n]
 	r.rest = r.rest[n:]
-	return view[T](data)
+	return View[T](data)
 }
 
 // Text reads a string.
