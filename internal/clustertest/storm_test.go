@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -20,17 +21,20 @@ import (
 	"keymill/internal/testenv"
 )
 
-// storm is a cluster with two workers, on which a plan of faults is carried out.
+// storm is a cluster with three workers, which is enough for them to share
+// evaluations, on which a plan of faults is carried out.
 type storm struct {
 	*cluster
 	plan
 	strikes chan strike
 	// live are the NATS nodes that are not lost.
 	live    []*testenv.Server
-	workers [2]*member
+	workers [3]*member
 	// first runs the command, and rival runs it a second time. Each is nil once it has ended.
 	first, rival   *member
 	struck, rivals int
+	// shared is set if a coordinator reported that the workers shared evaluations.
+	shared bool
 
 	mu   sync.Mutex
 	seen map[string]int
@@ -60,7 +64,7 @@ func newStorm(t *testing.T, seed uint64, writes map[string]int) *storm {
 		})
 	}
 	s.watch(s.onWrite)
-	s.workers = [2]*member{s.worker(), s.worker()}
+	s.workers = [3]*member{s.worker(), s.worker(), s.worker()}
 	return s
 }
 
@@ -138,6 +142,7 @@ func (s *storm) runToEnd(args ...string) {
 	end := func(m **member) {
 		if status := (*m).Wait(); status == 0 {
 			succeeded = true
+			s.shared = s.shared || strings.Contains((*m).Output(), "among themselves")
 		} else if status != 1 || s.rivals == 0 || !gaveWay.MatchString((*m).Output()) {
 			s.t.Fatalf("%s exited with status %d, after:\n%s", args[0], status, (*m).Output())
 		} else {
@@ -160,6 +165,8 @@ func (s *storm) runToEnd(args ...string) {
 			s.t.Fatal("a worker exited")
 		case <-s.workers[1].Exited():
 			s.t.Fatal("a worker exited")
+		case <-s.workers[2].Exited():
+			s.t.Fatal("a worker exited")
 		case <-hung:
 			for _, m := range s.members() {
 				m.Signal(syscall.SIGQUIT) // for its stacks
@@ -175,13 +182,13 @@ func (s *storm) runToEnd(args ...string) {
 
 // members returns the running programs: the workers, and then the coordinators.
 func (s *storm) members() []*member {
-	return slices.DeleteFunc([]*member{s.workers[0], s.workers[1], s.first, s.rival}, func(m *member) bool { return m == nil })
+	return slices.DeleteFunc(slices.Concat(s.workers[:], []*member{s.first, s.rival}), func(m *member) bool { return m == nil })
 }
 
 func (s *storm) carryOut(k strike, args []string) {
 	worker := slices.Index(s.workers[:], k.by)
 	if worker < 0 {
-		worker = k.choice % 2
+		worker = k.choice % len(s.workers)
 	}
 	anyone := k.by
 	if members := s.members(); k.choice < len(members) {
@@ -239,7 +246,7 @@ func (s *storm) restartCoordinator(k strike, args []string) {
 		victim = &s.rival
 	}
 	(*victim).Kill()
-	if job := s.newestJob(); k.action == killResume && job.Kind == args[0] && job.State != jobs.Done && len(s.members()) == 3 {
+	if job := s.newestJob(); k.action == killResume && job.Kind == args[0] && job.State != jobs.Done && (s.first == nil || s.rival == nil) {
 		args = []string{"jobs", "resume", job.ID}
 	}
 	*victim = s.coordinator(args...)

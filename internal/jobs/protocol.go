@@ -17,6 +17,8 @@ type Task struct {
 	Output string
 	// Payload may be of any size. It is never written to the store.
 	Payload []byte
+	// Missing says that the caller has just found Output absent, which saves a second look.
+	Missing bool
 	// Suspect marks a part of a task that ended with ErrKillsWorkers. It runs with
 	// no other task on its worker, so fewer deaths prove that it is the cause.
 	Suspect bool

@@ -112,14 +112,16 @@ func (q *Queue) Do(ctx context.Context, job *Job, task Task) error {
 	defer cancel()
 	defer context.AfterFunc(job.ctx, cancel)()
 
-	unlock, err := q.lockOutput(ctx, task.Output)
+	unlock, waited, err := q.lockOutput(ctx, task.Output)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if made, err := store.Has(ctx, q.conn.store, task.Output); made || err != nil {
-		job.Pin(task.Output)
-		return err
+	if waited || !task.Missing {
+		if made, err := store.Has(ctx, q.conn.store, task.Output); made || err != nil {
+			job.Pin(task.Output)
+			return err
+		}
 	}
 	if err := q.enter(ctx, job); err != nil {
 		return err
@@ -138,9 +140,9 @@ func checkOutput(key string) error {
 }
 
 // lockOutput makes concurrent calls for one output take turns, so it is made once.
-func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), err error) {
+func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), waited bool, err error) {
 	mine := make(chan struct{})
-	for {
+	for ; ; waited = true {
 		q.mu.Lock()
 		other, busy := q.making[key]
 		if !busy {
@@ -153,12 +155,12 @@ func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), err 
 				defer q.mu.Unlock()
 				delete(q.making, key)
 				close(mine)
-			}, nil
+			}, waited, nil
 		}
 		select {
 		case <-other:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, true, ctx.Err()
 		}
 	}
 }

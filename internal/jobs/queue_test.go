@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"keymill/internal/store"
 	"keymill/internal/testenv"
 )
@@ -62,6 +64,33 @@ func TestEmbeddedTasksRunOnceAndLeaveOnlyTheirOutputs(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir(temp); len(entries) > 0 {
 		t.Errorf("left %v on disk", entries)
+	}
+}
+
+// counting counts the looks at a store.
+type counting struct {
+	store.Store
+	stats atomic.Int32
+}
+
+func (c *counting) Stat(ctx context.Context, key string) (store.Info, error) {
+	c.stats.Add(1)
+	return c.Store.Stat(ctx, key)
+}
+
+func TestAnOutputKnownToBeMissingIsLookedForOnlyAfterwards(t *testing.T) {
+	t.Parallel()
+	c := newServer(t, server.Options{JetStream: true})
+	s := &counting{Store: c.store}
+	conn := c.connect(s, "v1")
+	conn.timing.tick = time.Hour // a tick may look too
+	queue, err := NewQueue(conn)
+	check(t, err)
+	c.worker("w", echo)
+	missing := task("x")
+	missing.Missing = true
+	if check(t, queue.Do(t.Context(), c.job(), missing)); s.stats.Load() != 1 {
+		t.Errorf("%d looks", s.stats.Load())
 	}
 }
 

@@ -80,7 +80,7 @@ func (a *attempt) do(ctx context.Context, job *jobs.Job, t task) (reused bool, e
 			return false, err
 		}
 	}
-	return false, a.Queue.Do(ctx, job, jobs.Task{Kind: t.kind, Output: t.output, Payload: payload})
+	return false, a.Queue.Do(ctx, job, jobs.Task{Kind: t.kind, Output: t.output, Payload: payload, Missing: true})
 }
 
 func (a *attempt) has(ctx context.Context, t task) (bool, error) {

@@ -2,16 +2,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -94,17 +98,22 @@ func Has(ctx context.Context, s Store, key string) (bool, error) {
 	return err == nil, err
 }
 
-// DeleteAll removes every object below a prefix.
+// DeleteAll removes every object below a prefix. It takes the folders in key
+// order, and several objects of each at a time to hide the store's latency.
 func DeleteAll(ctx context.Context, s Store, prefix string) error {
+	var deletes errgroup.Group
+	deletes.SetLimit(16)
+	folder := ""
 	for info, err := range s.List(ctx, prefix) {
-		if err != nil {
-			return err
+		if err != nil || path.Dir(info.Key) != folder {
+			if err := cmp.Or(deletes.Wait(), err); err != nil {
+				return err
+			}
+			folder = path.Dir(info.Key)
 		}
-		if err := s.Delete(ctx, info.Key); err != nil {
-			return err
-		}
+		deletes.Go(func() error { return s.Delete(ctx, info.Key) })
 	}
-	return nil
+	return deletes.Wait()
 }
 
 var keyPattern = regexp.MustCompile(`^[\w-]([\w.-]*[\w-])?(/[\w-]([\w.-]*[\w-])?)*$`)
