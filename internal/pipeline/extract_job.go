@@ -33,6 +33,7 @@ type extractJob struct {
 	modelKey string
 	// savingModel makes one of the tasks that miss the model put it back.
 	savingModel sync.Mutex
+	modelSaved  bool
 }
 
 // extractedShard is a shard's results, once done is closed.
@@ -112,7 +113,7 @@ func (j *extractJob) run(ctx context.Context, items []doc.Item, s *extractedShar
 func (j *extractJob) task(items []doc.Item) (jobs.Task, error) {
 	line, err := json.Marshal(extractTask{Model: j.modelKey, Options: j.Options})
 	payload := slices.Concat(line, []byte("\n"), shard.Encode(items))
-	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload}, err
+	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload, Missing: true}, err
 }
 
 // results has a worker run a task, unless an earlier run did, and fetches its
@@ -121,7 +122,7 @@ func (j *extractJob) results(ctx context.Context, task jobs.Task) (results []byt
 	results, err = store.Load(ctx, j.env.Store, task.Output)
 	resumed = err == nil
 	for attempt := 0; lost(err) && attempt < maxAttempts; attempt++ {
-		if err = j.saveModel(ctx); err == nil {
+		if err = j.saveModel(ctx, attempt > 0); err == nil {
 			err = j.env.Queue.Do(ctx, j.job, task)
 		}
 		if err == nil {
@@ -159,17 +160,23 @@ func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, er
 	return json.Marshal(all)
 }
 
-// saveModel puts the model where the workers find it.
-func (j *extractJob) saveModel(ctx context.Context) error {
+// saveModel puts the model where the workers find it. It looks whether the model
+// is there only once, unless it may have been lost.
+func (j *extractJob) saveModel(ctx context.Context, mayBeLost bool) error {
 	if host := j.env.host; host != nil { // spare the embedded worker a second copy
 		_, _ = host.models.Get(j.modelKey, func() (*model.Model, error) { return j.Model, nil })
 	}
 	j.savingModel.Lock()
 	defer j.savingModel.Unlock()
-	if saved, err := store.Has(ctx, j.env.Store, j.modelKey); saved || err != nil {
-		return err
+	if j.modelSaved && !mayBeLost {
+		return nil
 	}
-	return store.Save(ctx, j.env.Store, j.modelKey, j.File.Bundle)
+	found, err := store.Has(ctx, j.env.Store, j.modelKey)
+	if err == nil && !found {
+		err = store.Save(ctx, j.env.Store, j.modelKey, j.File.Bundle)
+	}
+	j.modelSaved = err == nil
+	return err
 }
 
 func (j *extractJob) collect(ctx context.Context, inOrder <-chan *extractedShard) error {

@@ -9,7 +9,6 @@ and three on a local thread. The sample papers hold 3.8 million tokens, so their
 
 import contextlib
 import itertools
-import math
 import re
 import socket
 import statistics
@@ -76,18 +75,23 @@ def medians(rounds: list[list[Timing]]) -> list[Timing]:
 
 
 def projection(measured: Timing, tokens: int) -> str:
-    """Scale one worker's costs to a billion tokens, where every worker touches every row."""
+    """Scale one worker's costs to a billion tokens, where every worker touches every row.
+
+    In a shared evaluation the vector is picked and summed three times, one after another: by the
+    coordinator, by the blocks' owners, and by each worker for itself. It crosses two 10 Gbit/s links
+    each way. Every worker's copy also passes through NATS, which one server cannot do at once.
+    """
     compute, stepping, summing, megabytes = measured.usage()
     vector = 4e6 * 8 / 1e6  # megabytes: 4M rows, as the default budget leaves two labels, out and back
-    work = compute * 1e9 / tokens
-    step, each = stepping * vector / megabytes, summing * vector / megabytes + vector / 1.25
-    rows = ["| projected, not measured: a billion tokens | 16 workers | 64 | 256 | best number |", "| --- | --- | --- | --- | --- |"]
-    for threads in (1, 16):
+    work, wire = compute * 1e9 / tokens, vector / 1.25
+    step, picking = stepping * vector / megabytes, 3 * summing * vector / megabytes
+    rows = ["| projected, not measured: a billion tokens | 16 workers | 64 | 256 |", "| --- | --- | --- | --- |"]
+    for name, threads, one_server in (("1 thread each", 1, False), ("16 threads each", 16, False), ("16 threads each, one NATS server on 10 Gbit/s", 16, True)):
         cells = []
         for workers in (16, 64, 256):
-            took = work / (workers * threads) + step + workers * each
+            took = work / (workers * threads) + step + picking + wire * (workers + 1 if one_server else 2)
             cells.append(f"{figure(took / 1e3)} s, {figure((work + step) / took)}×")
-        rows.append(f"| {threads} thread{'s' * (threads > 1)} each | {' | '.join(cells)} | {math.sqrt(work / threads / each):.0f} |")
+        rows.append(f"| {name} | {' | '.join(cells)} |")
     return "\n".join(rows)
 
 
