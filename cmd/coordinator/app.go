@@ -84,7 +84,7 @@ func (a *app) connect(ctx context.Context, s store.Store) (*pipeline.Env, error)
 // startJob records a job and shows its progress on w. finish takes the error
 // of the job's work and returns the one to report.
 func (a *app) startJob(ctx context.Context, s store.Store, request jobs.Request, w io.Writer) (job *jobs.Job, finish func(error) error, err error) {
-	request.Args, request.Owner = a.args, os.Getenv("KEYMILL_JOB_OWNER")
+	request.Args, request.Owner = redactNATS(a.args), os.Getenv("KEYMILL_JOB_OWNER")
 	if request.Dir, err = os.Getwd(); err != nil {
 		return nil, nil, err
 	}

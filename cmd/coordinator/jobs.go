@@ -235,6 +235,19 @@ func checkResumable(top jobs.Record) error {
 	return nil
 }
 
+// redactNATS removes the passwords from --nats, whose addresses need not be URLs.
+func redactNATS(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if servers, ok := strings.CutPrefix(arg, "--nats="); ok {
+			args[i] = "--nats=" + jobs.RedactURL(servers)
+		} else if i > 0 && args[i-1] == "--nats" {
+			args[i] = jobs.RedactURL(arg)
+		}
+	}
+	return args
+}
+
 // resumedArgs adds the store, and the flags given to 'jobs resume', where they
 // override the recorded ones.
 func resumedArgs(recorded []string, given *pflag.FlagSet, s store.Store) []string {

@@ -21,7 +21,7 @@ import (
 	"keymill/internal/support/retry"
 )
 
-// timing is how patient the two ends of the queue are. Tests shorten it.
+// timing holds the intervals of both ends of the queue. Tests shorten it.
 type timing struct {
 	// tick is how often workers give a sign of life, and coordinators look for it.
 	tick time.Duration

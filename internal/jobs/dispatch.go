@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"keymill/internal/doc"
 	"keymill/internal/store"
 )
 
@@ -19,10 +20,10 @@ const (
 	// maxErrors attempts that end in an error worth retrying end the task.
 	maxErrors = 3
 	// maxLosses workers that vanish while they run a task end it. So do
-	// minLosses, if the task is a suspect or no worker is then seen for desertedTicks.
+	// minLosses, if the task is a suspect or no worker is then seen for noWorkerTicks.
 	maxLosses     = 4
 	minLosses     = 2
-	desertedTicks = 30
+	noWorkerTicks = 30
 	// A task that has run for slowTicks, and slowFactor times as long as any
 	// other of its kind, is offered to an idle worker too.
 	slowTicks  = 10
@@ -44,9 +45,9 @@ type dispatch struct {
 
 	attempts           map[string]*attempt
 	errors, rejections int
-	// deserted and unclaimed count the ticks at which nobody ran the task: in a row
+	// withoutWorkers and unclaimed count the ticks at which nobody ran the task: in a row
 	// with no worker present, and in all with some.
-	deserted, unclaimed int
+	withoutWorkers, unclaimed int
 }
 
 // attempt is one worker's try at a task.
@@ -75,11 +76,11 @@ func (d *dispatch) run(ctx context.Context) error {
 	}
 	defer func() {
 		_ = sub.Unsubscribe() // whoever gets a ticket from now on finds nobody there
-		if slices.ContainsFunc(d.all(), func(a *attempt) bool { return !a.ended }) {
+		if len(d.workersWhere(func(a *attempt) bool { return !a.ended })) > 0 {
 			d.conn.publish(d.conn.dropSubject(), d.ticket.Task)
 		}
 	}()
-	d.explain(d.job)
+	d.showWaiting(d.job)
 	made, err := false, d.offer(ctx, "0")
 	for tick := time.Tick(d.conn.timing.tick); !made && err == nil; {
 		select {
@@ -94,17 +95,14 @@ func (d *dispatch) run(ctx context.Context) error {
 	return err
 }
 
-func (d *dispatch) all() []*attempt {
-	var all []*attempt
+// workersWhere names the workers of the attempts that pass a test, in order.
+func (d *dispatch) workersWhere(test func(*attempt) bool) (names []string) {
 	for _, a := range d.attempts {
-		all = append(all, a)
+		if test(a) {
+			names = append(names, a.worker)
+		}
 	}
-	slices.SortFunc(all, func(a, b *attempt) int { return a.started.Compare(b.started) })
-	return all
-}
-
-func (d *dispatch) where(test func(*attempt) bool) []*attempt {
-	return slices.DeleteFunc(d.all(), func(a *attempt) bool { return !test(a) })
+	return slices.Sorted(slices.Values(names))
 }
 
 // offer queues a ticket, unless the copy of that name is queued or held already.
@@ -134,7 +132,7 @@ func (d *dispatch) onReport(ctx context.Context, m *nats.Msg) (made bool, err er
 		return false, nil //nolint:nilerr // not from a worker
 	}
 	a := d.attempts[r.Attempt]
-	if a == nil && !slices.ContainsFunc(d.all(), func(a *attempt) bool { return a.alive() && a.worker == r.Worker }) {
+	if a == nil && !slices.Contains(d.workersWhere((*attempt).alive), r.Worker) {
 		a = &attempt{worker: r.Worker, started: time.Now()}
 		d.attempts[r.Attempt] = a
 		d.job.Update(func(s *Status) { s.Worker(r.Worker) })
@@ -159,7 +157,7 @@ func (d *dispatch) onReport(ctx context.Context, m *nats.Msg) (made bool, err er
 func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) (made bool, err error) {
 	if failure == nil {
 		if made, err = store.Has(ctx, d.conn.store, d.task.Output); made {
-			d.credit(a)
+			d.recordSuccess(a)
 		}
 		if made || err != nil {
 			return made, err
@@ -167,7 +165,7 @@ func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) 
 		failure = &taskError{Retry: true, Message: fmt.Appendf(nil, "its result is not in %s: does the worker use a copy of the store?", d.conn.store)}
 	}
 	if !failure.Retry {
-		return false, failure
+		return false, doc.Advise(failure, failure.Setting)
 	}
 	if d.errors++; d.errors >= maxErrors {
 		return false, fmt.Errorf("a task (%s) failed %d times, last on worker %s: %w", d.task.Kind, d.errors, a.worker, failure)
@@ -175,27 +173,30 @@ func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) 
 	return false, nil
 }
 
-func (d *dispatch) credit(a *attempt) {
+func (d *dispatch) recordSuccess(a *attempt) {
 	d.job.Update(func(s *Status) { s.Worker(a.worker).Tasks++ })
-	d.withShare(d.job, func(s *share) {
+	d.withQuota(d.job, func(s *quota) {
 		s.longest[d.task.Kind] = max(s.longest[d.task.Kind], time.Since(a.started))
 	})
 }
 
 // onTick makes up for whatever NATS or a worker has lost.
 func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
-	d.explain(d.job)
+	d.showWaiting(d.job)
 	if d.conn.nc.IsClosed() {
 		return false, fmt.Errorf("the connection to NATS at %s is closed", d.conn.address)
 	}
 	if !d.conn.nc.IsConnected() {
 		return false, nil
 	}
+	var alive []*attempt
 	for _, a := range d.attempts {
-		a.silent++
+		if a.silent++; a.alive() {
+			alive = append(alive, a)
+		}
 	}
-	if alive := d.where((*attempt).alive); len(alive) > 0 {
-		if len(alive) == 1 && d.straggles(alive[0]) {
+	if len(alive) > 0 {
+		if len(alive) == 1 && d.isSlow(alive[0]) {
 			return false, d.offer(ctx, "spare")
 		}
 		return false, nil
@@ -211,8 +212,8 @@ func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
 	return false, d.offer(ctx, strconv.Itoa(d.unclaimed/unclaimedTicks))
 }
 
-func (d *dispatch) straggles(a *attempt) (slow bool) {
-	d.withShare(d.job, func(s *share) {
+func (d *dispatch) isSlow(a *attempt) (slow bool) {
+	d.withQuota(d.job, func(s *quota) {
 		longest, known := s.longest[d.task.Kind]
 		slow = known && len(d.workers) > 1 && s.out < d.threads &&
 			time.Since(a.started) > max(slowFactor*longest, slowTicks*d.conn.timing.tick)
@@ -221,15 +222,12 @@ func (d *dispatch) straggles(a *attempt) (slow bool) {
 }
 
 func (d *dispatch) checkLosses() error {
-	if d.deserted++; len(d.Workers()) > 0 {
-		d.deserted = 0
+	if d.withoutWorkers++; len(d.Workers()) > 0 {
+		d.withoutWorkers = 0
 		d.unclaimed++
 	}
-	var names []string
-	for _, a := range d.where((*attempt).lost) {
-		names = append(names, a.worker)
-	}
-	if len(names) >= maxLosses || len(names) >= minLosses && (d.task.Suspect || d.deserted >= desertedTicks) {
+	names := d.workersWhere((*attempt).lost)
+	if len(names) >= maxLosses || len(names) >= minLosses && (d.task.Suspect || d.withoutWorkers >= noWorkerTicks) {
 		return fmt.Errorf("a task (%s) was given up, as %w: %s; see their logs, and whether they ran out of memory",
 			d.task.Kind, ErrKillsWorkers, strings.Join(names, ", "))
 	}

@@ -19,7 +19,7 @@ import (
 // what killed two workers; if it kills a third, no other task shares the blame.
 const suspectDeliveries = 3
 
-var errUnwanted = errors.New("the task is no longer wanted")
+var errDropped = errors.New("the task is no longer wanted")
 
 // execution is a worker's attempt at one task.
 type execution struct {
@@ -56,7 +56,7 @@ func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 	}()
 	select {
 	case err := <-result:
-		if err == nil || ctx.Err() == nil && !errors.Is(err, errUnwanted) {
+		if err == nil || ctx.Err() == nil && !errors.Is(err, errDropped) {
 			e.reportEnd(ctx, err)
 			return
 		}
@@ -67,15 +67,15 @@ func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 
 func (e *execution) work(ctx context.Context) error {
 	if meta, err := e.message.Metadata(); e.ticket.Suspect || err == nil && meta.NumDelivered >= suspectDeliveries {
-		e.company.Lock()
-		defer e.company.Unlock()
+		e.exclusive.Lock()
+		defer e.exclusive.Unlock()
 	} else {
-		e.company.RLock()
-		defer e.company.RUnlock()
+		e.exclusive.RLock()
+		defer e.exclusive.RUnlock()
 	}
 	payload, err := e.fetch(ctx)
 	if err != nil {
-		return errUnwanted
+		return errDropped
 	}
 	started := time.Now()
 	err = e.handle(ctx, payload)
@@ -101,7 +101,7 @@ func (e *execution) fetch(ctx context.Context) ([]byte, error) {
 	for len(payload) < e.ticket.Size {
 		chunk, err := e.ask(ctx, report{Step: stepFetch, Offset: len(payload)})
 		if err != nil || len(chunk) == 0 {
-			return nil, errUnwanted
+			return nil, errDropped
 		}
 		payload = append(payload, chunk...)
 	}
@@ -143,13 +143,13 @@ func (e *execution) ask(ctx context.Context, r report) ([]byte, error) {
 		return nil, err
 	}
 	if len(answer.Data) == 0 || answer.Data[0] != answerGo {
-		return nil, errUnwanted
+		return nil, errDropped
 	}
 	return answer.Data[1:], nil
 }
 
 // keepAlive holds off redelivery, and stops the work if the coordinator is gone.
-// Its absence is borne for a while, as it may only be reconnecting.
+// It waits for orphanTicks first, as the coordinator may only be reconnecting.
 func (e *execution) keepAlive(ctx context.Context) {
 	tick := e.Conn.timing.tick
 	for unanswered := 0; unanswered < orphanTicks; {
@@ -184,7 +184,7 @@ func (e *execution) reportEnd(ctx context.Context, err error) {
 	}
 	for try := 0; try < 3 && ctx.Err() == nil; try++ {
 		_, err := e.ask(ctx, r)
-		if err == nil || errors.Is(err, errUnwanted) || errors.Is(err, nats.ErrNoResponders) {
+		if err == nil || errors.Is(err, errDropped) || errors.Is(err, nats.ErrNoResponders) {
 			return
 		}
 	}

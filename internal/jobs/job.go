@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,7 +27,7 @@ type Job struct {
 
 	// Guarded by the family's mutex.
 	record   Record
-	speed    speedometer
+	speed    rateMeter
 	tasks    taskCount
 	children []*Job
 }
@@ -37,7 +38,7 @@ type family struct {
 	run   run
 	top   *Job
 	// stopBeating ends the heartbeat, and waits for a write that is under way.
-	stopBeating func(patience context.Context)
+	stopBeating func(limit context.Context)
 
 	mu   sync.Mutex
 	pins []string // not yet stored
@@ -52,7 +53,10 @@ type family struct {
 // Start records a new job, and keeps its heartbeat until Finish. With a nil
 // store the job has a status, and no record.
 func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
-	request.Args = redactArgs(request.Args)
+	request.Args = slices.Clone(request.Args)
+	for i, arg := range request.Args {
+		request.Args[i] = redactText(arg)
+	}
 	j := &Job{family: &family{store: s, unsavedFailures: map[int][]Failure{}}, record: newRecord(request)}
 	j.top, j.record.Format, j.record.Run = j, recordFormat, 1
 	j.run = j.record.run()
@@ -157,8 +161,8 @@ func (j *Job) write(ctx context.Context, put func(context.Context, string, []byt
 func (j *Job) startBeating() {
 	ctx, abort := context.WithCancel(context.WithoutCancel(j.ctx))
 	quit, stopped := make(chan struct{}), make(chan struct{})
-	j.stopBeating = func(patience context.Context) {
-		defer context.AfterFunc(patience, abort)()
+	j.stopBeating = func(limit context.Context) {
+		defer context.AfterFunc(limit, abort)()
 		close(quit)
 		<-stopped
 	}
@@ -234,23 +238,23 @@ func (j *Job) outcome(err error) (State, error) {
 
 // close leaves in the store only what should outlast the job.
 func (j *Job) close(state State) error {
-	patience := 5 * time.Second // someone is waiting for the process to end
+	timeout := 5 * time.Second // someone is waiting for the process to end
 	if state == Done {
-		patience = 2 * time.Minute
+		timeout = 2 * time.Minute
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.ctx), timeout)
 	defer cancel()
 	j.stopBeating(ctx)
-	settle := func() error {
+	writeLast := func() error {
 		if j.record.Ephemeral {
 			return store.DeleteAll(ctx, j.store, "jobs/"+j.ID()+"/")
 		}
 		return j.write(ctx, j.store.Put)
 	}
-	err := settle()
+	err := writeLast()
 	_ = store.DeleteAll(ctx, j.store, j.Temp()+"/") // gc gets what this misses
 	if errors.Is(err, store.ErrFull) {
-		return settle()
+		return writeLast()
 	}
 	return err
 }

@@ -224,12 +224,11 @@ func TestAnEphemeralJobLeavesNothing(t *testing.T) {
 
 func TestARecordHoldsNoPassword(t *testing.T) {
 	s := newStore(t)
-	job := start(t, t.Context(), s, "--nats", "me:hunter2@a:1", "--nats=nats://me:hun/ter2@x@a:1,tls://hunter2@b:2,c:3",
-		"https://me:hunter2@host/x", "s3://bucket/a@b", "--model", "sci@2")
+	job := start(t, t.Context(), s, "https://me:hunter2@host/x", "s3://bucket/a@b", "--model", "sci@2")
 	_ = job.Finish(errors.New("get nats://me:hunter2@a:1: refused"))
 	r := find(t, s, job.ID())
 	got := strings.Join(r.Args, " ") + " " + r.Error
-	if want := "--nats a:1 --nats=nats://a:1,tls://b:2,c:3 https://host/x s3://bucket/a@b --model sci@2 get nats://a:1: refused"; got != want {
+	if want := "https://host/x s3://bucket/a@b --model sci@2 get nats://a:1: refused"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -251,7 +250,7 @@ func TestAStatusStaysSmall(t *testing.T) {
 }
 
 func TestTheRateForgetsACachedStart(t *testing.T) {
-	var m speedometer
+	var m rateMeter
 	var rate float64
 	began := time.Now()
 	m.rate("extract", reading{began, 0})
@@ -278,7 +277,7 @@ func FuzzRedactURL(f *testing.F) {
 }
 
 func TestAStageThatHasJustBegunHasNoRate(t *testing.T) {
-	var m speedometer
+	var m rateMeter
 	start := time.Now()
 	m.rate("tag", reading{start, 0})
 	if rate := m.rate("tag", reading{start.Add(time.Microsecond), 60}); rate != 0 {

@@ -32,8 +32,8 @@ type presence struct {
 	silent int // ticks since the coordinator heard it
 }
 
-// misfit says why this process and another cannot work together, or is empty.
-func (c *Conn) misfit(other presence) string {
+// mismatch says why this process and another cannot work together, or is empty.
+func (c *Conn) mismatch(other presence) string {
 	switch {
 	case other.Version != c.pool.Version:
 		return fmt.Sprintf("it is version %s, not %s", other.Version, c.pool.Version)
@@ -87,7 +87,7 @@ func (r roster) age() {
 // split returns, by name, the workers that fit, and a sentence for each of the rest.
 func (r roster) split(c *Conn) (fit []WorkerInfo, refused []string) {
 	for _, p := range r.present {
-		if why := c.misfit(*p); why != "" {
+		if why := c.mismatch(*p); why != "" {
 			refused = append(refused, fmt.Sprintf("refused worker %s: %s", p.Name, why))
 		} else {
 			fit = append(fit, p.WorkerInfo)

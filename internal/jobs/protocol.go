@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 
+	"keymill/internal/doc"
 	"keymill/internal/store"
 )
 
@@ -82,34 +84,27 @@ type taskError struct {
 	// Message is bytes, since JSON would alter a file name that is not UTF-8.
 	Message []byte `json:"message"`
 	Retry   bool   `json:"retry,omitempty"`
-	// Wraps are the messages of the store's errors that the error wrapped.
-	Wraps []string `json:"wraps,omitempty"`
+	// Kind says which of storeErrors it wrapped, counting from 1.
+	Kind    int         `json:"kind,omitempty"`
+	Setting doc.Setting `json:"setting,omitempty"`
 }
 
 const maxMessage = 16 << 10
+
+var storeErrors = []error{store.ErrFull, store.ErrCorrupt, store.ErrNotFound}
 
 func newTaskError(err error) *taskError {
 	_, system := errors.AsType[net.Error](err) // which syscall.Errno is too
 	_, panicked := errors.AsType[panicError](err)
 	message := err.Error()
-	e := &taskError{Message: []byte(message[:min(len(message), maxMessage)]), Retry: system || panicked}
-	for _, known := range []error{store.ErrNotFound, store.ErrCorrupt, store.ErrFull} {
-		if errors.Is(err, known) {
-			e.Wraps = append(e.Wraps, known.Error())
-		}
-	}
-	return e
+	kind := slices.IndexFunc(storeErrors, func(known error) bool { return errors.Is(err, known) })
+	return &taskError{[]byte(message[:min(len(message), maxMessage)]), system || panicked, kind + 1, doc.SettingOf(err)}
 }
 
 func (e *taskError) Error() string { return string(e.Message) }
 
 func (e *taskError) Is(target error) bool {
-	for _, wrapped := range e.Wraps {
-		if wrapped == target.Error() {
-			return true
-		}
-	}
-	return false
+	return e.Kind > 0 && e.Kind == slices.Index(storeErrors, target)+1
 }
 
 type panicError struct{ error }

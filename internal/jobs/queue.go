@@ -28,16 +28,16 @@ type Queue struct {
 	workers []WorkerInfo
 	threads int
 	refused []string
-	// shares has an entry for each running family that is tracked.
-	shares map[*family]*share
+	// quotas has an entry for each running family that is tracked.
+	quotas map[*family]*quota
 	// making has a channel, closed at the end, for each output being made.
 	making map[string]chan struct{}
 }
 
-// share is a family's place in the queue. A family may have only a few more
+// quota limits a family in the queue. A family may have only a few more
 // tasks out than the workers have threads, so the queue stays short and a small
 // job's tasks never lie behind all of a large one's.
-type share struct {
+type quota struct {
 	out     int
 	waiting []chan struct{} // first come, first served
 	// longest is the most time that a finished task of each kind took.
@@ -46,7 +46,7 @@ type share struct {
 
 // NewQueue starts to listen for workers.
 func NewQueue(c *Conn) (*Queue, error) {
-	q := &Queue{conn: c, roster: roster{map[string]*presence{}, map[string]Departure{}}, shares: map[*family]*share{}, making: map[string]chan struct{}{}}
+	q := &Queue{conn: c, roster: roster{map[string]*presence{}, map[string]Departure{}}, quotas: map[*family]*quota{}, making: map[string]chan struct{}{}}
 	if _, err := c.nc.Subscribe(presenceSubject, q.hear); err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (q *Queue) recount() {
 		q.threads += w.Threads
 	}
 	gone := maps.Clone(q.roster.gone)
-	for f, s := range q.shares {
+	for f, s := range q.quotas {
 		q.admit(s)
 		f.mu.Lock()
 		f.gone = gone
@@ -170,26 +170,26 @@ func (q *Queue) lockOutput(ctx context.Context, key string) (unlock func(), wait
 func (q *Queue) Track(job *Job) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.shareOf(job)
+	q.quotaOf(job)
 }
 
-func (q *Queue) shareOf(job *Job) *share {
-	if q.shares[job.family] == nil {
-		q.shares[job.family] = &share{longest: map[string]time.Duration{}}
+func (q *Queue) quotaOf(job *Job) *quota {
+	if q.quotas[job.family] == nil {
+		q.quotas[job.family] = &quota{longest: map[string]time.Duration{}}
 		context.AfterFunc(job.top.ctx, func() {
 			q.mu.Lock()
 			defer q.mu.Unlock()
-			delete(q.shares, job.family)
+			delete(q.quotas, job.family)
 		})
 	}
-	return q.shares[job.family]
+	return q.quotas[job.family]
 }
 
-// enter waits for room in the job's share.
+// enter waits for room in the job's quota.
 func (q *Queue) enter(ctx context.Context, job *Job) error {
 	turn := make(chan struct{})
 	q.mu.Lock()
-	s := q.shareOf(job)
+	s := q.quotaOf(job)
 	s.waiting = append(s.waiting, turn)
 	q.admit(s)
 	q.mu.Unlock()
@@ -199,7 +199,7 @@ func (q *Queue) enter(ctx context.Context, job *Job) error {
 		case <-turn:
 			return nil
 		case <-tick:
-			q.explain(job)
+			q.showWaiting(job)
 		case <-ctx.Done():
 			q.mu.Lock()
 			defer q.mu.Unlock()
@@ -215,22 +215,22 @@ func (q *Queue) enter(ctx context.Context, job *Job) error {
 }
 
 func (q *Queue) leave(job *Job) {
-	q.withShare(job, func(s *share) {
+	q.withQuota(job, func(s *quota) {
 		s.out--
 		q.admit(s)
 	})
 }
 
-// withShare calls f under the lock, unless the job has ended.
-func (q *Queue) withShare(job *Job, f func(*share)) {
+// withQuota calls f under the lock, unless the job has ended.
+func (q *Queue) withQuota(job *Job, f func(*quota)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if s := q.shares[job.family]; s != nil {
+	if s := q.quotas[job.family]; s != nil {
 		f(s)
 	}
 }
 
-func (q *Queue) admit(s *share) {
+func (q *Queue) admit(s *quota) {
 	// The quarter over keeps threads busy while reports and tickets travel.
 	for len(s.waiting) > 0 && s.out < q.threads+(q.threads+3)/4 {
 		close(s.waiting[0])
@@ -239,8 +239,8 @@ func (q *Queue) admit(s *share) {
 	}
 }
 
-// explain puts in the job's status what holds it up, if anything does.
-func (q *Queue) explain(job *Job) {
+// showWaiting puts in the job's status what holds it up, if anything does.
+func (q *Queue) showWaiting(job *Job) {
 	q.mu.Lock()
 	workers, refused := q.workers, q.refused[:min(len(q.refused), maxRefusals)]
 	q.mu.Unlock()

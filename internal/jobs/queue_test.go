@@ -16,6 +16,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"keymill/internal/doc"
 	"keymill/internal/store"
 	"keymill/internal/testenv"
 )
@@ -114,7 +115,7 @@ func TestHandlerErrors(t *testing.T) {
 		run := runs.Add(1)
 		switch string(payload) {
 		case "bad input":
-			return nil, errors.New("caf\xe9.ann:3: no tab")
+			return nil, doc.Advise(errors.New("caf\xe9.ann:3: no tab"), doc.SettingEncoding)
 		case "missing":
 			return store.Load(ctx, c.store, "cache/gone")
 		case "damaged":
@@ -136,7 +137,7 @@ func TestHandlerErrors(t *testing.T) {
 		}
 		return err
 	}
-	if err := do("bad input", 1); err == nil || err.Error() != "caf\xe9.ann:3: no tab" || errors.Is(err, store.ErrNotFound) {
+	if err := do("bad input", 1); err == nil || err.Error() != "caf\xe9.ann:3: no tab" || errors.Is(err, store.ErrNotFound) || doc.SettingOf(err) != doc.SettingEncoding {
 		t.Errorf("bad input gives %v", err)
 	}
 	wantError(t, do("missing", 1), store.ErrNotFound)

@@ -49,7 +49,7 @@ type Request struct {
 	Kind string `json:"kind"`
 	Name string `json:"name,omitempty"`
 	// Args follow the program's name, and were given in the folder Dir.
-	// Start removes the passwords from them.
+	// Start removes the passwords from the URLs among them.
 	Args []string `json:"args,omitempty"`
 	Dir  string   `json:"dir,omitempty"`
 	// Owner names what starts the command again when it fails, such as a

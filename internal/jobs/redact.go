@@ -1,9 +1,6 @@
 package jobs
 
-import (
-	"regexp"
-	"strings"
-)
+import "regexp"
 
 var (
 	userinfo = regexp.MustCompile(`://[^/\s]*@`)
@@ -22,18 +19,4 @@ func RedactURL(servers string) string {
 		first, rest = servers[:at[0]], ","+RedactURL(servers[at[0]+1:])
 	}
 	return natsUserinfo.ReplaceAllString(first, "$1") + rest
-}
-
-func redactArgs(args []string) []string {
-	clean := make([]string, len(args))
-	for i, arg := range args {
-		if servers, ok := strings.CutPrefix(arg, "--nats="); ok {
-			clean[i] = "--nats=" + RedactURL(servers)
-		} else if i > 0 && args[i-1] == "--nats" {
-			clean[i] = RedactURL(arg)
-		} else {
-			clean[i] = redactText(arg)
-		}
-	}
-	return clean
 }

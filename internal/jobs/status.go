@@ -129,8 +129,8 @@ func finite(x float64) float64 {
 // resumed job races through what is cached, which soon stops counting.
 const rateWindow = 15 * time.Second
 
-// speedometer measures a stage's rate.
-type speedometer struct {
+// rateMeter measures a stage's rate.
+type rateMeter struct {
 	stage        string
 	older, newer reading
 }
@@ -140,9 +140,9 @@ type reading struct {
 	done int
 }
 
-func (m *speedometer) rate(stage string, now reading) float64 {
+func (m *rateMeter) rate(stage string, now reading) float64 {
 	if stage != m.stage || now.done < m.newer.done || m.older.at.IsZero() {
-		*m = speedometer{stage, now, now}
+		*m = rateMeter{stage, now, now}
 	}
 	if now.at.Sub(m.newer.at) > rateWindow && now.done > m.newer.done {
 		m.older, m.newer = m.newer, now

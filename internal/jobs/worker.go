@@ -35,8 +35,8 @@ type Worker struct {
 	problem problem
 	// running maps each *execution to its task's ID.
 	running sync.Map
-	// company is held for writing by a task that must run alone.
-	company sync.RWMutex
+	// exclusive is held for writing by a task that must run alone.
+	exclusive sync.RWMutex
 }
 
 // WorkerName returns a new name that tells which host and process this is.
@@ -164,7 +164,7 @@ func (w *Worker) announce() {
 func (w *Worker) onRollCall(m *nats.Msg) {
 	var coordinator presence
 	if json.Unmarshal(m.Data, &coordinator) == nil {
-		if why := w.Conn.misfit(coordinator); why != "" {
+		if why := w.Conn.mismatch(coordinator); why != "" {
 			w.Conn.log.Warn("cannot work for a coordinator", "reason", why)
 		}
 	}

@@ -38,11 +38,11 @@ const (
 const (
 	requestBody = ".request"
 	replyBody   = ".reply"
-	hangUp      = ".end"
+	callEnded   = ".end"
 )
 
-// defaultPatience is how long a peer may be silent before it is given up.
-const defaultPatience = 5 * time.Second
+// defaultTimeout is how long a peer may be silent before it is given up.
+const defaultTimeout = 5 * time.Second
 
 var (
 	// ErrRebuild marks a worker's error that rebuilding the shards would cure.
@@ -62,7 +62,7 @@ type answer struct {
 
 // call sends one request to a worker and waits for as long as the worker shows
 // signs of life. Any trouble on the way is errLost.
-func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, body []byte, patience time.Duration) (answer, error) {
+func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, body []byte, timeout time.Duration) (answer, error) {
 	replies := make(chan *nats.Msg, 64)
 	sub, err := nc.ChanSubscribe(subject, replies)
 	if err != nil {
@@ -70,7 +70,7 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 	}
 	defer func() {
 		_ = sub.Unsubscribe()
-		_ = nc.Publish(subject+hangUp, nil) // without it, the worker times out
+		_ = nc.Publish(subject+callEnded, nil) // without it, the worker times out
 	}()
 	message, withdraw, err := pack(nc, h, body, subject+requestBody)
 	if err != nil {
@@ -81,7 +81,7 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 		return answer{}, lost(err)
 	}
 
-	h, inline, err := awaitReply(ctx, replies, patience)
+	h, inline, err := awaitReply(ctx, replies, timeout)
 	switch {
 	case errors.Is(err, nats.ErrNoResponders), h.Op == opLeaving:
 		return answer{}, errAbsent
@@ -94,7 +94,7 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 	case h.Op == opFailed:
 		return answer{}, errors.New(h.Error)
 	}
-	reply, err := unpack(ctx, nc, h, inline, subject+replyBody, patience)
+	reply, err := unpack(ctx, nc, h, inline, subject+replyBody, timeout)
 	if err != nil {
 		return answer{}, lost(err)
 	}
@@ -102,12 +102,12 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 }
 
 // awaitReply returns the first message that is not a heartbeat.
-func awaitReply(ctx context.Context, replies <-chan *nats.Msg, patience time.Duration) (header, []byte, error) {
+func awaitReply(ctx context.Context, replies <-chan *nats.Msg, timeout time.Duration) (header, []byte, error) {
 	for {
 		select {
 		case <-ctx.Done():
 			return header{}, nil, ctx.Err()
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			return header{}, nil, nats.ErrTimeout
 		case m := <-replies:
 			if m.Header.Get("Status") == "503" {

@@ -48,8 +48,8 @@ type Config struct {
 	// means that the exchange is waiting for a worker.
 	Assigned func(shards map[string]int)
 
-	// patience, if set, replaces defaultPatience.
-	patience time.Duration
+	// timeout, if set, replaces defaultTimeout.
+	timeout time.Duration
 }
 
 // Usage is what evaluations have cost so far.
@@ -73,7 +73,7 @@ type Exchange struct {
 	roster    *roster
 	stop      context.CancelFunc
 	groups    []*group
-	pace      pace
+	estimates estimates
 	plannedAt time.Time
 	// After a shared evaluation fails, pause evaluations are direct, up to number directUntil.
 	pause, directUntil int
@@ -91,8 +91,8 @@ type group struct {
 }
 
 const (
-	// gathering is how long workers get to answer the first roll call.
-	gathering = 100 * time.Millisecond
+	// rollCallWait is how long workers get to answer the first roll call.
+	rollCallWait = 100 * time.Millisecond
 	// A plan is reconsidered every replanEvery. A new one must save minSaving of
 	// an evaluation's time, and pay for its loading within payback evaluations.
 	replanEvery = time.Second
@@ -102,23 +102,23 @@ const (
 
 // Open starts looking for workers.
 func Open(ctx context.Context, c Config) (*Exchange, error) {
-	if c.patience == 0 {
-		c.patience = defaultPatience
+	if c.timeout == 0 {
+		c.timeout = defaultTimeout
 	}
 	ctx, stop := context.WithCancel(ctx)
-	roster, err := callRoll(ctx, c.Conn, c.Prefix, c.patience)
+	roster, err := callRoll(ctx, c.Conn, c.Prefix, c.timeout)
 	if err != nil {
 		stop()
 		return nil, fmt.Errorf("look for workers: %w", err)
 	}
 	select {
 	case <-ctx.Done():
-	case <-time.After(gathering):
+	case <-time.After(rollCallWait):
 	}
 	return &Exchange{
 		Config: c, roster: roster, stop: stop,
-		run:  c.Prefix + ".gradient.run." + uuid.NewString(),
-		pace: pace{speeds: map[string]speed{}},
+		run:       c.Prefix + ".gradient.run." + uuid.NewString(),
+		estimates: estimates{speeds: map[string]speed{}},
 	}, nil
 }
 
@@ -147,10 +147,10 @@ func (x *Exchange) Evaluate(ctx context.Context) error {
 		err = newRound(x).run(ctx)
 	}
 	if x.worthSharing() {
-		x.pace.overhead = x.sharedOverhead()
+		x.estimates.overhead = x.sharedOverhead()
 	} else {
 		seconds := (x.Usage.Serial - before.Serial).Seconds() + float64(x.Usage.Bytes-before.Bytes)/wireRate
-		x.pace.overhead = smooth(x.pace.overhead, seconds/float64(len(x.groups))+callSeconds)
+		x.estimates.overhead = smooth(x.estimates.overhead, seconds/float64(len(x.groups))+callSeconds)
 	}
 	x.Usage.Wall += time.Since(start)
 	return err
@@ -175,17 +175,17 @@ func (x *Exchange) awaitWorkers(ctx context.Context) ([]candidate, error) {
 	slices.SortStableFunc(present, func(a, b member) int { return a.Groups - b.Groups })
 	workers := make([]candidate, len(present))
 	for i, m := range present {
-		workers[i] = candidate{m, x.pace.speedOf(m)}
+		workers[i] = candidate{m, x.estimates.speedOf(m)}
 	}
 	return workers, nil
 }
 
 func (x *Exchange) replan(workers []candidate) {
 	x.plannedAt = time.Now()
-	shares, seconds := plan(x.Shards, workers, x.pace.overhead)
+	shares, seconds := plan(x.Shards, workers, x.estimates.overhead)
 	if x.groups != nil {
 		now := x.predict()
-		if saved := now - seconds; saved < minSaving*now || saved*payback < x.pace.loading.Seconds() {
+		if saved := now - seconds; saved < minSaving*now || saved*payback < x.estimates.loading.Seconds() {
 			return
 		}
 	}
@@ -212,10 +212,10 @@ func (x *Exchange) replan(workers []candidate) {
 func (x *Exchange) predict() float64 {
 	busy, longest := map[string]float64{}, 0.0
 	for _, g := range x.groups {
-		busy[g.worker.Subject] += x.pace.expect(g.worker, g.cost).Seconds()
+		busy[g.worker.Subject] += x.estimates.expect(g.worker, g.cost).Seconds()
 		longest = max(longest, busy[g.worker.Subject])
 	}
-	return longest + x.pace.overhead*float64(len(x.groups))
+	return longest + x.estimates.overhead*float64(len(x.groups))
 }
 
 func (x *Exchange) newGroup(worker member, shards []int) *group {

@@ -113,7 +113,7 @@ func (c *cluster) Add(sum []byte) error {
 // open returns an exchange that has heard from that many workers.
 func (c *cluster) open(workers int) *Exchange {
 	config := Config{
-		Conn: c.connect(), Prefix: "test", patience: 2 * time.Second,
+		Conn: c.connect(), Prefix: "test", timeout: 2 * time.Second,
 		Part: func([]byte) (Part, error) { return c, nil },
 		Assigned: func(shards map[string]int) {
 			c.mu.Lock()
@@ -219,8 +219,8 @@ func TestNewWorkerIsPutToUse(t *testing.T) {
 	for len(x.roster.present()) < 2 {
 		<-x.roster.changed
 	}
-	for subject := range x.pace.speeds { // as if the shards were a minute's work
-		x.pace.speeds[subject] = speed{10, time.Now()}
+	for subject := range x.estimates.speeds { // as if the shards were a minute's work
+		x.estimates.speeds[subject] = speed{10, time.Now()}
 	}
 	x.plannedAt = time.Time{}
 	c.evaluate(x)
@@ -247,7 +247,7 @@ func TestShardsThatKillEveryWorkerAreBlamed(t *testing.T) {
 		})
 	}
 	x := c.open(maxLosses + 2)
-	x.Shards, x.patience = x.Shards[:1], 700*time.Millisecond
+	x.Shards, x.timeout = x.Shards[:1], 700*time.Millisecond
 	if err := x.Evaluate(t.Context()); err == nil || !strings.Contains(err.Error(), "workers were lost") {
 		t.Fatalf("got %v", err)
 	}

@@ -35,7 +35,7 @@ func (s *Server) share(ctx context.Context, h header, body []byte) (totals []byt
 		return nil, 0, errors.Join(errBadBlock, err)
 	}
 	var used []usedBlock
-	if err := s.groups.with(h.Group, func(held *resident) (err error) {
+	if err := s.groups.with(h.Group, func(held *loadedGroup) (err error) {
 		used, err = held.blocksFor(r.Cutting)
 		return err
 	}); err != nil {
@@ -73,7 +73,7 @@ func (s *Server) share(ctx context.Context, h header, body []byte) (totals []byt
 
 	var wide []int64
 	var narrow []int32
-	if err := s.groups.with(h.Group, func(held *resident) (err error) {
+	if err := s.groups.with(h.Group, func(held *loadedGroup) (err error) {
 		start := time.Now()
 		totals, wide, narrow, err = held.group.(PackedGroup).EvaluatePacked(ctx, weights)
 		took = time.Since(start)
@@ -95,7 +95,7 @@ func (s *Server) share(ctx context.Context, h header, body []byte) (totals []byt
 }
 
 // blocksFor returns the blocks that the group uses, which change only with the cutting.
-func (r *resident) blocksFor(cut cutting) ([]usedBlock, error) {
+func (r *loadedGroup) blocksFor(cut cutting) ([]usedBlock, error) {
 	if r.cutting == cut {
 		return r.blocks, nil
 	}

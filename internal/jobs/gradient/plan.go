@@ -11,8 +11,8 @@ type candidate struct {
 	speed float64
 }
 
-// share is the shards that a plan gives one worker, by their index.
-type share struct {
+// assignment is the shards that a plan gives one worker, by their index.
+type assignment struct {
 	worker member
 	shards []int
 }
@@ -20,7 +20,7 @@ type share struct {
 // plan divides the shards among the fastest workers, and predicts the seconds
 // that an evaluation will take. Each worker costs the coordinator overhead
 // seconds, so one is taken only if it saves more than that.
-func plan(shards []Shard, workers []candidate, overhead float64) (shares []share, seconds float64) {
+func plan(shards []Shard, workers []candidate, overhead float64) (shares []assignment, seconds float64) {
 	workers = slices.Clone(workers)
 	slices.SortStableFunc(workers, func(a, b candidate) int { return cmp.Compare(b.speed, a.speed) })
 	total := 0.0
@@ -54,7 +54,7 @@ func plan(shards []Shard, workers []candidate, overhead float64) (shares []share
 	for w, indexes := range given {
 		if len(indexes) > 0 {
 			slices.Sort(indexes)
-			shares = append(shares, share{workers[w].member, indexes})
+			shares = append(shares, assignment{workers[w].member, indexes})
 		}
 	}
 	return shares, slices.Max(busy) + overhead*float64(len(shares))

@@ -26,7 +26,7 @@ type member struct {
 
 // roster knows which workers are there.
 type roster struct {
-	patience time.Duration
+	timeout time.Duration
 	// changed receives when a worker has joined.
 	changed chan struct{}
 
@@ -35,8 +35,8 @@ type roster struct {
 }
 
 // callRoll keeps a roster up to date until ctx ends.
-func callRoll(ctx context.Context, nc *nats.Conn, prefix string, patience time.Duration) (*roster, error) {
-	r := &roster{patience: patience, changed: make(chan struct{}, 1), members: map[string]member{}}
+func callRoll(ctx context.Context, nc *nats.Conn, prefix string, timeout time.Duration) (*roster, error) {
+	r := &roster{timeout: timeout, changed: make(chan struct{}, 1), members: map[string]member{}}
 	inbox := nc.NewInbox()
 	sub, err := nc.Subscribe(inbox, func(m *nats.Msg) {
 		var here member
@@ -64,7 +64,7 @@ func (r *roster) hear(m member) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	m.heard = time.Now()
-	if m.heard.Sub(r.members[m.Subject].heard) > r.patience {
+	if m.heard.Sub(r.members[m.Subject].heard) > r.timeout {
 		select {
 		case r.changed <- struct{}{}:
 		default:
@@ -73,7 +73,7 @@ func (r *roster) hear(m member) {
 	r.members[m.Subject] = m
 }
 
-// forget strikes a worker off until it answers another roll call.
+// forget leaves a worker out until it answers another roll call.
 func (r *roster) forget(subject string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -85,7 +85,7 @@ func (r *roster) present() []member {
 	defer r.mu.Unlock()
 	var present []member
 	for subject, m := range r.members {
-		if time.Since(m.heard) > r.patience {
+		if time.Since(m.heard) > r.timeout {
 			delete(r.members, subject)
 			continue
 		}

@@ -57,7 +57,7 @@ func (r *round) run(ctx context.Context) error {
 	for i, g := range r.groups {
 		r.try(ctx, i, g)
 	}
-	ticker := time.NewTicker(r.patience / 10)
+	ticker := time.NewTicker(r.timeout / 10)
 	defer ticker.Stop()
 	for slices.ContainsFunc(r.slots, func(s slot) bool { return !s.counted }) {
 		select {
@@ -66,7 +66,7 @@ func (r *round) run(ctx context.Context) error {
 		case <-ticker.C:
 			r.helpStragglers(ctx)
 		case o := <-r.outcomes:
-			if err := r.settle(ctx, o); err != nil {
+			if err := r.handle(ctx, o); err != nil {
 				return err
 			}
 		}
@@ -96,7 +96,7 @@ func (r *round) try(ctx context.Context, slot int, g *group) {
 	r.slots[slot].trying = append(r.slots[slot].trying, a)
 	go func() {
 		defer cancel()
-		answer, err := call(callCtx, r.Conn, g.worker.Subject, subject, h, body, r.patience)
+		answer, err := call(callCtx, r.Conn, g.worker.Subject, subject, h, body, r.timeout)
 		select {
 		case r.outcomes <- outcome{a, answer, err}:
 		case <-ctx.Done():
@@ -104,8 +104,8 @@ func (r *round) try(ctx context.Context, slot int, g *group) {
 	}()
 }
 
-// settle acts on the end of a call.
-func (r *round) settle(ctx context.Context, o outcome) error {
+// handle acts on the end of a call.
+func (r *round) handle(ctx context.Context, o outcome) error {
 	s, g := &r.slots[o.slot], o.group
 	if s.counted {
 		return nil
@@ -125,7 +125,7 @@ func (r *round) settle(ctx context.Context, o outcome) error {
 	if err != nil {
 		return fmt.Errorf("worker %s: %w", g.worker.Name, err)
 	}
-	g.part, r.pace.loading = part, time.Since(o.started)
+	g.part, r.estimates.loading = part, time.Since(o.started)
 	r.try(ctx, o.slot, g)
 	return nil
 }
@@ -141,13 +141,13 @@ func (r *round) count(o outcome) error {
 	r.Usage.Bytes += int64(len(o.body))
 	r.Usage.Compute += o.took
 	g.sumBytes = len(o.body)
-	r.pace.observe(g.worker, g.cost, o.took)
+	r.estimates.observe(g.worker, g.cost, o.took)
 
 	for _, rival := range s.trying {
 		rival.cancel()
 		r.drop(rival.group)
 		if rival.group == r.groups[o.slot] {
-			r.pace.observe(rival.group.worker, g.cost, time.Since(rival.started))
+			r.estimates.observe(rival.group.worker, g.cost, time.Since(rival.started))
 		}
 	}
 	s.counted, s.trying = true, nil
@@ -200,7 +200,7 @@ func (r *round) reassign(ctx context.Context, o outcome) error {
 
 // helpStragglers gives each late group to an idle worker as well.
 func (r *round) helpStragglers(ctx context.Context) {
-	if len(r.pace.speeds) == 0 {
+	if len(r.estimates.speeds) == 0 {
 		return // nothing yet says what late is
 	}
 	idle := r.roster.present()
@@ -215,7 +215,7 @@ func (r *round) helpStragglers(ctx context.Context) {
 		}
 		a := s.trying[0]
 		w := slices.IndexFunc(idle, func(m member) bool {
-			return time.Since(a.started) > max(r.patience/2, lateFactor*(r.pace.loading+r.pace.expect(m, a.group.cost)))
+			return time.Since(a.started) > max(r.timeout/2, lateFactor*(r.estimates.loading+r.estimates.expect(m, a.group.cost)))
 		})
 		if w >= 0 {
 			r.try(ctx, i, r.newGroup(idle[w], a.group.shards))

@@ -33,7 +33,7 @@ type Server struct {
 	// wraps ErrRebuild does so on the coordinator too.
 	Load func(ctx context.Context, spec []byte, shards []string) (Group, error)
 
-	groups residents
+	groups loadedGroups
 }
 
 // loadRequest is the body of opLoad.
@@ -100,7 +100,7 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	}
 	ctx, cancel := context.WithCancel(serving)
 	defer cancel()
-	ended, err := s.Conn.Subscribe(m.Reply+hangUp, func(*nats.Msg) { cancel() })
+	ended, err := s.Conn.Subscribe(m.Reply+callEnded, func(*nats.Msg) { cancel() })
 	if err != nil {
 		return
 	}
@@ -132,7 +132,7 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 // answer does the work of a call. It returns an error only if the call itself
 // broke down; a failure of the work is a reply.
 func (s *Server) answer(ctx context.Context, h header, inline []byte, subject string) (header, []byte, error) {
-	request, err := unpack(ctx, s.Conn, h, inline, subject+requestBody, defaultPatience)
+	request, err := unpack(ctx, s.Conn, h, inline, subject+requestBody, defaultTimeout)
 	if err != nil {
 		return header{}, nil, err
 	}
@@ -157,7 +157,7 @@ func (s *Server) answer(ctx context.Context, h header, inline []byte, subject st
 
 func (s *Server) work(ctx context.Context, h header, request []byte) (reply []byte, err error) {
 	if h.Op == opEvaluate {
-		err = s.groups.with(h.Group, func(held *resident) (err error) {
+		err = s.groups.with(h.Group, func(held *loadedGroup) (err error) {
 			reply, err = held.group.Evaluate(ctx, request)
 			return err
 		})
@@ -183,7 +183,7 @@ func (s *Server) work(ctx context.Context, h header, request []byte) (reply []by
 func beat(m *nats.Msg) (stop func()) {
 	done := make(chan struct{})
 	go func() {
-		ticker := time.NewTicker(defaultPatience / 10)
+		ticker := time.NewTicker(defaultTimeout / 10)
 		defer ticker.Stop()
 		for {
 			select {

@@ -86,7 +86,7 @@ func (x *Exchange) tryShared(ctx context.Context) (added bool, err error) {
 	if !x.worthSharing() || x.Usage.Evaluations <= x.directUntil {
 		return false, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, x.patience+lateFactor*(x.pace.loading+time.Duration(x.predict()*float64(time.Second))))
+	ctx, cancel := context.WithTimeout(ctx, x.timeout+lateFactor*(x.estimates.loading+time.Duration(x.predict()*float64(time.Second))))
 	defer cancel()
 	cut := x.cutting()
 	var sums [][]byte
@@ -125,7 +125,7 @@ func (x *Exchange) evaluateShared(ctx context.Context, cut cutting) ([]answer, e
 		subject, h := x.subject(), header{Op: opShare, Group: g.id, Evaluation: x.Usage.Evaluations, Source: source}
 		x.Usage.Bytes += int64(len(body))
 		calls.Go(func() (err error) {
-			answers[i], err = call(ctx, x.Conn, g.worker.Subject, subject, h, body, x.patience)
+			answers[i], err = call(ctx, x.Conn, g.worker.Subject, subject, h, body, x.timeout)
 			return err
 		})
 	}
@@ -174,7 +174,7 @@ func (x *Exchange) addShared(cut cutting, answers []answer, sums [][]byte) error
 			return err
 		}
 		x.Usage.Compute += answers[i].took
-		x.pace.observe(g.worker, g.cost, answers[i].took)
+		x.estimates.observe(g.worker, g.cost, answers[i].took)
 	}
 	wide, narrow := x.Vector.Gradient()
 	for i, b := range cut.blocks() {
@@ -207,7 +207,7 @@ func (x *Exchange) sharedOverhead() float64 {
 
 // ask sends a request about one block, and returns the body of its answer.
 func ask(ctx context.Context, nc *nats.Conn, subject string, h header, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, defaultPatience)
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	m, err := nc.RequestWithContext(ctx, subject, h.frame(body))
 	if err != nil {

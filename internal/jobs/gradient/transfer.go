@@ -84,7 +84,7 @@ func pack(nc *nats.Conn, h header, body []byte, subject string) (message []byte,
 }
 
 // unpack returns the whole body of a message that pack made.
-func unpack(ctx context.Context, nc *nats.Conn, h header, inline []byte, subject string, patience time.Duration) ([]byte, error) {
+func unpack(ctx context.Context, nc *nats.Conn, h header, inline []byte, subject string, timeout time.Duration) ([]byte, error) {
 	if len(inline) == h.Size {
 		return inline, nil
 	}
@@ -94,7 +94,7 @@ func unpack(ctx context.Context, nc *nats.Conn, h header, inline []byte, subject
 	for start := 0; start < len(body); start += size {
 		end := min(start+size, len(body))
 		g.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, patience)
+			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
 			m, err := nc.RequestWithContext(ctx, subject, []byte(strconv.Itoa(start)+" "+strconv.Itoa(end)))
 			if err != nil {

@@ -17,11 +17,11 @@ const barWidth = 20
 
 // bars keeps a bar for each running job, below the lines that last.
 type bars struct {
-	terminal  io.Writer
-	container *mpb.Progress // nil once ended
-	narrator  *narrator
-	lines     bytes.Buffer
-	rows      map[string]*row
+	terminal    io.Writer
+	container   *mpb.Progress // nil once ended
+	linePrinter *linePrinter
+	lines       bytes.Buffer
+	rows        map[string]*row
 }
 
 type row struct {
@@ -32,12 +32,12 @@ type row struct {
 func newBars(terminal io.Writer, options ...mpb.ContainerOption) *bars {
 	b := &bars{terminal: terminal, rows: map[string]*row{}}
 	b.container = mpb.New(append(options, mpb.WithOutput(terminal), mpb.WithRefreshRate(pollEvery))...)
-	b.narrator = newNarrator(plainLines(&b.lines), false)
+	b.linePrinter = newLinePrinter(plainLines(&b.lines), false)
 	return b
 }
 
 func (b *bars) show(top jobs.Record, now time.Time) {
-	b.narrator.show(top, now)
+	b.linePrinter.show(top, now)
 	if top.State != jobs.Running {
 		b.end() // with no bar left, the container would not draw the last lines
 	}

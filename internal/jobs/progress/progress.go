@@ -52,13 +52,13 @@ func Watch(job *jobs.Job, w io.Writer) (stop func()) {
 // display chooses how to show a job. After end, show prints only lasting lines.
 func display(w io.Writer) (show func(jobs.Record, time.Time), end func()) {
 	if telemetry.JSONLogs() {
-		return newNarrator(jsonLines(telemetry.NewLogger(w)), true).show, func() {}
+		return newLinePrinter(jsonLines(telemetry.NewLogger(w)), true).show, func() {}
 	}
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
 		b := newBars(w)
 		return b.show, b.end
 	}
-	return newNarrator(plainLines(w), true).show, func() {}
+	return newLinePrinter(plainLines(w), true).show, func() {}
 }
 
 // say puts out one line about a job.
@@ -83,17 +83,17 @@ func jsonLines(log *slog.Logger) say {
 	}
 }
 
-// narrator turns successive records into lines: each note and ending once, and
+// linePrinter turns successive records into lines: each note and ending once, and
 // where each job stands now and then.
-type narrator struct {
+type linePrinter struct {
 	say say
 	// standing is whether to say where jobs stand. Bars show that themselves.
 	standing bool
-	told     map[string]*told
+	printed  map[string]*printed
 }
 
-// told is what has been said about one job.
-type told struct {
+// printed is what has been said about one job.
+type printed struct {
 	notes int
 	ended bool
 	// phase is the stage and what it waits for, which were first seen at since.
@@ -105,7 +105,7 @@ type told struct {
 }
 
 // due reports whether it is time to say line.
-func (t *told) due(s jobs.Status, line string, now time.Time) bool {
+func (t *printed) due(s jobs.Status, line string, now time.Time) bool {
 	if phase := s.Stage + s.Waiting; phase != t.phase || t.since.IsZero() {
 		t.phase, t.since, t.line = phase, now, ""
 	}
@@ -120,19 +120,19 @@ func (t *told) due(s jobs.Status, line string, now time.Time) bool {
 	return now.Sub(t.at) >= lineEvery
 }
 
-func newNarrator(say say, standing bool) *narrator {
-	return &narrator{say, standing, map[string]*told{}}
+func newLinePrinter(say say, standing bool) *linePrinter {
+	return &linePrinter{say, standing, map[string]*printed{}}
 }
 
-func (n *narrator) show(top jobs.Record, now time.Time) { n.tell(top, 0, now) }
+func (n *linePrinter) show(top jobs.Record, now time.Time) { n.tell(top, 0, now) }
 
 // tell keeps to a job's children. Deeper down, as in cross-validation, there are
 // so many jobs that only their notes and troubles are worth a line.
-func (n *narrator) tell(r jobs.Record, depth int, now time.Time) {
-	t := n.told[r.ID]
+func (n *linePrinter) tell(r jobs.Record, depth int, now time.Time) {
+	t := n.printed[r.ID]
 	if t == nil {
-		t = &told{}
-		n.told[r.ID] = t
+		t = &printed{}
+		n.printed[r.ID] = t
 		if depth == 0 && !r.Ephemeral {
 			n.say(r, "job "+r.ID)
 		}

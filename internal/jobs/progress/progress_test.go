@@ -42,7 +42,7 @@ func TestAReusedFitSaysSo(t *testing.T) {
 
 func TestPlainLinesAreThrottled(t *testing.T) {
 	var out bytes.Buffer
-	n, began := newNarrator(plainLines(&out), true), time.Now()
+	n, began := newLinePrinter(plainLines(&out), true), time.Now()
 	r := running(jobs.Status{Stage: "tag", Total: 120, Notes: []string{"skipped \x1b[2J.txt"}})
 	for r.Status.Done = 0; r.Status.Done < 120; r.Status.Done++ {
 		n.show(r, began.Add(time.Duration(r.Status.Done)*pollEvery))

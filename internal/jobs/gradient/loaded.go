@@ -9,13 +9,13 @@ import (
 // coordinator drops its groups itself, so this only cleans up after dead ones.
 const idleLimit = 2 * time.Minute
 
-// residents are the groups that a worker holds.
-type residents struct {
+// loadedGroups are the groups that a worker holds.
+type loadedGroups struct {
 	mu   sync.Mutex
-	byID map[string]*resident
+	byID map[string]*loadedGroup
 }
 
-type resident struct {
+type loadedGroup struct {
 	mu    sync.Mutex
 	group Group // nil once dropped
 	used  time.Time
@@ -26,29 +26,29 @@ type resident struct {
 	owned ownedBlocks // which has a lock of its own
 }
 
-func (r *residents) count() int {
+func (r *loadedGroups) count() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return len(r.byID)
 }
 
-func (r *residents) add(id string, g Group) {
+func (r *loadedGroups) add(id string, g Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byID == nil {
-		r.byID = map[string]*resident{}
+		r.byID = map[string]*loadedGroup{}
 	}
-	r.byID[id] = &resident{group: g, used: time.Now()}
+	r.byID[id] = &loadedGroup{group: g, used: time.Now()}
 }
 
-func (r *residents) find(id string) *resident {
+func (r *loadedGroups) find(id string) *loadedGroup {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.byID[id]
 }
 
 // with calls use while no one else uses the group.
-func (r *residents) with(id string, use func(*resident) error) error {
+func (r *loadedGroups) with(id string, use func(*loadedGroup) error) error {
 	held := r.find(id)
 	if held == nil {
 		return errUnloaded
@@ -62,7 +62,7 @@ func (r *residents) with(id string, use func(*resident) error) error {
 	return use(held)
 }
 
-func (r *residents) drop(id string) {
+func (r *loadedGroups) drop(id string) {
 	r.mu.Lock()
 	held := r.byID[id]
 	delete(r.byID, id)
@@ -74,7 +74,7 @@ func (r *residents) drop(id string) {
 	}
 }
 
-func (r *residents) dropUnusedSince(t time.Time) {
+func (r *loadedGroups) dropUnusedSince(t time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, held := range r.byID {
@@ -89,7 +89,7 @@ func (r *residents) dropUnusedSince(t time.Time) {
 	}
 }
 
-func (r *resident) close() {
+func (r *loadedGroup) close() {
 	_ = r.group.Close() // all that it can fail to free is a cache
 	r.group = nil
 }

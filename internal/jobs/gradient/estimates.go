@@ -9,13 +9,13 @@ const (
 	// carry, and callSeconds the cost of a call that carries nothing.
 	wireRate    = 1.25e9
 	callSeconds = 2e-4
-	// remember is how long a worker's speed counts. After that, one that was
+	// speedLifetime is how long a worker's speed counts. After that, one that was
 	// left out for being slow gets another chance.
-	remember = time.Minute
+	speedLifetime = time.Minute
 )
 
-// pace is what past evaluations showed about the workers.
-type pace struct {
+// estimates is what past evaluations showed about the workers.
+type estimates struct {
 	speeds map[string]speed // by worker subject
 	// overhead is the seconds that each group adds to an evaluation.
 	overhead float64
@@ -36,7 +36,7 @@ func smooth(mean, sample float64) float64 {
 	return 0.75*mean + 0.25*sample
 }
 
-func (p *pace) observe(w member, cost int64, took time.Duration) {
+func (p *estimates) observe(w member, cost int64, took time.Duration) {
 	sample := float64(max(cost, 1)) / max(took.Seconds(), 1e-6) / float64(w.Threads)
 	if old := p.speeds[w.Subject].perThread; sample > old/4 { // a sudden slowdown is believed at once
 		sample = smooth(old, sample)
@@ -46,8 +46,8 @@ func (p *pace) observe(w member, cost int64, took time.Duration) {
 
 // speedOf takes a worker that has not been measured to be as fast, thread for
 // thread, as the fastest that has.
-func (p *pace) speedOf(w member) float64 {
-	if s, ok := p.speeds[w.Subject]; ok && time.Since(s.at) < remember {
+func (p *estimates) speedOf(w member) float64 {
+	if s, ok := p.speeds[w.Subject]; ok && time.Since(s.at) < speedLifetime {
 		return s.perThread * float64(w.Threads)
 	}
 	perThread := 1.0
@@ -58,6 +58,6 @@ func (p *pace) speedOf(w member) float64 {
 }
 
 // expect returns how long a worker should take over shards of that cost.
-func (p *pace) expect(w member, cost int64) time.Duration {
+func (p *estimates) expect(w member, cost int64) time.Duration {
 	return time.Duration(float64(cost) / p.speedOf(w) * float64(time.Second))
 }
