@@ -9,13 +9,17 @@ import (
 	"keymill/internal/format/tex"
 )
 
-const maxCitation = 500 // bytes between its brackets
+const (
+	maxCitation = 500 // bytes between its brackets
+	// maxClutter bounds memory. It is many times the number of spans that the longest prose has.
+	maxClutter = 2_000_000
+)
 
 // appendCitations finds "[3, 5–7]", "(Kim and Kan, 2009)", "Witten (1999)",
 // "Frank et al." and TeX's commands in text from start on.
 func appendCitations(spans []doc.Span, text string, start int) []doc.Span {
 	open := -1
-	for i := start; i < len(text); i++ {
+	for i := start; i < len(text) && len(spans) < maxClutter; i++ {
 		switch text[i] {
 		case '(', '[':
 			open = i

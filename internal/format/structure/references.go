@@ -21,6 +21,9 @@ func appendReferences(spans []doc.Span, text string, start int) []doc.Span {
 	var previous line
 	labelled, dated := false, false
 	for l := range lines(text, start) {
+		if len(spans) >= maxClutter {
+			break
+		}
 		hasLabel := labelLength(l.text) > 0
 		if previous.text == "" {
 			labelled = hasLabel
