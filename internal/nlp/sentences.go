@@ -18,7 +18,7 @@ const longestParenthesis = 40
 
 // MaxTokens is the most tokens that a document may have if it is annotated
 // whole, as one that is trained on is. The Parts of a document have fewer.
-const MaxTokens = 1_000_000
+const MaxTokens = 600_000
 
 // ErrTooLong refuses a document of more than MaxTokens.
 var ErrTooLong = fmt.Errorf("the text has more than the limit of %d words and marks for one labelled document: divide it", MaxTokens)
