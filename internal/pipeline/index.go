@@ -20,6 +20,13 @@ const (
 	maxPartitions  = 256
 )
 
+// Each counting task writes an object for each partition, so a task takes several
+// column files: up to countBytes of them, if that leaves minCountTasks tasks.
+const (
+	countBytes    = 4 << 20
+	minCountTasks = 64
+)
+
 // indexRequest is all that determines an index and its compiled shards.
 type indexRequest struct {
 	Columns    []string
@@ -87,7 +94,7 @@ func (a *attempt) index(ctx context.Context, job *jobs.Job, r indexRequest) (ind
 }
 
 // countAttributes returns each shard's summary, and for each partition the keys
-// of the shards' counts.
+// of its counts.
 func (a *attempt) countAttributes(ctx context.Context, job *jobs.Job, r indexRequest) ([]index.Summary, [][]string, error) {
 	sizes, err := each(ctx, r.Columns, a.Store.Stat)
 	if err != nil {
@@ -98,18 +105,22 @@ func (a *attempt) countAttributes(ctx context.Context, job *jobs.Job, r indexReq
 		total += info.Size
 	}
 	counts := make([][]string, min(1+total/partitionBytes, maxPartitions))
-	tasks := make([]task, len(r.Columns))
-	for i, columns := range r.Columns {
-		t := countTask{Spec: r.Spec, Columns: columns, Shard: i}
+	var tasks []task
+	for first, end := 0, 0; first < len(sizes); first = end {
+		room := min(total/minCountTasks, countBytes) - sizes[first].Size
+		for end = first + 1; end < len(sizes) && sizes[end].Size <= room; end++ {
+			room -= sizes[end].Size
+		}
+		t := countTask{Spec: r.Spec, Columns: r.Columns[first:end], FirstShard: first}
 		output := key(a.prefix, "summary", index.Version, t, len(counts))
 		for p := range counts {
 			t.Parts = append(t.Parts, key(a.prefix, "counts", output, p))
 			counts[p] = append(counts[p], t.Parts[p])
 		}
-		tasks[i] = task{countKind, output, t.Parts, t}
+		tasks = append(tasks, task{countKind, output, t.Parts, t})
 	}
-	summaries, err := stageJSON[index.Summary](ctx, a, job, "count attributes", tasks)
-	return summaries, counts, err
+	summaries, err := stageJSON[[]index.Summary](ctx, a, job, "count attributes", tasks)
+	return slices.Concat(summaries...), counts, err
 }
 
 // keptAttributes merges each partition's counts, chooses the cutoff, and returns

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"keymill/internal/crf/index"
 	"keymill/internal/store"
 )
@@ -18,12 +20,13 @@ const (
 
 func columnsName(shard int) string { return fmt.Sprint("column file ", shard+1) }
 
-// countTask counts a shard's attributes into Parts, and gives its index.Summary.
+// countTask counts the attributes of consecutive shards into Parts, and gives the
+// index.Summary of each shard.
 type countTask struct {
-	Spec    indexSpec
-	Columns string
-	Shard   int
-	Parts   []string
+	Spec       indexSpec
+	Columns    []string
+	FirstShard int
+	Parts      []string
 }
 
 func (h *Host) count(ctx context.Context, t countTask) ([]byte, error) {
@@ -31,20 +34,35 @@ func (h *Host) count(ctx context.Context, t countTask) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := store.Load(ctx, h.Store, t.Columns)
-	if err != nil {
-		return nil, err
-	}
-	summary, parts, err := index.Count(spec, columnsName(t.Shard), t.Shard, columns, len(t.Parts))
-	if err != nil {
-		return nil, err
-	}
-	for p, part := range parts {
-		if err := h.save(ctx, t.Parts[p], part); err != nil {
+	summaries, mergers := make([]index.Summary, len(t.Columns)), make([]index.Merger, len(t.Parts))
+	var parts [][]byte
+	for i, key := range t.Columns {
+		columns, err := store.Load(ctx, h.Store, key)
+		if err != nil {
 			return nil, err
 		}
+		shard := t.FirstShard + i
+		if summaries[i], parts, err = index.Count(spec, columnsName(shard), shard, columns, len(t.Parts)); err != nil {
+			return nil, err
+		}
+		for p := 0; p < len(parts) && len(t.Columns) > 1; p++ {
+			if err := mergers[p].Add(parts[p]); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return json.Marshal(summary)
+	saves, ctx := errgroup.WithContext(ctx)
+	saves.SetLimit(8)
+	for p, part := range parts {
+		if len(t.Columns) > 1 {
+			part = mergers[p].Bytes(0)
+		}
+		saves.Go(func() error { return h.save(ctx, t.Parts[p], part) })
+	}
+	if err := saves.Wait(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(summaries)
 }
 
 // mergeTask adds up one partition into Merged, and gives its index.Histogram.
