@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,8 @@ A gold document with no prediction counts as one in which nothing was found.`,
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, a *app) error {
+	// The counts of every document stay to the end, so Go's default would double a large run's memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	evaluation := &page.Evaluation{Gold: f.gold, Predicted: f.pred}
 	if f.html != "" {
 		if err := refuseToReplaceWithPage(f.html); err != nil {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -302,6 +303,26 @@ func (s site) goldAgainstPredicted(p tab) {
 			p.t.Errorf("%d marks are %s, and the scores say %d", got, selector, want)
 		}
 	}
+	p.expect(".compared[open]", "e.tagName")
+	column := func(n int) []string { return p.each(".compared summary", fmt.Sprintf("e.children[%d].textContent", n)) }
+	for _, ascending := range []bool{true, false} {
+		p.tabTo(".index-head :nth-child(2)")
+		p.press(kb.Enter)
+		scores := column(1)
+		if !ascending {
+			slices.Reverse(scores)
+		}
+		if !slices.IsSorted(scores) || scores[0] == scores[len(scores)-1] {
+			p.t.Errorf("sorted by F1, the index has %q", scores)
+		}
+	}
+	p.tabTo("#filter")
+	p.press("Dark-Matter")
+	p.expect(".compared summary bdi", "e.textContent", "dark-matter")
+	p.do(chromedp.Navigate("file://" + page))
+	p.tabTo("#unfold")
+	p.press(kb.Enter)
+	p.expect(".compared:not([open])", "e.tagName")
 	p.inspect("errors")
 	borders := func() string { return p.each(".text .missed", "getComputedStyle(e).borderTopStyle")[0] }
 	before := borders()

@@ -43,9 +43,9 @@ func (x index) add(name string, entry int) {
 	x[name] = entry
 }
 
-// NewSet indexes entries, and joins those that have the same ID.
+// NewSet indexes entries, and joins those that have the same ID. It takes over the slice.
 func NewSet(entries []Entry) *Set {
-	s := &Set{exact: index{}, whole: index{}, tails: index{}}
+	s := &Set{Entries: entries[:0], exact: make(index, len(entries)), whole: make(index, len(entries)), tails: index{}}
 	for _, e := range entries {
 		if at, ok := s.exact[e.ID]; ok {
 			s.Entries[at].Keys = append(s.Entries[at].Keys, e.Keys...)
