@@ -105,13 +105,19 @@ func parseAttribute(field string) (name string, value float64, err error) {
 	return name, value, nil
 }
 
-var unescaper = strings.NewReplacer(`\:`, ":", `\\`, `\`)
-
+// unescape drops the backslash before a colon or a backslash.
 func unescape(s string) string {
-	if !strings.Contains(s, `\`) {
+	if strings.IndexByte(s, '\\') < 0 {
 		return s
 	}
-	return unescaper.Replace(s)
+	plain := make([]byte, 0, 64)
+	for i := 0; i < len(s); i++ {
+		if s[i] == '\\' && i+1 < len(s) && (s[i+1] == ':' || s[i+1] == '\\') {
+			i++
+		}
+		plain = append(plain, s[i])
+	}
+	return string(plain)
 }
 
 // LooksLikeItems reports whether the start of a file is that of an item file, and

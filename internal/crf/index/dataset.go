@@ -19,8 +19,6 @@ const (
 	shardUses = 1 << 19
 	// A Dataset keeps heldBytes of shards in memory, and the rest in a temporary file.
 	heldBytes = 256 << 20
-	// firstTransition is above the ID of any attribute.
-	firstTransition = 1 << 31
 )
 
 var itemsFormat = wire.Format{Name: "keymill item shard", Version: Version}
@@ -36,10 +34,7 @@ type Dataset struct {
 	ids, labelIDs map[string]uint32
 	attributes    []attributeTally
 	labelCounts   []int
-	// pairs counts each attribute with each label. The attribute of a transition is
-	// firstTransition plus its first label.
-	pairs   map[uint64]uint32
-	tallies []pairTally
+	pairs         pairTable
 	// vector holds the IDs of the dense vectors' elements.
 	vector  []uint32
 	longest int
@@ -63,12 +58,6 @@ type attributeTally struct {
 	inVector     bool
 }
 
-type pairTally struct {
-	// sum adds up the values, which is what CRFsuite calls a feature's frequency.
-	sum   float64
-	count int
-}
-
 // itemShard is sequences of items. A token has each attribute once, and its dense
 // vector is among its attributes.
 type itemShard struct {
@@ -86,7 +75,7 @@ type storedShard struct {
 
 // NewDataset returns an empty Dataset.
 func NewDataset() *Dataset {
-	return &Dataset{ids: map[string]uint32{}, labelIDs: map[string]uint32{}, pairs: map[uint64]uint32{}}
+	return &Dataset{ids: map[string]uint32{}, labelIDs: map[string]uint32{}}
 }
 
 // Intern returns an attribute's ID. IDs count from 0, in the order of the first calls.
@@ -121,14 +110,14 @@ func (d *Dataset) Add(s *crf.Numbered) error {
 	for t, to := range s.Ends {
 		label, first := d.label(s.Labels[t]), len(p.ids)
 		if d.Tokens++; t > 0 {
-			d.countPair(firstTransition+previous, label, 1)
+			d.pairs.add(firstTransition+previous, label, 1)
 		}
 		for i := from; i < to; i++ {
 			if id, value := s.IDs[i], 1.0; id != crf.Unknown {
 				if len(s.Values) > 0 {
 					value = s.Values[i]
 				}
-				d.countPair(id, label, value)
+				d.pairs.add(id, label, value)
 				d.use(id, float32(value))
 			}
 		}
@@ -182,19 +171,6 @@ func (d *Dataset) label(name string) uint32 {
 	}
 	d.labelCounts[id]++
 	return id
-}
-
-func pairKey(attribute, label uint32) uint64 { return uint64(attribute)<<32 | uint64(label) }
-
-func (d *Dataset) countPair(attribute, label uint32, value float64) {
-	i, ok := d.pairs[pairKey(attribute, label)]
-	if !ok {
-		i, d.tallies = uint32(len(d.tallies)), append(grown(d.tallies, 1), pairTally{})
-		d.pairs[pairKey(attribute, label)] = i
-	}
-	if d.tallies[i].sum += value; value != 0 {
-		d.tallies[i].count++
-	}
 }
 
 // use gives the current token an attribute. If it has it already, the values add up.

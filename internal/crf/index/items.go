@@ -75,8 +75,7 @@ func (d *Dataset) Index(selection Selection, unshared bool) (*Index, error) {
 		Sequences: d.Sequences, Tokens: d.Tokens, Longest: d.longest,
 		Items: &Items{dataset: d, shards: shards, numbers: make([]int32, len(d.Names))},
 	}
-	c := chooser{Dataset: d, Selection: selection}
-	c.sortPairs()
+	c := chooser{Dataset: d, Selection: selection, seen: d.pairs.sorted()}
 	var name []byte
 	for id := range d.attributes {
 		features, tally := c.stateFeatures(uint32(id)), &d.attributes[id]
@@ -101,23 +100,7 @@ type chooser struct {
 	*Dataset
 	Selection
 	// seen holds the pairs that are yet to be visited, in the order of their keys.
-	seen []seenPair
-}
-
-type seenPair struct {
-	attribute, label uint32
-	pairTally
-}
-
-func (c *chooser) sortPairs() {
-	keys := make([]uint64, len(c.tallies))
-	for key, i := range c.pairs {
-		keys[i] = key
-	}
-	c.seen = make([]seenPair, len(keys))
-	for i, from := range sortedOrder(len(keys), func(i int) uint64 { return keys[i] }) {
-		c.seen[i] = seenPair{uint32(keys[from] >> 32), uint32(keys[from]), c.tallies[from]}
-	}
+	seen []pairTally
 }
 
 // take appends the features of the next attribute, whose places start at first.
@@ -193,7 +176,7 @@ func (x *Index) numberItemRows() {
 		}
 		if x.names.at(i)[0] == 'B' {
 			section++
-		} else if section == RareUnigrams && labels > 2 && len(a.Features) <= 1+labels/8 && !x.Unshared {
+		} else if section == RareUnigrams && labels > 2 && !x.Unshared && a.cheaperAsSingles(labels) {
 			section, rows[i] = Singles, uint32(len(a.Features))
 		}
 		x.Rows[section] += int(rows[i])
@@ -204,6 +187,12 @@ func (x *Index) numberItemRows() {
 	for _, a := range order {
 		x.Row[a], row = row, row+rows[a]
 	}
+}
+
+// cheaperAsSingles weighs the work at each use of an attribute, which grows with its
+// features, against that of the optimiser on a whole row.
+func (a *ItemAttribute) cheaperAsSingles(labels int) bool {
+	return len(a.Features) <= 1+labels/8 && int(a.Count)*len(a.Features) <= 2*labels
 }
 
 // IsSingle reports whether a row is in section Singles.

@@ -2,7 +2,7 @@
 
 package kernel
 
-const useAVX2 = false
+var useAVX2, useAVX512 = false, false
 
 // Without assembly, its names stand for the twins so that callers compile.
 var (
@@ -16,14 +16,19 @@ var (
 	gatherOneAVX2     = gatherGo
 	scatterAVX2       = scatterGo
 	scatterOneAVX2    = scatterGo
-	prefetchAVX2      = func(*byte, int, []Offsets) {}
+	prefetchAVX2      = func(*byte, int, int, []Offsets) {}
 	prefetchOneAVX2   = func(*byte, []Offsets) {}
 	spillAVX2         = spillGo
 	moveAVX2          = moveGo
 	drainAVX2         = drainGo
 	addLanesAVX2      = addLanesGo
 	expAVX2           = expGo
-	matVecAVX2        = matVecGo
+	matVecAVX2        = func(_, _ []Vec, _ []float32, _ int) {}
+	matVecAVX512      = matVecAVX2
+	combineAVX512     = combineGo
+	expAVX512         = expGo
+	gatherAVX512      = gatherGo
+	scatterAVX512     = scatterGo
 	combineAVX2       = combineGo
 	normalizeAVX2     = normalizeGo
 	divideAVX2        = divideGo

@@ -16,13 +16,27 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
+// wideLabels is the fewest labels that AVX-512 pays for.
+const wideLabels = 8
+
+// widePart returns how many of n labels go to an AVX-512 kernel that takes them in pairs.
+func widePart(n int) int {
+	if !useAVX512 || n < wideLabels {
+		return 0
+	}
+	return n &^ 1
+}
+
 // Exp sets top to the largest of v in each lane, and each v[j] to
 // exp(max(v[j]-top, ExpFloor)).
 func Exp(v []Vec, top *Vec) {
 	require(len(v) > 0)
-	if useAVX2 {
+	switch {
+	case useAVX512 && len(v) >= wideLabels:
+		expAVX512(v, top)
+	case useAVX2:
 		expAVX2(v, top)
-	} else {
+	default:
 		expGo(v, top)
 	}
 }
@@ -66,10 +80,16 @@ func ScalarExp(x float32) float32 {
 // src[i] * matrix[i*len(dst)+j].
 func MatVec(dst, src []Vec, matrix []float32) {
 	require(len(src) > 0 && len(src)*len(dst) <= len(matrix))
-	if useAVX2 {
-		matVecAVX2(dst, src, matrix)
-	} else {
+	if !useAVX2 {
 		matVecGo(dst, src, matrix)
+		return
+	}
+	wide := widePart(len(dst))
+	if wide > 0 {
+		matVecAVX512(dst[:wide], src, matrix, len(dst))
+	}
+	if wide < len(dst) {
+		matVecAVX2(dst[wide:], src, matrix[wide:], len(dst))
 	}
 }
 
@@ -89,10 +109,16 @@ func matVecGo(dst, src []Vec, matrix []float32) {
 // a[i*aStep] * b[i*bStep+j] for i below n.
 func Combine(dst, a, b []Vec, aStep, bStep, n int) {
 	require(n > 0 && aStep >= 0 && bStep >= 0 && (n-1)*aStep < len(a) && (n-1)*bStep+len(dst) <= len(b))
-	if useAVX2 {
-		combineAVX2(dst, a, b, aStep, bStep, n)
-	} else {
+	if !useAVX2 {
 		combineGo(dst, a, b, aStep, bStep, n)
+		return
+	}
+	wide := widePart(len(dst))
+	if wide > 0 {
+		combineAVX512(dst[:wide], a, b, aStep, bStep, n)
+	}
+	if wide < len(dst) {
+		combineAVX2(dst[wide:], a, b[wide:], aStep, bStep, n)
 	}
 }
 

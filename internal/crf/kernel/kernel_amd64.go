@@ -23,7 +23,7 @@ func scatterAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 func scatterOneAVX2(sums []int32, src [][8]float32, offsets [][8]uint32)
 
 //go:noescape
-func prefetchAVX2(table *byte, rowBytes int, offsets [][8]uint32)
+func prefetchAVX2(table *byte, rowBytes int, near int, offsets [][8]uint32)
 
 //go:noescape
 func prefetchOneAVX2(table *byte, offsets [][8]uint32)
@@ -44,7 +44,7 @@ func addLanesAVX2(sums []int64, src [][8]float32, factors []float32)
 func expAVX2(v [][8]float32, top *[8]float32)
 
 //go:noescape
-func matVecAVX2(dst [][8]float32, src [][8]float32, matrix []float32)
+func matVecAVX2(dst [][8]float32, src [][8]float32, matrix []float32, rowLength int)
 
 //go:noescape
 func combineAVX2(dst [][8]float32, a [][8]float32, b [][8]float32, aStep int, bStep int, n int)
@@ -72,3 +72,18 @@ func scatterValuedAVX2(sums []int32, src [][8]float32, offsets [][8]uint32, valu
 
 //go:noescape
 func addAVX2(dst [][8]float32, src [][8]float32)
+
+//go:noescape
+func matVecAVX512(dst [][8]float32, src [][8]float32, matrix []float32, rowLength int)
+
+//go:noescape
+func combineAVX512(dst [][8]float32, a [][8]float32, b [][8]float32, aStep int, bStep int, n int)
+
+//go:noescape
+func expAVX512(v [][8]float32, top *[8]float32)
+
+//go:noescape
+func gatherAVX512(dst [][8]float32, weights []float32, offsets [][8]uint32)
+
+//go:noescape
+func scatterAVX512(sums []int32, src [][8]float32, offsets [][8]uint32)

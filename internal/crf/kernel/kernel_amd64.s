@@ -642,80 +642,62 @@ DATA scatterOneOne<>+24(SB)/4, $(1048576.0)
 DATA scatterOneOne<>+28(SB)/4, $(1048576.0)
 GLOBL scatterOneOne<>(SB), RODATA|NOPTR, $32
 
-// func prefetchAVX2(table *byte, rowBytes int, offsets [][8]uint32)
-// Requires: AVX, MMX+
-TEXT ·prefetchAVX2(SB), NOSPLIT, $0-40
-	MOVQ table+0(FP), AX
-	MOVQ rowBytes+8(FP), CX
-	MOVQ AX, DX
-	LEAQ -1(AX)(CX*1), DX
-	MOVQ offsets_base+16(FP), BX
-	MOVQ offsets_len+24(FP), SI
-	CMPQ SI, $0x00000001
-	JL   ends_done
-
-ends:
-	MOVL       (BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       4(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       8(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       12(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       16(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       20(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       24(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	MOVL       28(BX), DI
-	PREFETCHT0 (DX)(DI*4)
-	ADDQ       $0x00000020, BX
-	SUBQ       $0x00000001, SI
-	CMPQ       SI, $0x00000001
-	JGE        ends
-
-ends_done:
-	ADDQ $0x0000003f, CX
-	CMPQ CX, $0x00000040
-	JL   lines_done
-
-lines:
-	MOVQ offsets_base+16(FP), DX
-	MOVQ offsets_len+24(FP), BX
-	CMPQ BX, $0x00000001
-	JL   rows_done
+// func prefetchAVX2(table *byte, rowBytes int, near int, offsets [][8]uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
+	MOVQ         offsets_base+24(FP), AX
+	MOVQ         near+16(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         offsets_len+32(FP), CX
+	CMPQ         CX, $0x00000001
+	JL           rows_done
 
 rows:
-	MOVL       (DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       4(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       8(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       12(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       16(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       20(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       24(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	MOVL       28(DX), SI
-	PREFETCHT0 (AX)(SI*4)
-	ADDQ       $0x00000020, DX
-	SUBQ       $0x00000001, BX
-	CMPQ       BX, $0x00000001
-	JGE        rows
+	VPMAXUD    (AX), Y0, Y1
+	VPXOR      Y0, Y1, Y1
+	VPTEST     Y1, Y1
+	JZ         next
+	MOVQ       table+0(FP), DX
+	MOVQ       rowBytes+8(FP), BX
+	LEAQ       -1(DX)(BX*1), BX
+	MOVL       (AX), SI
+	PREFETCHT0 (BX)(SI*4)
+	MOVL       4(AX), DI
+	PREFETCHT0 (BX)(DI*4)
+	MOVL       8(AX), R8
+	PREFETCHT0 (BX)(R8*4)
+	MOVL       12(AX), R9
+	PREFETCHT0 (BX)(R9*4)
+	MOVL       16(AX), R10
+	PREFETCHT0 (BX)(R10*4)
+	MOVL       20(AX), R11
+	PREFETCHT0 (BX)(R11*4)
+	MOVL       24(AX), R12
+	PREFETCHT0 (BX)(R12*4)
+	MOVL       28(AX), R13
+	PREFETCHT0 (BX)(R13*4)
+
+lines:
+	PREFETCHT0 (DX)(SI*4)
+	PREFETCHT0 (DX)(DI*4)
+	PREFETCHT0 (DX)(R8*4)
+	PREFETCHT0 (DX)(R9*4)
+	PREFETCHT0 (DX)(R10*4)
+	PREFETCHT0 (DX)(R11*4)
+	PREFETCHT0 (DX)(R12*4)
+	PREFETCHT0 (DX)(R13*4)
+	ADDQ       $0x00000040, DX
+	CMPQ       DX, BX
+	JB         lines
+
+next:
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000001, CX
+	CMPQ CX, $0x00000001
+	JGE  rows
 
 rows_done:
-	ADDQ $0x00000040, AX
-	SUBQ $0x00000040, CX
-	CMPQ CX, $0x00000040
-	JGE  lines
-
-lines_done:
 	VZEROUPPER
 	RET
 
@@ -912,17 +894,17 @@ largest:
 largest_done:
 	MOVQ    top+24(FP), AX
 	VMOVUPS Y0, (AX)
-	VMOVUPS floor<>+0(SB), Y1
-	VMOVUPS log2E<>+0(SB), Y2
-	VMOVUPS bias<>+0(SB), Y3
-	VMOVUPS ln2High<>+0(SB), Y4
-	VMOVUPS ln2Low<>+0(SB), Y5
-	VMOVUPS series0<>+0(SB), Y6
-	VMOVUPS series1<>+0(SB), Y7
-	VMOVUPS series2<>+0(SB), Y8
-	VMOVUPS series3<>+0(SB), Y9
-	VMOVUPS series4<>+0(SB), Y10
-	VMOVUPS series5<>+0(SB), Y11
+	VMOVUPS exp0<>+0(SB), Y1
+	VMOVUPS exp1<>+0(SB), Y2
+	VMOVUPS exp2<>+0(SB), Y3
+	VMOVUPS exp3<>+0(SB), Y4
+	VMOVUPS exp4<>+0(SB), Y5
+	VMOVUPS exp5<>+0(SB), Y6
+	VMOVUPS exp6<>+0(SB), Y7
+	VMOVUPS exp7<>+0(SB), Y8
+	VMOVUPS exp8<>+0(SB), Y9
+	VMOVUPS exp9<>+0(SB), Y10
+	VMOVUPS exp10<>+0(SB), Y11
 	MOVQ    v_base+0(FP), AX
 	MOVQ    v_len+8(FP), CX
 	CMPQ    CX, $0x00000001
@@ -964,122 +946,122 @@ powers_done:
 	VZEROUPPER
 	RET
 
-DATA floor<>+0(SB)/4, $0xc2a00000
-DATA floor<>+4(SB)/4, $0xc2a00000
-DATA floor<>+8(SB)/4, $0xc2a00000
-DATA floor<>+12(SB)/4, $0xc2a00000
-DATA floor<>+16(SB)/4, $0xc2a00000
-DATA floor<>+20(SB)/4, $0xc2a00000
-DATA floor<>+24(SB)/4, $0xc2a00000
-DATA floor<>+28(SB)/4, $0xc2a00000
-GLOBL floor<>(SB), RODATA|NOPTR, $32
+DATA exp0<>+0(SB)/4, $0xc2a00000
+DATA exp0<>+4(SB)/4, $0xc2a00000
+DATA exp0<>+8(SB)/4, $0xc2a00000
+DATA exp0<>+12(SB)/4, $0xc2a00000
+DATA exp0<>+16(SB)/4, $0xc2a00000
+DATA exp0<>+20(SB)/4, $0xc2a00000
+DATA exp0<>+24(SB)/4, $0xc2a00000
+DATA exp0<>+28(SB)/4, $0xc2a00000
+GLOBL exp0<>(SB), RODATA|NOPTR, $32
 
-DATA log2E<>+0(SB)/4, $0x3fb8aa3b
-DATA log2E<>+4(SB)/4, $0x3fb8aa3b
-DATA log2E<>+8(SB)/4, $0x3fb8aa3b
-DATA log2E<>+12(SB)/4, $0x3fb8aa3b
-DATA log2E<>+16(SB)/4, $0x3fb8aa3b
-DATA log2E<>+20(SB)/4, $0x3fb8aa3b
-DATA log2E<>+24(SB)/4, $0x3fb8aa3b
-DATA log2E<>+28(SB)/4, $0x3fb8aa3b
-GLOBL log2E<>(SB), RODATA|NOPTR, $32
+DATA exp1<>+0(SB)/4, $0x3fb8aa3b
+DATA exp1<>+4(SB)/4, $0x3fb8aa3b
+DATA exp1<>+8(SB)/4, $0x3fb8aa3b
+DATA exp1<>+12(SB)/4, $0x3fb8aa3b
+DATA exp1<>+16(SB)/4, $0x3fb8aa3b
+DATA exp1<>+20(SB)/4, $0x3fb8aa3b
+DATA exp1<>+24(SB)/4, $0x3fb8aa3b
+DATA exp1<>+28(SB)/4, $0x3fb8aa3b
+GLOBL exp1<>(SB), RODATA|NOPTR, $32
 
-DATA bias<>+0(SB)/4, $0x4b400000
-DATA bias<>+4(SB)/4, $0x4b400000
-DATA bias<>+8(SB)/4, $0x4b400000
-DATA bias<>+12(SB)/4, $0x4b400000
-DATA bias<>+16(SB)/4, $0x4b400000
-DATA bias<>+20(SB)/4, $0x4b400000
-DATA bias<>+24(SB)/4, $0x4b400000
-DATA bias<>+28(SB)/4, $0x4b400000
-GLOBL bias<>(SB), RODATA|NOPTR, $32
+DATA exp2<>+0(SB)/4, $0x4b400000
+DATA exp2<>+4(SB)/4, $0x4b400000
+DATA exp2<>+8(SB)/4, $0x4b400000
+DATA exp2<>+12(SB)/4, $0x4b400000
+DATA exp2<>+16(SB)/4, $0x4b400000
+DATA exp2<>+20(SB)/4, $0x4b400000
+DATA exp2<>+24(SB)/4, $0x4b400000
+DATA exp2<>+28(SB)/4, $0x4b400000
+GLOBL exp2<>(SB), RODATA|NOPTR, $32
 
-DATA ln2High<>+0(SB)/4, $0x3f318000
-DATA ln2High<>+4(SB)/4, $0x3f318000
-DATA ln2High<>+8(SB)/4, $0x3f318000
-DATA ln2High<>+12(SB)/4, $0x3f318000
-DATA ln2High<>+16(SB)/4, $0x3f318000
-DATA ln2High<>+20(SB)/4, $0x3f318000
-DATA ln2High<>+24(SB)/4, $0x3f318000
-DATA ln2High<>+28(SB)/4, $0x3f318000
-GLOBL ln2High<>(SB), RODATA|NOPTR, $32
+DATA exp3<>+0(SB)/4, $0x3f318000
+DATA exp3<>+4(SB)/4, $0x3f318000
+DATA exp3<>+8(SB)/4, $0x3f318000
+DATA exp3<>+12(SB)/4, $0x3f318000
+DATA exp3<>+16(SB)/4, $0x3f318000
+DATA exp3<>+20(SB)/4, $0x3f318000
+DATA exp3<>+24(SB)/4, $0x3f318000
+DATA exp3<>+28(SB)/4, $0x3f318000
+GLOBL exp3<>(SB), RODATA|NOPTR, $32
 
-DATA ln2Low<>+0(SB)/4, $0xb95e8083
-DATA ln2Low<>+4(SB)/4, $0xb95e8083
-DATA ln2Low<>+8(SB)/4, $0xb95e8083
-DATA ln2Low<>+12(SB)/4, $0xb95e8083
-DATA ln2Low<>+16(SB)/4, $0xb95e8083
-DATA ln2Low<>+20(SB)/4, $0xb95e8083
-DATA ln2Low<>+24(SB)/4, $0xb95e8083
-DATA ln2Low<>+28(SB)/4, $0xb95e8083
-GLOBL ln2Low<>(SB), RODATA|NOPTR, $32
+DATA exp4<>+0(SB)/4, $0xb95e8083
+DATA exp4<>+4(SB)/4, $0xb95e8083
+DATA exp4<>+8(SB)/4, $0xb95e8083
+DATA exp4<>+12(SB)/4, $0xb95e8083
+DATA exp4<>+16(SB)/4, $0xb95e8083
+DATA exp4<>+20(SB)/4, $0xb95e8083
+DATA exp4<>+24(SB)/4, $0xb95e8083
+DATA exp4<>+28(SB)/4, $0xb95e8083
+GLOBL exp4<>(SB), RODATA|NOPTR, $32
 
-DATA series0<>+0(SB)/4, $0x3ab60b61
-DATA series0<>+4(SB)/4, $0x3ab60b61
-DATA series0<>+8(SB)/4, $0x3ab60b61
-DATA series0<>+12(SB)/4, $0x3ab60b61
-DATA series0<>+16(SB)/4, $0x3ab60b61
-DATA series0<>+20(SB)/4, $0x3ab60b61
-DATA series0<>+24(SB)/4, $0x3ab60b61
-DATA series0<>+28(SB)/4, $0x3ab60b61
-GLOBL series0<>(SB), RODATA|NOPTR, $32
+DATA exp5<>+0(SB)/4, $0x3ab60b61
+DATA exp5<>+4(SB)/4, $0x3ab60b61
+DATA exp5<>+8(SB)/4, $0x3ab60b61
+DATA exp5<>+12(SB)/4, $0x3ab60b61
+DATA exp5<>+16(SB)/4, $0x3ab60b61
+DATA exp5<>+20(SB)/4, $0x3ab60b61
+DATA exp5<>+24(SB)/4, $0x3ab60b61
+DATA exp5<>+28(SB)/4, $0x3ab60b61
+GLOBL exp5<>(SB), RODATA|NOPTR, $32
 
-DATA series1<>+0(SB)/4, $0x3c088889
-DATA series1<>+4(SB)/4, $0x3c088889
-DATA series1<>+8(SB)/4, $0x3c088889
-DATA series1<>+12(SB)/4, $0x3c088889
-DATA series1<>+16(SB)/4, $0x3c088889
-DATA series1<>+20(SB)/4, $0x3c088889
-DATA series1<>+24(SB)/4, $0x3c088889
-DATA series1<>+28(SB)/4, $0x3c088889
-GLOBL series1<>(SB), RODATA|NOPTR, $32
+DATA exp6<>+0(SB)/4, $0x3c088889
+DATA exp6<>+4(SB)/4, $0x3c088889
+DATA exp6<>+8(SB)/4, $0x3c088889
+DATA exp6<>+12(SB)/4, $0x3c088889
+DATA exp6<>+16(SB)/4, $0x3c088889
+DATA exp6<>+20(SB)/4, $0x3c088889
+DATA exp6<>+24(SB)/4, $0x3c088889
+DATA exp6<>+28(SB)/4, $0x3c088889
+GLOBL exp6<>(SB), RODATA|NOPTR, $32
 
-DATA series2<>+0(SB)/4, $0x3d2aaaab
-DATA series2<>+4(SB)/4, $0x3d2aaaab
-DATA series2<>+8(SB)/4, $0x3d2aaaab
-DATA series2<>+12(SB)/4, $0x3d2aaaab
-DATA series2<>+16(SB)/4, $0x3d2aaaab
-DATA series2<>+20(SB)/4, $0x3d2aaaab
-DATA series2<>+24(SB)/4, $0x3d2aaaab
-DATA series2<>+28(SB)/4, $0x3d2aaaab
-GLOBL series2<>(SB), RODATA|NOPTR, $32
+DATA exp7<>+0(SB)/4, $0x3d2aaaab
+DATA exp7<>+4(SB)/4, $0x3d2aaaab
+DATA exp7<>+8(SB)/4, $0x3d2aaaab
+DATA exp7<>+12(SB)/4, $0x3d2aaaab
+DATA exp7<>+16(SB)/4, $0x3d2aaaab
+DATA exp7<>+20(SB)/4, $0x3d2aaaab
+DATA exp7<>+24(SB)/4, $0x3d2aaaab
+DATA exp7<>+28(SB)/4, $0x3d2aaaab
+GLOBL exp7<>(SB), RODATA|NOPTR, $32
 
-DATA series3<>+0(SB)/4, $0x3e2aaaab
-DATA series3<>+4(SB)/4, $0x3e2aaaab
-DATA series3<>+8(SB)/4, $0x3e2aaaab
-DATA series3<>+12(SB)/4, $0x3e2aaaab
-DATA series3<>+16(SB)/4, $0x3e2aaaab
-DATA series3<>+20(SB)/4, $0x3e2aaaab
-DATA series3<>+24(SB)/4, $0x3e2aaaab
-DATA series3<>+28(SB)/4, $0x3e2aaaab
-GLOBL series3<>(SB), RODATA|NOPTR, $32
+DATA exp8<>+0(SB)/4, $0x3e2aaaab
+DATA exp8<>+4(SB)/4, $0x3e2aaaab
+DATA exp8<>+8(SB)/4, $0x3e2aaaab
+DATA exp8<>+12(SB)/4, $0x3e2aaaab
+DATA exp8<>+16(SB)/4, $0x3e2aaaab
+DATA exp8<>+20(SB)/4, $0x3e2aaaab
+DATA exp8<>+24(SB)/4, $0x3e2aaaab
+DATA exp8<>+28(SB)/4, $0x3e2aaaab
+GLOBL exp8<>(SB), RODATA|NOPTR, $32
 
-DATA series4<>+0(SB)/4, $0x3f000000
-DATA series4<>+4(SB)/4, $0x3f000000
-DATA series4<>+8(SB)/4, $0x3f000000
-DATA series4<>+12(SB)/4, $0x3f000000
-DATA series4<>+16(SB)/4, $0x3f000000
-DATA series4<>+20(SB)/4, $0x3f000000
-DATA series4<>+24(SB)/4, $0x3f000000
-DATA series4<>+28(SB)/4, $0x3f000000
-GLOBL series4<>(SB), RODATA|NOPTR, $32
+DATA exp9<>+0(SB)/4, $0x3f000000
+DATA exp9<>+4(SB)/4, $0x3f000000
+DATA exp9<>+8(SB)/4, $0x3f000000
+DATA exp9<>+12(SB)/4, $0x3f000000
+DATA exp9<>+16(SB)/4, $0x3f000000
+DATA exp9<>+20(SB)/4, $0x3f000000
+DATA exp9<>+24(SB)/4, $0x3f000000
+DATA exp9<>+28(SB)/4, $0x3f000000
+GLOBL exp9<>(SB), RODATA|NOPTR, $32
 
-DATA series5<>+0(SB)/4, $0x3f800000
-DATA series5<>+4(SB)/4, $0x3f800000
-DATA series5<>+8(SB)/4, $0x3f800000
-DATA series5<>+12(SB)/4, $0x3f800000
-DATA series5<>+16(SB)/4, $0x3f800000
-DATA series5<>+20(SB)/4, $0x3f800000
-DATA series5<>+24(SB)/4, $0x3f800000
-DATA series5<>+28(SB)/4, $0x3f800000
-GLOBL series5<>(SB), RODATA|NOPTR, $32
+DATA exp10<>+0(SB)/4, $0x3f800000
+DATA exp10<>+4(SB)/4, $0x3f800000
+DATA exp10<>+8(SB)/4, $0x3f800000
+DATA exp10<>+12(SB)/4, $0x3f800000
+DATA exp10<>+16(SB)/4, $0x3f800000
+DATA exp10<>+20(SB)/4, $0x3f800000
+DATA exp10<>+24(SB)/4, $0x3f800000
+DATA exp10<>+28(SB)/4, $0x3f800000
+GLOBL exp10<>(SB), RODATA|NOPTR, $32
 
-// func matVecAVX2(dst [][8]float32, src [][8]float32, matrix []float32)
+// func matVecAVX2(dst [][8]float32, src [][8]float32, matrix []float32, rowLength int)
 // Requires: AVX
-TEXT ·matVecAVX2(SB), NOSPLIT, $0-72
+TEXT ·matVecAVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ matrix_base+48(FP), CX
-	MOVQ dst_len+8(FP), DX
+	MOVQ rowLength+72(FP), DX
 	SHLQ $0x02, DX
 	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $0x00000008
@@ -2155,3 +2137,3273 @@ sums:
 sums_done:
 	VZEROUPPER
 	RET
+
+// func matVecAVX512(dst [][8]float32, src [][8]float32, matrix []float32, rowLength int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·matVecAVX512(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    matrix_base+48(FP), CX
+	MOVQ    rowLength+72(FP), DX
+	SHLQ    $0x02, DX
+	VMOVUPS double<>+0(SB), Z0
+	VMOVUPS part<>+0(SB), Z1
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    BX, $0x00000018
+	JL      block12_done
+
+block12:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	VMOVAPS      Z2, Z9
+	VMOVAPS      Z2, Z10
+	VMOVAPS      Z2, Z11
+	VMOVAPS      Z2, Z12
+	VMOVAPS      Z2, Z13
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block12_inner_done
+
+block12_inner:
+	VBROADCASTF32X8 (DI), Z14
+	VPERMPS         Z14, Z0, Z14
+	VBROADCASTSD    (SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z2, Z2
+	VBROADCASTSD    8(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z3, Z3
+	VBROADCASTSD    16(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z4, Z4
+	VBROADCASTSD    24(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z5, Z5
+	VBROADCASTSD    32(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z6, Z6
+	VBROADCASTSD    40(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z7, Z7
+	VBROADCASTSD    48(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z8, Z8
+	VBROADCASTSD    56(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z9, Z9
+	VBROADCASTSD    64(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z10, Z10
+	VBROADCASTSD    72(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z11, Z11
+	VBROADCASTSD    80(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z12, Z12
+	VBROADCASTSD    88(SI), Z15
+	VMULPS          Z14, Z15, Z15
+	VADDPS          Z15, Z13, Z13
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block12_inner
+
+block12_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	VPERMPS Z9, Z1, Z9
+	VMOVUPS Z9, 448(AX)
+	VPERMPS Z10, Z1, Z10
+	VMOVUPS Z10, 512(AX)
+	VPERMPS Z11, Z1, Z11
+	VMOVUPS Z11, 576(AX)
+	VPERMPS Z12, Z1, Z12
+	VMOVUPS Z12, 640(AX)
+	VPERMPS Z13, Z1, Z13
+	VMOVUPS Z13, 704(AX)
+	ADDQ    $0x00000300, AX
+	ADDQ    $0x00000060, CX
+	SUBQ    $0x00000018, BX
+	CMPQ    BX, $0x00000018
+	JGE     block12
+
+block12_done:
+	CMPQ BX, $0x00000016
+	JL   block11_done
+
+block11:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	VMOVAPS      Z2, Z9
+	VMOVAPS      Z2, Z10
+	VMOVAPS      Z2, Z11
+	VMOVAPS      Z2, Z12
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block11_inner_done
+
+block11_inner:
+	VBROADCASTF32X8 (DI), Z13
+	VPERMPS         Z13, Z0, Z13
+	VBROADCASTSD    (SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z2, Z2
+	VBROADCASTSD    8(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z3, Z3
+	VBROADCASTSD    16(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z4, Z4
+	VBROADCASTSD    24(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z5, Z5
+	VBROADCASTSD    32(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z6, Z6
+	VBROADCASTSD    40(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z7, Z7
+	VBROADCASTSD    48(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z8, Z8
+	VBROADCASTSD    56(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z9, Z9
+	VBROADCASTSD    64(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z10, Z10
+	VBROADCASTSD    72(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z11, Z11
+	VBROADCASTSD    80(SI), Z14
+	VMULPS          Z13, Z14, Z14
+	VADDPS          Z14, Z12, Z12
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block11_inner
+
+block11_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	VPERMPS Z9, Z1, Z9
+	VMOVUPS Z9, 448(AX)
+	VPERMPS Z10, Z1, Z10
+	VMOVUPS Z10, 512(AX)
+	VPERMPS Z11, Z1, Z11
+	VMOVUPS Z11, 576(AX)
+	VPERMPS Z12, Z1, Z12
+	VMOVUPS Z12, 640(AX)
+	ADDQ    $0x000002c0, AX
+	ADDQ    $0x00000058, CX
+	SUBQ    $0x00000016, BX
+	CMPQ    BX, $0x00000016
+	JGE     block11
+
+block11_done:
+	CMPQ BX, $0x00000014
+	JL   block10_done
+
+block10:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	VMOVAPS      Z2, Z9
+	VMOVAPS      Z2, Z10
+	VMOVAPS      Z2, Z11
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block10_inner_done
+
+block10_inner:
+	VBROADCASTF32X8 (DI), Z12
+	VPERMPS         Z12, Z0, Z12
+	VBROADCASTSD    (SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z2, Z2
+	VBROADCASTSD    8(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z3, Z3
+	VBROADCASTSD    16(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z4, Z4
+	VBROADCASTSD    24(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z5, Z5
+	VBROADCASTSD    32(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z6, Z6
+	VBROADCASTSD    40(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z7, Z7
+	VBROADCASTSD    48(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z8, Z8
+	VBROADCASTSD    56(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z9, Z9
+	VBROADCASTSD    64(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z10, Z10
+	VBROADCASTSD    72(SI), Z13
+	VMULPS          Z12, Z13, Z13
+	VADDPS          Z13, Z11, Z11
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block10_inner
+
+block10_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	VPERMPS Z9, Z1, Z9
+	VMOVUPS Z9, 448(AX)
+	VPERMPS Z10, Z1, Z10
+	VMOVUPS Z10, 512(AX)
+	VPERMPS Z11, Z1, Z11
+	VMOVUPS Z11, 576(AX)
+	ADDQ    $0x00000280, AX
+	ADDQ    $0x00000050, CX
+	SUBQ    $0x00000014, BX
+	CMPQ    BX, $0x00000014
+	JGE     block10
+
+block10_done:
+	CMPQ BX, $0x00000012
+	JL   block9_done
+
+block9:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	VMOVAPS      Z2, Z9
+	VMOVAPS      Z2, Z10
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block9_inner_done
+
+block9_inner:
+	VBROADCASTF32X8 (DI), Z11
+	VPERMPS         Z11, Z0, Z11
+	VBROADCASTSD    (SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z2, Z2
+	VBROADCASTSD    8(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z3, Z3
+	VBROADCASTSD    16(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z4, Z4
+	VBROADCASTSD    24(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z5, Z5
+	VBROADCASTSD    32(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z6, Z6
+	VBROADCASTSD    40(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z7, Z7
+	VBROADCASTSD    48(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z8, Z8
+	VBROADCASTSD    56(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z9, Z9
+	VBROADCASTSD    64(SI), Z12
+	VMULPS          Z11, Z12, Z12
+	VADDPS          Z12, Z10, Z10
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block9_inner
+
+block9_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	VPERMPS Z9, Z1, Z9
+	VMOVUPS Z9, 448(AX)
+	VPERMPS Z10, Z1, Z10
+	VMOVUPS Z10, 512(AX)
+	ADDQ    $0x00000240, AX
+	ADDQ    $0x00000048, CX
+	SUBQ    $0x00000012, BX
+	CMPQ    BX, $0x00000012
+	JGE     block9
+
+block9_done:
+	CMPQ BX, $0x00000010
+	JL   block8_done
+
+block8:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	VMOVAPS      Z2, Z9
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block8_inner_done
+
+block8_inner:
+	VBROADCASTF32X8 (DI), Z10
+	VPERMPS         Z10, Z0, Z10
+	VBROADCASTSD    (SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z2, Z2
+	VBROADCASTSD    8(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z3, Z3
+	VBROADCASTSD    16(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z4, Z4
+	VBROADCASTSD    24(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z5, Z5
+	VBROADCASTSD    32(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z6, Z6
+	VBROADCASTSD    40(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z7, Z7
+	VBROADCASTSD    48(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z8, Z8
+	VBROADCASTSD    56(SI), Z11
+	VMULPS          Z10, Z11, Z11
+	VADDPS          Z11, Z9, Z9
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block8_inner
+
+block8_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	VPERMPS Z9, Z1, Z9
+	VMOVUPS Z9, 448(AX)
+	ADDQ    $0x00000200, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
+	JGE     block8
+
+block8_done:
+	CMPQ BX, $0x0000000e
+	JL   block7_done
+
+block7:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	VMOVAPS      Z2, Z8
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block7_inner_done
+
+block7_inner:
+	VBROADCASTF32X8 (DI), Z9
+	VPERMPS         Z9, Z0, Z9
+	VBROADCASTSD    (SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z2, Z2
+	VBROADCASTSD    8(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z3, Z3
+	VBROADCASTSD    16(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z4, Z4
+	VBROADCASTSD    24(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z5, Z5
+	VBROADCASTSD    32(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z6, Z6
+	VBROADCASTSD    40(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z7, Z7
+	VBROADCASTSD    48(SI), Z10
+	VMULPS          Z9, Z10, Z10
+	VADDPS          Z10, Z8, Z8
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block7_inner
+
+block7_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	VPERMPS Z8, Z1, Z8
+	VMOVUPS Z8, 384(AX)
+	ADDQ    $0x000001c0, AX
+	ADDQ    $0x00000038, CX
+	SUBQ    $0x0000000e, BX
+	CMPQ    BX, $0x0000000e
+	JGE     block7
+
+block7_done:
+	CMPQ BX, $0x0000000c
+	JL   block6_done
+
+block6:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	VMOVAPS      Z2, Z7
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block6_inner_done
+
+block6_inner:
+	VBROADCASTF32X8 (DI), Z8
+	VPERMPS         Z8, Z0, Z8
+	VBROADCASTSD    (SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z2, Z2
+	VBROADCASTSD    8(SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z3, Z3
+	VBROADCASTSD    16(SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z4, Z4
+	VBROADCASTSD    24(SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z5, Z5
+	VBROADCASTSD    32(SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z6, Z6
+	VBROADCASTSD    40(SI), Z9
+	VMULPS          Z8, Z9, Z9
+	VADDPS          Z9, Z7, Z7
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block6_inner
+
+block6_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	VPERMPS Z7, Z1, Z7
+	VMOVUPS Z7, 320(AX)
+	ADDQ    $0x00000180, AX
+	ADDQ    $0x00000030, CX
+	SUBQ    $0x0000000c, BX
+	CMPQ    BX, $0x0000000c
+	JGE     block6
+
+block6_done:
+	CMPQ BX, $0x0000000a
+	JL   block5_done
+
+block5:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	VMOVAPS      Z2, Z6
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block5_inner_done
+
+block5_inner:
+	VBROADCASTF32X8 (DI), Z7
+	VPERMPS         Z7, Z0, Z7
+	VBROADCASTSD    (SI), Z8
+	VMULPS          Z7, Z8, Z8
+	VADDPS          Z8, Z2, Z2
+	VBROADCASTSD    8(SI), Z8
+	VMULPS          Z7, Z8, Z8
+	VADDPS          Z8, Z3, Z3
+	VBROADCASTSD    16(SI), Z8
+	VMULPS          Z7, Z8, Z8
+	VADDPS          Z8, Z4, Z4
+	VBROADCASTSD    24(SI), Z8
+	VMULPS          Z7, Z8, Z8
+	VADDPS          Z8, Z5, Z5
+	VBROADCASTSD    32(SI), Z8
+	VMULPS          Z7, Z8, Z8
+	VADDPS          Z8, Z6, Z6
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block5_inner
+
+block5_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	VPERMPS Z6, Z1, Z6
+	VMOVUPS Z6, 256(AX)
+	ADDQ    $0x00000140, AX
+	ADDQ    $0x00000028, CX
+	SUBQ    $0x0000000a, BX
+	CMPQ    BX, $0x0000000a
+	JGE     block5
+
+block5_done:
+	CMPQ BX, $0x00000008
+	JL   block4_done
+
+block4:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z2, Z5
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block4_inner_done
+
+block4_inner:
+	VBROADCASTF32X8 (DI), Z6
+	VPERMPS         Z6, Z0, Z6
+	VBROADCASTSD    (SI), Z7
+	VMULPS          Z6, Z7, Z7
+	VADDPS          Z7, Z2, Z2
+	VBROADCASTSD    8(SI), Z7
+	VMULPS          Z6, Z7, Z7
+	VADDPS          Z7, Z3, Z3
+	VBROADCASTSD    16(SI), Z7
+	VMULPS          Z6, Z7, Z7
+	VADDPS          Z7, Z4, Z4
+	VBROADCASTSD    24(SI), Z7
+	VMULPS          Z6, Z7, Z7
+	VADDPS          Z7, Z5, Z5
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block4_inner
+
+block4_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	VPERMPS Z5, Z1, Z5
+	VMOVUPS Z5, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     block4
+
+block4_done:
+	CMPQ BX, $0x00000006
+	JL   block3_done
+
+block3:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z2, Z4
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block3_inner_done
+
+block3_inner:
+	VBROADCASTF32X8 (DI), Z5
+	VPERMPS         Z5, Z0, Z5
+	VBROADCASTSD    (SI), Z6
+	VMULPS          Z5, Z6, Z6
+	VADDPS          Z6, Z2, Z2
+	VBROADCASTSD    8(SI), Z6
+	VMULPS          Z5, Z6, Z6
+	VADDPS          Z6, Z3, Z3
+	VBROADCASTSD    16(SI), Z6
+	VMULPS          Z5, Z6, Z6
+	VADDPS          Z6, Z4, Z4
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block3_inner
+
+block3_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	VPERMPS Z4, Z1, Z4
+	VMOVUPS Z4, 128(AX)
+	ADDQ    $0x000000c0, AX
+	ADDQ    $0x00000018, CX
+	SUBQ    $0x00000006, BX
+	CMPQ    BX, $0x00000006
+	JGE     block3
+
+block3_done:
+	CMPQ BX, $0x00000004
+	JL   block2_done
+
+block2:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	VMOVAPS      Z2, Z3
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block2_inner_done
+
+block2_inner:
+	VBROADCASTF32X8 (DI), Z4
+	VPERMPS         Z4, Z0, Z4
+	VBROADCASTSD    (SI), Z5
+	VMULPS          Z4, Z5, Z5
+	VADDPS          Z5, Z2, Z2
+	VBROADCASTSD    8(SI), Z5
+	VMULPS          Z4, Z5, Z5
+	VADDPS          Z5, Z3, Z3
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block2_inner
+
+block2_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VPERMPS Z3, Z1, Z3
+	VMOVUPS Z3, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000010, CX
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     block2
+
+block2_done:
+	CMPQ BX, $0x00000002
+	JL   block1_done
+
+block1:
+	VXORPS       Y2, Y2, Y2
+	VPBROADCASTD X2, Z2
+	MOVQ         CX, SI
+	MOVQ         src_base+24(FP), DI
+	MOVQ         src_len+32(FP), R8
+	CMPQ         R8, $0x00000001
+	JL           block1_inner_done
+
+block1_inner:
+	VBROADCASTF32X8 (DI), Z3
+	VPERMPS         Z3, Z0, Z3
+	VBROADCASTSD    (SI), Z4
+	VMULPS          Z3, Z4, Z4
+	VADDPS          Z4, Z2, Z2
+	ADDQ            DX, SI
+	ADDQ            $0x00000020, DI
+	SUBQ            $0x00000001, R8
+	CMPQ            R8, $0x00000001
+	JGE             block1_inner
+
+block1_inner_done:
+	VPERMPS Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000008, CX
+	SUBQ    $0x00000002, BX
+	CMPQ    BX, $0x00000002
+	JGE     block1
+
+block1_done:
+	VZEROUPPER
+	RET
+
+DATA double<>+0(SB)/4, $0x00000000
+DATA double<>+4(SB)/4, $0x00000000
+DATA double<>+8(SB)/4, $0x00000001
+DATA double<>+12(SB)/4, $0x00000001
+DATA double<>+16(SB)/4, $0x00000002
+DATA double<>+20(SB)/4, $0x00000002
+DATA double<>+24(SB)/4, $0x00000003
+DATA double<>+28(SB)/4, $0x00000003
+DATA double<>+32(SB)/4, $0x00000004
+DATA double<>+36(SB)/4, $0x00000004
+DATA double<>+40(SB)/4, $0x00000005
+DATA double<>+44(SB)/4, $0x00000005
+DATA double<>+48(SB)/4, $0x00000006
+DATA double<>+52(SB)/4, $0x00000006
+DATA double<>+56(SB)/4, $0x00000007
+DATA double<>+60(SB)/4, $0x00000007
+GLOBL double<>(SB), RODATA|NOPTR, $64
+
+DATA part<>+0(SB)/4, $0x00000000
+DATA part<>+4(SB)/4, $0x00000002
+DATA part<>+8(SB)/4, $0x00000004
+DATA part<>+12(SB)/4, $0x00000006
+DATA part<>+16(SB)/4, $0x00000008
+DATA part<>+20(SB)/4, $0x0000000a
+DATA part<>+24(SB)/4, $0x0000000c
+DATA part<>+28(SB)/4, $0x0000000e
+DATA part<>+32(SB)/4, $0x00000001
+DATA part<>+36(SB)/4, $0x00000003
+DATA part<>+40(SB)/4, $0x00000005
+DATA part<>+44(SB)/4, $0x00000007
+DATA part<>+48(SB)/4, $0x00000009
+DATA part<>+52(SB)/4, $0x0000000b
+DATA part<>+56(SB)/4, $0x0000000d
+DATA part<>+60(SB)/4, $0x0000000f
+GLOBL part<>(SB), RODATA|NOPTR, $64
+
+// func combineAVX512(dst [][8]float32, a [][8]float32, b [][8]float32, aStep int, bStep int, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ aStep+72(FP), DX
+	SHLQ $0x05, DX
+	MOVQ bStep+80(FP), BX
+	SHLQ $0x05, BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $0x00000018
+	JL   block12_done
+
+block12:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z0, Z11
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block12_inner_done
+
+block12_inner:
+	VBROADCASTF32X8 (DI), Z12
+	VMULPS          (R8), Z12, Z13
+	VADDPS          Z13, Z0, Z0
+	VMULPS          64(R8), Z12, Z13
+	VADDPS          Z13, Z1, Z1
+	VMULPS          128(R8), Z12, Z13
+	VADDPS          Z13, Z2, Z2
+	VMULPS          192(R8), Z12, Z13
+	VADDPS          Z13, Z3, Z3
+	VMULPS          256(R8), Z12, Z13
+	VADDPS          Z13, Z4, Z4
+	VMULPS          320(R8), Z12, Z13
+	VADDPS          Z13, Z5, Z5
+	VMULPS          384(R8), Z12, Z13
+	VADDPS          Z13, Z6, Z6
+	VMULPS          448(R8), Z12, Z13
+	VADDPS          Z13, Z7, Z7
+	VMULPS          512(R8), Z12, Z13
+	VADDPS          Z13, Z8, Z8
+	VMULPS          576(R8), Z12, Z13
+	VADDPS          Z13, Z9, Z9
+	VMULPS          640(R8), Z12, Z13
+	VADDPS          Z13, Z10, Z10
+	VMULPS          704(R8), Z12, Z12
+	VADDPS          Z12, Z11, Z11
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block12_inner
+
+block12_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	ADDQ    $0x00000300, AX
+	ADDQ    $0x00000300, CX
+	SUBQ    $0x00000018, SI
+	CMPQ    SI, $0x00000018
+	JGE     block12
+
+block12_done:
+	CMPQ SI, $0x00000016
+	JL   block11_done
+
+block11:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block11_inner_done
+
+block11_inner:
+	VBROADCASTF32X8 (DI), Z11
+	VMULPS          (R8), Z11, Z12
+	VADDPS          Z12, Z0, Z0
+	VMULPS          64(R8), Z11, Z12
+	VADDPS          Z12, Z1, Z1
+	VMULPS          128(R8), Z11, Z12
+	VADDPS          Z12, Z2, Z2
+	VMULPS          192(R8), Z11, Z12
+	VADDPS          Z12, Z3, Z3
+	VMULPS          256(R8), Z11, Z12
+	VADDPS          Z12, Z4, Z4
+	VMULPS          320(R8), Z11, Z12
+	VADDPS          Z12, Z5, Z5
+	VMULPS          384(R8), Z11, Z12
+	VADDPS          Z12, Z6, Z6
+	VMULPS          448(R8), Z11, Z12
+	VADDPS          Z12, Z7, Z7
+	VMULPS          512(R8), Z11, Z12
+	VADDPS          Z12, Z8, Z8
+	VMULPS          576(R8), Z11, Z12
+	VADDPS          Z12, Z9, Z9
+	VMULPS          640(R8), Z11, Z11
+	VADDPS          Z11, Z10, Z10
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block11_inner
+
+block11_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	ADDQ    $0x000002c0, AX
+	ADDQ    $0x000002c0, CX
+	SUBQ    $0x00000016, SI
+	CMPQ    SI, $0x00000016
+	JGE     block11
+
+block11_done:
+	CMPQ SI, $0x00000014
+	JL   block10_done
+
+block10:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block10_inner_done
+
+block10_inner:
+	VBROADCASTF32X8 (DI), Z10
+	VMULPS          (R8), Z10, Z11
+	VADDPS          Z11, Z0, Z0
+	VMULPS          64(R8), Z10, Z11
+	VADDPS          Z11, Z1, Z1
+	VMULPS          128(R8), Z10, Z11
+	VADDPS          Z11, Z2, Z2
+	VMULPS          192(R8), Z10, Z11
+	VADDPS          Z11, Z3, Z3
+	VMULPS          256(R8), Z10, Z11
+	VADDPS          Z11, Z4, Z4
+	VMULPS          320(R8), Z10, Z11
+	VADDPS          Z11, Z5, Z5
+	VMULPS          384(R8), Z10, Z11
+	VADDPS          Z11, Z6, Z6
+	VMULPS          448(R8), Z10, Z11
+	VADDPS          Z11, Z7, Z7
+	VMULPS          512(R8), Z10, Z11
+	VADDPS          Z11, Z8, Z8
+	VMULPS          576(R8), Z10, Z10
+	VADDPS          Z10, Z9, Z9
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block10_inner
+
+block10_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	ADDQ    $0x00000280, AX
+	ADDQ    $0x00000280, CX
+	SUBQ    $0x00000014, SI
+	CMPQ    SI, $0x00000014
+	JGE     block10
+
+block10_done:
+	CMPQ SI, $0x00000012
+	JL   block9_done
+
+block9:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block9_inner_done
+
+block9_inner:
+	VBROADCASTF32X8 (DI), Z9
+	VMULPS          (R8), Z9, Z10
+	VADDPS          Z10, Z0, Z0
+	VMULPS          64(R8), Z9, Z10
+	VADDPS          Z10, Z1, Z1
+	VMULPS          128(R8), Z9, Z10
+	VADDPS          Z10, Z2, Z2
+	VMULPS          192(R8), Z9, Z10
+	VADDPS          Z10, Z3, Z3
+	VMULPS          256(R8), Z9, Z10
+	VADDPS          Z10, Z4, Z4
+	VMULPS          320(R8), Z9, Z10
+	VADDPS          Z10, Z5, Z5
+	VMULPS          384(R8), Z9, Z10
+	VADDPS          Z10, Z6, Z6
+	VMULPS          448(R8), Z9, Z10
+	VADDPS          Z10, Z7, Z7
+	VMULPS          512(R8), Z9, Z9
+	VADDPS          Z9, Z8, Z8
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block9_inner
+
+block9_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	ADDQ    $0x00000240, AX
+	ADDQ    $0x00000240, CX
+	SUBQ    $0x00000012, SI
+	CMPQ    SI, $0x00000012
+	JGE     block9
+
+block9_done:
+	CMPQ SI, $0x00000010
+	JL   block8_done
+
+block8:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block8_inner_done
+
+block8_inner:
+	VBROADCASTF32X8 (DI), Z8
+	VMULPS          (R8), Z8, Z9
+	VADDPS          Z9, Z0, Z0
+	VMULPS          64(R8), Z8, Z9
+	VADDPS          Z9, Z1, Z1
+	VMULPS          128(R8), Z8, Z9
+	VADDPS          Z9, Z2, Z2
+	VMULPS          192(R8), Z8, Z9
+	VADDPS          Z9, Z3, Z3
+	VMULPS          256(R8), Z8, Z9
+	VADDPS          Z9, Z4, Z4
+	VMULPS          320(R8), Z8, Z9
+	VADDPS          Z9, Z5, Z5
+	VMULPS          384(R8), Z8, Z9
+	VADDPS          Z9, Z6, Z6
+	VMULPS          448(R8), Z8, Z8
+	VADDPS          Z8, Z7, Z7
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block8_inner
+
+block8_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    $0x00000200, AX
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000010, SI
+	CMPQ    SI, $0x00000010
+	JGE     block8
+
+block8_done:
+	CMPQ SI, $0x0000000e
+	JL   block7_done
+
+block7:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block7_inner_done
+
+block7_inner:
+	VBROADCASTF32X8 (DI), Z7
+	VMULPS          (R8), Z7, Z8
+	VADDPS          Z8, Z0, Z0
+	VMULPS          64(R8), Z7, Z8
+	VADDPS          Z8, Z1, Z1
+	VMULPS          128(R8), Z7, Z8
+	VADDPS          Z8, Z2, Z2
+	VMULPS          192(R8), Z7, Z8
+	VADDPS          Z8, Z3, Z3
+	VMULPS          256(R8), Z7, Z8
+	VADDPS          Z8, Z4, Z4
+	VMULPS          320(R8), Z7, Z8
+	VADDPS          Z8, Z5, Z5
+	VMULPS          384(R8), Z7, Z7
+	VADDPS          Z7, Z6, Z6
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block7_inner
+
+block7_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	ADDQ    $0x000001c0, AX
+	ADDQ    $0x000001c0, CX
+	SUBQ    $0x0000000e, SI
+	CMPQ    SI, $0x0000000e
+	JGE     block7
+
+block7_done:
+	CMPQ SI, $0x0000000c
+	JL   block6_done
+
+block6:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block6_inner_done
+
+block6_inner:
+	VBROADCASTF32X8 (DI), Z6
+	VMULPS          (R8), Z6, Z7
+	VADDPS          Z7, Z0, Z0
+	VMULPS          64(R8), Z6, Z7
+	VADDPS          Z7, Z1, Z1
+	VMULPS          128(R8), Z6, Z7
+	VADDPS          Z7, Z2, Z2
+	VMULPS          192(R8), Z6, Z7
+	VADDPS          Z7, Z3, Z3
+	VMULPS          256(R8), Z6, Z7
+	VADDPS          Z7, Z4, Z4
+	VMULPS          320(R8), Z6, Z6
+	VADDPS          Z6, Z5, Z5
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block6_inner
+
+block6_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	ADDQ    $0x00000180, AX
+	ADDQ    $0x00000180, CX
+	SUBQ    $0x0000000c, SI
+	CMPQ    SI, $0x0000000c
+	JGE     block6
+
+block6_done:
+	CMPQ SI, $0x0000000a
+	JL   block5_done
+
+block5:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block5_inner_done
+
+block5_inner:
+	VBROADCASTF32X8 (DI), Z5
+	VMULPS          (R8), Z5, Z6
+	VADDPS          Z6, Z0, Z0
+	VMULPS          64(R8), Z5, Z6
+	VADDPS          Z6, Z1, Z1
+	VMULPS          128(R8), Z5, Z6
+	VADDPS          Z6, Z2, Z2
+	VMULPS          192(R8), Z5, Z6
+	VADDPS          Z6, Z3, Z3
+	VMULPS          256(R8), Z5, Z5
+	VADDPS          Z5, Z4, Z4
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block5_inner
+
+block5_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	ADDQ    $0x00000140, AX
+	ADDQ    $0x00000140, CX
+	SUBQ    $0x0000000a, SI
+	CMPQ    SI, $0x0000000a
+	JGE     block5
+
+block5_done:
+	CMPQ SI, $0x00000008
+	JL   block4_done
+
+block4:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block4_inner_done
+
+block4_inner:
+	VBROADCASTF32X8 (DI), Z4
+	VMULPS          (R8), Z4, Z5
+	VADDPS          Z5, Z0, Z0
+	VMULPS          64(R8), Z4, Z5
+	VADDPS          Z5, Z1, Z1
+	VMULPS          128(R8), Z4, Z5
+	VADDPS          Z5, Z2, Z2
+	VMULPS          192(R8), Z4, Z4
+	VADDPS          Z4, Z3, Z3
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block4_inner
+
+block4_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000008, SI
+	CMPQ    SI, $0x00000008
+	JGE     block4
+
+block4_done:
+	CMPQ SI, $0x00000006
+	JL   block3_done
+
+block3:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block3_inner_done
+
+block3_inner:
+	VBROADCASTF32X8 (DI), Z3
+	VMULPS          (R8), Z3, Z4
+	VADDPS          Z4, Z0, Z0
+	VMULPS          64(R8), Z3, Z4
+	VADDPS          Z4, Z1, Z1
+	VMULPS          128(R8), Z3, Z3
+	VADDPS          Z3, Z2, Z2
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block3_inner
+
+block3_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    $0x000000c0, AX
+	ADDQ    $0x000000c0, CX
+	SUBQ    $0x00000006, SI
+	CMPQ    SI, $0x00000006
+	JGE     block3
+
+block3_done:
+	CMPQ SI, $0x00000004
+	JL   block2_done
+
+block2:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block2_inner_done
+
+block2_inner:
+	VBROADCASTF32X8 (DI), Z2
+	VMULPS          (R8), Z2, Z3
+	VADDPS          Z3, Z0, Z0
+	VMULPS          64(R8), Z2, Z2
+	VADDPS          Z2, Z1, Z1
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block2_inner
+
+block2_inner_done:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000004, SI
+	CMPQ    SI, $0x00000004
+	JGE     block2
+
+block2_done:
+	CMPQ SI, $0x00000002
+	JL   block1_done
+
+block1:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	MOVQ         a_base+24(FP), DI
+	MOVQ         CX, R8
+	MOVQ         n+88(FP), R9
+	CMPQ         R9, $0x00000001
+	JL           block1_inner_done
+
+block1_inner:
+	VBROADCASTF32X8 (DI), Z1
+	VMULPS          (R8), Z1, Z1
+	VADDPS          Z1, Z0, Z0
+	ADDQ            DX, DI
+	ADDQ            BX, R8
+	SUBQ            $0x00000001, R9
+	CMPQ            R9, $0x00000001
+	JGE             block1_inner
+
+block1_inner_done:
+	VMOVUPS Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000002, SI
+	CMPQ    SI, $0x00000002
+	JGE     block1
+
+block1_done:
+	VZEROUPPER
+	RET
+
+// func expAVX512(v [][8]float32, top *[8]float32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·expAVX512(SB), NOSPLIT, $0-32
+	MOVQ    v_base+0(FP), AX
+	VMOVUPS (AX), Y0
+	MOVQ    v_base+0(FP), AX
+	MOVQ    v_len+8(FP), CX
+	CMPQ    CX, $0x00000001
+	JL      largest_done
+
+largest:
+	VMOVUPS (AX), Y1
+	VMAXPS  Y0, Y1, Y0
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, CX
+	CMPQ    CX, $0x00000001
+	JGE     largest
+
+largest_done:
+	MOVQ            top+24(FP), AX
+	VMOVUPS         Y0, (AX)
+	MOVQ            top+24(FP), AX
+	VBROADCASTF32X8 (AX), Z0
+	VBROADCASTF32X8 exp0Wide<>+0(SB), Z1
+	VBROADCASTF32X8 exp1Wide<>+0(SB), Z2
+	VBROADCASTF32X8 exp2Wide<>+0(SB), Z3
+	VBROADCASTF32X8 exp3Wide<>+0(SB), Z4
+	VBROADCASTF32X8 exp4Wide<>+0(SB), Z5
+	VBROADCASTF32X8 exp5Wide<>+0(SB), Z6
+	VBROADCASTF32X8 exp6Wide<>+0(SB), Z7
+	VBROADCASTF32X8 exp7Wide<>+0(SB), Z8
+	VBROADCASTF32X8 exp8Wide<>+0(SB), Z9
+	VBROADCASTF32X8 exp9Wide<>+0(SB), Z10
+	VBROADCASTF32X8 exp10Wide<>+0(SB), Z11
+	MOVQ            v_base+0(FP), AX
+	MOVQ            v_len+8(FP), CX
+	CMPQ            CX, $0x00000002
+	JL              pairs_done
+
+pairs:
+	VMOVUPS (AX), Z12
+	VSUBPS  Z0, Z12, Z12
+	VMAXPS  Z1, Z12, Z12
+	VMULPS  Z2, Z12, Z13
+	VADDPS  Z3, Z13, Z13
+	VSUBPS  Z3, Z13, Z14
+	VMULPS  Z4, Z14, Z15
+	VSUBPS  Z15, Z12, Z12
+	VMULPS  Z5, Z14, Z15
+	VSUBPS  Z15, Z12, Z12
+	VMOVAPS Z6, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z7, Z15, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z8, Z15, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z9, Z15, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z10, Z15, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z11, Z15, Z15
+	VMULPS  Z12, Z15, Z15
+	VADDPS  Z11, Z15, Z15
+	VPSLLD  $0x17, Z13, Z13
+	VPADDD  Z13, Z15, Z15
+	VMOVUPS Z15, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000002, CX
+	CMPQ    CX, $0x00000002
+	JGE     pairs
+
+pairs_done:
+	CMPQ CX, $0x00000001
+	JL   last_done
+
+last:
+	VMOVUPS (AX), Y12
+	VSUBPS  Y0, Y12, Y12
+	VMAXPS  Y1, Y12, Y12
+	VMULPS  Y2, Y12, Y13
+	VADDPS  Y3, Y13, Y13
+	VSUBPS  Y3, Y13, Y14
+	VMULPS  Y4, Y14, Y15
+	VSUBPS  Y15, Y12, Y12
+	VMULPS  Y5, Y14, Y15
+	VSUBPS  Y15, Y12, Y12
+	VMOVAPS Y6, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y7, Y15, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y8, Y15, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y9, Y15, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y10, Y15, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y11, Y15, Y15
+	VMULPS  Y12, Y15, Y15
+	VADDPS  Y11, Y15, Y15
+	VPSLLD  $0x17, Y13, Y13
+	VPADDD  Y13, Y15, Y15
+	VMOVUPS Y15, (AX)
+	SUBQ    $0x00000001, CX
+	CMPQ    CX, $0x00000001
+	JGE     last
+
+last_done:
+	VZEROUPPER
+	RET
+
+DATA exp0Wide<>+0(SB)/4, $0xc2a00000
+DATA exp0Wide<>+4(SB)/4, $0xc2a00000
+DATA exp0Wide<>+8(SB)/4, $0xc2a00000
+DATA exp0Wide<>+12(SB)/4, $0xc2a00000
+DATA exp0Wide<>+16(SB)/4, $0xc2a00000
+DATA exp0Wide<>+20(SB)/4, $0xc2a00000
+DATA exp0Wide<>+24(SB)/4, $0xc2a00000
+DATA exp0Wide<>+28(SB)/4, $0xc2a00000
+GLOBL exp0Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp1Wide<>+0(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+4(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+8(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+12(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+16(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+20(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+24(SB)/4, $0x3fb8aa3b
+DATA exp1Wide<>+28(SB)/4, $0x3fb8aa3b
+GLOBL exp1Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp2Wide<>+0(SB)/4, $0x4b400000
+DATA exp2Wide<>+4(SB)/4, $0x4b400000
+DATA exp2Wide<>+8(SB)/4, $0x4b400000
+DATA exp2Wide<>+12(SB)/4, $0x4b400000
+DATA exp2Wide<>+16(SB)/4, $0x4b400000
+DATA exp2Wide<>+20(SB)/4, $0x4b400000
+DATA exp2Wide<>+24(SB)/4, $0x4b400000
+DATA exp2Wide<>+28(SB)/4, $0x4b400000
+GLOBL exp2Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp3Wide<>+0(SB)/4, $0x3f318000
+DATA exp3Wide<>+4(SB)/4, $0x3f318000
+DATA exp3Wide<>+8(SB)/4, $0x3f318000
+DATA exp3Wide<>+12(SB)/4, $0x3f318000
+DATA exp3Wide<>+16(SB)/4, $0x3f318000
+DATA exp3Wide<>+20(SB)/4, $0x3f318000
+DATA exp3Wide<>+24(SB)/4, $0x3f318000
+DATA exp3Wide<>+28(SB)/4, $0x3f318000
+GLOBL exp3Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp4Wide<>+0(SB)/4, $0xb95e8083
+DATA exp4Wide<>+4(SB)/4, $0xb95e8083
+DATA exp4Wide<>+8(SB)/4, $0xb95e8083
+DATA exp4Wide<>+12(SB)/4, $0xb95e8083
+DATA exp4Wide<>+16(SB)/4, $0xb95e8083
+DATA exp4Wide<>+20(SB)/4, $0xb95e8083
+DATA exp4Wide<>+24(SB)/4, $0xb95e8083
+DATA exp4Wide<>+28(SB)/4, $0xb95e8083
+GLOBL exp4Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp5Wide<>+0(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+4(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+8(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+12(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+16(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+20(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+24(SB)/4, $0x3ab60b61
+DATA exp5Wide<>+28(SB)/4, $0x3ab60b61
+GLOBL exp5Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp6Wide<>+0(SB)/4, $0x3c088889
+DATA exp6Wide<>+4(SB)/4, $0x3c088889
+DATA exp6Wide<>+8(SB)/4, $0x3c088889
+DATA exp6Wide<>+12(SB)/4, $0x3c088889
+DATA exp6Wide<>+16(SB)/4, $0x3c088889
+DATA exp6Wide<>+20(SB)/4, $0x3c088889
+DATA exp6Wide<>+24(SB)/4, $0x3c088889
+DATA exp6Wide<>+28(SB)/4, $0x3c088889
+GLOBL exp6Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp7Wide<>+0(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+4(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+8(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+12(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+16(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+20(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+24(SB)/4, $0x3d2aaaab
+DATA exp7Wide<>+28(SB)/4, $0x3d2aaaab
+GLOBL exp7Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp8Wide<>+0(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+4(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+8(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+12(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+16(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+20(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+24(SB)/4, $0x3e2aaaab
+DATA exp8Wide<>+28(SB)/4, $0x3e2aaaab
+GLOBL exp8Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp9Wide<>+0(SB)/4, $0x3f000000
+DATA exp9Wide<>+4(SB)/4, $0x3f000000
+DATA exp9Wide<>+8(SB)/4, $0x3f000000
+DATA exp9Wide<>+12(SB)/4, $0x3f000000
+DATA exp9Wide<>+16(SB)/4, $0x3f000000
+DATA exp9Wide<>+20(SB)/4, $0x3f000000
+DATA exp9Wide<>+24(SB)/4, $0x3f000000
+DATA exp9Wide<>+28(SB)/4, $0x3f000000
+GLOBL exp9Wide<>(SB), RODATA|NOPTR, $32
+
+DATA exp10Wide<>+0(SB)/4, $0x3f800000
+DATA exp10Wide<>+4(SB)/4, $0x3f800000
+DATA exp10Wide<>+8(SB)/4, $0x3f800000
+DATA exp10Wide<>+12(SB)/4, $0x3f800000
+DATA exp10Wide<>+16(SB)/4, $0x3f800000
+DATA exp10Wide<>+20(SB)/4, $0x3f800000
+DATA exp10Wide<>+24(SB)/4, $0x3f800000
+DATA exp10Wide<>+28(SB)/4, $0x3f800000
+GLOBL exp10Wide<>(SB), RODATA|NOPTR, $32
+
+// func gatherAVX512(dst [][8]float32, weights []float32, offsets [][8]uint32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $0x00000020
+	JL   block4_done
+
+block4:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VMOVAPS      Z8, Z12
+	VMOVAPS      Z8, Z13
+	VMOVAPS      Z8, Z14
+	VMOVAPS      Z8, Z15
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block4_inner_done
+
+block4_inner:
+	MOVL   (BX), DI
+	VADDPS (CX)(DI*4), Z0, Z0
+	VADDPS 64(CX)(DI*4), Z8, Z8
+	MOVL   4(BX), DI
+	VADDPS (CX)(DI*4), Z1, Z1
+	VADDPS 64(CX)(DI*4), Z9, Z9
+	MOVL   8(BX), DI
+	VADDPS (CX)(DI*4), Z2, Z2
+	VADDPS 64(CX)(DI*4), Z10, Z10
+	MOVL   12(BX), DI
+	VADDPS (CX)(DI*4), Z3, Z3
+	VADDPS 64(CX)(DI*4), Z11, Z11
+	MOVL   16(BX), DI
+	VADDPS (CX)(DI*4), Z4, Z4
+	VADDPS 64(CX)(DI*4), Z12, Z12
+	MOVL   20(BX), DI
+	VADDPS (CX)(DI*4), Z5, Z5
+	VADDPS 64(CX)(DI*4), Z13, Z13
+	MOVL   24(BX), DI
+	VADDPS (CX)(DI*4), Z6, Z6
+	VADDPS 64(CX)(DI*4), Z14, Z14
+	MOVL   28(BX), DI
+	VADDPS (CX)(DI*4), Z7, Z7
+	VADDPS 64(CX)(DI*4), Z15, Z15
+	ADDQ   $0x00000020, BX
+	SUBQ   $0x00000001, SI
+	CMPQ   SI, $0x00000001
+	JGE    block4_inner
+
+block4_inner_done:
+	VMOVAPS       Y0, Y16
+	VMOVAPS       Y1, Y17
+	VMOVAPS       Y2, Y18
+	VMOVAPS       Y3, Y19
+	VMOVAPS       Y4, Y20
+	VMOVAPS       Y5, Y21
+	VMOVAPS       Y6, Y22
+	VMOVAPS       Y7, Y23
+	VUNPCKLPS     Y17, Y16, Y24
+	VUNPCKHPS     Y17, Y16, Y17
+	VUNPCKLPS     Y19, Y18, Y16
+	VUNPCKHPS     Y19, Y18, Y19
+	VUNPCKLPS     Y21, Y20, Y18
+	VUNPCKHPS     Y21, Y20, Y21
+	VUNPCKLPS     Y23, Y22, Y20
+	VUNPCKHPS     Y23, Y22, Y23
+	VUNPCKLPD     Y16, Y24, Y22
+	VUNPCKHPD     Y16, Y24, Y16
+	VUNPCKLPD     Y19, Y17, Y24
+	VUNPCKHPD     Y19, Y17, Y19
+	VUNPCKLPD     Y20, Y18, Y17
+	VUNPCKHPD     Y20, Y18, Y20
+	VUNPCKLPD     Y23, Y21, Y18
+	VUNPCKHPD     Y23, Y21, Y23
+	VSHUFF32X4    $0x00, Y17, Y22, Y21
+	VSHUFF32X4    $0x03, Y17, Y22, Y17
+	VSHUFF32X4    $0x00, Y20, Y16, Y22
+	VSHUFF32X4    $0x03, Y20, Y16, Y20
+	VSHUFF32X4    $0x00, Y18, Y24, Y16
+	VSHUFF32X4    $0x03, Y18, Y24, Y18
+	VSHUFF32X4    $0x00, Y23, Y19, Y24
+	VSHUFF32X4    $0x03, Y23, Y19, Y23
+	VMOVUPS       Y21, (AX)
+	VMOVUPS       Y22, 32(AX)
+	VMOVUPS       Y16, 64(AX)
+	VMOVUPS       Y24, 96(AX)
+	VMOVUPS       Y17, 128(AX)
+	VMOVUPS       Y20, 160(AX)
+	VMOVUPS       Y18, 192(AX)
+	VMOVUPS       Y23, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VEXTRACTF32X8 $0x01, Z0, Y0
+	VEXTRACTF32X8 $0x01, Z1, Y1
+	VEXTRACTF32X8 $0x01, Z2, Y2
+	VEXTRACTF32X8 $0x01, Z3, Y3
+	VEXTRACTF32X8 $0x01, Z4, Y4
+	VEXTRACTF32X8 $0x01, Z5, Y5
+	VEXTRACTF32X8 $0x01, Z6, Y6
+	VEXTRACTF32X8 $0x01, Z7, Y7
+	VUNPCKLPS     Y1, Y0, Y16
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y16, Y6
+	VUNPCKHPD     Y0, Y16, Y0
+	VUNPCKLPD     Y3, Y1, Y16
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y16, Y0
+	VSHUFF32X4    $0x03, Y2, Y16, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y16
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y16, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VMOVAPS       Y8, Y0
+	VMOVAPS       Y9, Y1
+	VMOVAPS       Y10, Y2
+	VMOVAPS       Y11, Y3
+	VMOVAPS       Y12, Y4
+	VMOVAPS       Y13, Y5
+	VMOVAPS       Y14, Y6
+	VMOVAPS       Y15, Y7
+	VUNPCKLPS     Y1, Y0, Y16
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y16, Y6
+	VUNPCKHPD     Y0, Y16, Y0
+	VUNPCKLPD     Y3, Y1, Y16
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y16, Y0
+	VSHUFF32X4    $0x03, Y2, Y16, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y16
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y16, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VEXTRACTF32X8 $0x01, Z8, Y0
+	VEXTRACTF32X8 $0x01, Z9, Y1
+	VEXTRACTF32X8 $0x01, Z10, Y2
+	VEXTRACTF32X8 $0x01, Z11, Y3
+	VEXTRACTF32X8 $0x01, Z12, Y4
+	VEXTRACTF32X8 $0x01, Z13, Y5
+	VEXTRACTF32X8 $0x01, Z14, Y6
+	VEXTRACTF32X8 $0x01, Z15, Y7
+	VUNPCKLPS     Y1, Y0, Y8
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y8, Y6
+	VUNPCKHPD     Y0, Y8, Y0
+	VUNPCKLPD     Y3, Y1, Y8
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y8, Y0
+	VSHUFF32X4    $0x03, Y2, Y8, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y8
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y8, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	SUBQ          $0x00000020, DX
+	CMPQ          DX, $0x00000020
+	JGE           block4
+
+block4_done:
+	CMPQ DX, $0x00000018
+	JL   block3_done
+
+block3:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VMOVAPS      Z8, Z12
+	VMOVAPS      Z8, Z13
+	VMOVAPS      Z8, Z14
+	VMOVAPS      Z8, Z15
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block3_inner_done
+
+block3_inner:
+	MOVL   (BX), DI
+	VADDPS (CX)(DI*4), Z0, Z0
+	VADDPS 64(CX)(DI*4), Y8, Y8
+	MOVL   4(BX), DI
+	VADDPS (CX)(DI*4), Z1, Z1
+	VADDPS 64(CX)(DI*4), Y9, Y9
+	MOVL   8(BX), DI
+	VADDPS (CX)(DI*4), Z2, Z2
+	VADDPS 64(CX)(DI*4), Y10, Y10
+	MOVL   12(BX), DI
+	VADDPS (CX)(DI*4), Z3, Z3
+	VADDPS 64(CX)(DI*4), Y11, Y11
+	MOVL   16(BX), DI
+	VADDPS (CX)(DI*4), Z4, Z4
+	VADDPS 64(CX)(DI*4), Y12, Y12
+	MOVL   20(BX), DI
+	VADDPS (CX)(DI*4), Z5, Z5
+	VADDPS 64(CX)(DI*4), Y13, Y13
+	MOVL   24(BX), DI
+	VADDPS (CX)(DI*4), Z6, Z6
+	VADDPS 64(CX)(DI*4), Y14, Y14
+	MOVL   28(BX), DI
+	VADDPS (CX)(DI*4), Z7, Z7
+	VADDPS 64(CX)(DI*4), Y15, Y15
+	ADDQ   $0x00000020, BX
+	SUBQ   $0x00000001, SI
+	CMPQ   SI, $0x00000001
+	JGE    block3_inner
+
+block3_inner_done:
+	VMOVAPS       Y0, Y16
+	VMOVAPS       Y1, Y17
+	VMOVAPS       Y2, Y18
+	VMOVAPS       Y3, Y19
+	VMOVAPS       Y4, Y20
+	VMOVAPS       Y5, Y21
+	VMOVAPS       Y6, Y22
+	VMOVAPS       Y7, Y23
+	VUNPCKLPS     Y17, Y16, Y24
+	VUNPCKHPS     Y17, Y16, Y17
+	VUNPCKLPS     Y19, Y18, Y16
+	VUNPCKHPS     Y19, Y18, Y19
+	VUNPCKLPS     Y21, Y20, Y18
+	VUNPCKHPS     Y21, Y20, Y21
+	VUNPCKLPS     Y23, Y22, Y20
+	VUNPCKHPS     Y23, Y22, Y23
+	VUNPCKLPD     Y16, Y24, Y22
+	VUNPCKHPD     Y16, Y24, Y16
+	VUNPCKLPD     Y19, Y17, Y24
+	VUNPCKHPD     Y19, Y17, Y19
+	VUNPCKLPD     Y20, Y18, Y17
+	VUNPCKHPD     Y20, Y18, Y20
+	VUNPCKLPD     Y23, Y21, Y18
+	VUNPCKHPD     Y23, Y21, Y23
+	VSHUFF32X4    $0x00, Y17, Y22, Y21
+	VSHUFF32X4    $0x03, Y17, Y22, Y17
+	VSHUFF32X4    $0x00, Y20, Y16, Y22
+	VSHUFF32X4    $0x03, Y20, Y16, Y20
+	VSHUFF32X4    $0x00, Y18, Y24, Y16
+	VSHUFF32X4    $0x03, Y18, Y24, Y18
+	VSHUFF32X4    $0x00, Y23, Y19, Y24
+	VSHUFF32X4    $0x03, Y23, Y19, Y23
+	VMOVUPS       Y21, (AX)
+	VMOVUPS       Y22, 32(AX)
+	VMOVUPS       Y16, 64(AX)
+	VMOVUPS       Y24, 96(AX)
+	VMOVUPS       Y17, 128(AX)
+	VMOVUPS       Y20, 160(AX)
+	VMOVUPS       Y18, 192(AX)
+	VMOVUPS       Y23, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VEXTRACTF32X8 $0x01, Z0, Y0
+	VEXTRACTF32X8 $0x01, Z1, Y1
+	VEXTRACTF32X8 $0x01, Z2, Y2
+	VEXTRACTF32X8 $0x01, Z3, Y3
+	VEXTRACTF32X8 $0x01, Z4, Y4
+	VEXTRACTF32X8 $0x01, Z5, Y5
+	VEXTRACTF32X8 $0x01, Z6, Y6
+	VEXTRACTF32X8 $0x01, Z7, Y7
+	VUNPCKLPS     Y1, Y0, Y16
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y16, Y6
+	VUNPCKHPD     Y0, Y16, Y0
+	VUNPCKLPD     Y3, Y1, Y16
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y16, Y0
+	VSHUFF32X4    $0x03, Y2, Y16, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y16
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y16, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VMOVAPS       Y8, Y0
+	VMOVAPS       Y9, Y1
+	VMOVAPS       Y10, Y2
+	VMOVAPS       Y11, Y3
+	VMOVAPS       Y12, Y4
+	VMOVAPS       Y13, Y5
+	VMOVAPS       Y14, Y6
+	VMOVAPS       Y15, Y7
+	VUNPCKLPS     Y1, Y0, Y8
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y8, Y6
+	VUNPCKHPD     Y0, Y8, Y0
+	VUNPCKLPD     Y3, Y1, Y8
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y8, Y0
+	VSHUFF32X4    $0x03, Y2, Y8, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y8
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y8, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	SUBQ          $0x00000018, DX
+	CMPQ          DX, $0x00000018
+	JGE           block3
+
+block3_done:
+	CMPQ DX, $0x00000010
+	JL   block2_done
+
+block2:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block2_inner_done
+
+block2_inner:
+	MOVL   (BX), DI
+	VADDPS (CX)(DI*4), Z0, Z0
+	MOVL   4(BX), DI
+	VADDPS (CX)(DI*4), Z1, Z1
+	MOVL   8(BX), DI
+	VADDPS (CX)(DI*4), Z2, Z2
+	MOVL   12(BX), DI
+	VADDPS (CX)(DI*4), Z3, Z3
+	MOVL   16(BX), DI
+	VADDPS (CX)(DI*4), Z4, Z4
+	MOVL   20(BX), DI
+	VADDPS (CX)(DI*4), Z5, Z5
+	MOVL   24(BX), DI
+	VADDPS (CX)(DI*4), Z6, Z6
+	MOVL   28(BX), DI
+	VADDPS (CX)(DI*4), Z7, Z7
+	ADDQ   $0x00000020, BX
+	SUBQ   $0x00000001, SI
+	CMPQ   SI, $0x00000001
+	JGE    block2_inner
+
+block2_inner_done:
+	VMOVAPS       Y0, Y8
+	VMOVAPS       Y1, Y9
+	VMOVAPS       Y2, Y10
+	VMOVAPS       Y3, Y11
+	VMOVAPS       Y4, Y12
+	VMOVAPS       Y5, Y13
+	VMOVAPS       Y6, Y14
+	VMOVAPS       Y7, Y15
+	VUNPCKLPS     Y9, Y8, Y16
+	VUNPCKHPS     Y9, Y8, Y9
+	VUNPCKLPS     Y11, Y10, Y8
+	VUNPCKHPS     Y11, Y10, Y11
+	VUNPCKLPS     Y13, Y12, Y10
+	VUNPCKHPS     Y13, Y12, Y13
+	VUNPCKLPS     Y15, Y14, Y12
+	VUNPCKHPS     Y15, Y14, Y15
+	VUNPCKLPD     Y8, Y16, Y14
+	VUNPCKHPD     Y8, Y16, Y8
+	VUNPCKLPD     Y11, Y9, Y16
+	VUNPCKHPD     Y11, Y9, Y11
+	VUNPCKLPD     Y12, Y10, Y9
+	VUNPCKHPD     Y12, Y10, Y12
+	VUNPCKLPD     Y15, Y13, Y10
+	VUNPCKHPD     Y15, Y13, Y15
+	VSHUFF32X4    $0x00, Y9, Y14, Y13
+	VSHUFF32X4    $0x03, Y9, Y14, Y9
+	VSHUFF32X4    $0x00, Y12, Y8, Y14
+	VSHUFF32X4    $0x03, Y12, Y8, Y12
+	VSHUFF32X4    $0x00, Y10, Y16, Y8
+	VSHUFF32X4    $0x03, Y10, Y16, Y10
+	VSHUFF32X4    $0x00, Y15, Y11, Y16
+	VSHUFF32X4    $0x03, Y15, Y11, Y15
+	VMOVUPS       Y13, (AX)
+	VMOVUPS       Y14, 32(AX)
+	VMOVUPS       Y8, 64(AX)
+	VMOVUPS       Y16, 96(AX)
+	VMOVUPS       Y9, 128(AX)
+	VMOVUPS       Y12, 160(AX)
+	VMOVUPS       Y10, 192(AX)
+	VMOVUPS       Y15, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	VEXTRACTF32X8 $0x01, Z0, Y0
+	VEXTRACTF32X8 $0x01, Z1, Y1
+	VEXTRACTF32X8 $0x01, Z2, Y2
+	VEXTRACTF32X8 $0x01, Z3, Y3
+	VEXTRACTF32X8 $0x01, Z4, Y4
+	VEXTRACTF32X8 $0x01, Z5, Y5
+	VEXTRACTF32X8 $0x01, Z6, Y6
+	VEXTRACTF32X8 $0x01, Z7, Y7
+	VUNPCKLPS     Y1, Y0, Y8
+	VUNPCKHPS     Y1, Y0, Y1
+	VUNPCKLPS     Y3, Y2, Y0
+	VUNPCKHPS     Y3, Y2, Y3
+	VUNPCKLPS     Y5, Y4, Y2
+	VUNPCKHPS     Y5, Y4, Y5
+	VUNPCKLPS     Y7, Y6, Y4
+	VUNPCKHPS     Y7, Y6, Y7
+	VUNPCKLPD     Y0, Y8, Y6
+	VUNPCKHPD     Y0, Y8, Y0
+	VUNPCKLPD     Y3, Y1, Y8
+	VUNPCKHPD     Y3, Y1, Y3
+	VUNPCKLPD     Y4, Y2, Y1
+	VUNPCKHPD     Y4, Y2, Y4
+	VUNPCKLPD     Y7, Y5, Y2
+	VUNPCKHPD     Y7, Y5, Y7
+	VSHUFF32X4    $0x00, Y1, Y6, Y5
+	VSHUFF32X4    $0x03, Y1, Y6, Y1
+	VSHUFF32X4    $0x00, Y4, Y0, Y6
+	VSHUFF32X4    $0x03, Y4, Y0, Y4
+	VSHUFF32X4    $0x00, Y2, Y8, Y0
+	VSHUFF32X4    $0x03, Y2, Y8, Y2
+	VSHUFF32X4    $0x00, Y7, Y3, Y8
+	VSHUFF32X4    $0x03, Y7, Y3, Y7
+	VMOVUPS       Y5, (AX)
+	VMOVUPS       Y6, 32(AX)
+	VMOVUPS       Y0, 64(AX)
+	VMOVUPS       Y8, 96(AX)
+	VMOVUPS       Y1, 128(AX)
+	VMOVUPS       Y4, 160(AX)
+	VMOVUPS       Y2, 192(AX)
+	VMOVUPS       Y7, 224(AX)
+	ADDQ          $0x00000100, AX
+	ADDQ          $0x00000020, CX
+	SUBQ          $0x00000010, DX
+	CMPQ          DX, $0x00000010
+	JGE           block2
+
+block2_done:
+	CMPQ DX, $0x00000008
+	JL   block1_done
+
+block1:
+	VXORPS       Y0, Y0, Y0
+	VPBROADCASTD X0, Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block1_inner_done
+
+block1_inner:
+	MOVL   (BX), DI
+	VADDPS (CX)(DI*4), Y0, Y0
+	MOVL   4(BX), DI
+	VADDPS (CX)(DI*4), Y1, Y1
+	MOVL   8(BX), DI
+	VADDPS (CX)(DI*4), Y2, Y2
+	MOVL   12(BX), DI
+	VADDPS (CX)(DI*4), Y3, Y3
+	MOVL   16(BX), DI
+	VADDPS (CX)(DI*4), Y4, Y4
+	MOVL   20(BX), DI
+	VADDPS (CX)(DI*4), Y5, Y5
+	MOVL   24(BX), DI
+	VADDPS (CX)(DI*4), Y6, Y6
+	MOVL   28(BX), DI
+	VADDPS (CX)(DI*4), Y7, Y7
+	ADDQ   $0x00000020, BX
+	SUBQ   $0x00000001, SI
+	CMPQ   SI, $0x00000001
+	JGE    block1_inner
+
+block1_inner_done:
+	VMOVAPS    Y0, Y0
+	VMOVAPS    Y1, Y1
+	VMOVAPS    Y2, Y2
+	VMOVAPS    Y3, Y3
+	VMOVAPS    Y4, Y4
+	VMOVAPS    Y5, Y5
+	VMOVAPS    Y6, Y6
+	VMOVAPS    Y7, Y7
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y1
+	VUNPCKLPS  Y3, Y2, Y0
+	VUNPCKHPS  Y3, Y2, Y3
+	VUNPCKLPS  Y5, Y4, Y2
+	VUNPCKHPS  Y5, Y4, Y5
+	VUNPCKLPS  Y7, Y6, Y4
+	VUNPCKHPS  Y7, Y6, Y7
+	VUNPCKLPD  Y0, Y8, Y6
+	VUNPCKHPD  Y0, Y8, Y0
+	VUNPCKLPD  Y3, Y1, Y8
+	VUNPCKHPD  Y3, Y1, Y3
+	VUNPCKLPD  Y4, Y2, Y1
+	VUNPCKHPD  Y4, Y2, Y4
+	VUNPCKLPD  Y7, Y5, Y2
+	VUNPCKHPD  Y7, Y5, Y7
+	VSHUFF32X4 $0x00, Y1, Y6, Y5
+	VSHUFF32X4 $0x03, Y1, Y6, Y1
+	VSHUFF32X4 $0x00, Y4, Y0, Y6
+	VSHUFF32X4 $0x03, Y4, Y0, Y4
+	VSHUFF32X4 $0x00, Y2, Y8, Y0
+	VSHUFF32X4 $0x03, Y2, Y8, Y2
+	VSHUFF32X4 $0x00, Y7, Y3, Y8
+	VSHUFF32X4 $0x03, Y7, Y3, Y7
+	VMOVUPS    Y5, (AX)
+	VMOVUPS    Y6, 32(AX)
+	VMOVUPS    Y0, 64(AX)
+	VMOVUPS    Y8, 96(AX)
+	VMOVUPS    Y1, 128(AX)
+	VMOVUPS    Y4, 160(AX)
+	VMOVUPS    Y2, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	ADDQ       $0x00000100, AX
+	ADDQ       $0x00000020, CX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        block1
+
+block1_done:
+	VZEROUPPER
+	RET
+
+// func scatterAVX512(sums []int32, src [][8]float32, offsets [][8]uint32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-72
+	MOVQ sums_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000020
+	JL   block4_done
+
+block4:
+	VMOVUPS      (CX), Y0
+	VMULPS       scatterWideOne<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMOVUPS      32(CX), Y1
+	VMULPS       scatterWideOne<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMULPS       scatterWideOne<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      96(CX), Y3
+	VMULPS       scatterWideOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       scatterWideOne<>+0(SB), Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMOVUPS      160(CX), Y5
+	VMULPS       scatterWideOne<>+0(SB), Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMOVUPS      192(CX), Y6
+	VMULPS       scatterWideOne<>+0(SB), Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMOVUPS      224(CX), Y7
+	VMULPS       scatterWideOne<>+0(SB), Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y3
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y5
+	VUNPCKLPS    Y7, Y6, Y4
+	VUNPCKHPS    Y7, Y6, Y7
+	VUNPCKLPD    Y0, Y8, Y6
+	VUNPCKHPD    Y0, Y8, Y0
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y3
+	VUNPCKLPD    Y4, Y2, Y1
+	VUNPCKHPD    Y4, Y2, Y4
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y7
+	VSHUFF32X4   $0x00, Y1, Y6, Y5
+	VSHUFF32X4   $0x03, Y1, Y6, Y1
+	VSHUFF32X4   $0x00, Y4, Y0, Y6
+	VSHUFF32X4   $0x03, Y4, Y0, Y4
+	VSHUFF32X4   $0x00, Y2, Y8, Y0
+	VSHUFF32X4   $0x03, Y2, Y8, Y2
+	VSHUFF32X4   $0x00, Y7, Y3, Y8
+	VSHUFF32X4   $0x03, Y7, Y3, Y7
+	VXORPS       Y3, Y3, Y3
+	VPBROADCASTD X3, Z3
+	VINSERTF32X8 $0x00, Y5, Z3, Z3
+	VXORPS       Y5, Y5, Y5
+	VPBROADCASTD X5, Z5
+	VINSERTF32X8 $0x00, Y6, Z5, Z5
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y0, Z6, Z0
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y8, Z6, Z6
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y1, Z8, Z1
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y4, Z8, Z4
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y2, Z8, Z2
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y7, Z8, Z7
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y8
+	VMULPS       scatterWideOne<>+0(SB), Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VMOVUPS      32(CX), Y9
+	VMULPS       scatterWideOne<>+0(SB), Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VMOVUPS      64(CX), Y10
+	VMULPS       scatterWideOne<>+0(SB), Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VMOVUPS      96(CX), Y11
+	VMULPS       scatterWideOne<>+0(SB), Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VMOVUPS      128(CX), Y12
+	VMULPS       scatterWideOne<>+0(SB), Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VMOVUPS      160(CX), Y13
+	VMULPS       scatterWideOne<>+0(SB), Y13, Y13
+	VCVTPS2DQ    Y13, Y13
+	VMOVUPS      192(CX), Y14
+	VMULPS       scatterWideOne<>+0(SB), Y14, Y14
+	VCVTPS2DQ    Y14, Y14
+	VMOVUPS      224(CX), Y15
+	VMULPS       scatterWideOne<>+0(SB), Y15, Y15
+	VCVTPS2DQ    Y15, Y15
+	VUNPCKLPS    Y9, Y8, Y16
+	VUNPCKHPS    Y9, Y8, Y9
+	VUNPCKLPS    Y11, Y10, Y8
+	VUNPCKHPS    Y11, Y10, Y11
+	VUNPCKLPS    Y13, Y12, Y10
+	VUNPCKHPS    Y13, Y12, Y13
+	VUNPCKLPS    Y15, Y14, Y12
+	VUNPCKHPS    Y15, Y14, Y15
+	VUNPCKLPD    Y8, Y16, Y14
+	VUNPCKHPD    Y8, Y16, Y8
+	VUNPCKLPD    Y11, Y9, Y16
+	VUNPCKHPD    Y11, Y9, Y11
+	VUNPCKLPD    Y12, Y10, Y9
+	VUNPCKHPD    Y12, Y10, Y12
+	VUNPCKLPD    Y15, Y13, Y10
+	VUNPCKHPD    Y15, Y13, Y15
+	VSHUFF32X4   $0x00, Y9, Y14, Y13
+	VSHUFF32X4   $0x03, Y9, Y14, Y9
+	VSHUFF32X4   $0x00, Y12, Y8, Y14
+	VSHUFF32X4   $0x03, Y12, Y8, Y12
+	VSHUFF32X4   $0x00, Y10, Y16, Y8
+	VSHUFF32X4   $0x03, Y10, Y16, Y10
+	VSHUFF32X4   $0x00, Y15, Y11, Y16
+	VSHUFF32X4   $0x03, Y15, Y11, Y15
+	VINSERTF32X8 $0x01, Y13, Z3, Z3
+	VINSERTF32X8 $0x01, Y14, Z5, Z5
+	VINSERTF32X8 $0x01, Y8, Z0, Z0
+	VINSERTF32X8 $0x01, Y16, Z6, Z6
+	VINSERTF32X8 $0x01, Y9, Z1, Z1
+	VINSERTF32X8 $0x01, Y12, Z4, Z4
+	VINSERTF32X8 $0x01, Y10, Z2, Z2
+	VINSERTF32X8 $0x01, Y15, Z7, Z7
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y8
+	VMULPS       scatterWideOne<>+0(SB), Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VMOVUPS      32(CX), Y9
+	VMULPS       scatterWideOne<>+0(SB), Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VMOVUPS      64(CX), Y10
+	VMULPS       scatterWideOne<>+0(SB), Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VMOVUPS      96(CX), Y11
+	VMULPS       scatterWideOne<>+0(SB), Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VMOVUPS      128(CX), Y12
+	VMULPS       scatterWideOne<>+0(SB), Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VMOVUPS      160(CX), Y13
+	VMULPS       scatterWideOne<>+0(SB), Y13, Y13
+	VCVTPS2DQ    Y13, Y13
+	VMOVUPS      192(CX), Y14
+	VMULPS       scatterWideOne<>+0(SB), Y14, Y14
+	VCVTPS2DQ    Y14, Y14
+	VMOVUPS      224(CX), Y15
+	VMULPS       scatterWideOne<>+0(SB), Y15, Y15
+	VCVTPS2DQ    Y15, Y15
+	VUNPCKLPS    Y9, Y8, Y16
+	VUNPCKHPS    Y9, Y8, Y9
+	VUNPCKLPS    Y11, Y10, Y8
+	VUNPCKHPS    Y11, Y10, Y11
+	VUNPCKLPS    Y13, Y12, Y10
+	VUNPCKHPS    Y13, Y12, Y13
+	VUNPCKLPS    Y15, Y14, Y12
+	VUNPCKHPS    Y15, Y14, Y15
+	VUNPCKLPD    Y8, Y16, Y14
+	VUNPCKHPD    Y8, Y16, Y8
+	VUNPCKLPD    Y11, Y9, Y16
+	VUNPCKHPD    Y11, Y9, Y11
+	VUNPCKLPD    Y12, Y10, Y9
+	VUNPCKHPD    Y12, Y10, Y12
+	VUNPCKLPD    Y15, Y13, Y10
+	VUNPCKHPD    Y15, Y13, Y15
+	VSHUFF32X4   $0x00, Y9, Y14, Y13
+	VSHUFF32X4   $0x03, Y9, Y14, Y9
+	VSHUFF32X4   $0x00, Y12, Y8, Y14
+	VSHUFF32X4   $0x03, Y12, Y8, Y12
+	VSHUFF32X4   $0x00, Y10, Y16, Y8
+	VSHUFF32X4   $0x03, Y10, Y16, Y10
+	VSHUFF32X4   $0x00, Y15, Y11, Y16
+	VSHUFF32X4   $0x03, Y15, Y11, Y15
+	VXORPS       Y11, Y11, Y11
+	VPBROADCASTD X11, Z11
+	VINSERTF32X8 $0x00, Y13, Z11, Z11
+	VXORPS       Y13, Y13, Y13
+	VPBROADCASTD X13, Z13
+	VINSERTF32X8 $0x00, Y14, Z13, Z13
+	VXORPS       Y14, Y14, Y14
+	VPBROADCASTD X14, Z14
+	VINSERTF32X8 $0x00, Y8, Z14, Z8
+	VXORPS       Y14, Y14, Y14
+	VPBROADCASTD X14, Z14
+	VINSERTF32X8 $0x00, Y16, Z14, Z14
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y9, Z16, Z9
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y12, Z16, Z12
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y10, Z16, Z10
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y15, Z16, Z15
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y16
+	VMULPS       scatterWideOne<>+0(SB), Y16, Y16
+	VCVTPS2DQ    Y16, Y16
+	VMOVUPS      32(CX), Y17
+	VMULPS       scatterWideOne<>+0(SB), Y17, Y17
+	VCVTPS2DQ    Y17, Y17
+	VMOVUPS      64(CX), Y18
+	VMULPS       scatterWideOne<>+0(SB), Y18, Y18
+	VCVTPS2DQ    Y18, Y18
+	VMOVUPS      96(CX), Y19
+	VMULPS       scatterWideOne<>+0(SB), Y19, Y19
+	VCVTPS2DQ    Y19, Y19
+	VMOVUPS      128(CX), Y20
+	VMULPS       scatterWideOne<>+0(SB), Y20, Y20
+	VCVTPS2DQ    Y20, Y20
+	VMOVUPS      160(CX), Y21
+	VMULPS       scatterWideOne<>+0(SB), Y21, Y21
+	VCVTPS2DQ    Y21, Y21
+	VMOVUPS      192(CX), Y22
+	VMULPS       scatterWideOne<>+0(SB), Y22, Y22
+	VCVTPS2DQ    Y22, Y22
+	VMOVUPS      224(CX), Y23
+	VMULPS       scatterWideOne<>+0(SB), Y23, Y23
+	VCVTPS2DQ    Y23, Y23
+	VUNPCKLPS    Y17, Y16, Y24
+	VUNPCKHPS    Y17, Y16, Y17
+	VUNPCKLPS    Y19, Y18, Y16
+	VUNPCKHPS    Y19, Y18, Y19
+	VUNPCKLPS    Y21, Y20, Y18
+	VUNPCKHPS    Y21, Y20, Y21
+	VUNPCKLPS    Y23, Y22, Y20
+	VUNPCKHPS    Y23, Y22, Y23
+	VUNPCKLPD    Y16, Y24, Y22
+	VUNPCKHPD    Y16, Y24, Y16
+	VUNPCKLPD    Y19, Y17, Y24
+	VUNPCKHPD    Y19, Y17, Y19
+	VUNPCKLPD    Y20, Y18, Y17
+	VUNPCKHPD    Y20, Y18, Y20
+	VUNPCKLPD    Y23, Y21, Y18
+	VUNPCKHPD    Y23, Y21, Y23
+	VSHUFF32X4   $0x00, Y17, Y22, Y21
+	VSHUFF32X4   $0x03, Y17, Y22, Y17
+	VSHUFF32X4   $0x00, Y20, Y16, Y22
+	VSHUFF32X4   $0x03, Y20, Y16, Y20
+	VSHUFF32X4   $0x00, Y18, Y24, Y16
+	VSHUFF32X4   $0x03, Y18, Y24, Y18
+	VSHUFF32X4   $0x00, Y23, Y19, Y24
+	VSHUFF32X4   $0x03, Y23, Y19, Y23
+	VINSERTF32X8 $0x01, Y21, Z11, Z11
+	VINSERTF32X8 $0x01, Y22, Z13, Z13
+	VINSERTF32X8 $0x01, Y16, Z8, Z8
+	VINSERTF32X8 $0x01, Y24, Z14, Z14
+	VINSERTF32X8 $0x01, Y17, Z9, Z9
+	VINSERTF32X8 $0x01, Y20, Z12, Z12
+	VINSERTF32X8 $0x01, Y18, Z10, Z10
+	VINSERTF32X8 $0x01, Y23, Z15, Z15
+	ADDQ         $0x00000100, CX
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block4_inner_done
+
+block4_inner:
+	MOVL    (BX), DI
+	VPADDD  (AX)(DI*4), Z3, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z11, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    4(BX), DI
+	VPADDD  (AX)(DI*4), Z5, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z13, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    8(BX), DI
+	VPADDD  (AX)(DI*4), Z0, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z8, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    12(BX), DI
+	VPADDD  (AX)(DI*4), Z6, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z14, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    16(BX), DI
+	VPADDD  (AX)(DI*4), Z1, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z9, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    20(BX), DI
+	VPADDD  (AX)(DI*4), Z4, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z12, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    24(BX), DI
+	VPADDD  (AX)(DI*4), Z2, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z10, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	MOVL    28(BX), DI
+	VPADDD  (AX)(DI*4), Z7, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Z15, Z16
+	VMOVUPS Z16, 64(AX)(DI*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     block4_inner
+
+block4_inner_done:
+	ADDQ $0x00000080, AX
+	SUBQ $0x00000020, DX
+	CMPQ DX, $0x00000020
+	JGE  block4
+
+block4_done:
+	CMPQ DX, $0x00000018
+	JL   block3_done
+
+block3:
+	VMOVUPS      (CX), Y0
+	VMULPS       scatterWideOne<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMOVUPS      32(CX), Y1
+	VMULPS       scatterWideOne<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMULPS       scatterWideOne<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      96(CX), Y3
+	VMULPS       scatterWideOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       scatterWideOne<>+0(SB), Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMOVUPS      160(CX), Y5
+	VMULPS       scatterWideOne<>+0(SB), Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMOVUPS      192(CX), Y6
+	VMULPS       scatterWideOne<>+0(SB), Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMOVUPS      224(CX), Y7
+	VMULPS       scatterWideOne<>+0(SB), Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y3
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y5
+	VUNPCKLPS    Y7, Y6, Y4
+	VUNPCKHPS    Y7, Y6, Y7
+	VUNPCKLPD    Y0, Y8, Y6
+	VUNPCKHPD    Y0, Y8, Y0
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y3
+	VUNPCKLPD    Y4, Y2, Y1
+	VUNPCKHPD    Y4, Y2, Y4
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y7
+	VSHUFF32X4   $0x00, Y1, Y6, Y5
+	VSHUFF32X4   $0x03, Y1, Y6, Y1
+	VSHUFF32X4   $0x00, Y4, Y0, Y6
+	VSHUFF32X4   $0x03, Y4, Y0, Y4
+	VSHUFF32X4   $0x00, Y2, Y8, Y0
+	VSHUFF32X4   $0x03, Y2, Y8, Y2
+	VSHUFF32X4   $0x00, Y7, Y3, Y8
+	VSHUFF32X4   $0x03, Y7, Y3, Y7
+	VXORPS       Y3, Y3, Y3
+	VPBROADCASTD X3, Z3
+	VINSERTF32X8 $0x00, Y5, Z3, Z3
+	VXORPS       Y5, Y5, Y5
+	VPBROADCASTD X5, Z5
+	VINSERTF32X8 $0x00, Y6, Z5, Z5
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y0, Z6, Z0
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y8, Z6, Z6
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y1, Z8, Z1
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y4, Z8, Z4
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y2, Z8, Z2
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y7, Z8, Z7
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y8
+	VMULPS       scatterWideOne<>+0(SB), Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VMOVUPS      32(CX), Y9
+	VMULPS       scatterWideOne<>+0(SB), Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VMOVUPS      64(CX), Y10
+	VMULPS       scatterWideOne<>+0(SB), Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VMOVUPS      96(CX), Y11
+	VMULPS       scatterWideOne<>+0(SB), Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VMOVUPS      128(CX), Y12
+	VMULPS       scatterWideOne<>+0(SB), Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VMOVUPS      160(CX), Y13
+	VMULPS       scatterWideOne<>+0(SB), Y13, Y13
+	VCVTPS2DQ    Y13, Y13
+	VMOVUPS      192(CX), Y14
+	VMULPS       scatterWideOne<>+0(SB), Y14, Y14
+	VCVTPS2DQ    Y14, Y14
+	VMOVUPS      224(CX), Y15
+	VMULPS       scatterWideOne<>+0(SB), Y15, Y15
+	VCVTPS2DQ    Y15, Y15
+	VUNPCKLPS    Y9, Y8, Y16
+	VUNPCKHPS    Y9, Y8, Y9
+	VUNPCKLPS    Y11, Y10, Y8
+	VUNPCKHPS    Y11, Y10, Y11
+	VUNPCKLPS    Y13, Y12, Y10
+	VUNPCKHPS    Y13, Y12, Y13
+	VUNPCKLPS    Y15, Y14, Y12
+	VUNPCKHPS    Y15, Y14, Y15
+	VUNPCKLPD    Y8, Y16, Y14
+	VUNPCKHPD    Y8, Y16, Y8
+	VUNPCKLPD    Y11, Y9, Y16
+	VUNPCKHPD    Y11, Y9, Y11
+	VUNPCKLPD    Y12, Y10, Y9
+	VUNPCKHPD    Y12, Y10, Y12
+	VUNPCKLPD    Y15, Y13, Y10
+	VUNPCKHPD    Y15, Y13, Y15
+	VSHUFF32X4   $0x00, Y9, Y14, Y13
+	VSHUFF32X4   $0x03, Y9, Y14, Y9
+	VSHUFF32X4   $0x00, Y12, Y8, Y14
+	VSHUFF32X4   $0x03, Y12, Y8, Y12
+	VSHUFF32X4   $0x00, Y10, Y16, Y8
+	VSHUFF32X4   $0x03, Y10, Y16, Y10
+	VSHUFF32X4   $0x00, Y15, Y11, Y16
+	VSHUFF32X4   $0x03, Y15, Y11, Y15
+	VINSERTF32X8 $0x01, Y13, Z3, Z3
+	VINSERTF32X8 $0x01, Y14, Z5, Z5
+	VINSERTF32X8 $0x01, Y8, Z0, Z0
+	VINSERTF32X8 $0x01, Y16, Z6, Z6
+	VINSERTF32X8 $0x01, Y9, Z1, Z1
+	VINSERTF32X8 $0x01, Y12, Z4, Z4
+	VINSERTF32X8 $0x01, Y10, Z2, Z2
+	VINSERTF32X8 $0x01, Y15, Z7, Z7
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y8
+	VMULPS       scatterWideOne<>+0(SB), Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VMOVUPS      32(CX), Y9
+	VMULPS       scatterWideOne<>+0(SB), Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VMOVUPS      64(CX), Y10
+	VMULPS       scatterWideOne<>+0(SB), Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VMOVUPS      96(CX), Y11
+	VMULPS       scatterWideOne<>+0(SB), Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VMOVUPS      128(CX), Y12
+	VMULPS       scatterWideOne<>+0(SB), Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VMOVUPS      160(CX), Y13
+	VMULPS       scatterWideOne<>+0(SB), Y13, Y13
+	VCVTPS2DQ    Y13, Y13
+	VMOVUPS      192(CX), Y14
+	VMULPS       scatterWideOne<>+0(SB), Y14, Y14
+	VCVTPS2DQ    Y14, Y14
+	VMOVUPS      224(CX), Y15
+	VMULPS       scatterWideOne<>+0(SB), Y15, Y15
+	VCVTPS2DQ    Y15, Y15
+	VUNPCKLPS    Y9, Y8, Y16
+	VUNPCKHPS    Y9, Y8, Y9
+	VUNPCKLPS    Y11, Y10, Y8
+	VUNPCKHPS    Y11, Y10, Y11
+	VUNPCKLPS    Y13, Y12, Y10
+	VUNPCKHPS    Y13, Y12, Y13
+	VUNPCKLPS    Y15, Y14, Y12
+	VUNPCKHPS    Y15, Y14, Y15
+	VUNPCKLPD    Y8, Y16, Y14
+	VUNPCKHPD    Y8, Y16, Y8
+	VUNPCKLPD    Y11, Y9, Y16
+	VUNPCKHPD    Y11, Y9, Y11
+	VUNPCKLPD    Y12, Y10, Y9
+	VUNPCKHPD    Y12, Y10, Y12
+	VUNPCKLPD    Y15, Y13, Y10
+	VUNPCKHPD    Y15, Y13, Y15
+	VSHUFF32X4   $0x00, Y9, Y14, Y13
+	VSHUFF32X4   $0x03, Y9, Y14, Y9
+	VSHUFF32X4   $0x00, Y12, Y8, Y14
+	VSHUFF32X4   $0x03, Y12, Y8, Y12
+	VSHUFF32X4   $0x00, Y10, Y16, Y8
+	VSHUFF32X4   $0x03, Y10, Y16, Y10
+	VSHUFF32X4   $0x00, Y15, Y11, Y16
+	VSHUFF32X4   $0x03, Y15, Y11, Y15
+	VXORPS       Y11, Y11, Y11
+	VPBROADCASTD X11, Z11
+	VINSERTF32X8 $0x00, Y13, Z11, Z11
+	VXORPS       Y13, Y13, Y13
+	VPBROADCASTD X13, Z13
+	VINSERTF32X8 $0x00, Y14, Z13, Z13
+	VXORPS       Y14, Y14, Y14
+	VPBROADCASTD X14, Z14
+	VINSERTF32X8 $0x00, Y8, Z14, Z8
+	VXORPS       Y14, Y14, Y14
+	VPBROADCASTD X14, Z14
+	VINSERTF32X8 $0x00, Y16, Z14, Z14
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y9, Z16, Z9
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y12, Z16, Z12
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y10, Z16, Z10
+	VXORPS       Y16, Y16, Y16
+	VPBROADCASTD X16, Z16
+	VINSERTF32X8 $0x00, Y15, Z16, Z15
+	ADDQ         $0x00000100, CX
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block3_inner_done
+
+block3_inner:
+	MOVL    (BX), DI
+	VPADDD  (AX)(DI*4), Z3, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y11, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    4(BX), DI
+	VPADDD  (AX)(DI*4), Z5, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y13, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    8(BX), DI
+	VPADDD  (AX)(DI*4), Z0, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y8, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    12(BX), DI
+	VPADDD  (AX)(DI*4), Z6, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y14, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    16(BX), DI
+	VPADDD  (AX)(DI*4), Z1, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y9, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    20(BX), DI
+	VPADDD  (AX)(DI*4), Z4, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y12, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    24(BX), DI
+	VPADDD  (AX)(DI*4), Z2, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y10, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	MOVL    28(BX), DI
+	VPADDD  (AX)(DI*4), Z7, Z16
+	VMOVUPS Z16, (AX)(DI*4)
+	VPADDD  64(AX)(DI*4), Y15, Y16
+	VMOVUPS Y16, 64(AX)(DI*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     block3_inner
+
+block3_inner_done:
+	ADDQ $0x00000060, AX
+	SUBQ $0x00000018, DX
+	CMPQ DX, $0x00000018
+	JGE  block3
+
+block3_done:
+	CMPQ DX, $0x00000010
+	JL   block2_done
+
+block2:
+	VMOVUPS      (CX), Y0
+	VMULPS       scatterWideOne<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMOVUPS      32(CX), Y1
+	VMULPS       scatterWideOne<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMULPS       scatterWideOne<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      96(CX), Y3
+	VMULPS       scatterWideOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       scatterWideOne<>+0(SB), Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMOVUPS      160(CX), Y5
+	VMULPS       scatterWideOne<>+0(SB), Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMOVUPS      192(CX), Y6
+	VMULPS       scatterWideOne<>+0(SB), Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMOVUPS      224(CX), Y7
+	VMULPS       scatterWideOne<>+0(SB), Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y3
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y5
+	VUNPCKLPS    Y7, Y6, Y4
+	VUNPCKHPS    Y7, Y6, Y7
+	VUNPCKLPD    Y0, Y8, Y6
+	VUNPCKHPD    Y0, Y8, Y0
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y3
+	VUNPCKLPD    Y4, Y2, Y1
+	VUNPCKHPD    Y4, Y2, Y4
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y7
+	VSHUFF32X4   $0x00, Y1, Y6, Y5
+	VSHUFF32X4   $0x03, Y1, Y6, Y1
+	VSHUFF32X4   $0x00, Y4, Y0, Y6
+	VSHUFF32X4   $0x03, Y4, Y0, Y4
+	VSHUFF32X4   $0x00, Y2, Y8, Y0
+	VSHUFF32X4   $0x03, Y2, Y8, Y2
+	VSHUFF32X4   $0x00, Y7, Y3, Y8
+	VSHUFF32X4   $0x03, Y7, Y3, Y7
+	VXORPS       Y3, Y3, Y3
+	VPBROADCASTD X3, Z3
+	VINSERTF32X8 $0x00, Y5, Z3, Z3
+	VXORPS       Y5, Y5, Y5
+	VPBROADCASTD X5, Z5
+	VINSERTF32X8 $0x00, Y6, Z5, Z5
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y0, Z6, Z0
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y8, Z6, Z6
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y1, Z8, Z1
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y4, Z8, Z4
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y2, Z8, Z2
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y7, Z8, Z7
+	ADDQ         $0x00000100, CX
+	VMOVUPS      (CX), Y8
+	VMULPS       scatterWideOne<>+0(SB), Y8, Y8
+	VCVTPS2DQ    Y8, Y8
+	VMOVUPS      32(CX), Y9
+	VMULPS       scatterWideOne<>+0(SB), Y9, Y9
+	VCVTPS2DQ    Y9, Y9
+	VMOVUPS      64(CX), Y10
+	VMULPS       scatterWideOne<>+0(SB), Y10, Y10
+	VCVTPS2DQ    Y10, Y10
+	VMOVUPS      96(CX), Y11
+	VMULPS       scatterWideOne<>+0(SB), Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VMOVUPS      128(CX), Y12
+	VMULPS       scatterWideOne<>+0(SB), Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VMOVUPS      160(CX), Y13
+	VMULPS       scatterWideOne<>+0(SB), Y13, Y13
+	VCVTPS2DQ    Y13, Y13
+	VMOVUPS      192(CX), Y14
+	VMULPS       scatterWideOne<>+0(SB), Y14, Y14
+	VCVTPS2DQ    Y14, Y14
+	VMOVUPS      224(CX), Y15
+	VMULPS       scatterWideOne<>+0(SB), Y15, Y15
+	VCVTPS2DQ    Y15, Y15
+	VUNPCKLPS    Y9, Y8, Y16
+	VUNPCKHPS    Y9, Y8, Y9
+	VUNPCKLPS    Y11, Y10, Y8
+	VUNPCKHPS    Y11, Y10, Y11
+	VUNPCKLPS    Y13, Y12, Y10
+	VUNPCKHPS    Y13, Y12, Y13
+	VUNPCKLPS    Y15, Y14, Y12
+	VUNPCKHPS    Y15, Y14, Y15
+	VUNPCKLPD    Y8, Y16, Y14
+	VUNPCKHPD    Y8, Y16, Y8
+	VUNPCKLPD    Y11, Y9, Y16
+	VUNPCKHPD    Y11, Y9, Y11
+	VUNPCKLPD    Y12, Y10, Y9
+	VUNPCKHPD    Y12, Y10, Y12
+	VUNPCKLPD    Y15, Y13, Y10
+	VUNPCKHPD    Y15, Y13, Y15
+	VSHUFF32X4   $0x00, Y9, Y14, Y13
+	VSHUFF32X4   $0x03, Y9, Y14, Y9
+	VSHUFF32X4   $0x00, Y12, Y8, Y14
+	VSHUFF32X4   $0x03, Y12, Y8, Y12
+	VSHUFF32X4   $0x00, Y10, Y16, Y8
+	VSHUFF32X4   $0x03, Y10, Y16, Y10
+	VSHUFF32X4   $0x00, Y15, Y11, Y16
+	VSHUFF32X4   $0x03, Y15, Y11, Y15
+	VINSERTF32X8 $0x01, Y13, Z3, Z3
+	VINSERTF32X8 $0x01, Y14, Z5, Z5
+	VINSERTF32X8 $0x01, Y8, Z0, Z0
+	VINSERTF32X8 $0x01, Y16, Z6, Z6
+	VINSERTF32X8 $0x01, Y9, Z1, Z1
+	VINSERTF32X8 $0x01, Y12, Z4, Z4
+	VINSERTF32X8 $0x01, Y10, Z2, Z2
+	VINSERTF32X8 $0x01, Y15, Z7, Z7
+	ADDQ         $0x00000100, CX
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block2_inner_done
+
+block2_inner:
+	MOVL    (BX), DI
+	VPADDD  (AX)(DI*4), Z3, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    4(BX), DI
+	VPADDD  (AX)(DI*4), Z5, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    8(BX), DI
+	VPADDD  (AX)(DI*4), Z0, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    12(BX), DI
+	VPADDD  (AX)(DI*4), Z6, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    16(BX), DI
+	VPADDD  (AX)(DI*4), Z1, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    20(BX), DI
+	VPADDD  (AX)(DI*4), Z4, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    24(BX), DI
+	VPADDD  (AX)(DI*4), Z2, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	MOVL    28(BX), DI
+	VPADDD  (AX)(DI*4), Z7, Z8
+	VMOVUPS Z8, (AX)(DI*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     block2_inner
+
+block2_inner_done:
+	ADDQ $0x00000040, AX
+	SUBQ $0x00000010, DX
+	CMPQ DX, $0x00000010
+	JGE  block2
+
+block2_done:
+	CMPQ DX, $0x00000008
+	JL   block1_done
+
+block1:
+	VMOVUPS      (CX), Y0
+	VMULPS       scatterWideOne<>+0(SB), Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMOVUPS      32(CX), Y1
+	VMULPS       scatterWideOne<>+0(SB), Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMOVUPS      64(CX), Y2
+	VMULPS       scatterWideOne<>+0(SB), Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      96(CX), Y3
+	VMULPS       scatterWideOne<>+0(SB), Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       scatterWideOne<>+0(SB), Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMOVUPS      160(CX), Y5
+	VMULPS       scatterWideOne<>+0(SB), Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMOVUPS      192(CX), Y6
+	VMULPS       scatterWideOne<>+0(SB), Y6, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMOVUPS      224(CX), Y7
+	VMULPS       scatterWideOne<>+0(SB), Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VUNPCKLPS    Y1, Y0, Y8
+	VUNPCKHPS    Y1, Y0, Y1
+	VUNPCKLPS    Y3, Y2, Y0
+	VUNPCKHPS    Y3, Y2, Y3
+	VUNPCKLPS    Y5, Y4, Y2
+	VUNPCKHPS    Y5, Y4, Y5
+	VUNPCKLPS    Y7, Y6, Y4
+	VUNPCKHPS    Y7, Y6, Y7
+	VUNPCKLPD    Y0, Y8, Y6
+	VUNPCKHPD    Y0, Y8, Y0
+	VUNPCKLPD    Y3, Y1, Y8
+	VUNPCKHPD    Y3, Y1, Y3
+	VUNPCKLPD    Y4, Y2, Y1
+	VUNPCKHPD    Y4, Y2, Y4
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y7
+	VSHUFF32X4   $0x00, Y1, Y6, Y5
+	VSHUFF32X4   $0x03, Y1, Y6, Y1
+	VSHUFF32X4   $0x00, Y4, Y0, Y6
+	VSHUFF32X4   $0x03, Y4, Y0, Y4
+	VSHUFF32X4   $0x00, Y2, Y8, Y0
+	VSHUFF32X4   $0x03, Y2, Y8, Y2
+	VSHUFF32X4   $0x00, Y7, Y3, Y8
+	VSHUFF32X4   $0x03, Y7, Y3, Y7
+	VXORPS       Y3, Y3, Y3
+	VPBROADCASTD X3, Z3
+	VINSERTF32X8 $0x00, Y5, Z3, Z3
+	VXORPS       Y5, Y5, Y5
+	VPBROADCASTD X5, Z5
+	VINSERTF32X8 $0x00, Y6, Z5, Z5
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y0, Z6, Z0
+	VXORPS       Y6, Y6, Y6
+	VPBROADCASTD X6, Z6
+	VINSERTF32X8 $0x00, Y8, Z6, Z6
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y1, Z8, Z1
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y4, Z8, Z4
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y2, Z8, Z2
+	VXORPS       Y8, Y8, Y8
+	VPBROADCASTD X8, Z8
+	VINSERTF32X8 $0x00, Y7, Z8, Z7
+	ADDQ         $0x00000100, CX
+	MOVQ         offsets_base+48(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	CMPQ         SI, $0x00000001
+	JL           block1_inner_done
+
+block1_inner:
+	MOVL    (BX), DI
+	VPADDD  (AX)(DI*4), Y3, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    4(BX), DI
+	VPADDD  (AX)(DI*4), Y5, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    8(BX), DI
+	VPADDD  (AX)(DI*4), Y0, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    12(BX), DI
+	VPADDD  (AX)(DI*4), Y6, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    16(BX), DI
+	VPADDD  (AX)(DI*4), Y1, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    20(BX), DI
+	VPADDD  (AX)(DI*4), Y4, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    24(BX), DI
+	VPADDD  (AX)(DI*4), Y2, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	MOVL    28(BX), DI
+	VPADDD  (AX)(DI*4), Y7, Y8
+	VMOVUPS Y8, (AX)(DI*4)
+	ADDQ    $0x00000020, BX
+	SUBQ    $0x00000001, SI
+	CMPQ    SI, $0x00000001
+	JGE     block1_inner
+
+block1_inner_done:
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000008, DX
+	CMPQ DX, $0x00000008
+	JGE  block1
+
+block1_done:
+	VZEROUPPER
+	RET
+
+DATA scatterWideOne<>+0(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+4(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+8(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+12(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+16(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+20(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+24(SB)/4, $(1048576.0)
+DATA scatterWideOne<>+28(SB)/4, $(1048576.0)
+GLOBL scatterWideOne<>(SB), RODATA|NOPTR, $32

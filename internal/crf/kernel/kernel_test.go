@@ -28,11 +28,13 @@ func vecs(r *rand.Rand, n int, size float32) []Vec {
 // they may write. The rest are guards.
 func twins[T any](t *testing.T, name string, buffer []T, n int, kernel, twin func([]T)) {
 	t.Helper()
-	got, want := slices.Clone(buffer), slices.Clone(buffer)
-	kernel(got[:n])
+	want := slices.Clone(buffer)
 	twin(want[:n])
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s on %d elements:\n got %v\nwant %v", name, n, got, want)
+	for _, useAVX512 = range []bool{false, useAVX512} {
+		got := slices.Clone(buffer)
+		if kernel(got[:n]); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s on %d elements, with AVX-512 %v:\n got %v\nwant %v", name, n, useAVX512, got, want)
+		}
 	}
 }
 
@@ -59,7 +61,7 @@ func TestDenseKernelsMatchTheirTwins(t *testing.T) {
 
 func TestSparseKernelsMatchTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	for _, n := range []int{1, 8, 16, 24, 32, 56, 104} {
+	for _, n := range []int{1, 8, 16, 24, 32, 40, 48, 56, 104} {
 		for count := range 6 {
 			weights, offsets := floats(r, n+20, 1), make([]Offsets, count)
 			for k := range count * Lanes {

@@ -61,6 +61,8 @@ func Gather(dst []Vec, weights []float32, rows Rows) {
 		gatherGo(dst, weights, rows.offsets)
 	case len(dst) == 1:
 		gatherOneAVX2(dst, weights, rows.offsets)
+	case useAVX512 && len(dst) > Lanes:
+		gatherAVX512(dst, weights, rows.offsets)
 	default:
 		gatherAVX2(dst, weights, rows.offsets)
 	}
@@ -86,6 +88,8 @@ func Scatter(sums []int32, src []Vec, rows Rows) {
 		scatterGo(sums, src, rows.offsets)
 	case len(src) == 1:
 		scatterOneAVX2(sums, src, rows.offsets)
+	case useAVX512 && len(src) > Lanes:
+		scatterAVX512(sums, src, rows.offsets)
 	default:
 		scatterAVX2(sums, src, rows.offsets)
 	}
@@ -109,15 +113,15 @@ func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 	}
 }
 
-// Prefetch starts to load rows of so many elements into the cache.
+// Prefetch starts to load rows of so many elements into the cache. The commonest rows
+// come first in the table. They stay near the core, where prefetching only costs time.
 func Prefetch[T float32 | int32](table []T, width int, rows Rows) {
-	// So few single weights stay near the core, where prefetching only costs time.
-	const near = 1 << 18
+	const nearWeights, nearSingleWeights = 1 << 14, 1 << 18
 	switch start := (*byte)(unsafe.Pointer(unsafe.SliceData(table))); {
 	case !useAVX2:
 	case width > 1:
-		prefetchAVX2(start, 4*width, rows.offsets)
-	case len(table) > near:
+		prefetchAVX2(start, 4*width, nearWeights, rows.offsets)
+	case len(table) > nearSingleWeights:
 		prefetchOneAVX2(start, rows.offsets)
 	}
 }

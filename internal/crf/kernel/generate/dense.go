@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -22,44 +23,57 @@ func eachVec(label, slice string, body func(element Mem)) {
 
 func exp() {
 	function("exp", "v [][8]float32, top *[8]float32")
+	top := largest()
+	constants := expConstants(func(name string, x float32) Op { return load(float(name, x)) })
+	eachVec("powers", "v", func(element Mem) { power(element, top, constants, YMM) })
+}
+
+// largest stores the largest of the parameter v in the parameter top, and returns it.
+func largest() VecVirtual {
 	top := load(at(base("v"), 0))
 	eachVec("largest", "v", func(element Mem) { VMAXPS(top, load(element), top) })
 	VMOVUPS(top, at(value("top"), 0))
+	return top
+}
 
+// expConstants loads the floor, log₂e, the rounding bias, the two parts of ln 2, and the series.
+func expConstants(loadConstant func(name string, x float32) Op) (constants []Op) {
 	const ln2High = 355.0 / 512
-	floor, log2E, bias := load(float("floor", -80)), load(float("log2E", math.Log2E)), load(float("bias", 3<<22))
-	high, low := load(float("ln2High", ln2High)), load(float("ln2Low", math.Ln2-ln2High))
-	var series []VecVirtual
-	for i, c := range []float32{1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1} {
-		series = append(series, load(float(fmt.Sprint("series", i), c)))
+	for i, x := range []float32{-80, math.Log2E, 3 << 22, ln2High, math.Ln2 - ln2High, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1} {
+		constants = append(constants, loadConstant(fmt.Sprint("exp", i), x))
 	}
-	eachVec("powers", "v", func(element Mem) {
-		r, biased, n, p := load(element), YMM(), YMM(), YMM()
-		VSUBPS(top, r, r)
-		VMAXPS(floor, r, r)
-		VMULPS(log2E, r, biased)
-		VADDPS(bias, biased, biased)
-		VSUBPS(bias, biased, n)
-		for _, ln2 := range []VecVirtual{high, low} {
-			VMULPS(ln2, n, p)
-			VSUBPS(p, r, r)
-		}
-		VMOVAPS(series[0], p)
-		for _, c := range append(series[1:], series[5]) {
-			VMULPS(r, p, p)
-			VADDPS(c, p, p)
-		}
-		VPSLLD(U8(23), biased, biased)
-		VPADDD(biased, p, p)
-		VMOVUPS(p, element)
-	})
+	return constants
+}
+
+// power replaces an element with exp(element - top), in registers that register makes.
+func power(element Mem, top Op, constants []Op, register func() VecVirtual) {
+	floor, log2E, bias, ln2, series := constants[0], constants[1], constants[2], constants[3:5], constants[5:]
+	r, biased, n, p := register(), register(), register(), register()
+	VMOVUPS(element, r)
+	VSUBPS(top, r, r)
+	VMAXPS(floor, r, r)
+	VMULPS(log2E, r, biased)
+	VADDPS(bias, biased, biased)
+	VSUBPS(bias, biased, n)
+	for _, part := range ln2 {
+		VMULPS(part, n, p)
+		VSUBPS(p, r, r)
+	}
+	VMOVAPS(series[0], p)
+	for _, c := range append(slices.Clone(series[1:]), series[5]) {
+		VMULPS(r, p, p)
+		VADDPS(c, p, p)
+	}
+	VPSLLD(U8(23), biased, biased)
+	VPADDD(biased, p, p)
+	VMOVUPS(p, element)
 }
 
 var matrixBlocks = []int{8, 6, 4, 2, 1}
 
 func matVec() {
-	function("matVec", "dst, src [][8]float32, matrix []float32")
-	dst, matrix, rowBytes := base("dst"), base("matrix"), shifted(length("dst"), 2)
+	function("matVec", "dst, src [][8]float32, matrix []float32, rowLength int")
+	dst, matrix, rowBytes := base("dst"), base("matrix"), shifted(value("rowLength"), 2)
 	blocks(length("dst"), 1, matrixBlocks, func(label string, width int) {
 		sums, row := zeros(width), clone(matrix)
 		eachVec(label, "src", func(element Mem) {

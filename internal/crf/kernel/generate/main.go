@@ -1,4 +1,4 @@
-// Command generate writes the AVX2 assembly of internal/crf/kernel and, with
+// Command generate writes the AVX2 and AVX-512 assembly of internal/crf/kernel and, with
 // -optimize, of internal/crf/optimize. Run it through go generate. Each function
 // here mirrors the plain Go twin of the same name, operation for operation.
 //
@@ -27,6 +27,7 @@ func main() {
 		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, prefetchOne, spill, move, drain, addLanes,
 		exp, matVec, combine, normalize, divide, product, argMax, sumScaledRows, gatherValued, scatterValued, add,
 	}
+	kernels = append(kernels, wideKernels()...)
 	if *optimize {
 		kernels = optimizerKernels()
 	}

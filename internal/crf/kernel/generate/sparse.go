@@ -28,6 +28,13 @@ func eachRow(label string, table Register, body func(lane int, row Mem)) {
 
 // transpose swaps the rows and columns of eight vectors.
 func transpose(v []VecVirtual) []VecVirtual {
+	return transposeWith(v, func(high bool, b, a, dst VecVirtual) {
+		VPERM2F128(map[bool]U8{false: 0x20, true: 0x31}[high], b, a, dst)
+	})
+}
+
+// transposeWith takes the instruction that joins the low or the high halves of two vectors.
+func transposeWith(v []VecVirtual, join func(high bool, b, a, dst VecVirtual)) []VecVirtual {
 	v = append([]VecVirtual(nil), v...)
 	for i := 0; i < lanes; i += 2 {
 		low := YMM()
@@ -44,8 +51,8 @@ func transpose(v []VecVirtual) []VecVirtual {
 	v[1], v[2], v[5], v[6] = v[2], v[1], v[6], v[5]
 	for i := range lanes / 2 {
 		low := YMM()
-		VPERM2F128(U8(0x20), v[i+4], v[i], low)
-		VPERM2F128(U8(0x31), v[i+4], v[i], v[i+4])
+		join(false, v[i+4], v[i], low)
+		join(true, v[i+4], v[i], v[i+4])
 		v[i] = low
 	}
 	return v
@@ -110,15 +117,32 @@ func scatterOne() {
 
 func prefetch() {
 	const lineBytes = 64
-	function("prefetch", "table *byte, rowBytes int, offsets [][8]uint32")
-	table, left := value("table"), value("rowBytes")
-	last := clone(table)
-	LEAQ(Mem{Base: table, Index: left, Scale: 1, Disp: -1}, last)
-	eachRow("ends", last, func(_ int, row Mem) { PREFETCHT0(row) }) // a row may start anywhere in a line
-	advance(lineBytes-1, left)
-	loop("lines", left, lineBytes, func() {
-		eachRow("rows", table, func(_ int, row Mem) { PREFETCHT0(row) })
-		advance(lineBytes, table)
+	function("prefetch", "table *byte, rowBytes, near int, offsets [][8]uint32")
+	offsets, near := base("offsets"), YMM()
+	VMOVQ(value("near"), near.AsX())
+	VPBROADCASTD(near.AsX(), near)
+	loop("rows", length("offsets"), 1, func() {
+		far := YMM()
+		VPMAXUD(at(offsets, 0), near, far)
+		VPXOR(near, far, far)
+		VPTEST(far, far)
+		JZ(LabelRef("next"))
+		part, last := value("table"), value("rowBytes")
+		LEAQ(Mem{Base: part, Index: last, Scale: 1, Disp: -1}, last)
+		var rows []Mem
+		for lane := range lanes {
+			rows = append(rows, rowAt(part, offsets, lane))
+			PREFETCHT0(Mem{Base: last, Index: rows[lane].Index, Scale: 4}) // a row may start anywhere in a line
+		}
+		Label("lines")
+		for _, row := range rows {
+			PREFETCHT0(row)
+		}
+		advance(lineBytes, part)
+		CMPQ(part, last)
+		JB(LabelRef("lines"))
+		Label("next")
+		advance(vecBytes, offsets)
 	})
 }
 
