@@ -44,3 +44,10 @@ func BenchmarkAbstracts(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkOpen is for profiling the start of a command.
+func BenchmarkOpen(b *testing.B) {
+	for b.Loop() {
+		openBuiltin(b, "keyphrases")
+	}
+}
