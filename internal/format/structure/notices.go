@@ -70,6 +70,9 @@ var (
 func appendNotices(spans []doc.Span, text string, start int) []doc.Span {
 	for start < len(text) {
 		s := trim(text, doc.Span{Start: start, End: sentenceEnd(text, start)})
+		if at := strings.Index(text[s.Start:s.End], " Copyright "); at > 0 && opensNotice(text[s.Start+at:s.End]) {
+			s.End = s.Start + at // the sentence before the notice lacks its full stop
+		}
 		sentence := text[s.Start:s.End]
 		opening := sentence[:min(len(sentence), maxOpening)]
 		start = max(s.End, start+1)
@@ -124,7 +127,8 @@ func lowerWords(s string) (n int) {
 }
 
 // sentenceEnd returns roughly where the sentence at start ends: after a full stop,
-// at a blank line, or after a company's name that runs into the next sentence.
+// at a blank line, before a line that opens a notice, or
+// after a company's name that runs into the next sentence.
 func sentenceEnd(text string, start int) int {
 	start = len(text) - len(strings.TrimLeftFunc(text[start:], isSpace))
 	limit := min(len(text), start+maxNotice)
@@ -138,7 +142,7 @@ func sentenceEnd(text string, start int) int {
 				return i + 1
 			}
 		case '\n':
-			if next == '\n' || next == '\r' {
+			if next == '\n' || next == '\r' || !startsLower(text[i+1:]) && opensNotice(text[i+1:min(limit, i+maxOpening)]) {
 				return i
 			}
 		case 'd':

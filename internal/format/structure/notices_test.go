@@ -16,6 +16,8 @@ func TestNoticesAreClutter(t *testing.T) {
 		"It limits drift. «(C) 2009 SOC. Published by Examplar B.V. All rights reserved.»",
 		"it limits drift . «( c ) <digit> examplar b.v. all rights reserved .»",
 		"It limits drift.«Copyright © 2019 Société des sols. Publié par Examplar SAS. Tous droits réservés.»",
+		"It limits drift «Copyright (c) 2020 Examplar.»",
+		"It limits drift\n«(C) 2020 Examplar.»",
 		"«© 2018 Examplar B.V.» Soil moisture limits plant growth.",
 		"«© 2018 Examplar Ltd»Soil moisture limits plant growth.",
 		"«© 2018» Soil moisture limits plant growth in summer.",
