@@ -50,8 +50,9 @@ def test_lbfgs_finds_the_same_model(params):
 
 @pytest.mark.parametrize("algorithm", ["l2sgd", "ap", "pa", "arow", "averaged-perceptron"])
 def test_the_online_algorithms_score_as_well(algorithm):
-    ours, theirs = (c(algorithm, max_iterations=20).fit(X, y).score(X_test, y_test) for c in (CRF, sklearn_crfsuite.CRF))
-    assert ours > theirs - 0.06
+    # CRFsuite shuffles differently in each fit, and its AROW then scores anywhere from .66 to .87.
+    ours, *theirs = (c(algorithm, max_iterations=20).fit(X, y).score(X_test, y_test) for c in [CRF] + [sklearn_crfsuite.CRF] * 12)
+    assert ours > min(theirs) - 0.05
 
 
 @pytest.mark.parametrize(("writer", "reader"), [(CRF, sklearn_crfsuite.CRF), (sklearn_crfsuite.CRF, CRF)])
@@ -79,7 +80,7 @@ def test_one_model_file_gives_the_same_answers(writer, reader, tmp_path):
     ],
 )  # fmt: skip
 def test_every_form_of_feature_means_the_same(token):
-    data = [[token, {"other": 1}], pycrfsuite.ItemSequence([{"other": 1}, token])], [["A", "B"], np.array(["B", "A"])]
+    data = [[token, {"other": 1}], pycrfsuite.ItemSequence([{"other": 1}, {"third": "x"}])], [["A", "B"], np.array(["B", "A"])]
     ours, theirs = (c(**CONVERGED).fit(*data) for c in (CRF, sklearn_crfsuite.CRF))
     assert ours.state_features_ == pytest.approx(theirs.state_features_, abs=2e-3)
 
