@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+
+	"keymill/internal/crf/chunk"
 )
 
 // Score counts how a model's labels agree with held-out ones. A chunk is right
@@ -78,75 +81,18 @@ func setLabelled(tagger *Tagger, r *Reader, need, label int) ([]string, error) {
 	return sequence.Columns[label], nil
 }
 
-// Add counts one sequence. Labels may be IO, BIO, BILOU or BIOES, with or without
-// a type ("B-NP", "B"). Any other label but "O" and "0" is taken as a type, and a
-// run of it is a chunk.
+// Add counts one sequence, whose labels may be of any scheme that chunk.Find reads.
 func (s *Score) Add(gold, found []string) {
-	agreed := false // both are in a chunk of one type that started at one token
 	for i := range gold {
-		g, f := placeOf(gold, i), placeOf(found, i)
-		s.Tokens++
-		if gold[i] == found[i] {
+		if s.Tokens++; gold[i] == found[i] {
 			s.RightTokens++
 		}
-		if g.starts {
-			s.GoldChunks++
-		}
-		if f.starts {
-			s.FoundChunks++
-		}
-		if g.starts || f.starts {
-			agreed = g.starts && f.starts && g.kind == f.kind
-		}
-		if agreed && g.ends && f.ends {
+	}
+	wanted, got := chunk.Find(gold), chunk.Find(found)
+	s.GoldChunks, s.FoundChunks = s.GoldChunks+int64(len(wanted)), s.FoundChunks+int64(len(got))
+	for _, c := range got {
+		if i, ok := slices.BinarySearchFunc(wanted, c, func(a, b chunk.Chunk) int { return a.First - b.First }); ok && wanted[i] == c {
 			s.RightChunks++
 		}
-		agreed = agreed && !g.ends && !f.ends
 	}
-}
-
-// place is where a token lies in a chunk. Outside any, it is the zero value.
-type place struct {
-	kind         string
-	starts, ends bool
-}
-
-func placeOf(labels []string, i int) place {
-	role, kind := splitLabel(labels[i])
-	if role == 'O' {
-		return place{}
-	}
-	return place{
-		kind:   kind,
-		starts: i == 0 || !continues(labels[i-1], labels[i]),
-		ends:   i == len(labels)-1 || !continues(labels[i], labels[i+1]),
-	}
-}
-
-// continues reports whether two neighbouring labels are in one chunk.
-func continues(first, second string) bool {
-	a, kindA := splitLabel(first)
-	b, kindB := splitLabel(second)
-	return kindA == kindB && (a == 'B' || a == 'I') && (b == 'I' || b == 'L')
-}
-
-// splitLabel returns a label's role, one of BILOU, and its type.
-func splitLabel(label string) (role byte, kind string) {
-	if label == "O" || label == "0" || label == "" {
-		return 'O', ""
-	}
-	if len(label) == 1 || label[1] == '-' || label[1] == '_' {
-		kind = label[min(2, len(label)):]
-		switch label[0] {
-		case 'B', 'I', 'L', 'U':
-			return label[0], kind
-		case 'M':
-			return 'I', kind
-		case 'E':
-			return 'L', kind
-		case 'S':
-			return 'U', kind
-		}
-	}
-	return 'I', label
 }

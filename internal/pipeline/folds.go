@@ -71,22 +71,22 @@ func (e *Env) CrossValidate(job *jobs.Job, k int, choices []Choice) (results []V
 	return results, read, err
 }
 
-// fold is the documents whose lots lie from First to Last.
+// fold is the documents whose shuffleKeys lie from First to Last.
 type fold struct{ First, Last uint64 }
 
-func (f fold) holds(d *doc.Document) bool { return f.First <= lot(d.ID) && lot(d.ID) <= f.Last }
+func (f fold) holds(d *doc.Document) bool { return f.First <= shuffleKey(d.ID) && shuffleKey(d.ID) <= f.Last }
 
 // cutFolds divides documents into k folds whose sizes differ by one at most.
 func cutFolds(ids []string, k int) []fold {
-	lots := make([]uint64, len(ids))
+	order := make([]uint64, len(ids))
 	for i, id := range ids {
-		lots[i] = lot(id)
+		order[i] = shuffleKey(id)
 	}
-	slices.Sort(lots)
+	slices.Sort(order)
 	folds := make([]fold, k)
 	folds[k-1].Last = math.MaxUint64
 	for i := 1; i < k; i++ {
-		folds[i].First = lots[i*len(lots)/k]
+		folds[i].First = order[i*len(order)/k]
 		folds[i-1].Last = folds[i].First - 1
 	}
 	return folds

@@ -111,19 +111,19 @@ func (c Corpus) labelledItems(ctx context.Context, l *labeller) (iter.Seq2[doc.I
 			if err == nil {
 				admitted, err = l.admit(item)
 			}
-			if (err != nil || admitted && lot(item.ID) <= last) && !yield(item, err) {
+			if (err != nil || admitted && shuffleKey(item.ID) <= last) && !yield(item, err) {
 				return
 			}
 		}
 	}, nil
 }
 
-// lastInSample returns the highest lot that is in the sample.
+// lastInSample returns the highest shuffleKey that is in the sample.
 func (c Corpus) lastInSample(ctx context.Context, l *labeller) (uint64, error) {
 	if c.Sample == 0 {
 		return math.MaxUint64, nil
 	}
-	var lots []uint64
+	var order []uint64
 	for item, err := range c.List(ctx) {
 		if err != nil {
 			return 0, err
@@ -131,19 +131,19 @@ func (c Corpus) lastInSample(ctx context.Context, l *labeller) (uint64, error) {
 		if admitted, err := l.admit(item); err != nil {
 			return 0, err
 		} else if admitted {
-			lots = append(lots, lot(item.ID))
+			order = append(order, shuffleKey(item.ID))
 		}
 	}
-	if len(lots) <= c.Sample {
+	if len(order) <= c.Sample {
 		return math.MaxUint64, nil
 	}
-	slices.Sort(lots)
-	return lots[c.Sample-1], nil
+	slices.Sort(order)
+	return order[c.Sample-1], nil
 }
 
-// lot puts documents in an order that looks random and is the same in every
+// shuffleKey puts documents in an order that looks random and is the same in every
 // run. Samples and folds are stretches of that order.
-func lot(id string) uint64 {
+func shuffleKey(id string) uint64 {
 	sum := sha256.Sum256([]byte("lot " + id))
 	return binary.LittleEndian.Uint64(sum[:])
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"keymill/internal/format/archive"
 	"keymill/internal/format/textfile"
 )
 
@@ -84,7 +85,7 @@ func isSubjectFile(path string) bool {
 	}
 	defer file.Close()
 	head, _ := bufio.NewReader(file).Peek(512)
-	return strings.HasPrefix(strings.TrimLeft(string(head), textfile.BOM+" \r\n"), "<") && subjectLine.MatchString(strings.TrimPrefix(string(head), textfile.BOM))
+	return strings.HasPrefix(textfile.Head(head, ""), "<http")
 }
 
 // readFile takes the ID of a file of one document's keys from name.
@@ -92,7 +93,8 @@ func (f Form) readFile(path, name, encoding string) ([]Entry, error) {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".xlsx", ".xls", ".ods", ".numbers":
 		return nil, fmt.Errorf("%s is a workbook: save its sheet as CSV, and give that file", path)
-	case ".zip", ".tar", ".tgz", ".gz", ".zst", ".bz2":
+	}
+	if archive.Of(name) != nil {
 		return nil, fmt.Errorf("%s is an archive: unpack it, and give the file or folder that it holds", path)
 	}
 	file, err := os.Open(path)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/archive"
 )
 
 // Entry holds the keys of one document.
@@ -97,11 +98,9 @@ func normal(name string) string {
 // bare drops a document's extension. Other endings are part of names such as
 // "2101.00123" and "smith.2019".
 func bare(name string) string {
-	for _, compression := range []string{".gz", ".zst", ".bz2"} {
-		name = strings.TrimSuffix(name, compression)
-	}
+	name = archive.TrimCompression(name)
 	switch ext := path.Ext(name); ext {
-	case ".txt", ".text", ".md", ".markdown", ".pdf", ".xml", ".nxml", ".tei", ".jats", ".conllu", ".final":
+	case ".txt", ".text", ".md", ".markdown", ".pdf", ".xml", ".nxml", ".tei", ".jats", ".conllu", ".final", ".tex", ".tar", ".html", ".htm", ".docx":
 		return bare(strings.TrimSuffix(name, ext))
 	}
 	return name
