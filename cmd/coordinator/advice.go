@@ -6,6 +6,7 @@ import "keymill/internal/doc"
 var advice = map[doc.Setting]string{
 	doc.SettingEncoding: "name the file's encoding with --encoding, such as --encoding windows-1252 or utf-16le",
 	doc.SettingFields:   "name the field to read with --title-field, --abstract-field or --text-field",
+	doc.SettingKeys:     "give --keys",
 	doc.SettingCutoff:   "-f sets the cutoff",
 	doc.SettingPrune:    "name their inputs too, remove them with --prune, or choose a new --out",
 

@@ -67,7 +67,7 @@ folder only when a newer one replaces it, or with --prune.`,
 	flags.IntVar(&f.top, "top", 15, "length of a ranked list")
 	flags.StringVar(&f.format, "format", "", "table, jsonl, csv or brat (default: by --out's extension, or table on a terminal, or jsonl)")
 	flags.StringVar(&f.out, "out", "", "`PATH` of a file or folder for the results, which may be on s3:// (default: standard output)")
-	flags.StringVar(&f.given, "given", "", "take spans or mentions from the .ann file beside each text")
+	flags.StringVar(&f.given, "given", "", "take spans or mentions from each document's labels")
 	flags.BoolVar(&f.withText, "with-text", false, "add to each JSON record the text that its offsets count")
 	flags.StringSliceVar(&f.keep, "keep", nil, "copy the input's column or `FIELD` into each record; repeat it, or list several with commas")
 	flags.BoolVar(&f.prune, "prune", false, "remove from the --out folder every record whose document is not in these inputs")

@@ -11,6 +11,7 @@ type Setting string
 const (
 	SettingEncoding Setting = "encoding" // the encoding of text files
 	SettingFields   Setting = "fields"   // which fields of a record hold its text
+	SettingKeys     Setting = "keys"     // where the gold keyphrases are
 	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
 	SettingPrune    Setting = "prune"    // whether a folder of results may lose records
 

@@ -167,7 +167,7 @@ func (d *dataset) whyEmpty(labels *labeller) error {
 		return fmt.Errorf("the keys match no document\nThe keys are for%s\nThe documents are%s",
 			listed(rows[:min(3, len(rows))], len(rows)), listed(labels.skippedIDs[:min(3, len(labels.skippedIDs))], labels.skipped))
 	case labels.ranked:
-		return errors.New("the corpus has no labels: no document has keywords of its own, so give --keys")
+		return doc.Advise(errors.New("the corpus has no labels: no document has keywords of its own"), doc.SettingKeys)
 	}
 	return errors.New("the corpus has no labels: no text has an .ann file beside it, and no file is in a labelled format such as PubTator or CoNLL columns")
 }

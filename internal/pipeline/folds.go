@@ -74,7 +74,9 @@ func (e *Env) CrossValidate(job *jobs.Job, k int, choices []Choice) (results []V
 // fold is the documents whose shuffleKeys lie from First to Last.
 type fold struct{ First, Last uint64 }
 
-func (f fold) holds(d *doc.Document) bool { return f.First <= shuffleKey(d.ID) && shuffleKey(d.ID) <= f.Last }
+func (f fold) holds(d *doc.Document) bool {
+	return f.First <= shuffleKey(d.ID) && shuffleKey(d.ID) <= f.Last
+}
 
 // cutFolds divides documents into k folds whose sizes differ by one at most.
 func cutFolds(ids []string, k int) []fold {
