@@ -39,6 +39,9 @@ spec:
             # PDFium, compiled once for all of a pod's PDF readers.
             - name: XDG_CACHE_HOME
               value: /var/cache/keymill
+            # Encoders on their way from Hugging Face to the store.
+            - name: HF_HOME
+              value: /scratch/huggingface
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
