@@ -49,7 +49,10 @@ func run(args []string) int {
 	log, status := telemetry.NewLogger(os.Stderr), exitUsage
 	cmd := command(func(s settings) error {
 		status = exitFailed
-		return serve(ctx, s, log)
+		if err := serve(ctx, s, log); !errors.Is(err, context.Canceled) {
+			return err
+		}
+		return nil // it was told to stop, maybe while it waited for its servers
 	})
 	cmd.SetArgs(args)
 	err := cmd.Execute()

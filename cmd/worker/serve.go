@@ -56,8 +56,5 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 	group, working := errgroup.WithContext(ctx)
 	group.Go(func() error { return worker.Run(working) })
 	group.Go(func() error { return host.Gradients(conn, worker.Name).Run(working) })
-	if err := group.Wait(); !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
+	return group.Wait()
 }
