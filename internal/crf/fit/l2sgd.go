@@ -20,7 +20,7 @@ type l2sgd struct {
 
 func newL2SGD(l *learner) *l2sgd {
 	s := &l2sgd{sgd: newSGD(l), plateau: make(plateau, l.Items.Period), best: slices.Clone(l.weights), bestObjective: math.Inf(1)}
-	s.lambda = 2 * l.Items.C2 / float64(len(l.sequences))
+	s.lambda, s.chain = 2*l.Items.C2/float64(len(l.sequences)), newChain(len(l.labels))
 	return s
 }
 

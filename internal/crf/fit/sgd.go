@@ -23,6 +23,11 @@ type sgd struct {
 	// objective is that of the last pass.
 	objective float64
 
+	// chain, if not nil, computes the marginals of the sequences that it can. chained says
+	// whether the current one is among them.
+	chain   *chain
+	chained bool
+
 	likely, likelyBefore []int
 }
 
@@ -104,12 +109,46 @@ func (s *sgd) calibrate(ctx context.Context) float64 {
 // loss loads sequence i, and returns the negative log-likelihood of its gold labelling.
 func (s *sgd) loss(i int) float64 {
 	s.load(&s.sequences[i])
+	if s.chain != nil {
+		var logZ float64
+		if logZ, s.chained = s.chain.forward(s.lattice, s.transitions(min(1, s.lattice.Len()-1))); s.chained {
+			return logZ - s.lattice.Score(0, s.current.gold)
+		}
+	}
 	return s.lattice.LogPartition() - s.lattice.Score(0, s.current.gold)
 }
 
 // descend steps against the gradient of the current sequence: its gold features
 // less their expectations, and its share of the penalty.
 func (s *sgd) descend(rate float64) {
+	if !s.chained || !s.directionByChain() {
+		s.direction = s.direction[:0]
+		s.directionByLattice()
+	}
+	if s.scale *= 1 - float64(rate*s.lambda); s.scale < 1e-6 {
+		s.foldScale()
+	}
+	s.move(rate)
+}
+
+func (s *sgd) directionByChain() bool {
+	return s.chain.backward(func(token int, marginals []float32) {
+		s.addLabelling(token, s.current.gold, 1)
+		for label, p := range marginals {
+			if p > negligible {
+				s.addLabel(token, label, -p)
+			}
+		}
+	}, func(previous int, expected []float32) {
+		for label, count := range expected {
+			if count > negligible {
+				s.addPair(1, previous, label, -count)
+			}
+		}
+	})
+}
+
+func (s *sgd) directionByLattice() {
 	s.likely = s.likely[:0]
 	for token := range s.current.gold {
 		s.addLabelling(token, s.current.gold, 1)
@@ -129,10 +168,6 @@ func (s *sgd) descend(rate float64) {
 			}
 		}
 	}
-	if s.scale *= 1 - float64(rate*s.lambda); s.scale < 1e-6 {
-		s.foldScale()
-	}
-	s.move(rate)
 }
 
 func (s *sgd) foldScale() {
