@@ -21,7 +21,6 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
-	"keymill/internal/recipe/model"
 	"keymill/internal/source"
 	"keymill/internal/store"
 )
@@ -149,7 +148,7 @@ func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
 	if r.File, err = pipeline.ResolveModel(ctx, s, f.model); err != nil {
 		return err
 	}
-	if r.Model, err = model.Open(r.File.Bundle); err != nil {
+	if r.Model, err = pipeline.OpenModel(ctx, s, r.File.Bundle, a.hub()); err != nil {
 		return fmt.Errorf("model %s: %w", r.File.Name, err)
 	}
 	if r.Model.Ranked && r.Options.Given != recipe.GivenNothing {

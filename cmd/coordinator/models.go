@@ -14,7 +14,6 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
-	"keymill/internal/recipe/model"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
@@ -108,6 +107,9 @@ func modelsExportCommand(a *app) *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
 			model, _, err := loadBundle(cmd.Context(), s, args[0])
+			if err == nil && model.Builtin {
+				model.Bundle, err = builtin.Standalone(model.Bundle)
+			}
 			if err != nil {
 				return err
 			}
@@ -141,6 +143,9 @@ func modelsImportCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if _, err := pipeline.OpenModel(cmd.Context(), s, bundle, a.hub()); err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
 			publisher, err := registry.Prepare(cmd.Context(), s, args[1])
 			if err != nil {
 				return err
@@ -154,20 +159,11 @@ func modelsImportCommand(a *app) *cobra.Command {
 	}
 }
 
-// readBundle returns a file's bytes if they are a model that can be used.
-func readBundle(name string, stdin io.Reader) (bundle []byte, err error) {
+func readBundle(name string, stdin io.Reader) ([]byte, error) {
 	if name == "-" {
-		bundle, err = io.ReadAll(stdin)
-	} else {
-		bundle, err = os.ReadFile(name)
+		return io.ReadAll(stdin)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if _, err := model.Open(bundle); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return bundle, nil
+	return os.ReadFile(name)
 }
 
 func modelsRemoveCommand(a *app) *cobra.Command {

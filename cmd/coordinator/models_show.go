@@ -127,6 +127,9 @@ func (r *modelReport) print(w io.Writer) error {
 	out.field("recipe", r.Recipe)
 	out.field("data", fmt.Sprintf("%d documents, %d tokens", r.Documents, r.Tokens))
 	out.field("settings", settingFlags(r.Settings))
+	if e := r.Settings.Encoder; e != nil {
+		out.field("encoder", fmt.Sprintf("%s, %d layers, sha256 %s", e, e.Layers, e.Digest))
+	}
 	for _, lexicon := range r.Settings.Lexicons {
 		out.field("lexicon", fmt.Sprintf("%s, %d phrases", lexicon.Name, len(lexicon.Phrases)))
 	}

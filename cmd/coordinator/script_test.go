@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"keymill/internal/nlp/encoder/encodertest"
 	"keymill/internal/testenv"
 )
 
@@ -34,8 +35,14 @@ func TestCommands(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "encoder": writeEncoder},
 	})
+}
+
+// writeEncoder is the script command "encoder FOLDER SEED". It saves a tiny encoder with random weights.
+func writeEncoder(ts *testscript.TestScript, _ bool, args []string) {
+	seed, err := strconv.ParseUint(args[1], 10, 64)
+	ts.Check(errors.Join(err, encodertest.Write(ts.MkAbs(args[0]), seed)))
 }
 
 // exits is the script command "exits STATUS PROGRAM ARG...".

@@ -23,6 +23,7 @@ const defaultMaxWeights = 8_000_000
 
 type trainFlags struct {
 	corpusFlags
+	encoder              encoderFlags
 	learner              pipeline.Learner
 	model, from, holdout string
 	minCount             int
@@ -45,6 +46,7 @@ files beside them. The recipes keyphrases and bhaskar learn ranked lists, from -
 from each paper's own keywords. Run again, train reuses all that has not changed, and after a
 crash it goes on from its last checkpoint.`,
 		Example: `  coordinator train --recipe scienceie --model mine annotated/
+  coordinator train --recipe scienceie --model mine --encoder FacebookAI/roberta-base annotated/
   coordinator train --recipe keyphrases --model journal --keys keywords.csv papers/
   coordinator train --recipe ntnu --model mine --template new.template --folds 5 annotated/`,
 		Args: cobra.MinimumNArgs(1),
@@ -52,11 +54,15 @@ crash it goes on from its last checkpoint.`,
 			if err := refuseZero(cmd.Flags(), "cost", "eta", "max-iter", "sample", "folds"); err != nil {
 				return err
 			}
+			if err := f.encoder.check(cmd.Flags()); err != nil {
+				return err
+			}
 			return f.run(cmd.Context(), a, inputs)
 		},
 	}
 	f.addFlags(cmd)
 	flags := cmd.Flags()
+	f.encoder.addFlags(flags)
 	flags.StringVar(&f.model, "model", "", "the `NAME` of the model")
 	flags.Float64VarP(&f.learner.Cost, "cost", "c", 0, "`C`: the higher, the closer the fit to the training data (default: the recipe's)")
 	flags.IntVarP(&f.minCount, "freq", "f", 0, "drop attributes seen fewer than `N` times (default: the recipe's)")
@@ -131,6 +137,9 @@ func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
 	settings.MinCount, settings.MaxIterations, settings.MaxWeights = f.minCount, f.learner.MaxIterations, f.maxWeights
 	s, err := a.openStore(ctx)
 	if err != nil {
+		return err
+	}
+	if err := f.encoder.apply(ctx, a, s, &t); err != nil {
 		return err
 	}
 	if f.folds != 0 {

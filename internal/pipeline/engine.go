@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"keymill/internal/jobs"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/catalog"
 	"keymill/internal/store"
@@ -27,13 +28,14 @@ type stepTask struct {
 	Version int
 	Params  json.RawMessage
 	Shared  []string
+	Encoder *encoder.Ref `json:",omitempty"`
 	// Shards holds, for each shard, its key in each dataset.
 	Shards [][]string
 }
 
 func newStepTask(c recipe.Call) (stepTask, error) {
 	params, err := json.Marshal(c.Params)
-	t := stepTask{Step: c.Step.Name, Version: c.Step.Version, Params: params, Shared: keysOf(c.Shared)}
+	t := stepTask{Step: c.Step.Name, Version: c.Step.Version, Params: params, Shared: keysOf(c.Shared), Encoder: c.Encoder}
 	for d, dataset := range c.Over {
 		if d == 0 {
 			t.Shards = make([][]string, len(dataset))
@@ -107,6 +109,10 @@ func (h *Host) runStep(ctx context.Context, t stepTask) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	pretrained, err := h.encoder(ctx, t.Encoder)
+	if err != nil {
+		return nil, err
+	}
 	var readErr error
 	shards := func(yield func([][]byte) bool) {
 		for _, keys := range t.Shards {
@@ -120,7 +126,7 @@ func (h *Host) runStep(ctx context.Context, t stepTask) ([]byte, error) {
 			}
 		}
 	}
-	output, err := step.Run(ctx, recipe.Input{Params: t.Params, Shared: shared, Shards: shards})
+	output, err := step.Run(ctx, recipe.Input{Params: t.Params, Shared: shared, Encoder: pretrained, Shards: shards})
 	if readErr != nil {
 		return nil, readErr
 	}

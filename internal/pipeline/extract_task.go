@@ -10,6 +10,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/model"
@@ -42,7 +43,7 @@ func (h *Host) extract(ctx context.Context, payload []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return model.Open(bundle)
+		return model.OpenWith(bundle, func(ref encoder.Ref) (*encoder.Model, error) { return h.encoder(ctx, &ref) })
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"keymill/internal/eval"
 	"keymill/internal/format/keys"
 	"keymill/internal/jobs"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/model"
 )
@@ -127,7 +128,7 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	if err != nil {
 		return Validation{}, err
 	}
-	outputs, err := e.Map(ctx, recipe.Call{Step: predictFoldStep(), Params: f, Shared: []recipe.Ref{model}, Over: []recipe.Dataset{d.shards}})
+	outputs, err := e.Map(ctx, recipe.Call{Step: predictFoldStep(), Params: f, Shared: []recipe.Ref{model}, Encoder: t.Settings.Encoder, Over: []recipe.Dataset{d.shards}})
 	if err != nil {
 		return Validation{}, err
 	}
@@ -175,7 +176,7 @@ func predictFoldStep() recipe.Step {
 		if err != nil {
 			return nil, err
 		}
-		m, err := model.Open(in.Shared[0])
+		m, err := model.OpenWith(in.Shared[0], func(encoder.Ref) (*encoder.Model, error) { return in.Encoder, nil })
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/nlp"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
 	"keymill/internal/source"
@@ -36,8 +37,9 @@ type Host struct {
 	// shardMemory is what compiled shards may fill before they go to local disk.
 	shardMemory *loss.Budget
 
-	indexes *cache.Cache[*index.Index]
-	models  *cache.Cache[*model.Model]
+	indexes  *cache.Cache[*index.Index]
+	models   *cache.Cache[*model.Model]
+	encoders *cache.Cache[*encoder.Model]
 }
 
 // NewHost returns a host, which the caller must close.
@@ -46,6 +48,7 @@ func NewHost(s store.Store, threads int) *Host {
 		Store: s, Threads: threads, shardMemory: loss.NewBudget(telemetry.UsableMemory() / 2),
 		Parser: format.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
 		indexes: cache.New[*index.Index](keptObjects, keepFor), models: cache.New[*model.Model](keptObjects, keepFor),
+		encoders: cache.New[*encoder.Model](keptObjects, keepFor),
 	}
 }
 

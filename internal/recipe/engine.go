@@ -6,6 +6,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/learn"
+	"keymill/internal/nlp/encoder"
 )
 
 // Ref names an immutable object that an Engine holds.
@@ -55,12 +56,15 @@ type Call struct {
 	// Shared objects reach every run of the step whole.
 	Shared []Ref
 	Over   []Dataset
+	// Encoder, if set, reaches the step as Input.Encoder.
+	Encoder *encoder.Ref
 }
 
 // Input is what one run of a step reads.
 type Input struct {
-	Params []byte
-	Shared [][]byte
+	Params  []byte
+	Shared  [][]byte
+	Encoder *encoder.Model
 	// Shards yields, for each shard, its object in each dataset of Call.Over.
 	// It may be ranged over more than once. If an object cannot be read it
 	// stops early, and the engine discards the step's output.

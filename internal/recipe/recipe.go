@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"keymill/internal/doc"
+	"keymill/internal/nlp/encoder"
 )
 
 // Recipe is one method of extraction.
@@ -34,6 +35,9 @@ type Recipe struct {
 	Train func(ctx context.Context, e Engine, docs Dataset, s Settings) (Parts, error)
 	// Open readies trained parts for use.
 	Open func(Parts) (Extractor, error)
+	// OpenWithEncoder does so for parts that were trained with Settings.Encoder.
+	// It is nil if the recipe takes no encoder.
+	OpenWithEncoder func(Parts, *encoder.Model) (Extractor, error)
 }
 
 // Columns is a featurized corpus. Each row holds the feature columns and then
@@ -64,6 +68,8 @@ type Settings struct {
 	Balance bool `json:"balance,omitempty"`
 	// MaxWeights is the budget of each CRF. The engine applies it, and 0 is no limit.
 	MaxWeights int64 `json:"max_weights,omitempty"`
+	// Encoder is the pretrained encoder whose vectors the recipe reads, if any.
+	Encoder *encoder.Ref `json:"encoder,omitempty"`
 }
 
 // Lexicon is a user's list of phrases, which becomes a match column.

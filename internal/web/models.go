@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"keymill/internal/nlp/encoder"
+	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
 	"keymill/internal/store"
@@ -65,6 +67,13 @@ func (c *modelCache) open(key string, load func() ([]byte, error)) (*model.Model
 		if err != nil {
 			return nil, err
 		}
-		return model.Open(bundle)
+		ctx, cancel := context.WithTimeout(context.Background(), uploadTime)
+		defer cancel()
+		// A request never starts a download.
+		m, err := pipeline.OpenModel(ctx, c.store, bundle, encoder.Hub{})
+		if errors.Is(err, encoder.ErrMissing) {
+			err = refusal{http.StatusConflict, err}
+		}
+		return m, err
 	})
 }

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 )
 
 const formatVersion = 1
@@ -16,25 +14,7 @@ const formatVersion = 1
 // the sparse, dense, bias and output weights.
 const headerWords = 4
 
-// Marshal serialises the model.
-func (m *Model) Marshal() []byte {
-	features := slices.Sorted(maps.Keys(m.rows))
-	words := append([]uint32{formatVersion, uint32(m.classes), uint32(m.inputs), uint32(len(features))}, features...)
-	var sparse []float32
-	for _, feature := range features {
-		sparse = append(sparse, m.sparseRow(m.rows[feature])...)
-	}
-	for _, w := range slices.Concat(sparse, m.dense, m.bias, m.output) {
-		words = append(words, math.Float32bits(w))
-	}
-	data := make([]byte, 0, 4*len(words))
-	for _, word := range words {
-		data = binary.LittleEndian.AppendUint32(data, word)
-	}
-	return data
-}
-
-// Unmarshal reads what Marshal wrote.
+// Unmarshal reads a stored model.
 func Unmarshal(data []byte) (*Model, error) {
 	damaged := errors.New("the network is damaged")
 	if len(data) < 4*headerWords {
@@ -57,7 +37,8 @@ func Unmarshal(data []byte) (*Model, error) {
 	for row := range features {
 		m.rows[next()] = int32(row)
 	}
-	m.allocate(features)
+	m.sparse, m.dense = make([]float32, features*classes), make([]float32, (hidden+classes)*inputs)
+	m.bias, m.output = make([]float32, hidden+classes), make([]float32, classes*hidden)
 	for _, weights := range [][]float32{m.sparse, m.dense, m.bias, m.output} {
 		for i := range weights {
 			if weights[i] = math.Float32frombits(next()); !(max(weights[i], -weights[i]) < 1e6) {

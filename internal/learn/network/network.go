@@ -1,8 +1,6 @@
-// Package network is a small classifier over sparse and dense features: a
-// linear model of both, plus one hidden layer over the dense ones.
-//
-// Products are converted before they are summed, which keeps them from being
-// fused. So every processor trains the same weights.
+// Package network applies the small classifiers in the scienceie models of
+// keymill's first release: a linear model of sparse and dense features, plus one
+// hidden layer over the dense ones. Nothing trains them any more.
 package network
 
 import (

@@ -29,8 +29,8 @@ func lacks(file string) error { return fmt.Errorf("it has no %s: %w", file, ErrN
 // DefaultLayers asks for the number of layers that suits most corpora.
 const DefaultLayers = -1
 
-// usualLayers is chosen by the measurement in docs/encoders.md.
-const usualLayers = 4
+// UsualLayers is that number. docs/encoders.md has the measurement.
+const UsualLayers = 4
 
 // config is what matters in config.json. DistilBERT has names of its own.
 type config struct {
@@ -64,7 +64,7 @@ func readConfig(folder string, layers int) (c config, h header, err error) {
 	}
 	total := cmp.Or(c.Layers, c.NLayers)
 	if layers == DefaultLayers {
-		layers = min(total, usualLayers)
+		layers = min(total, UsualLayers)
 	}
 	h = header{
 		Hidden: cmp.Or(c.Hidden, c.Dim), Inner: cmp.Or(c.Inner, c.HiddenDim), Heads: cmp.Or(c.Heads, c.NHeads),

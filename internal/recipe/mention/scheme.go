@@ -23,6 +23,10 @@ type Scheme struct {
 	Relations []RelationType `json:"relations"`
 	// Mentions is how many the corpus has.
 	Mentions int `json:"mentions"`
+	// Tokens is its length.
+	Tokens int `json:"tokens,omitempty"`
+	// Nested is set if one mention in a hundred, or more, lies inside another.
+	Nested bool `json:"nested,omitempty"`
 	// Sections lists the kinds of section in which it has any.
 	Sections []int `json:"sections"`
 	// OneTypeAPhrase is set unless a phrase's type often changes within a
@@ -58,6 +62,8 @@ type census struct {
 	// Repeats counts the mentions whose text was a mention earlier in their
 	// document, and Changes those of them whose type was another then.
 	Repeats, Changes int
+	// Inner counts the mentions that lie inside a longer one.
+	Inner, Tokens int
 	// Relations are counted under all three of these that apply.
 	Relations, Symmetric, Backward map[string]int
 	// Arguments is by the type of relation and those of its arguments, with spaces between.
@@ -73,7 +79,7 @@ func newCensus() census {
 
 // CensusStep is the step that Survey runs. Each recipe lists its own.
 func CensusStep(recipeName string) recipe.Step {
-	return recipe.Step{Name: recipeName + "-census", Version: 4, Run: takeCensus}
+	return recipe.Step{Name: recipeName + "-census", Version: 5, Run: takeCensus}
 }
 
 func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
@@ -86,7 +92,10 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 				c.Sections[int(sectionAt(d, m.Span.Start))]++
 			}
 		}
-		c.countRepeats(d)
+		c.countRepeatsAndNesting(d)
+		for _, s := range d.Sentences {
+			c.Tokens += len(s)
+		}
 		for _, r := range d.Relations {
 			if gold[r.From].Len() == 0 || gold[r.To].Len() == 0 {
 				continue
@@ -106,8 +115,8 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 	return json.Marshal(c)
 }
 
-func (c *census) countRepeats(d *doc.Document) {
-	latest := map[string]string{}
+func (c *census) countRepeatsAndNesting(d *doc.Document) {
+	latest, outer := map[string]string{}, Range{}
 	for _, m := range Given(d, recipe.GivenMentions) {
 		text := strings.ToLower(d.Text[m.Span.Start:m.Span.End])
 		if earlier, ok := latest[text]; ok {
@@ -116,6 +125,11 @@ func (c *census) countRepeats(d *doc.Document) {
 			}
 		}
 		latest[text] = m.Type
+		if !outer.Contains(m.Range) {
+			outer = m.Range
+		} else if outer != m.Range {
+			c.Inner++
+		}
 	}
 }
 
@@ -138,6 +152,7 @@ func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe
 		add(total.Mentions, c.Mentions)
 		add(total.Sections, c.Sections)
 		total.Repeats, total.Changes = total.Repeats+c.Repeats, total.Changes+c.Changes
+		total.Inner, total.Tokens = total.Inner+c.Inner, total.Tokens+c.Tokens
 		add(total.Relations, c.Relations)
 		add(total.Symmetric, c.Symmetric)
 		add(total.Backward, c.Backward)
@@ -154,7 +169,7 @@ func add[K comparable](total, counts map[K]int) {
 
 func (c census) scheme() (*Scheme, error) {
 	if len(c.Mentions) == 0 {
-		return nil, errors.New("the corpus has no labels: no .ann file holds a mention (a T line)")
+		return nil, errors.New("the corpus has no labels: none of its documents holds a mention")
 	}
 	if len(c.Mentions) > maxTypes || len(c.Relations) > maxTypes {
 		return nil, fmt.Errorf("the corpus has %d types of mention and %d of relation, and the limit is %d of each",
@@ -174,6 +189,7 @@ func (c census) scheme() (*Scheme, error) {
 	for _, n := range c.Mentions {
 		s.Mentions += n
 	}
+	s.Tokens, s.Nested = c.Tokens, 100*c.Inner >= s.Mentions
 	return s, nil
 }
 

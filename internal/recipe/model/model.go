@@ -10,6 +10,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/nlp/term"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/builtin"
@@ -32,8 +33,20 @@ type Model struct {
 	englishOnly bool
 }
 
-// Open readies a bundle for use.
+// Open readies a bundle for use. If it needs an encoder, that must be on this
+// machine already: Open downloads nothing.
 func Open(data []byte) (*Model, error) {
+	return OpenWith(data, func(ref encoder.Ref) (*encoder.Model, error) {
+		file, err := encoder.Find(context.Background(), ref, encoder.Hub{})
+		if err != nil {
+			return nil, err
+		}
+		return encoder.Open(file)
+	})
+}
+
+// OpenWith is Open with another way to get the bundle's encoder.
+func OpenWith(data []byte, find func(encoder.Ref) (*encoder.Model, error)) (*Model, error) {
 	bundle, err := recipe.DecodeBundle(data)
 	if err != nil {
 		return nil, err
@@ -42,7 +55,7 @@ func Open(data []byte) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the model may need a newer keymill: %w", err)
 	}
-	extractor, err := r.Open(bundle.Parts)
+	extractor, err := openParts(r, bundle, find)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +63,19 @@ func Open(data []byte) (*Model, error) {
 		return nil, ErrOtherAnnotators
 	}
 	return &Model{Ranked: r.Ranked, Extractor: extractor, englishOnly: builtin.IsModel(data)}, nil
+}
+
+func openParts(r recipe.Recipe, b *recipe.Bundle, find func(encoder.Ref) (*encoder.Model, error)) (recipe.Extractor, error) {
+	if b.Settings.Encoder == nil {
+		return r.Open(b.Parts)
+	} else if r.OpenWithEncoder == nil {
+		return nil, fmt.Errorf("the model needs a newer keymill, whose recipe %s takes an encoder", r.Name)
+	}
+	e, err := find(*b.Settings.Encoder)
+	if err != nil {
+		return nil, err
+	}
+	return r.OpenWithEncoder(b.Parts, e)
 }
 
 // Extract annotates a document as far as the model needs, and returns its

@@ -15,10 +15,11 @@ const (
 	shortFormUse                    = "use"
 )
 
-// abbreviationRoles returns the abbreviation column of each sentence.
-func abbreviationRoles(d *doc.Document) [][]string {
-	roles := make([][]string, len(d.Sentences))
-	defined := map[string]bool{}
+// abbreviationRoles returns the abbreviation column of each sentence, and the
+// long form of each short form that is one token, without a plural s.
+func abbreviationRoles(d *doc.Document) (roles [][]string, defined map[string]doc.Sentence) {
+	roles = make([][]string, len(d.Sentences))
+	defined = map[string]doc.Sentence{}
 	for i, s := range d.Sentences {
 		roles[i] = slices.Repeat([]string{"O"}, len(s))
 		for _, a := range nlp.Abbreviations(s) {
@@ -30,16 +31,16 @@ func abbreviationRoles(d *doc.Document) [][]string {
 				roles[i][t] = shortForm
 			}
 			if a.Close == a.Open+2 {
-				defined[strings.TrimSuffix(s[a.Open+1].Word, "s")] = true
+				defined[strings.TrimSuffix(s[a.Open+1].Word, "s")] = s[a.First:a.Open]
 			}
 		}
 	}
 	for i, s := range d.Sentences {
 		for t := range s {
-			if roles[i][t] == "O" && defined[strings.TrimSuffix(s[t].Word, "s")] {
+			if roles[i][t] == "O" && defined[strings.TrimSuffix(s[t].Word, "s")] != nil {
 				roles[i][t] = shortFormUse
 			}
 		}
 	}
-	return roles
+	return roles, defined
 }

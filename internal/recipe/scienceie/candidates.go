@@ -1,6 +1,7 @@
 package scienceie
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ const (
 	debris = "•◦▪…"
 )
 
-// candidate is a span that the CRF finds possible.
+// candidate is a span that may be a mention.
 type candidate struct {
 	mention.Range
 	sentence *sentence
@@ -55,8 +56,9 @@ func checkSpanLabels(m *crf.Model) error {
 }
 
 // propose returns a passage's candidates, by start and then by end. The best
-// labelling alone would miss most mentions whose edges are in doubt.
-func (p *proposer) propose(passage *passage) []candidate {
+// labelling alone would miss most mentions whose edges are in doubt. The ranges
+// in also, which are in the same order, are candidates however improbable.
+func (p *proposer) propose(passage *passage, also []mention.Range) []candidate {
 	var found []candidate
 	for i := range passage.sentences {
 		s := &passage.sentences[i]
@@ -67,36 +69,51 @@ func (p *proposer) propose(passage *passage) []candidate {
 				p.marginals[t][label] = p.Marginal(t, p.ids[label])
 			}
 		}
+		before := len(found)
 		for first := range s.tokens {
 			found = p.appendFrom(found, s, first)
 		}
+		for ; len(also) > 0 && also[0].Sentence == s.index; also = also[1:] {
+			found = append(found, p.candidate(s, also[0]))
+		}
+		slices.SortFunc(found[before:], func(a, b candidate) int { return cmp.Or(a.First-b.First, a.Limit-b.Limit) })
 	}
-	return found
+	return slices.CompactFunc(found, func(a, b candidate) bool { return a.Range == b.Range })
+}
+
+// candidate gives a range of the current sentence its probabilities.
+func (p *proposer) candidate(s *sentence, r mention.Range) candidate {
+	first, last := &p.marginals[r.First], &p.marginals[r.Limit-1]
+	c := candidate{r, s, first[single], first[begin] + first[single], last[end] + last[single]}
+	if r.Len() > 1 {
+		p.path = append(p.path[:0], p.ids[begin])
+		for range r.Len() - 2 {
+			p.path = append(p.path, p.ids[inside])
+		}
+		c.probability = p.SpanProbability(r.First, append(p.path, p.ids[end]))
+	}
+	return c
 }
 
 // appendFrom appends the candidates that start at one token. No span is more
 // probable than any of its labels, which ends the search early.
 func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candidate {
 	m := p.marginals
-	add := func(last int, probability float64) {
-		r := mention.Range{Sentence: s.index, First: first, Limit: last + 1}
-		if probability >= minProbability && s.wellFormed(r) {
-			found = append(found, candidate{r, s, probability, m[first][begin] + m[first][single], m[last][end] + m[last][single]})
+	add := func(last int) {
+		if c := p.candidate(s, mention.Range{Sentence: s.index, First: first, Limit: last + 1}); c.probability >= minProbability && s.wellFormed(c.Range) {
+			found = append(found, c)
 		}
 	}
-	add(first, m[first][single])
-	if m[first][begin] < minProbability {
+	if add(first); m[first][begin] < minProbability {
 		return found
 	}
-	p.path = append(p.path[:0], p.ids[begin])
 	for last := first + 1; last < min(len(m), first+maxSpanTokens); last++ {
 		if m[last][end] >= minProbability {
-			add(last, p.SpanProbability(first, append(p.path, p.ids[end])))
+			add(last)
 		}
 		if m[last][inside] < minProbability {
 			break
 		}
-		p.path = append(p.path, p.ids[inside])
 	}
 	return found
 }

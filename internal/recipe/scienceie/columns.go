@@ -23,8 +23,8 @@ const (
 	coarseColumn // the first of the word table's five
 	mediumColumn
 	_
-	_
-	_
+	spreadColumn
+	burstinessColumn
 	repeatsColumn
 	abbreviationColumn
 	joinedColumn

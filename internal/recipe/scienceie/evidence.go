@@ -2,11 +2,11 @@ package scienceie
 
 import (
 	"math"
-	"strings"
-)
 
-// rerankInputs is the number of dense features of a candidate.
-const rerankInputs = spanInputs + 42
+	"keymill/internal/crf"
+	"keymill/internal/learn/network"
+	"keymill/internal/recipe/mention"
+)
 
 // evidence is what a passage's candidates say about each other.
 type evidence struct {
@@ -16,6 +16,10 @@ type evidence struct {
 	// byPhrase and byLastTerm list the candidates that share one.
 	byPhrase   map[[2]int32][]int
 	byLastTerm map[int32][]int
+	// longForms holds, by the phrase of a short form, the probability that a mention ends where its long form
+	// does. shortForms holds, by that end as a range from token 0, the probability of the short form.
+	longForms  map[[2]int32]float64
+	shortForms map[mention.Range]float64
 	// mass is the number of mentions that the CRF expects.
 	mass float64
 }
@@ -31,7 +35,24 @@ func gatherEvidence(p *passage, candidates []candidate) *evidence {
 		e.byLastTerm[e.lastTerm(i)] = append(e.byLastTerm[e.lastTerm(i)], i)
 		e.mass += c.probability
 	}
+	e.findDefinitions()
 	return e
+}
+
+func (e *evidence) findDefinitions() {
+	e.longForms, e.shortForms = map[[2]int32]float64{}, map[mention.Range]float64{}
+	for i, c := range e.candidates {
+		if s := c.sentence; s.word(c.First-1) != "(" || s.cell(abbreviationColumn, c.Limit-1) != shortForm || s.cell(abbreviationColumn, c.Limit) == shortForm {
+			continue
+		}
+		end, sum := mention.Range{Sentence: c.Sentence, Limit: c.First - 1}, 0.0
+		for j := i - 1; j >= 0 && e.candidates[j].sentence == c.sentence && e.candidates[j].First >= end.Limit-maxSpanTokens; j-- {
+			if e.candidates[j].Limit == end.Limit {
+				sum += e.candidates[j].probability
+			}
+		}
+		e.longForms[e.phrase(i)], e.shortForms[end] = min(1, sum), c.probability
+	}
 }
 
 func (e *evidence) phrase(i int) [2]int32 {
@@ -43,23 +64,33 @@ func (e *evidence) lastTerm(i int) int32 {
 	return e.passage.terms[c.sentence.offset+c.Limit-1]
 }
 
-// describeCandidate sets f to what tells whether a candidate is a mention.
-func (f *features) describeCandidate(e *evidence, i int) {
-	c := &e.candidates[i]
-	f.describeSpan(c.sentence, c.Range)
-	f.measure(logit(c.probability)/2, logit(c.starts)/2, logit(c.ends)/2, c.probability, logCount(c.Len()))
-	f.addEdges(c)
-	f.addForm(c)
-	f.addRarity(c)
-	f.addNeighbours(e, i)
-	f.addRepeats(e, i)
-	tokens := float64(len(e.passage.terms))
-	f.measure(2*math.Log(tokens/usualPassage), float64(c.sentence.offset+c.First)/tokens, 2*math.Log(10*(e.mass+1)/tokens))
+// features collects what a classifier is told about one span.
+type features network.Input
+
+func (f *features) reset() { f.Sparse, f.Dense = f.Sparse[:0], f.Dense[:0] }
+
+// add adds a sparse feature by its FNV-1a hash.
+func (f *features) add(parts ...string) { f.Sparse = append(f.Sparse, hash(parts...)) }
+
+func hash(parts ...string) uint32 {
+	h := uint32(2166136261)
+	for _, part := range parts {
+		h = hashOn(h, part)
+	}
+	return h
+}
+
+func hashOn(h uint32, part string) uint32 {
+	const prime = 16777619
+	for i := range len(part) {
+		h = (h ^ uint32(part[i])) * prime
+	}
+	return (h ^ ' ') * prime
 }
 
 // measure adds dense features. They are rounded, so that a last bit in which
 // two processors differ does not reach the model, and bounded, so that an odd
-// text does not take the network far from what it has seen.
+// text does not take the classifier far from what it has seen.
 func (f *features) measure(values ...float64) {
 	for _, v := range values {
 		f.Dense = append(f.Dense, float32(math.RoundToEven(max(-3, min(3, v))*32)/32))
@@ -72,78 +103,11 @@ func (f *features) flag(values ...bool) {
 	}
 }
 
-func logit(p float64) float64 {
-	p = max(0.003, min(0.997, p))
-	return math.Log(p / (1 - p))
-}
-
 func logCount(n int) float64 {
 	if n <= 1 {
 		return 0
 	}
-	return math.Log(float64(n))
-}
-
-// addEdges adds what a CRF cannot see: both ends at once, and the whole span.
-func (f *features) addEdges(c *candidate) {
-	s, first, last := c.sentence, c.First, c.Limit-1
-	pattern, text, previous := uint32(1), uint32(2), ""
-	for i := first; i <= last; i++ {
-		if tag := prefix(s.tag(i), 2); tag != previous {
-			pattern, previous = hashOn(pattern, tag), tag
-		}
-		text = hashOn(text, strings.TrimSuffix(s.word(i), "s"))
-	}
-	f.Sparse = append(f.Sparse, pattern, text)
-	f.add("left tags", s.tag(first-1), s.tag(first))
-	f.add("right tags", s.tag(last), s.tag(last+1))
-	f.add("outer tags", s.tag(first-1), s.tag(last+1))
-	f.add("outer words", s.word(first-1), s.word(last+1))
-	f.add("chunks", s.cell(chunkColumn, first-1), s.cell(chunkColumn, first), s.cell(chunkColumn, last+1))
-	f.add("roles", s.cell(abbreviationColumn, first), s.cell(abbreviationColumn, last), s.cell(abbreviationColumn, last+1))
-	f.add("joined", s.cell(joinedColumn, first), s.cell(joinedColumn, last))
-	f.add("two before", s.word(first-2), s.word(first-1))
-	f.add("two after", s.word(last+1), s.tag(last+2))
-	f.add("shape and length", s.cell(shapeColumn, last), digit(min(3, c.Len())))
-}
-
-func (f *features) addForm(c *candidate) {
-	s, first, last := c.sentence, c.First, c.Limit-1
-	depth, functionWords := 0, 0
-	for i := first; i <= last; i++ {
-		switch s.tag(i) {
-		case "-LRB-":
-			depth++
-		case "-RRB-":
-			depth--
-		case "IN", "CC", "DT", ",":
-			functionWords++
-		}
-	}
-	nominal := func(i int) float64 {
-		return float64(2*one(strings.HasPrefix(s.tag(i), "N"))+one(strings.HasPrefix(s.tag(i), "J"))) / 2
-	}
-	f.measure(float64(functionWords)/2, nominal(first-1), nominal(first), nominal(last), nominal(last+1))
-	firstRole, lastRole := s.cell(abbreviationColumn, first), s.cell(abbreviationColumn, last)
-	f.flag(depth != 0, s.word(first-1) == "-" || s.word(last+1) == "-",
-		firstRole == longFirst && lastRole == longLast, firstRole == shortForm && lastRole == shortForm, lastRole == shortFormUse,
-		s.tag(first-1) == "DT", s.word(last+1) == "of", s.word(last+1) == "(", strings.HasPrefix(s.cell(shapeColumn, last), "AA"))
-}
-
-// addRarity adds how special the words are, among all papers.
-func (f *features) addRarity(c *candidate) {
-	s := c.sentence
-	rarest, burstiest := math.MaxInt, 0
-	for _, w := range s.words[c.First:c.Limit] {
-		rarest, burstiest = min(rarest, w.Spread()), max(burstiest, w.Burstiness())
-	}
-	head, first := s.entry(s.head(c.Range)), s.entry(c.First)
-	for _, v := range [...]int{
-		head.Spread(), first.Spread(), s.entry(c.First - 1).Spread(), s.entry(c.Limit).Spread(), rarest,
-		head.Burstiness(), first.Burstiness(), burstiest,
-	} {
-		f.measure(float64(v-5) / 4)
-	}
+	return crf.Log(float64(n))
 }
 
 // addNeighbours adds the candidates that overlap this one, or stand beside it in a list.

@@ -5,10 +5,22 @@ import (
 	"slices"
 
 	"keymill/internal/doc"
-	"keymill/internal/learn/network"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 )
+
+// scorer gives probabilities to the spans and pairs of a passage. It serves one goroutine.
+type scorer interface {
+	// read takes in a passage, to which find and types then refer.
+	read(p *passage)
+	// find returns the spans that are at least so likely to be mentions, in order. They may overlap.
+	find(p *passage, least float64) []typedSpan
+	// types returns the probability of each type, given that the range is a mention.
+	types(s *sentence, r mention.Range) []float32
+	// relations returns the probability of each class of a pair in any passage
+	// that has been read, or nil if it leaves pairs to the linear classifier.
+	relations(p *passage, both *pair) []float32
+}
 
 // typedSpan is a mention whose type may yet change.
 type typedSpan struct {
@@ -19,6 +31,12 @@ type typedSpan struct {
 	classes     []float32
 	class       int
 }
+
+func newTypedSpan(r mention.Range, probability float64, classes []float32) typedSpan {
+	return typedSpan{Range: r, probability: probability, classes: classes, class: likeliest(classes)}
+}
+
+func likeliest(classes []float32) int { return slices.Index(classes, slices.Max(classes)) }
 
 func (t *typedSpan) score() float64 { return t.probability * float64(t.classes[t.class]) }
 
@@ -31,116 +49,133 @@ func (t *typedSpan) settle(class int) {
 
 // workspace is what one goroutine needs to extract.
 type workspace struct {
-	*proposer
+	scorer
 	relater *relater // nil if the model has no relations
-	features
 }
+
+// extraction is the work on one document.
+type extraction struct {
+	*model
+	*workspace
+	d     *doc.Document
+	given recipe.Given
+	// gold is nil unless something is given. It and found are by sentence.
+	gold  [][]mention.Mention
+	found [][]typedSpan
+	votes votes
+
+	mentions  []mention.Mention
+	relations []mention.Relation
+}
+
+// maxWaiting is how many passages wait for the votes of later ones. It bounds memory, and is more than a paper has.
+const maxWaiting = 100
 
 func (*model) Layers() doc.Layers { return layers }
 
 func (m *model) Extract(d *doc.Document, o recipe.Options) doc.Record {
-	w := m.workspaces.Get().(*workspace)
-	defer m.workspaces.Put(w)
-	var given [][]mention.Mention
+	x := &extraction{model: m, workspace: m.workspaces.Get().(*workspace), d: d, given: o.Given, votes: votes{}}
+	defer m.workspaces.Put(x.workspace)
 	if o.Given == recipe.GivenNothing {
-		d = m.Prose(d)
+		x.d = m.Prose(d)
 	} else {
-		given = goldBySentence(d, o.Given)
+		x.gold = goldBySentence(d, o.Given)
 	}
-	found, votes := make([][]typedSpan, len(d.Sentences)), votes{}
-	for p := range m.passages(d) {
-		if given == nil {
-			m.find(w, d, p, found)
-		}
-		for i := range p.sentences {
-			s := &p.sentences[i]
-			if given != nil {
-				found[s.index] = m.classify(w, s, given[s.index])
-			}
-			if m.OneTypeAPhrase && o.Given != recipe.GivenMentions {
-				votes.cast(s, found[s.index])
-			}
+	x.found = make([][]typedSpan, len(x.d.Sentences))
+	var waiting []*passage
+	for p := range m.passages(x.d, nil) {
+		x.findSpans(p)
+		if waiting = append(waiting, p); len(waiting) == maxWaiting {
+			x.report(waiting)
+			waiting = nil
 		}
 	}
+	x.report(waiting)
+	return m.Record(x.d, x.mentions, x.relations)
+}
 
-	// Passages are read twice, since a long document's would not fit in memory.
-	var mentions []mention.Mention
-	var relations []mention.Relation
-	for p := range m.passages(d) {
+// findSpans fills in found for a passage, and casts its votes.
+func (x *extraction) findSpans(p *passage) {
+	x.scorer.read(p)
+	if x.gold == nil {
+		for _, t := range x.find(p, x.Threshold) {
+			t.span = t.Span(x.d)
+			x.found[t.Sentence] = append(x.found[t.Sentence], t)
+		}
+	}
+	for i := range p.sentences {
+		s := &p.sentences[i]
+		if x.gold != nil {
+			x.found[s.index] = x.classify(s, x.gold[s.index])
+		}
+		if x.OneTypeAPhrase && x.given != recipe.GivenMentions {
+			x.votes.cast(s, x.found[s.index])
+		}
+	}
+}
+
+// report settles the mentions of some passages, and relates them.
+func (x *extraction) report(passages []*passage) {
+	for _, p := range passages {
 		for i := range p.sentences {
 			s := &p.sentences[i]
-			spans := found[s.index]
-			votes.apply(s, spans)
-			if given == nil {
-				spans = withoutOverlaps(slices.DeleteFunc(spans, func(t typedSpan) bool { return t.score() < m.Threshold }))
+			spans := x.found[s.index]
+			x.votes.apply(s, spans)
+			if x.gold == nil {
+				spans = x.choose(spans)
 			} else {
-				mentions = append(mentions, m.foreign(given[s.index])...)
+				x.mentions = append(x.mentions, x.foreign(x.gold[s.index])...)
 			}
-			if w.relater != nil {
-				for _, r := range w.relater.relate(s, spans, relationThreshold) {
-					r.From, r.To = r.From+len(mentions), r.To+len(mentions)
-					relations = append(relations, r)
+			if x.relater != nil {
+				for _, r := range x.relater.relate(p, spans) {
+					r.From, r.To = r.From+len(x.mentions), r.To+len(x.mentions)
+					x.relations = append(x.relations, r)
 				}
 			}
 			for _, t := range spans {
-				mentions = append(mentions, mention.Mention{Span: t.span, Type: m.Types[t.class], Score: t.score()})
+				x.mentions = append(x.mentions, mention.Mention{Span: t.span, Type: x.Types[t.class], Score: t.score()})
 			}
-		}
-	}
-	return m.Record(d, mentions, relations)
-}
-
-// relationThreshold is the score from which a relation is reported.
-const relationThreshold = 0.2
-
-// find adds a passage's likely mentions to found, which is by sentence. They may overlap.
-func (m *model) find(w *workspace, d *doc.Document, p *passage, found [][]typedSpan) {
-	e := gatherEvidence(p, w.propose(p))
-	for i, c := range e.candidates {
-		w.describeCandidate(e, i)
-		if probability := float64(1 - m.reranker.Predict(network.Input(w.features))[notAMention]); probability >= m.Threshold {
-			t := m.typeSpan(w, c.sentence, c.Range)
-			t.span, t.probability = c.Span(d), probability
-			found[c.Sentence] = append(found[c.Sentence], t)
+			x.found[s.index] = nil
 		}
 	}
 }
 
-func (m *model) typeSpan(w *workspace, s *sentence, r mention.Range) typedSpan {
-	w.describeSpan(s, r)
-	classes := m.typer.Predict(network.Input(w.features))
-	return typedSpan{Range: r, probability: 1, classes: classes, class: likeliest(classes)}
-}
+// bothMentions is the sum of two nested spans' probabilities from which both are
+// reported. Below it, they are more likely two guesses at one mention's edges.
+const bothMentions = 1
 
-func likeliest(classes []float32) int { return slices.Index(classes, slices.Max(classes)) }
-
-// withoutOverlaps drops each span that overlaps a likelier one, and sorts the rest.
-func withoutOverlaps(spans []typedSpan) []typedSpan {
+// choose keeps the spans that reach the threshold and conflict with no likelier one, in order.
+func (m *model) choose(spans []typedSpan) []typedSpan {
 	slices.SortStableFunc(spans, func(a, b typedSpan) int { return cmp.Compare(b.score(), a.score()) })
 	kept := spans[:0]
 	for _, t := range spans {
-		if !slices.ContainsFunc(kept, func(k typedSpan) bool { return k.Overlaps(t.Range) }) {
+		conflicts := func(k typedSpan) bool {
+			nests := m.Nested && (k.Contains(t.Range) || t.Contains(k.Range)) && k.probability+t.probability >= bothMentions
+			return k.Overlaps(t.Range) && !nests
+		}
+		if t.score() >= m.Threshold && !slices.ContainsFunc(kept, conflicts) {
 			kept = append(kept, t)
 		}
 	}
-	slices.SortFunc(kept, func(a, b typedSpan) int { return a.First - b.First })
+	slices.SortFunc(kept, func(a, b typedSpan) int { return cmp.Or(a.First-b.First, b.Limit-a.Limit) })
 	return kept
 }
 
 // classify types those given mentions of a sentence that have no type. It leaves
 // out the foreign ones.
-func (m *model) classify(w *workspace, s *sentence, given []mention.Mention) []typedSpan {
+func (x *extraction) classify(s *sentence, given []mention.Mention) []typedSpan {
 	var spans []typedSpan
 	for _, g := range given {
-		var t typedSpan
+		var classes []float32
 		if g.Type == "" {
-			t = m.typeSpan(w, s, g.Range)
-		} else if class := slices.Index(m.Types, g.Type); class >= 0 {
-			t = typedSpan{Range: g.Range, probability: 1, classes: make([]float32, len(m.Types)), class: class}
-			t.classes[class] = 1
+			classes = x.types(s, g.Range)
+		} else if class := slices.Index(x.Types, g.Type); class >= 0 {
+			classes = make([]float32, len(x.Types))
+			classes[class] = 1
 		} else {
 			continue
 		}
+		t := newTypedSpan(g.Range, 1, classes)
 		t.span = g.Span
 		spans = append(spans, t)
 	}

@@ -6,23 +6,20 @@ import (
 	"slices"
 	"sync"
 
-	"keymill/internal/learn/network"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/spannet"
 	"keymill/internal/recipe/words"
 )
 
-// The parts of a model. The word table is among them, so a model does not
-// depend on the table that this program embeds.
+// The parts of a model, besides its networks and its word table.
 const (
 	configPart   = "scienceie.json"
-	wordsPart    = "words.table"
-	rerankerPart = "reranker.network"
-	typerPart    = "types.network"
 	spansFit     = "spans"
 	relationsFit = "relations"
 
-	configVersion = 2
+	configVersion = 3
 )
 
 // config is the part of a model that is not weights.
@@ -30,35 +27,44 @@ type config struct {
 	Version int `json:"version"`
 	mention.Scheme
 	Lexicons []recipe.Lexicon `json:"lexicons,omitempty"`
+	// Words is the checksum of the word table.
+	Words string `json:"words"`
+	// Networks names the parts that hold a network of this Shape. Their probabilities are averaged.
+	Networks []string      `json:"networks"`
+	Shape    spannet.Shape `json:"shape"`
+	// Judge holds the weight of each feature of a candidate.
+	Judge []float32 `json:"judge"`
 	// Threshold is the score from which a mention is reported.
 	Threshold float64 `json:"threshold"`
 }
 
-func (c *config) reader(table []byte) (*reader, error) {
-	t, err := words.Open(table)
-	return &reader{t, mention.Lexicons(c.Lexicons)}, err
-}
-
 type model struct {
 	config
-	*reader
-	reranker, typer *network.Model
-	workspaces      sync.Pool
+	reader
+	workspaces sync.Pool
 }
 
-func open(parts recipe.Parts) (recipe.Extractor, error) {
+// open readies a model. The encoder is nil unless the model was trained with one.
+func open(parts recipe.Parts, e *encoder.Model) (recipe.Extractor, error) {
 	m := &model{}
 	err := mention.OpenJSON(parts, configPart, configVersion, &m.config)
+	if mention.OpenJSON(parts, configPart, firstConfigVersion, &m.config) != nil && err != nil {
+		return nil, err
+	}
+	if _, own := parts[words.Part]; !own && m.Words != words.Checksum() {
+		return nil, errors.New("the model has no word table, and was not trained with this keymill's")
+	}
+	if m.table, err = words.OpenPart(parts); err != nil {
+		return nil, err
+	}
+	m.lexicons = mention.Lexicons(m.Lexicons)
+	var newScorer func(*proposer) scorer
+	if m.Version == firstConfigVersion {
+		newScorer, err = openReranker(parts, len(m.Types))
+	} else {
+		newScorer, err = m.openNetworks(parts, e)
+	}
 	if err != nil {
-		return nil, err
-	}
-	if m.reader, err = m.config.reader(parts[wordsPart]); err != nil {
-		return nil, err
-	}
-	if m.reranker, err = openNetwork(parts, rerankerPart, rerankInputs, 1+len(m.Types)); err != nil {
-		return nil, err
-	}
-	if m.typer, err = openNetwork(parts, typerPart, spanInputs, len(m.Types)); err != nil {
 		return nil, err
 	}
 	spans, err := mention.OpenCRF(parts, spansFit, ownColumns+len(m.Lexicons))
@@ -72,25 +78,36 @@ func open(parts recipe.Parts) (recipe.Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.workspaces.New = func() any { return &workspace{proposer: newProposer(spans), relater: newRelater()} }
+	m.workspaces.New = func() any {
+		s := newScorer(newProposer(spans))
+		return &workspace{s, newRelater(s)}
+	}
 	return m, nil
 }
 
-func openNetwork(parts recipe.Parts, name string, inputs, classes int) (*network.Model, error) {
-	n, err := network.Unmarshal(parts[name])
-	if err == nil && (n.Inputs() != inputs || n.Classes() != classes) {
-		err = errors.New("it does not fit the model's features and types")
+func (m *model) openNetworks(parts recipe.Parts, e *encoder.Model) (func(*proposer) scorer, error) {
+	inputs, vectors := m.table.Dimensions(), func(*passage) []byte { return nil }
+	if e != nil {
+		inputs, vectors = inputs+e.Dimensions(), func(p *passage) []byte { return appendVectors(nil, e, p.tokens()) }
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the model's part %q: %w", name, err)
+	if s := m.Shape; s.Inputs != inputs || s.Features != tokenFeatures+len(m.Lexicons) || s.Types != len(m.Types) ||
+		s.Relations != len(pairLabels(&m.Scheme)) || len(m.Networks) == 0 || len(m.Judge) != judgeFeatures {
+		return nil, fmt.Errorf("the model's part %q does not fit its word table, encoder and types", configPart)
 	}
-	return n, nil
+	weights := make([][]float32, len(m.Networks))
+	for i, part := range m.Networks {
+		var err error
+		if weights[i], err = m.Shape.Unmarshal(parts[part]); err != nil {
+			return nil, fmt.Errorf("the model's part %q: %w", part, err)
+		}
+	}
+	return func(p *proposer) scorer { return newEnsemble(&m.config, m.table, p, weights, vectors) }, nil
 }
 
 // openRelations returns the maker of a goroutine's relater.
-func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func() *relater, error) {
+func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func(scorer) *relater, error) {
 	if len(scheme.Relations) == 0 {
-		return func() *relater { return nil }, nil
+		return func(scorer) *relater { return nil }, nil
 	}
 	pairs, err := mention.OpenCRF(parts, relationsFit, pairColumns)
 	if err != nil {
@@ -111,9 +128,9 @@ func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func() *relater,
 			}
 		}
 	}
-	return func() *relater {
+	return func(s scorer) *relater {
 		r := shared
-		r.Tagger = pairs.NewTagger()
+		r.Tagger, r.scorer = pairs.NewTagger(), s
 		return &r
 	}, nil
 }

@@ -26,7 +26,7 @@ func builtinParts(t *testing.T) recipe.Parts {
 
 func builtinModel(t *testing.T) *model {
 	t.Helper()
-	m, err := open(builtinParts(t))
+	m, err := open(builtinParts(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,10 +38,14 @@ const paragraph = `Thin films of titanium dioxide (TiO2) were grown by chemical 
 
 // The search stops early, and must still find what trying every span does.
 func TestCandidatesAreAllTheProbableSpans(t *testing.T) {
-	w := builtinModel(t).workspaces.Get().(*workspace)
+	spans, err := mention.OpenCRF(builtinParts(t), spansFit, ownColumns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newProposer(spans)
 	p := passagesOf(t, annotated(t, paragraph))[0]
 	got, want := map[mention.Range]float64{}, map[mention.Range]float64{}
-	for _, c := range w.propose(p) {
+	for _, c := range w.propose(p, nil) {
 		got[c.Range] = c.probability
 	}
 	for _, s := range p.sentences {
@@ -115,7 +119,7 @@ func TestDamagedPartsAreRefused(t *testing.T) {
 		for _, damaged := range [][]byte{nil, data[:len(data)/2]} {
 			parts := maps.Clone(whole)
 			parts[part] = damaged
-			if _, err := open(parts); err == nil {
+			if _, err := open(parts, nil); err == nil {
 				t.Errorf("%s opened with %d of its %d bytes", part, len(damaged), len(data))
 			}
 		}

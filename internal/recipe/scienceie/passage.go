@@ -7,6 +7,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/words"
 )
@@ -32,16 +33,20 @@ type passage struct {
 	// has a -1 before and after it. places lists where each term occurs.
 	terms  []int32
 	places [][]int32
+	// longForms holds the long form of each abbreviation that the document defines.
+	longForms map[string]doc.Sentence
+	// states are those of each of the model's networks, kept for relations.
+	states []vector.View
 }
 
 type sentence struct {
 	tokens doc.Sentence
 	// index is the sentence's place in its document.
 	index int
-	// offset is where its tokens start in the passage's terms.
-	offset  int
-	words   []words.Word
-	columns [][]string
+	// start is where its tokens start among the passage's, and offset where among its terms.
+	start, offset int
+	words         []words.Word
+	columns       [][]string
 }
 
 // cell reads a column, and gives "_" outside the sentence.
@@ -73,13 +78,10 @@ func (s *sentence) head(r mention.Range) int {
 	return r.Limit - 1
 }
 
-func (r *reader) passages(d *doc.Document) iter.Seq[*passage] {
-	return func(yield func(*passage) bool) {
-		roles := abbreviationRoles(d)
-		left := 0
-		for _, s := range d.Sentences {
-			left += len(s)
-		}
+// cutPassages yields the index of each passage's first sentence, and its sentences.
+func cutPassages(d *doc.Document) iter.Seq2[int, []doc.Sentence] {
+	return func(yield func(int, []doc.Sentence) bool) {
+		left := countTokens(d.Sentences)
 		for first := 0; first < len(d.Sentences); {
 			want := usualPassage
 			if left <= maxPassage {
@@ -90,12 +92,49 @@ func (r *reader) passages(d *doc.Document) iter.Seq[*passage] {
 				want -= len(d.Sentences[limit])
 				left -= len(d.Sentences[limit])
 			}
-			if !yield(r.read(d.Sentences[first:limit], first, roles[first:limit])) {
+			if !yield(first, d.Sentences[first:limit]) {
 				return
 			}
 			first = limit
 		}
 	}
+}
+
+func countTokens(sentences []doc.Sentence) (n int) {
+	for _, s := range sentences {
+		n += len(s)
+	}
+	return n
+}
+
+// passages yields a document's passages, or only those that keep accepts.
+func (r *reader) passages(d *doc.Document, keep func([]doc.Sentence) bool) iter.Seq[*passage] {
+	return func(yield func(*passage) bool) {
+		roles, longForms := abbreviationRoles(d)
+		for first, sentences := range cutPassages(d) {
+			if keep != nil && !keep(sentences) {
+				continue
+			}
+			p := r.read(sentences, first, roles[first:])
+			if p.longForms = longForms; !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// sentence returns the sentence of a range.
+func (p *passage) sentence(r mention.Range) *sentence {
+	return &p.sentences[r.Sentence-p.sentences[0].index]
+}
+
+// tokens returns the passage's sentences as the document holds them.
+func (p *passage) tokens() []doc.Sentence {
+	all := make([]doc.Sentence, len(p.sentences))
+	for i, s := range p.sentences {
+		all[i] = s.tokens
+	}
+	return all
 }
 
 func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string) *passage {
@@ -104,7 +143,7 @@ func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string
 	var counts []int
 	for i, tokens := range sentences {
 		s := &p.sentences[i]
-		*s = sentence{tokens: tokens, index: firstIndex + i, offset: len(p.terms)}
+		*s = sentence{tokens: tokens, index: firstIndex + i, start: len(p.terms) - 1 - i, offset: len(p.terms)}
 		r.fillColumns(s, roles[i])
 		for _, word := range s.columns[wordColumn] {
 			term := strings.TrimSuffix(word, "s")
@@ -171,3 +210,12 @@ func one(is bool) int {
 
 // digit spells a number from 0 to 9.
 func digit(n int) string { return "0123456789"[n : n+1] }
+
+// governor is the token before a span's determiner and adjectives.
+func (s *sentence) governor(first int) int {
+	i := first - 1
+	for s.tag(i) == "DT" || s.tag(i) == "JJ" {
+		i--
+	}
+	return i
+}

@@ -2,6 +2,7 @@ package scienceie
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 )
 
 const unrelated = "O"
+
+// relationThreshold is the score from which a relation is reported.
+const relationThreshold = 0.2
 
 // pairLabel is a class of the pair classifier: a relation, and which way it runs.
 type pairLabel struct {
@@ -49,34 +53,61 @@ func pairLabels(s *mention.Scheme) []pairLabel {
 	return labels
 }
 
-// appendPairs appends the pair classifier's training rows for a document: every
-// pair of gold mentions whose types some relation could join.
-func (r *reader) appendPairs(file []byte, d *doc.Document, scheme *mention.Scheme) []byte {
-	gold := mention.Gold(d)
-	related := map[[2]int]string{}
-	for _, g := range d.Relations {
-		if i := scheme.Relation(g.Type); i >= 0 {
-			related[[2]int{g.From, g.To}] = pairLabel{scheme.Relations[i], false}.String()
-			if back := [2]int{g.To, g.From}; related[back] == "" {
-				related[back] = pairLabel{scheme.Relations[i], true}.String()
+// pair is two mentions of one sentence, the earlier first, with the cells that describe them.
+type pair struct {
+	a, b  mention.Range
+	cells [pairColumns]string
+}
+
+// goldPairs lists, for each sentence of a document, the pairs of gold mentions
+// that are put to the classifiers.
+type goldPairs struct {
+	labels     []pairLabel
+	mentions   []mention.Mention
+	bySentence [][]int
+	// classes holds one more than the index of a related pair's label.
+	classes map[[2]int]int
+}
+
+func newGoldPairs(d *doc.Document, scheme *mention.Scheme) *goldPairs {
+	g := &goldPairs{labels: pairLabels(scheme), mentions: mention.Gold(d), classes: map[[2]int]int{}}
+	g.bySentence = mention.BySentence(d, g.mentions)
+	for _, r := range d.Relations {
+		if i := slices.IndexFunc(g.labels, func(l pairLabel) bool { return l.typ.Name == r.Type }); i >= 0 {
+			g.classes[[2]int{r.From, r.To}] = 1 + i
+			if back := [2]int{r.To, r.From}; g.classes[back] == 0 {
+				g.classes[back] = 1 + i + one(!g.labels[i].typ.Symmetric)
 			}
 		}
 	}
-	labels, bySentence := pairLabels(scheme), mention.BySentence(d, gold)
-	for p := range r.passages(d) {
+	return g
+}
+
+// in yields each pair of a passage whose types some relation could join, with
+// its class: 0 if it is unrelated, and otherwise one more than its label's index.
+func (g *goldPairs) in(p *passage) iter.Seq2[*pair, int] {
+	return func(yield func(*pair, int) bool) {
 		for _, s := range p.sentences {
-			for _, i := range bySentence[s.index] {
-				for _, j := range bySentence[s.index] {
-					a, b := gold[i], gold[j]
-					if pairable(a.Range, b.Range) && slices.ContainsFunc(labels, func(l pairLabel) bool { return l.allows(a.Type, b.Type) }) {
-						cells := describePair(&s, a.Range, b.Range, a.Type, b.Type)
-						file = crf.AppendRows(file, oneRow(append(cells[:], cmp.Or(related[[2]int{i, j}], unrelated))))
+			for _, i := range g.bySentence[s.index] {
+				for _, j := range g.bySentence[s.index] {
+					a, b := &g.mentions[i], &g.mentions[j]
+					if pairable(a.Range, b.Range) && slices.ContainsFunc(g.labels, func(l pairLabel) bool { return l.allows(a.Type, b.Type) }) &&
+						!yield(&pair{a.Range, b.Range, describePair(&s, a.Range, b.Range, a.Type, b.Type)}, g.classes[[2]int{i, j}]) {
+						return
 					}
 				}
 			}
 		}
 	}
-	return file
+}
+
+// pairClasses names the classes of pairs, in order.
+func pairClasses(scheme *mention.Scheme) []string {
+	names := []string{unrelated}
+	for _, l := range pairLabels(scheme) {
+		names = append(names, l.String())
+	}
+	return names
 }
 
 // oneRow returns cells as the columns of a sequence.
@@ -91,6 +122,7 @@ func oneRow(cells []string) [][]string {
 // relater finds relations. It serves one goroutine.
 type relater struct {
 	*crf.Tagger
+	scorer scorer
 	types  []string
 	labels []pairLabel
 	ids    []int // the model's index of each of labels
@@ -108,14 +140,14 @@ type link struct {
 // relate returns the relations among the mentions of one sentence, by their
 // index in found. Since a relation joins only certain types, a likely one
 // settles the types of its mentions: an abbreviation takes its long form's.
-func (r *relater) relate(s *sentence, found []typedSpan, threshold float64) []mention.Relation {
+func (r *relater) relate(p *passage, found []typedSpan) []mention.Relation {
 	var links []link
 	for i := range found {
 		for j := i + 1; j < len(found); j++ {
 			if !pairable(found[i].Range, found[j].Range) {
 				continue
 			}
-			if l := r.bestLink(s, &found[i], &found[j]); l.score >= threshold {
+			if l := r.bestLink(p, &found[i], &found[j]); l.score >= relationThreshold {
 				l.a, l.b = i, j
 				links = append(links, l)
 			}
@@ -147,18 +179,23 @@ func (r *relater) relate(s *sentence, found []typedSpan, threshold float64) []me
 	return relations
 }
 
-func (r *relater) bestLink(s *sentence, a, b *typedSpan) link {
+func (r *relater) bestLink(p *passage, a, b *typedSpan) link {
 	signature, fit := r.bestSignature(a, b, func(string, string) bool { return true })
 	if fit == 0 {
 		return link{}
 	}
 	typeA, typeB := r.types[signature[0]], r.types[signature[1]]
-	cells := describePair(s, a.Range, b.Range, typeA, typeB)
-	r.Set(oneRow(cells[:]))
+	both := &pair{a.Range, b.Range, describePair(p.sentence(a.Range), a.Range, b.Range, typeA, typeB)}
+	r.Set(oneRow(both.cells[:]))
+	second := r.scorer.relations(p, both)
 	var best link
 	for i, label := range r.labels {
-		if p := r.Marginal(0, r.ids[i]); p > best.score && label.allows(typeA, typeB) {
-			best = link{label: label, score: p}
+		probability := r.Marginal(0, r.ids[i])
+		if second != nil {
+			probability = (probability + float64(second[1+i])) / 2
+		}
+		if probability > best.score && label.allows(typeA, typeB) {
+			best = link{label: label, score: probability}
 		}
 	}
 	// Related mentions are right or wrong together, so the plain product is too low.

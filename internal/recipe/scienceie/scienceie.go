@@ -1,9 +1,9 @@
 // Package scienceie is keymill's own method for typed mentions and relations.
 //
-// A CRF gives every span a probability of being a mention. A reranker, trained
-// on what CRFs say of documents that they have not seen, judges the possible
-// spans with all the passage in view. A classifier types them, and another
-// relates pairs of them.
+// A CRF over a template, and a network over the tokens' vectors, each give every
+// span a probability of being a mention. A judge weighs the two with all the
+// passage in view, and the network types the spans. A linear classifier and the
+// network together relate pairs of them.
 package scienceie
 
 import (
@@ -30,8 +30,7 @@ func Recipe() recipe.Recipe {
 		Layers:    layers,
 		Templates: map[string]string{name: template},
 		Steps: []recipe.Step{
-			mention.CensusStep(name), columnsStep(), pairsStep(),
-			candidatesStep(), rerankerStep(), mentionsStep(), typerStep(),
+			mention.CensusStep(name), vectorsStep(), columnsStep(), pairsStep(), examplesStep(), networkStep(), errorsStep(), candidatesStep(),
 		},
 		ColumnNames: func(s recipe.Settings) []string { return columnNames(s.Lexicons) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {
@@ -39,10 +38,11 @@ func Recipe() recipe.Recipe {
 			if err != nil {
 				return recipe.Columns{}, err
 			}
-			files, err := t.mapDocuments(ctx, columnsStep(), everyFold)
+			files, err := t.mapDocuments(ctx, columnsStep(), everyPassage)
 			return recipe.Columns{Files: files, Labels: []string{spansFit}}, err
 		},
-		Train: train,
-		Open:  open,
+		Train:           train,
+		Open:            func(parts recipe.Parts) (recipe.Extractor, error) { return open(parts, nil) },
+		OpenWithEncoder: open,
 	}
 }

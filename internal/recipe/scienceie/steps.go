@@ -4,75 +4,181 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 
 	"keymill/internal/crf"
 	"keymill/internal/doc"
+	"keymill/internal/learn"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/spannet"
+	"keymill/internal/recipe/words"
 )
 
-// stepVersion is shared by all steps, since they share their features.
-const stepVersion = 2
+// stepVersion is shared by the steps that share their features.
+const stepVersion = 3
 
-// Documents fall into folds by their text, so copies of one stay together.
-const (
-	folds     = 5
-	everyFold = -1
-)
+// selection is the passages whose lots lie from From up to To, between 0 and 1.
+// A lot is drawn by a passage's words. So copies of a passage stay together, and
+// a corpus in one long document is divided as well as one in many.
+type selection struct{ From, To float64 }
 
-func textHash(d *doc.Document) uint32 { return crc32.ChecksumIEEE([]byte(d.Text)) }
-func foldOf(d *doc.Document) int      { return int(textHash(d) % folds) }
+var everyPassage = selection{0, 1}
+
+func (s selection) holds(sentences []doc.Sentence) bool {
+	var h uint32
+	for _, sentence := range sentences {
+		for _, t := range sentence {
+			h = hashOn(h, t.Word)
+		}
+	}
+	lot := float64(rand.NewPCG(uint64(h), 0).Uint64()>>32) / (1 << 32)
+	return s.From <= lot && lot < s.To
+}
+
+// vectorsStep writes the encoder's vector of every token of a shard, in order.
+// Nothing but the documents and the encoder determines it.
+func vectorsStep() recipe.Step {
+	return recipe.Step{Name: name + "-vectors", Version: 100 + encoder.Version, Run: func(ctx context.Context, in recipe.Input) ([]byte, error) {
+		var vectors []byte
+		err := in.EachDocument(func(d *doc.Document) {
+			for _, sentences := range cutPassages(d) {
+				if ctx.Err() == nil {
+					vectors = appendVectors(vectors, in.Encoder, sentences)
+				}
+			}
+		})
+		return vectors, errors.Join(err, ctx.Err())
+	}}
+}
 
 // shard is the input of a step that training.mapDocuments runs.
 type shard struct {
-	recipe.Input
 	config
-	*reader
-	// more are the shared objects after the config and the word table.
-	more [][]byte
+	reader
+	selection
+	docs []*doc.Document
+	// vectors is what vectorsStep wrote, if the step was given it.
+	vectors []byte
+	// models are the shared objects after the config.
+	models [][]byte
 }
 
-// documentStep makes a step over documents, with parameters of type P.
-func documentStep[P any](suffix string, run func(s *shard, params P) ([]byte, error)) recipe.Step {
-	return recipe.Step{Name: name + "-" + suffix, Version: stepVersion, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
-		var params P
-		s := &shard{Input: in, more: in.Shared[2:]}
-		err := errors.Join(json.Unmarshal(in.Params, &params), json.Unmarshal(in.Shared[0], &s.config))
-		if err == nil {
-			s.reader, err = s.config.reader(in.Shared[1])
+// documentStep makes a step over a selection of passages.
+func documentStep(suffix string, run func(*shard) ([]byte, error)) recipe.Step {
+	return recipe.Step{Name: name + "-" + suffix, Version: stepVersion, Run: func(_ context.Context, in recipe.Input) (_ []byte, err error) {
+		s := &shard{models: in.Shared[1:]}
+		if err := errors.Join(json.Unmarshal(in.Params, &s.selection), json.Unmarshal(in.Shared[0], &s.config)); err != nil {
+			return nil, err
+		}
+		if s.Words != words.Checksum() {
+			return nil, errors.New("this worker has another word table than the coordinator: run the same build everywhere")
+		}
+		s.reader = reader{words.Builtin(), mention.Lexicons(s.Lexicons)}
+		for objects := range in.Shards {
+			if s.docs, err = doc.Decode(objects[0]); len(objects) > 1 {
+				s.vectors = objects[1]
+			}
 		}
 		if err != nil {
 			return nil, err
 		}
-		return run(s, params)
+		return run(s)
 	}}
 }
 
-// columnsStep writes the span CRF's column file for the documents of one fold.
-func columnsStep() recipe.Step {
-	return documentStep("columns", func(in *shard, fold int) ([]byte, error) {
-		var file []byte
-		err := in.EachDocument(func(d *doc.Document) {
-			if fold != everyFold && fold != foldOf(d) {
-				return
+// labelled is a passage with all that training knows of it.
+type labelled struct {
+	*passage
+	// gold holds the document's mentions, by sentence.
+	gold    [][]mention.Mention
+	pairs   *goldPairs
+	vectors []byte
+}
+
+func (s *shard) eachPassage(visit func(labelled)) {
+	vectors, width := s.vectors, s.Shape.Inputs-s.table.Dimensions()
+	for _, d := range s.docs {
+		l := labelled{gold: goldBySentence(d, recipe.GivenMentions), pairs: newGoldPairs(d, &s.Scheme)}
+		keep := func(sentences []doc.Sentence) bool {
+			if size := width * countTokens(sentences); s.vectors != nil {
+				l.vectors, vectors = vectors[:size], vectors[size:]
 			}
-			gold := goldBySentence(d, recipe.GivenMentions)
-			for p := range in.passages(d) {
-				for _, s := range p.sentences {
-					file = crf.AppendRows(file, append(slices.Clip(s.columns), labelColumn(&s, gold[s.index])))
-				}
+			return s.holds(sentences)
+		}
+		for l.passage = range s.passages(d, keep) {
+			visit(l)
+		}
+	}
+}
+
+// class is 0 for a range that is no mention, and otherwise one more than the index of its type.
+func (l labelled) class(r mention.Range, types []string) int {
+	if i := slices.IndexFunc(l.gold[r.Sentence], func(m mention.Mention) bool { return m.Range == r }); i >= 0 {
+		return 1 + slices.Index(types, l.gold[r.Sentence][i].Type)
+	}
+	return 0
+}
+
+// columnsStep writes the span CRF's column file.
+func columnsStep() recipe.Step {
+	return documentStep("columns", func(in *shard) (file []byte, _ error) {
+		in.eachPassage(func(l labelled) {
+			for _, s := range l.sentences {
+				file = crf.AppendRows(file, append(slices.Clip(s.columns), labelColumn(&s, l.gold[s.index])))
 			}
 		})
-		return file, err
+		return file, nil
 	})
 }
 
-// pairsStep writes the pair classifier's column file.
+// pairsStep writes the linear pair classifier's column file.
 func pairsStep() recipe.Step {
-	return documentStep("pairs", func(in *shard, _ any) ([]byte, error) {
-		var file []byte
-		err := in.EachDocument(func(d *doc.Document) { file = in.appendPairs(file, d, &in.Scheme) })
-		return file, err
+	return documentStep("pairs", func(in *shard) (file []byte, _ error) {
+		names := pairClasses(&in.Scheme)
+		in.eachPassage(func(l labelled) {
+			for both, class := range l.pairs.in(l.passage) {
+				file = crf.AppendRows(file, oneRow(append(both.cells[:], names[class])))
+			}
+		})
+		return file, nil
 	})
+}
+
+// examplesStep writes the network's examples, one for each passage.
+func examplesStep() recipe.Step {
+	return documentStep("examples", func(in *shard) (examples []byte, _ error) {
+		in.eachPassage(func(l labelled) {
+			var e spannet.Example
+			describeTokens(&e.Passage, l.passage, in.table, l.vectors)
+			for _, s := range l.sentences {
+				for _, m := range l.gold[s.index] {
+					e.Mentions, e.MentionClass = append(e.Mentions, l.span(m.Range)), append(e.MentionClass, int32(l.class(m.Range, in.Types)))
+				}
+			}
+			for both, class := range l.pairs.in(l.passage) {
+				e.Pairs, e.PairClass = append(e.Pairs, l.networkPair(both)), append(e.PairClass, int32(class))
+			}
+			examples = learn.AppendExample(examples, 1, e.Marshal())
+		})
+		return examples, nil
+	})
+}
+
+// networkParams are those of networkStep.
+type networkParams struct {
+	spannet.Shape
+	InputDropout, StateDropout float32
+}
+
+func networkStep() recipe.Step {
+	return recipe.Step{Name: name + "-network", Version: stepVersion, Loss: func(in recipe.Input) (learn.Loss, error) {
+		var p networkParams
+		if err := json.Unmarshal(in.Params, &p); err != nil {
+			return nil, err
+		}
+		return spannet.NewLoss(p.Shape, p.InputDropout, p.StateDropout), nil
+	}}
 }

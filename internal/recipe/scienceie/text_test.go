@@ -22,11 +22,7 @@ func annotated(t *testing.T, text string) *doc.Document {
 
 func passagesOf(t *testing.T, d *doc.Document) []*passage {
 	t.Helper()
-	r, err := (&config{}).reader(words.BuiltinFile())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return slices.Collect(r.passages(d))
+	return slices.Collect((&reader{table: words.Builtin()}).passages(d, nil))
 }
 
 // marked reads one sentence, and returns it with the ranges that stood between bars.

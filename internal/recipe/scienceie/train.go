@@ -12,30 +12,36 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/featurize"
+	"keymill/internal/learn"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/spannet"
 	"keymill/internal/recipe/words"
 )
 
-// The defaults of the span CRF. Annotators disagree about edges, so a strong
-// penalty gives the best probabilities.
 const (
-	spanCost     = 0.05
-	spanMinCount = 2
-	defaultEta   = 0.001
-	pairCost     = 0.3
+	defaultEta = 0.001
+	pairCost   = 0.3
+
+	// What a corpus gets that is too small for a trial.
+	defaultCost, defaultMinCount, defaultThreshold = 1, 1, 0.25
+
+	fullNetwork, trialNetwork = "spans.network", "trial.network"
 )
 
 // training is one run of the recipe.
 type training struct {
 	recipe.Engine
-	docs     recipe.Dataset
+	docs recipe.Dataset
+	// vectors is nil without an encoder.
+	vectors  recipe.Dataset
 	settings recipe.Settings
 	config   config
-	// shared are the config and the word table, which every step over documents reads.
-	shared []recipe.Ref
-	// share is the part of the documents that the networks learn from.
-	share float64
+	// shared is the config as it stands before training, which every step over documents reads.
+	shared recipe.Ref
+
+	lock  sync.Mutex
+	parts recipe.Parts
 }
 
 func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (*training, error) {
@@ -44,19 +50,40 @@ func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s 
 		return nil, err
 	}
 	t := &training{
-		Engine: e, docs: docs, settings: s, shared: make([]recipe.Ref, 2),
-		config: config{Version: configVersion, Scheme: *scheme, Lexicons: s.Lexicons},
-		share:  min(1, maxNetworkMentions/float64(scheme.Mentions)),
+		Engine: e, docs: docs, settings: s, parts: recipe.Parts{words.Part: words.BuiltinFile()},
+		config: config{Version: configVersion, Scheme: *scheme, Lexicons: s.Lexicons, Words: words.Checksum(), Shape: networkShape(scheme, s)},
 	}
-	if t.shared[0], err = mention.PutJSON(ctx, e, t.config); err != nil {
-		return nil, err
-	}
-	t.shared[1], err = e.Put(ctx, words.BuiltinFile())
+	t.shared, err = mention.PutJSON(ctx, e, t.config)
 	return t, err
 }
 
-func (t *training) mapDocuments(ctx context.Context, step recipe.Step, params any, more ...recipe.Ref) (recipe.Dataset, error) {
-	return t.Map(ctx, recipe.Call{Step: step, Params: params, Shared: slices.Concat(t.shared, more), Over: []recipe.Dataset{t.docs}})
+// networkShape is wider with an encoder, beside which the network's time is slight.
+func networkShape(scheme *mention.Scheme, s recipe.Settings) spannet.Shape {
+	shape := spannet.Shape{
+		Inputs: words.Builtin().Dimensions(), Features: tokenFeatures + len(s.Lexicons), Buckets: min(4096, 64+scheme.Tokens/8),
+		Width: 96, SpanWidth: 64, Convolutions: 3, Types: len(scheme.Types), Relations: len(pairLabels(scheme)),
+	}
+	if s.Encoder != nil {
+		shape.Inputs, shape.Width, shape.SpanWidth = shape.Inputs+s.Encoder.Dimensions, 128, 96
+	}
+	return shape
+}
+
+func (t *training) call(step recipe.Step, passages selection, models []recipe.Ref) recipe.Call {
+	return recipe.Call{Step: step, Params: passages, Shared: append([]recipe.Ref{t.shared}, models...), Over: []recipe.Dataset{t.docs}}
+}
+
+func (t *training) mapDocuments(ctx context.Context, step recipe.Step, passages selection, models ...recipe.Ref) (recipe.Dataset, error) {
+	return t.Map(ctx, t.call(step, passages, models))
+}
+
+// mapVectors is mapDocuments for a step that reads the encoder's vectors too.
+func (t *training) mapVectors(ctx context.Context, step recipe.Step, passages selection, models ...recipe.Ref) (recipe.Dataset, error) {
+	call := t.call(step, passages, models)
+	if t.vectors != nil {
+		call.Over = append(call.Over, t.vectors)
+	}
+	return t.Map(ctx, call)
 }
 
 func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Parts, error) {
@@ -64,67 +91,111 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	if err != nil {
 		return nil, err
 	}
-	if t.share < 1 {
-		e.Note(fmt.Sprintf("The reranker and the type classifier learn from %.0f%% of the documents, and the CRFs from all.", 100*t.share))
+	if s.Encoder != nil {
+		if t.vectors, err = e.Map(ctx, recipe.Call{Step: vectorsStep(), Encoder: s.Encoder, Over: []recipe.Dataset{docs}}); err != nil {
+			return nil, err
+		}
 	}
-	trainers := map[string]func(context.Context) (recipe.Ref, error){
-		spansFit + ".crf": t.trainSpans, rerankerPart: t.trainReranker, typerPart: t.trainTyper,
+	t.config.Networks, t.config.Judge, t.config.Threshold = []string{fullNetwork}, defaultJudge(), defaultThreshold
+	chosen := t.withSettings(penalties{defaultCost, defaultMinCount})
+	if t.config.Mentions >= minTrialMentions && t.config.Tokens >= minTrialTokens {
+		if chosen, err = t.runTrial(ctx); err != nil {
+			return nil, err
+		}
 	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return t.trainSpans(ctx, chosen) })
+	group.Go(func() error { return t.trainNetwork(ctx, fullNetwork, everyPassage) })
 	if len(t.config.Relations) > 0 {
-		trainers[relationsFit+".crf"] = t.trainRelations
+		group.Go(func() error { return t.trainRelations(ctx) })
 	}
-	parts, err := t.trainParts(ctx, trainers)
-	if err != nil {
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	var r trainedReranker
-	if err := json.Unmarshal(parts[rerankerPart], &r); err != nil {
-		return nil, fmt.Errorf("read the reranker: %w", err)
-	}
-	parts[rerankerPart], t.config.Threshold, parts[wordsPart] = r.Network, r.Threshold, words.BuiltinFile()
-	parts[configPart], err = json.Marshal(t.config)
-	return parts, err
+	t.parts[configPart], err = json.Marshal(t.config)
+	return t.parts, err
 }
 
-func (t *training) trainParts(ctx context.Context, trainers map[string]func(context.Context) (recipe.Ref, error)) (recipe.Parts, error) {
-	parts := recipe.Parts{}
-	var lock sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	for part, trainer := range trainers {
-		group.Go(func() error {
-			ref, err := trainer(ctx)
-			if err != nil {
-				return err
-			}
-			data, err := t.Get(ctx, ref)
-			lock.Lock()
-			defer lock.Unlock()
-			parts[part] = data
-			return err
-		})
+// runTrial sets the judge and the threshold, and returns the penalties for the span CRF.
+func (t *training) runTrial(ctx context.Context) (chosen penalties, err error) {
+	var spans recipe.Ref
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		chosen, spans, err = t.choosePenalties(groupCtx)
+		return err
+	})
+	group.Go(func() error {
+		_, trained := t.trialPassages()
+		return t.trainNetwork(groupCtx, trialNetwork, trained)
+	})
+	if err := group.Wait(); err != nil {
+		return chosen, err
 	}
-	return parts, group.Wait()
+	var f1 float64
+	if t.config.Judge, f1, err = t.trainJudge(ctx, spans, t.parts[trialNetwork]); err != nil {
+		return chosen, err
+	}
+	t.config.Threshold = threshold(f1)
+	t.Note(fmt.Sprintf("a trial found held-out mentions with F1 %.2f, and chose the cost %g and the cutoff %d", f1, chosen.cost, chosen.minCount))
+
+	// A second network adds accuracy. Without an encoder it would also add a third to extraction's time.
+	if t.settings.Encoder != nil {
+		t.config.Networks = append(t.config.Networks, trialNetwork)
+	} else {
+		delete(t.parts, trialNetwork)
+	}
+	return chosen, nil
+}
+
+func (t *training) keep(part string, data []byte) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	t.parts[part] = data
+}
+
+// descent gives a small corpus many passes in small batches. A large one gets few
+// passes, in batches that keep several workers busy.
+func descent(tokens int) learn.Options {
+	passages := tokens/usualPassage + 1
+	batch := max(4, min(64, passages/100))
+	return learn.Options{
+		Batch: batch, Epochs: 4, MinSteps: max(60, min(1500, 16*passages/batch)),
+		Rate: 0.003, Decay: 0.05,
+	}
+}
+
+func (t *training) trainNetwork(ctx context.Context, part string, passages selection) error {
+	examples, err := t.mapVectors(ctx, examplesStep(), passages)
+	if err != nil {
+		return err
+	}
+	weights, err := t.Learn(ctx, recipe.Learning{
+		Name:    part,
+		Call:    recipe.Call{Step: networkStep(), Params: networkParams{t.config.Shape, 0.3, 0.2}, Over: []recipe.Dataset{examples}},
+		Start:   spannet.New(t.config.Shape).RandomWeights(uint64(hash(part))),
+		Options: descent(int(float64(t.config.Tokens) * (passages.To - passages.From))),
+	})
+	t.keep(part, spannet.Marshal(weights))
+	return err
 }
 
 // spanFit describes a span CRF with the user's settings.
-func (t *training) spanFit(ctx context.Context, name string, files recipe.Dataset) (recipe.Fit, error) {
+func (t *training) spanFit(ctx context.Context, name string, files recipe.Dataset, p penalties) (recipe.Fit, error) {
 	s := t.settings
 	rules, err := featurize.WithLexiconRules(s.Template, ownColumns, len(s.Lexicons))
 	if err != nil {
 		return recipe.Fit{}, err
 	}
 	features, labels := ownColumns+len(s.Lexicons), spanLabels()
-	minCount := cmp.Or(s.MinCount, spanMinCount)
 	seed, err := t.seed(ctx, features, labels[:])
 	return recipe.Fit{
 		Name: name, Columns: append(slices.Clip(files), seed), Features: features, Label: features, Template: rules,
-		Cost: cmp.Or(s.Cost, spanCost), MinCount: minCount, Eta: cmp.Or(s.Eta, defaultEta),
-		Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
+		Cost: p.cost, MinCount: p.minCount, Eta: cmp.Or(s.Eta, defaultEta), Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
 	}, err
 }
 
 // seed returns a column file with one blank row for each label. With it a model
-// has every label, however small the corpus or the fold.
+// has every label, however small the corpus.
 func (t *training) seed(ctx context.Context, features int, labels []string) (recipe.Ref, error) {
 	var file []byte
 	for _, label := range labels {
@@ -133,74 +204,40 @@ func (t *training) seed(ctx context.Context, features int, labels []string) (rec
 	return t.Put(ctx, file)
 }
 
-func (t *training) trainSpans(ctx context.Context) (recipe.Ref, error) {
-	files, err := t.mapDocuments(ctx, columnsStep(), everyFold)
+// fitPart trains a CRF and keeps it in the model.
+func (t *training) fitPart(ctx context.Context, fit recipe.Fit) error {
+	ref, err := t.Fit(ctx, fit)
 	if err != nil {
-		return "", err
+		return err
 	}
-	fit, err := t.spanFit(ctx, spansFit, files)
+	data, err := t.Get(ctx, ref)
+	t.keep(fit.Name+".crf", data)
+	return err
+}
+
+func (t *training) trainSpans(ctx context.Context, p penalties) error {
+	files, err := t.mapDocuments(ctx, columnsStep(), everyPassage)
 	if err != nil {
-		return "", err
+		return err
+	}
+	fit, err := t.spanFit(ctx, spansFit, files, p)
+	if err != nil {
+		return err
 	}
 	fit.Holdout = true
-	return t.Fit(ctx, fit)
+	return t.fitPart(ctx, fit)
 }
 
-// trainReranker shows the reranker the mistakes that the span CRF will make:
-// each document's candidates come from a CRF that has not seen it.
-func (t *training) trainReranker(ctx context.Context) (recipe.Ref, error) {
-	files := make([]recipe.Dataset, folds)
-	group, groupCtx := errgroup.WithContext(ctx)
-	for fold := range files {
-		group.Go(func() (err error) {
-			files[fold], err = t.mapDocuments(groupCtx, columnsStep(), fold)
-			return err
-		})
-	}
-	err := group.Wait()
+func (t *training) trainRelations(ctx context.Context) error {
+	files, err := t.mapDocuments(ctx, pairsStep(), everyPassage)
 	if err != nil {
-		return "", err
+		return err
 	}
-	fits := make([]recipe.Fit, folds)
-	for fold := range fits {
-		others := slices.Concat(slices.Concat(files[:fold], files[fold+1:])...)
-		if fits[fold], err = t.spanFit(ctx, fmt.Sprintf("%s-without-%d", spansFit, fold+1), others); err != nil {
-			return "", err
-		}
-	}
-	models, err := mention.FitAll(ctx, t, fits)
+	seed, err := t.seed(ctx, pairColumns, pairClasses(&t.config.Scheme))
 	if err != nil {
-		return "", err
+		return err
 	}
-	examples, err := t.mapDocuments(ctx, candidatesStep(), t.share, models...)
-	if err != nil {
-		return "", err
-	}
-	return t.Gather(ctx, recipe.Call{Step: rerankerStep(), Params: len(t.config.Types), Over: []recipe.Dataset{examples}})
-}
-
-func (t *training) trainTyper(ctx context.Context) (recipe.Ref, error) {
-	examples, err := t.mapDocuments(ctx, mentionsStep(), t.share)
-	if err != nil {
-		return "", err
-	}
-	return t.Gather(ctx, recipe.Call{Step: typerStep(), Params: len(t.config.Types), Over: []recipe.Dataset{examples}})
-}
-
-func (t *training) trainRelations(ctx context.Context) (recipe.Ref, error) {
-	files, err := t.mapDocuments(ctx, pairsStep(), nil)
-	if err != nil {
-		return "", err
-	}
-	labels := []string{unrelated}
-	for _, l := range pairLabels(&t.config.Scheme) {
-		labels = append(labels, l.String())
-	}
-	seed, err := t.seed(ctx, pairColumns, labels)
-	if err != nil {
-		return "", err
-	}
-	return t.Fit(ctx, recipe.Fit{
+	return t.fitPart(ctx, recipe.Fit{
 		Name: relationsFit, Columns: append(slices.Clip(files), seed), Features: pairColumns, Label: pairColumns,
 		Template: pairTemplate(), Cost: pairCost, Eta: defaultEta,
 	})

@@ -1,0 +1,127 @@
+package scienceie
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"keymill/internal/crf"
+	"keymill/internal/learn/vector"
+	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/spannet"
+)
+
+// The judge is a logistic regression that says whether a candidate is a mention.
+// It learns from passages that the CRF and the network did not see, so it knows
+// how far to trust each.
+
+// judgeFeatures is the number of features that describeForJudge gives.
+const judgeFeatures = 27
+
+// opinion is what the two models make of a candidate.
+type opinion struct {
+	// The probabilities that it is a mention.
+	crf, network float64
+	// The network's probabilities of its edges, and of its types if it is a mention.
+	starts, ends float32
+	types        []float32
+}
+
+// logOddsUnit brings log odds into the range of the other features.
+const logOddsUnit = 3
+
+func logOdds(p float64) float64 {
+	p = max(1e-4, min(1-1e-4, p))
+	return crf.Log(p/(1-p)) / logOddsUnit
+}
+
+// defaultJudge takes the mean of the two models' log odds.
+func defaultJudge() []float32 {
+	weights := make([]float32, judgeFeatures)
+	weights[0], weights[1] = 0.5*logOddsUnit, 0.5*logOddsUnit
+	return weights
+}
+
+func (f *features) describeForJudge(e *evidence, i int, o *opinion) {
+	c := &e.candidates[i]
+	f.reset()
+	f.measure(logOdds(o.crf), logOdds(o.network), 1, o.crf, o.network, logCount(c.Len()), float64(slices.Max(o.types)))
+	f.measure(logOdds(c.starts), logOdds(c.ends), logOdds(float64(o.starts)), logOdds(float64(o.ends)))
+	f.addNeighbours(e, i)
+	f.addRepeats(e, i)
+	f.addDefinition(e, i)
+}
+
+// addDefinition adds, for a short form, how likely its long form is a mention,
+// and for a long form, how likely its short form is one.
+func (f *features) addDefinition(e *evidence, i int) {
+	c := &e.candidates[i]
+	ofLong, isShort := e.longForms[e.phrase(i)]
+	ofShort, isLong := e.shortForms[mention.Range{Sentence: c.Sentence, Limit: c.Limit}]
+	f.flag(isShort, isLong && c.sentence.cell(abbreviationColumn, c.First) == longFirst)
+	f.measure(2*ofLong-float64(one(isShort)), 2*ofShort-float64(one(isLong)))
+}
+
+// verdict is a held-out candidate, with the truth about it.
+type verdict struct {
+	Features []float32
+	// TypeProbability is that of its likeliest type.
+	TypeProbability      float32
+	IsMention, RightType bool
+}
+
+const (
+	// judgePenalty draws the weights towards defaultJudge's, where few candidates say otherwise.
+	judgePenalty = 4
+	judgeSweeps  = 100
+)
+
+// fitJudge minimises the penalised cross-entropy by Newton's method, one weight at a time.
+func fitJudge(verdicts []verdict) []float32 {
+	start, weights := defaultJudge(), defaultJudge()
+	columns := vector.Matrix(judgeFeatures, len(verdicts))
+	scores, misses, curvatures := make([]float32, len(verdicts)), make([]float32, len(verdicts)), make([]float32, len(verdicts))
+	for i, v := range verdicts {
+		for j, x := range v.Features {
+			columns[j][i] = x
+		}
+		scores[i] = vector.Dot(weights, v.Features)
+	}
+	for range judgeSweeps {
+		for j, column := range columns {
+			for i, score := range scores {
+				p := spannet.Sigmoid(score)
+				misses[i], curvatures[i] = p-float32(one(verdicts[i].IsMention)), p*(1-p)*column[i]
+			}
+			slope := vector.Dot(misses, column) + float32(judgePenalty*(weights[j]-start[j]))
+			step := max(-1, min(1, -slope/(vector.Dot(curvatures, column)+judgePenalty)))
+			weights[j] += step
+			vector.AddScaled(scores, step, column)
+		}
+	}
+	return weights
+}
+
+// bestF1 returns the highest F1 that any threshold gives, with spans and types, over so many gold mentions.
+func bestF1(judge []float32, verdicts []verdict, gold int) (best float64) {
+	type guess struct {
+		score float32
+		right bool
+	}
+	guesses := make([]guess, len(verdicts))
+	for i, v := range verdicts {
+		guesses[i] = guess{spannet.Sigmoid(vector.Dot(judge, v.Features)) * v.TypeProbability, v.RightType}
+	}
+	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
+	right := 0
+	for i, g := range guesses {
+		right += one(g.right)
+		best = max(best, 2*float64(right)/float64(i+1+gold))
+	}
+	return best
+}
+
+// threshold is the probability from which reporting a mention raises F1. That
+// is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014), so it is low
+// for a corpus whose annotators disagree and near one half for a clean one.
+func threshold(f1 float64) float64 { return max(0.1, math.Floor(f1*50)/100) }

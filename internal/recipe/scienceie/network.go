@@ -1,0 +1,114 @@
+package scienceie
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"keymill/internal/doc"
+	"keymill/internal/learn/vector"
+	"keymill/internal/nlp/encoder"
+	"keymill/internal/recipe/mention"
+	"keymill/internal/recipe/scienceie/spannet"
+	"keymill/internal/recipe/words"
+)
+
+// This file turns passages into the network's inputs.
+
+// appendBytes appends a vector, times a scale, as signed bytes.
+func appendBytes(dst []byte, v []float32, scale float32) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, len(v))[:start+len(v)]
+	for i, x := range v {
+		// Adding 128.5 makes the conversion, which truncates, round to the nearest.
+		dst[start+i] = byte(min(255, max(1, int32(float32(x*scale)+128.5)))) ^ 128
+	}
+	return dst
+}
+
+// appendVectors appends the encoder's vector of each token. The few elements that
+// are always huge are cut down to the range of a byte.
+func appendVectors(dst []byte, e *encoder.Model, sentences []doc.Sentence) []byte {
+	return appendBytes(dst, e.Encode(sentences).Data, spannet.VectorScale)
+}
+
+// tokenFeatures is the number of a token's features, without those of lexicons.
+const tokenFeatures = spannet.SpellingFeatures + 9
+
+// describeTokens fills in the network's input. A token's vector is the word
+// table's, followed by the encoder's if there are any.
+func describeTokens(in *spannet.Passage, p *passage, table *words.Table, encoded []byte) {
+	in.Vectors, in.Features, in.Limits = in.Vectors[:0], in.Features[:0], in.Limits[:0]
+	v := make([]float32, table.Dimensions())
+	scale := spannet.VectorScale * float32(math.Sqrt(float64(len(v))))
+	width := len(encoded) / (len(p.terms) - 1 - len(p.sentences))
+	for i := range p.sentences {
+		s := &p.sentences[i]
+		for t := range s.tokens {
+			if long := p.longForm(s, t); long != nil {
+				setPhraseVector(v, long, table)
+			} else {
+				s.words[t].Vector(v)
+			}
+			in.Vectors = append(appendBytes(in.Vectors, v, scale), encoded[(s.start+t)*width:][:width]...)
+			in.Features = appendTokenFeatures(in.Features, s, t)
+		}
+		in.Limits = append(in.Limits, int32(s.start+len(s.tokens)))
+	}
+}
+
+// longForm returns what a token abbreviates, or nil. That says more than the
+// short form's own vector, which mixes its meanings in other papers.
+func (p *passage) longForm(s *sentence, token int) doc.Sentence {
+	if role := s.columns[abbreviationColumn][token]; role != shortForm && role != shortFormUse {
+		return nil
+	}
+	return p.longForms[strings.TrimSuffix(s.tokens[token].Word, "s")]
+}
+
+// setPhraseVector sets v to the direction of a phrase, whose last word counts twice.
+func setPhraseVector(v []float32, phrase doc.Sentence, table *words.Table) {
+	word := make([]float32, len(v))
+	clear(v)
+	for i, t := range phrase {
+		table.Find(words.Key(t.Word)).Vector(word)
+		vector.AddScaled(v, float32(1+one(i == len(phrase)-1)), word)
+	}
+	vector.Normalize(v)
+}
+
+func appendTokenFeatures(dst []uint16, s *sentence, t int) []uint16 {
+	cell := func(column int) string { return s.columns[column][t] }
+	word := cell(wordColumn)
+	for i, value := range [tokenFeatures]string{
+		word, cell(prefixColumn), cell(suffix2Column), cell(suffix3Column), suffix(word, 4),
+		cell(tagColumn), cell(chunkColumn), cell(shapeColumn), cell(spreadColumn), cell(burstinessColumn),
+		cell(repeatsColumn), cell(abbreviationColumn), cell(joinedColumn), digit(one(t == 0) + 2*one(s.index == 0)),
+	} {
+		dst = append(dst, bucket(i, value))
+	}
+	for column := ownColumns; column < len(s.columns); column++ {
+		dst = append(dst, bucket(column, cell(column)))
+	}
+	return dst
+}
+
+// bucket hashes the value of a feature.
+func bucket(feature int, value string) uint16 {
+	h := hashOn(uint32(feature+1)*2654435761, value)
+	return uint16(h ^ h>>16)
+}
+
+func (p *passage) span(r mention.Range) spannet.Span {
+	start := p.sentence(r).start
+	return spannet.Span{First: start + r.First, Limit: start + r.Limit}
+}
+
+func (p *passage) networkPair(both *pair) spannet.Pair {
+	out := spannet.Pair{A: p.span(both.a), B: p.span(both.b)}
+	// By pairTemplate's names: link, gap, opening, closing, distance, list, abbreviation, types, same-head and depth.
+	for i, column := range [spannet.PairFeatures]int{0, 1, 2, 3, 4, 5, 8, 11, 14, 15} {
+		out.Features[i] = bucket(-2-i, both.cells[column])
+	}
+	return out
+}
