@@ -6,22 +6,22 @@ import (
 	"sort"
 )
 
-// detour is a labelling not yet yielded. It follows an earlier one from the end
+// candidate is a labelling not yet yielded. It follows an earlier one from the end
 // back to token, takes another label there, and goes on the best way to the start.
-type detour struct {
+type candidate struct {
 	from         []int
 	token, label int
 	// loss is how far its score is below the best labelling's.
 	loss float64
 }
 
-// detours keeps the best few, by ascending loss.
-type detours struct {
-	queue []detour
+// candidates keeps the best few, by ascending loss.
+type candidates struct {
+	queue []candidate
 	room  int
 }
 
-func (d *detours) offer(next detour) {
+func (d *candidates) offer(next candidate) {
 	if d.room == 0 || len(d.queue) == d.room && next.loss >= d.queue[d.room-1].loss {
 		return
 	}
@@ -38,11 +38,11 @@ func (l *Lattice) NBest(n int) iter.Seq2[[]int, float64] {
 			return
 		}
 		best, end := l.Viterbi(), l.tokens-1
-		pending := detours{queue: []detour{{token: end, label: best[end]}}, room: n}
+		pending := candidates{queue: []candidate{{token: end, label: best[end]}}, room: n}
 		last := l.row(l.best, end)[:l.labels]
 		for label, score := range last {
 			if label != best[end] {
-				pending.offer(detour{token: end, label: label, loss: float64(last[best[end]] - score)})
+				pending.offer(candidate{token: end, label: label, loss: float64(last[best[end]] - score)})
 			}
 		}
 		for len(pending.queue) > 0 {
@@ -56,9 +56,9 @@ func (l *Lattice) NBest(n int) iter.Seq2[[]int, float64] {
 	}
 }
 
-// follow returns a detour's labelling, and offers every way to leave it earlier
+// follow returns a candidate's labelling, and offers every way to leave it earlier
 // in the sequence. So each labelling is offered once.
-func (l *Lattice) follow(d detour, pending *detours) []int {
+func (l *Lattice) follow(d candidate, pending *candidates) []int {
 	path := make([]int, l.tokens)
 	copy(path, d.from)
 	path[d.token] = d.label
@@ -70,7 +70,7 @@ func (l *Lattice) follow(d detour, pending *detours) []int {
 		top := previous[best] + column[best*l.stride]
 		for label, score := range previous {
 			if label != best {
-				pending.offer(detour{path, token - 1, label, d.loss + float64(top-(score+column[label*l.stride]))})
+				pending.offer(candidate{path, token - 1, label, d.loss + float64(top-(score+column[label*l.stride]))})
 			}
 		}
 	}

@@ -76,7 +76,7 @@ func compile(m *Model) *table {
 	tb.columns = slices.Compact(tb.columns)
 
 	tb.transitions = make([]float32, tb.labelCount*kernel.Pad(tb.labelCount))
-	(&summer{table: tb}).addPairs(tb.transitions, constant, 1)
+	(&rowAdder{table: tb}).addPairs(tb.transitions, constant, 1)
 	return tb
 }
 
@@ -133,8 +133,8 @@ func (tb *table) find(hash uint64) *slot {
 	}
 }
 
-// summer adds up the weights of attributes. It holds one goroutine's scratch space.
-type summer struct {
+// rowAdder adds up the weights of attributes. It holds one goroutine's scratch space.
+type rowAdder struct {
 	*table
 	offsets []uint32
 	sparse  []slot
@@ -144,7 +144,7 @@ type summer struct {
 
 // fetch brings slots into the cache, which the table is too large for. With no
 // branch on what it reads, the processor waits for many of them at once.
-func (s *summer) fetch(hashes []uint64) {
+func (s *rowAdder) fetch(hashes []uint64) {
 	slots, shift, fetched := s.slots, s.shift&63, uint32(0)
 	for _, hash := range hashes {
 		fetched += slots[hash>>shift].count
@@ -154,7 +154,7 @@ func (s *summer) fetch(hashes []uint64) {
 
 // sum sets dst, which is padded, to the sum of the rows of hashes[0],
 // hashes[step], hashes[2*step] and so on. What the padding holds means nothing.
-func (s *summer) sum(dst []float32, hashes []uint64, step int) {
+func (s *rowAdder) sum(dst []float32, hashes []uint64, step int) {
 	offsets, sparse := s.offsets[:0], s.sparse[:0]
 	for i := 0; i < len(hashes); i += step {
 		if found := s.find(hashes[i]); found.count == denseRow {
@@ -171,7 +171,7 @@ func (s *summer) sum(dst []float32, hashes []uint64, step int) {
 }
 
 // addPairs is like sum for bigram attributes, but adds to a matrix of padded rows.
-func (s *summer) addPairs(matrix []float32, hashes []uint64, step int) {
+func (s *rowAdder) addPairs(matrix []float32, hashes []uint64, step int) {
 	s.pairs = resize(s.pairs, kernel.Pad(s.labelCount*s.labelCount))
 	s.sum(s.pairs, hashes, step)
 	AddPairs(matrix, s.pairs, s.labelCount)

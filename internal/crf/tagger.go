@@ -9,7 +9,7 @@ const blockTokens = 64
 // into Model.Labels.
 type Tagger struct {
 	*Lattice
-	summer
+	rowAdder
 
 	cells  [][]digest // [column][MaxRow+token]
 	hashes []uint64   // of the current block: [rule*block length + token]
@@ -26,7 +26,7 @@ type Tagger struct {
 // NewTagger returns a tagger with no sequence. A model's first tagger builds the
 // lookup table that they all share.
 func (m *Model) NewTagger() *Tagger {
-	t := &Tagger{Lattice: NewLattice(len(m.Labels)), summer: summer{table: m.table()}, cells: make([][]digest, m.Template.Columns())}
+	t := &Tagger{Lattice: NewLattice(len(m.Labels)), rowAdder: rowAdder{table: m.table()}, cells: make([][]digest, m.Template.Columns())}
 	t.SetTransitions(t.transitionsAt, len(t.bigrams) > 0)
 	return t
 }

@@ -39,15 +39,13 @@ func (t *Trainer) Checkpoint() []byte {
 	for _, part := range parts {
 		data, _ = binary.Append(data, binary.LittleEndian, part) // values of a fixed size cannot fail
 	}
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+	return wire.Seal(data)
 }
 
 // Resume goes back to a Checkpoint. After an error the Trainer is as it was, and
 // can train from the start.
 func (t *Trainer) Resume(checkpoint []byte) error {
-	body := checkpoint[:max(0, len(checkpoint)-crc32.Size)]
-	r := checkpointFormat.Open(body)
-	r.Require(len(body) > 0 && crc32.ChecksumIEEE(body) == binary.LittleEndian.Uint32(checkpoint[len(body):]))
+	r := checkpointFormat.OpenSealed(checkpoint)
 	description, state := r.Text(), wire.Array[byte](r)
 	if err := r.Close(); err != nil {
 		return err

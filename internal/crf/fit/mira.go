@@ -7,9 +7,9 @@ import "context"
 // from the best one, until its steps add up to the cost.
 type mira struct {
 	*learner
-	spent   []float64 // the sum of each sequence's steps
-	streaks []int32   // how many times running each sequence was right
-	calm    int32     // passes running with no violation
+	spent       []float64 // the sum of each sequence's steps
+	streaks     []int32   // how many times running each sequence was right
+	cleanPasses int32     // passes running with no violation
 }
 
 func newMIRA(l *learner) *mira {
@@ -17,7 +17,7 @@ func newMIRA(l *learner) *mira {
 	return &mira{learner: l, spent: make([]float64, n), streaks: make([]int32, n)}
 }
 
-func (m *mira) state() []any { return []any{m.weights, m.spent, m.streaks, &m.calm} }
+func (m *mira) state() []any { return []any{m.weights, m.spent, m.streaks, &m.cleanPasses} }
 
 func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err error) {
 	var mistakes tally
@@ -39,13 +39,13 @@ func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err er
 	it.TokenError, it.SequenceError = mistakes.shares(m.learner)
 	it.Objective = m.squaredNorm()
 
-	// A calm pass may owe that to the sequences set aside, so the next takes them all.
-	if m.calm++; it.Violation > 0 {
-		m.calm = 0
+	// A pass may have no violation only because of the sequences set aside, so the next takes them all.
+	if m.cleanPasses++; it.Violation > 0 {
+		m.cleanPasses = 0
 	} else {
 		clear(m.streaks)
 	}
-	return it, m.calm == 2, nil
+	return it, m.cleanPasses == 2, nil
 }
 
 // correct takes the step for sequence i, which has so many wrong labels.

@@ -12,7 +12,7 @@ import (
 // since there every label is equally likely.
 //
 // Attributes overlap, so a frequent one can trade weight with rare ones at
-// little cost, and dividing by its whole curvature would make that trade crawl.
+// little cost, and dividing by its whole curvature would make that trade very slow.
 // The power 3/8, like the other constants, took the fewest evaluations on
 // chunking, part-of-speech and two-label data. The optimum is flat around them.
 func (t *lbfgs) precondition(ctx context.Context) error {

@@ -92,44 +92,44 @@ func (x *Index) readAttributes(parts [][]byte) ([]tally, error) {
 // shareRows numbers the sets of attributes that occur at the same positions,
 // and returns the first attribute of each. The members of a set start at the
 // same token, so they are close in the list.
-func (x *Index) shareRows(tallies []tally) (leads []uint32) {
-	x.Row, leads = make([]uint32, len(tallies)), make([]uint32, 0, len(tallies))
+func (x *Index) shareRows(tallies []tally) (owners []uint32) {
+	x.Row, owners = make([]uint32, len(tallies)), make([]uint32, 0, len(tallies))
 	firstOfToken := 0
 	for a := range tallies {
 		t := &tallies[a]
 		if a > 0 && t.token() != tallies[a-1].token() {
-			firstOfToken = len(leads)
+			firstOfToken = len(owners)
 		}
-		i := slices.IndexFunc(leads[firstOfToken:], func(lead uint32) bool {
-			return tallies[lead].signature == t.signature && tallies[lead].count == t.count && x.names.at(int(lead))[0] == x.names.at(a)[0]
+		i := slices.IndexFunc(owners[firstOfToken:], func(owner uint32) bool {
+			return tallies[owner].signature == t.signature && tallies[owner].count == t.count && x.names.at(int(owner))[0] == x.names.at(a)[0]
 		})
 		if i < 0 || x.Unshared {
-			i, leads = len(leads)-firstOfToken, append(leads, uint32(a))
+			i, owners = len(owners)-firstOfToken, append(owners, uint32(a))
 		}
 		x.Row[a] = uint32(firstOfToken + i)
 	}
-	return leads
+	return owners
 }
 
 // numberRows orders the rows by section, then by the magnitude of their count,
 // then by first occurrence. So the rows in constant use share the cache, and a
 // sequence's own rare rows lie side by side.
-func (x *Index) numberRows(tallies []tally, leads []uint32) {
-	order := sortedOrder(len(leads), func(i int) uint64 {
-		count, section := tallies[leads[i]].count, FrequentUnigrams
+func (x *Index) numberRows(tallies []tally, owners []uint32) {
+	order := sortedOrder(len(owners), func(i int) uint64 {
+		count, section := tallies[owners[i]].count, FrequentUnigrams
 		if count < Frequent {
 			section = RareUnigrams
 		}
-		if x.names.at(int(leads[i]))[0] == 'B' {
+		if x.names.at(int(owners[i]))[0] == 'B' {
 			section++
 		}
 		x.Rows[section]++
 		return uint64(section<<6 | bits.LeadingZeros64(uint64(count)))
 	})
-	rows := make([]uint32, len(leads))
-	x.Counts = make([]float32, len(leads))
+	rows := make([]uint32, len(owners))
+	x.Counts = make([]float32, len(owners))
 	for row, set := range order {
-		rows[set], x.Counts[row] = uint32(row), float32(tallies[leads[set]].count)
+		rows[set], x.Counts[row] = uint32(row), float32(tallies[owners[set]].count)
 	}
 	for a, set := range x.Row {
 		x.Row[a] = rows[set]

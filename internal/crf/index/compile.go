@@ -7,7 +7,7 @@ import (
 
 // Compile returns a column file as a Shard, in bytes. Errors cite it by name.
 func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
-	s, err := readSheet(x.Spec, name, columns)
+	s, err := readColumnShard(x.Spec, name, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -36,9 +36,9 @@ func (x *Index) Compile(name string, columns []byte) ([]byte, error) {
 
 // findRows returns, rule after rule, each token's row plus one, or zero for no
 // row. It counts the rows of each token, and their total.
-func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32, total int) {
+func (x *Index) findRows(s *columnShard, unigrams, bigrams []uint16) (byRule []uint32, total int) {
 	byRule = make([]uint32, len(s.all)*len(x.Template.Rules))
-	e := expansion{sheet: s}
+	e := expansion{columnShard: s}
 	var found []uint32
 	for r := range x.Template.Rules {
 		rule, counts := &x.Template.Rules[r], unigrams
@@ -51,7 +51,7 @@ func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32,
 		e.apply(rule)
 		found = found[:0]
 		for sites := range slices.Chunk(e.firsts, lookahead) {
-			found = x.appendLeads(found, &e, sites)
+			found = x.appendRows(found, &e, sites)
 		}
 		rows := byRule[r*len(s.all):]
 		for i, at := range e.sites {
@@ -64,23 +64,23 @@ func (x *Index) findRows(s *sheet, unigrams, bigrams []uint16) (byRule []uint32,
 	return byRule, total
 }
 
-// appendLeads appends the element of x.leads for the attribute at each site, or
+// appendRows appends the element of x.owners for the attribute at each site, or
 // zero if it was cut off.
-func (x *Index) appendLeads(dst []uint32, e *expansion, sites []site) []uint32 {
-	x.once.Do(x.makeFinder)
+func (x *Index) appendRows(dst []uint32, e *expansion, sites []site) []uint32 {
+	x.once.Do(x.makeNameTable)
 	var hashes [lookahead]uint64
 	var attributes [lookahead]int
 	spelled := e.spell(sites)
 	for i := range sites {
-		hashes[i] = x.finder.hash(spelled.at(i))
+		hashes[i] = x.nameTable.hash(spelled.at(i))
 	}
-	x.finder.warm(&x.names, hashes[:len(sites)])
+	x.nameTable.prefetch(&x.names, hashes[:len(sites)])
 	for i := range sites {
-		attributes[i] = x.finder.find(&x.names, spelled.at(i), hashes[i])
+		attributes[i] = x.nameTable.find(&x.names, spelled.at(i), hashes[i])
 	}
 	for _, a := range attributes[:len(sites)] {
 		if dst = append(dst, 0); a >= 0 {
-			dst[len(dst)-1] = x.leads[a]
+			dst[len(dst)-1] = x.owners[a]
 		}
 	}
 	return dst

@@ -49,7 +49,7 @@ func Count(spec Spec, name string, shard int, columns []byte, partitions int) (S
 	if shard < 0 || shard >= maxShards || partitions < 1 {
 		return Summary{}, nil, fmt.Errorf("%s: cannot count shard %d into %d partitions", name, shard, partitions)
 	}
-	s, err := readSheet(spec, name, columns)
+	s, err := readColumnShard(spec, name, columns)
 	if err != nil {
 		return Summary{}, nil, err
 	}
@@ -60,9 +60,9 @@ func Count(spec Spec, name string, shard int, columns []byte, partitions int) (S
 	origin := uint64(shard) << tokenBits
 	positions := make([]uint64, len(s.all))
 	for token := range positions {
-		positions[token] = scramble(origin + uint64(token))
+		positions[token] = splitMix(origin + uint64(token))
 	}
-	e, table := expansion{sheet: s}, crc32.MakeTable(crc32.Castagnoli)
+	e, table := expansion{columnShard: s}, crc32.MakeTable(crc32.Castagnoli)
 	var tallies []tally
 	for r := range spec.Template.Rules {
 		e.apply(&spec.Template.Rules[r])
@@ -83,15 +83,15 @@ func Count(spec Spec, name string, shard int, columns []byte, partitions int) (S
 	return s.summary(), parts, nil
 }
 
-// scramble is the SplitMix64 generator's output for a counter.
-func scramble(x uint64) uint64 {
+// splitMix is the SplitMix64 generator's output for a counter.
+func splitMix(x uint64) uint64 {
 	x = (x + 1) * 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
 
-func (s *sheet) summary() Summary {
+func (s *columnShard) summary() Summary {
 	summary := Summary{Start: s.start, Columns: s.width, Sequences: len(s.lengths), Tokens: len(s.all)}
 	for _, length := range s.lengths {
 		summary.Longest = max(summary.Longest, int(length))

@@ -27,9 +27,9 @@ func (c *column) add(word string) {
 	c.cells = append(c.cells, number)
 }
 
-// sheet is a parsed shard. Each sequence has the boundary cells around it that
+// columnShard is a parsed shard. Each sequence has the boundary cells around it that
 // the template can reach, so a rule reads cells without testing for the ends.
-type sheet struct {
+type columnShard struct {
 	start    string
 	width    int
 	features []*column // nil where the template reads nothing
@@ -42,11 +42,11 @@ type sheet struct {
 // site is a token's number in the shard and its place in a feature column.
 type site struct{ token, cell int32 }
 
-func readSheet(spec Spec, name string, data []byte) (*sheet, error) {
+func readColumnShard(spec Spec, name string, data []byte) (*columnShard, error) {
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
-	s := &sheet{start: name + ":1", features: make([]*column, spec.Features)}
+	s := &columnShard{start: name + ":1", features: make([]*column, spec.Features)}
 	for range spec.Labels {
 		s.labels = append(s.labels, &column{numbers: map[string]uint32{}})
 	}
@@ -84,7 +84,7 @@ func readSheet(spec Spec, name string, data []byte) (*sheet, error) {
 	}
 }
 
-func (s *sheet) addSites(length, cell int) {
+func (s *columnShard) addSites(length, cell int) {
 	s.lengths = append(s.lengths, uint32(length))
 	first := len(s.all)
 	for t := range length {
@@ -93,7 +93,7 @@ func (s *sheet) addSites(length, cell int) {
 	s.later = append(s.later, s.all[first+1:]...)
 }
 
-func (s *sheet) addFeatures(sequence *crf.Sequence, before, after int) {
+func (s *columnShard) addFeatures(sequence *crf.Sequence, before, after int) {
 	for i, c := range s.features {
 		if c == nil {
 			continue
@@ -110,12 +110,12 @@ func (s *sheet) addFeatures(sequence *crf.Sequence, before, after int) {
 	}
 }
 
-// expansion is one rule applied to a whole sheet. It tells attributes apart by
+// expansion is one rule applied to a whole columnShard. It tells attributes apart by
 // their cells' numbers, so a name is spelled once a shard and not once a token.
 type expansion struct {
-	sheet *sheet
-	rule  *crf.Rule
-	sites []site
+	columnShard *columnShard
+	rule        *crf.Rule
+	sites       []site
 	// attributes[i] numbers the attribute at sites[i], and firsts[a] is the site
 	// where attribute a first occurs.
 	attributes []uint32
@@ -127,14 +127,14 @@ type expansion struct {
 }
 
 func (e *expansion) apply(rule *crf.Rule) {
-	e.rule, e.sites = rule, e.sheet.all
+	e.rule, e.sites = rule, e.columnShard.all
 	if rule.Bigram {
-		e.sites = e.sheet.later
+		e.sites = e.columnShard.later
 	}
 	e.attributes = zeroed(e.attributes, len(e.sites))
 	e.firsts = append(e.firsts[:0], e.sites[:min(1, len(e.sites))]...)
 	for _, cell := range rule.Cells {
-		e.refine(e.sheet.features[cell.Column], int32(cell.Row))
+		e.refine(e.columnShard.features[cell.Column], int32(cell.Row))
 	}
 }
 
@@ -172,7 +172,7 @@ func (e *expansion) spell(sites []site) *names {
 	for _, at := range sites {
 		text = append(text, e.rule.Text[0]...)
 		for i, cell := range e.rule.Cells {
-			c := e.sheet.features[cell.Column]
+			c := e.columnShard.features[cell.Column]
 			text = append(text, c.words[c.cells[int(at.cell)+cell.Row]]...)
 			if after := e.rule.Text[i+1]; after != "" {
 				text = append(text, after...)

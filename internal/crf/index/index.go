@@ -80,11 +80,11 @@ type Index struct {
 	Items *Items
 
 	names names
-	// leads holds the row plus one of each row's first attribute, which stands
-	// for the others. Those have zero.
-	leads  []uint32
-	once   sync.Once
-	finder finder
+	// owners holds, for the first attribute of each row, that row plus one. The other
+	// attributes that share the row have zero, so that a token uses the row once.
+	owners    []uint32
+	once      sync.Once
+	nameTable nameTable
 }
 
 // Attributes returns the attributes in the order of their first occurrence.
@@ -98,30 +98,30 @@ func (x *Index) Attributes() []string {
 
 // Find returns the number of an attribute, or -1.
 func (x *Index) Find(name []byte) int {
-	x.once.Do(x.makeFinder)
-	return x.finder.find(&x.names, name, x.finder.hash(name))
+	x.once.Do(x.makeNameTable)
+	return x.nameTable.find(&x.names, name, x.nameTable.hash(name))
 }
 
-func (x *Index) makeFinder() {
-	x.finder = newFinder(len(x.Row) + 1)
+func (x *Index) makeNameTable() {
+	x.nameTable = newNameTable(len(x.Row) + 1)
 	hashes := make([]uint64, 0, lookahead)
 	for from := 0; from < len(x.Row); from += lookahead {
 		hashes = hashes[:0]
 		for a := from; a < min(from+lookahead, len(x.Row)); a++ {
-			hashes = append(hashes, x.finder.hash(x.names.at(a)))
+			hashes = append(hashes, x.nameTable.hash(x.names.at(a)))
 		}
-		x.finder.warm(&x.names, hashes)
+		x.nameTable.prefetch(&x.names, hashes)
 		for i, hash := range hashes {
-			x.finder.insert(from+i, hash)
+			x.nameTable.insert(from+i, hash)
 		}
 	}
 }
 
 func (x *Index) countCopies() {
-	x.Copies, x.leads = make([]uint16, x.Total()), make([]uint32, len(x.Row))
+	x.Copies, x.owners = make([]uint16, x.Total()), make([]uint32, len(x.Row))
 	for a, row := range x.Row {
 		if x.Copies[row] == 0 {
-			x.leads[a] = row + 1
+			x.owners[a] = row + 1
 		}
 		x.Copies[row]++
 	}

@@ -35,23 +35,23 @@ func grown[T any](s []T, n int) []T {
 	return append(make([]T, 0, 2*(len(s)+n)), s...)
 }
 
-// finder is a hash table over names. A slot holds the top half of a name's hash,
+// nameTable is a hash table over names. A slot holds the top half of a name's hash,
 // and its number plus one.
-type finder struct {
+type nameTable struct {
 	seed  maphash.Seed
 	slots []uint64
 	shift int
 }
 
-func newFinder(capacity int) finder {
+func newNameTable(capacity int) nameTable {
 	order := bits.Len(uint(capacity + capacity/2))
-	return finder{maphash.MakeSeed(), make([]uint64, 1<<order), 64 - order}
+	return nameTable{maphash.MakeSeed(), make([]uint64, 1<<order), 64 - order}
 }
 
-func (f *finder) hash(name []byte) uint64 { return maphash.Bytes(f.seed, name) >> 32 << 32 }
+func (f *nameTable) hash(name []byte) uint64 { return maphash.Bytes(f.seed, name) >> 32 << 32 }
 
 // find returns the number of a name, or -1.
-func (f *finder) find(n *names, name []byte, hash uint64) int {
+func (f *nameTable) find(n *names, name []byte, hash uint64) int {
 	for i := hash >> f.shift; f.slots[i] != 0; i = (i + 1) & uint64(len(f.slots)-1) {
 		if number := int(uint32(f.slots[i])) - 1; (f.slots[i]^hash)>>32 == 0 && string(n.at(number)) == string(name) {
 			return number
@@ -63,9 +63,9 @@ func (f *finder) find(n *names, name []byte, hash uint64) int {
 // lookahead is how many names are looked up together.
 const lookahead = 128
 
-// warm brings what find will read for these hashes into the cache. One find waits
-// for three reads in turn; here each loop's reads wait together.
-func (f *finder) warm(n *names, hashes []uint64) {
+// prefetch loads into the cache what find will read for these hashes. A find makes three
+// dependent reads from memory. Here the reads of each loop are independent, and overlap.
+func (f *nameTable) prefetch(n *names, hashes []uint64) {
 	var ignored uint64
 	for _, hash := range hashes {
 		ignored += f.slots[hash>>f.shift]
@@ -96,7 +96,7 @@ func (f *finder) warm(n *names, hashes []uint64) {
 func keep(uint64) {}
 
 // insert adds a new name. Numbers must come in order, from 0.
-func (f *finder) insert(number int, hash uint64) {
+func (f *nameTable) insert(number int, hash uint64) {
 	if 4*(number+1) > 3*len(f.slots) {
 		old := f.slots
 		f.slots, f.shift = make([]uint64, 2*len(old)), f.shift-1
@@ -109,7 +109,7 @@ func (f *finder) insert(number int, hash uint64) {
 	f.place(hash | uint64(number+1))
 }
 
-func (f *finder) place(slot uint64) {
+func (f *nameTable) place(slot uint64) {
 	i := slot >> f.shift
 	for f.slots[i] != 0 {
 		i = (i + 1) & uint64(len(f.slots)-1)

@@ -40,7 +40,7 @@ func (t *pairTable) add(attribute, label uint32, value float64) {
 }
 
 func (t *pairTable) find(attribute, label uint32) *pairTally {
-	i, _ := bits.Mul64(scramble(uint64(attribute)<<32|uint64(label)), uint64(len(t.slots)))
+	i, _ := bits.Mul64(splitMix(uint64(attribute)<<32|uint64(label)), uint64(len(t.slots)))
 	for ; ; i = (i + 1) & uint64(len(t.slots)-1) {
 		if p := &t.slots[i]; p.attribute == attribute && p.label == label || p.label == 0 {
 			return p

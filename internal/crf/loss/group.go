@@ -23,7 +23,7 @@ type Group struct {
 	mu       sync.Mutex
 	closed   bool
 	chunks   []chunk
-	shelf    shelf
+	store    chunkStore
 	lattices []*lattice
 	// weights and sums serve Reply.
 	weights []float32
@@ -35,7 +35,7 @@ func (g *Group) Close() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed, g.chunks, g.lattices = true, nil, nil
-	return g.shelf.close()
+	return g.store.close()
 }
 
 // UsefulThreads limits the threads that evaluate a gradient. Each has a vector
@@ -75,7 +75,7 @@ func (g *Group) add(ctx context.Context, weights []float32, sums *Sums, threads 
 		}
 		l := g.lattices[thread]
 		var batches []batch
-		batches, errs[thread] = g.shelf.fetch(&g.chunks[c], &l.spare)
+		batches, errs[thread] = g.store.fetch(&g.chunks[c], &l.spare)
 		for b := range batches {
 			l.add(&batches[b], &batches[min(b+1, len(batches)-1)])
 		}

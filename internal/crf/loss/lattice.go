@@ -93,9 +93,8 @@ func (l *lattice) scored(array []vec, t int) []vec {
 	return array[t*l.width:][:l.width]
 }
 
-// following returns the unigram rows of the step after t, which are worth
-// prefetching: most rows are rare, and far from the cache.
-func (l *lattice) following(t int) kernel.Rows {
+// nextUnigrams returns the unigram rows of the step after t, for prefetching.
+func (l *lattice) nextUnigrams(t int) kernel.Rows {
 	if t+1 < len(l.batch.steps) {
 		return l.batch.unigramsAt(t + 1)
 	}
@@ -112,7 +111,7 @@ func (l *lattice) add(b, next *batch) {
 		l.loss[lane] = runningLoss{product: 1}
 	}
 	for t := range b.steps {
-		kernel.Prefetch(l.weights, l.rowWidth, l.following(t))
+		kernel.Prefetch(l.weights, l.rowWidth, l.nextUnigrams(t))
 		l.score(t)
 		l.forward(t)
 	}
@@ -167,7 +166,7 @@ func (l *lattice) forward(t int) {
 	for lane, s := range scale[:l.batch.steps[t].active] {
 		l.loss[lane].addLog(s)
 	}
-	l.watch(&scale, t)
+	l.checkScale(&scale, t)
 }
 
 // backward computes beta[t][i] = Σj transition[i][j] * ahead[t+1][j], where ahead
@@ -187,19 +186,20 @@ func (l *lattice) backward() {
 			}
 		}
 		kernel.Normalize(l.at(l.marginals, t), l.at(l.alpha, t), l.beta, &scale)
-		l.watch(&scale, t)
+		l.checkScale(&scale, t)
 		if t < last {
 			kernel.Divide(l.at(l.potentials, t+1), &scale)
 		}
 		if t > 0 {
-			// This scale needs no watching: it is at least the product of the
-			// two that were watched at this step.
+			// This scale needs no check: it is at least the product of the
+			// two that were checked at this step.
 			kernel.Normalize(l.at(l.potentials, t), l.at(l.potentials, t), l.beta, &scale)
 		}
 	}
 }
 
-func (l *lattice) watch(scale *vec, t int) {
+// checkScale marks the lanes whose scale is too small for float32.
+func (l *lattice) checkScale(scale *vec, t int) {
 	for lane, s := range scale[:l.batch.steps[t].active] {
 		if s < leastScale {
 			l.extreme[lane] = true
@@ -225,7 +225,7 @@ func (l *lattice) addStateGradient(marginals []vec) (wrong [lanes]int) {
 	var best [lanes]int32
 	for t := range l.batch.steps {
 		step, p := &l.batch.steps[t], l.at(marginals, t)
-		kernel.Prefetch(l.sums.narrow, l.rowWidth, l.following(t))
+		kernel.Prefetch(l.sums.narrow, l.rowWidth, l.nextUnigrams(t))
 		kernel.ArgMax(p, &best)
 		for lane, label := range step.gold[:step.active] {
 			if !l.extreme[lane] {

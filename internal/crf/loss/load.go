@@ -34,8 +34,8 @@ func LoadGroup(source Source) (*Group, error) {
 	if source.Shards == 0 {
 		return nil, errors.New("a group needs a shard")
 	}
-	l := loader{Source: source, group: &Group{shelf: shelf{budget: source.Budget}}, sizes: make([]shardSize, source.Shards)}
-	if err := parallel.Try(l.Threads, l.Shards, l.survey); err != nil {
+	l := loader{Source: source, group: &Group{store: chunkStore{budget: source.Budget}}, sizes: make([]shardSize, source.Shards)}
+	if err := parallel.Try(l.Threads, l.Shards, l.markRows); err != nil {
 		return nil, err
 	}
 	if err := l.placeRows(); err != nil {
@@ -90,8 +90,8 @@ func (l *loader) open(i int) (*index.Shard, error) {
 	return nil, errors.New("a compiled shard belongs to another index")
 }
 
-// survey marks the rows that a shard uses, with a 1 in place of their offset.
-func (l *loader) survey(i int) error {
+// markRows marks the rows that a shard uses, with a 1 in place of their offset.
+func (l *loader) markRows(i int) error {
 	s, err := l.open(i)
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func (l *loader) pack(run span) (chunks []chunk, err error) {
 	for len(sequences) > 0 {
 		var c chunk
 		c, sequences = p.nextChunk(sequences)
-		if err := l.group.shelf.keep(&c); err != nil {
+		if err := l.group.store.add(&c); err != nil {
 			return nil, err
 		}
 		chunks = append(chunks, c)

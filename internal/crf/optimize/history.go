@@ -11,9 +11,10 @@ const (
 	MaxMemory     = 32
 )
 
-// boldness lengthens the usual guess, s·y / y·y, at the inverse curvature in
-// directions that the history does not cover. That guess leans to the steepest.
-const boldness = 1.25
+// gammaFactor enlarges the usual estimate, s·y / y·y, of the inverse curvature in
+// directions that the history does not cover. That estimate is too small, since it
+// is dominated by the directions of highest curvature.
+const gammaFactor = 1.25
 
 // history holds the dot products that the two-loop recursion needs. In their
 // names, S is a past step, Y the change that it made in the gradient, and G the
@@ -71,7 +72,7 @@ func (h *history) nextMove(memory int) move {
 		alpha[i] = sq / h.SY[i][i]
 	}
 	newest := slots[len(slots)-1]
-	gamma := boldness * h.SY[newest][newest] / h.YY[newest][newest]
+	gamma := gammaFactor * h.SY[newest][newest] / h.YY[newest][newest]
 	for k, i := range slots {
 		yr := h.YG[i]
 		for _, j := range slots {

@@ -115,7 +115,7 @@ func (m *Minimizer) Step(ctx context.Context) error {
 // a fair share of what the slope promises (Armijo's rule). The first trial
 // nearly always does.
 func (m *Minimizer) search(ctx context.Context) error {
-	const fairShare = 1e-4
+	const sufficientDecrease = 1e-4
 	// A fall below this share of the objective is lost in float32's rounding.
 	const resolution = 1e-9
 	next := m.history.nextMove(m.Memory)
@@ -131,7 +131,7 @@ func (m *Minimizer) search(ctx context.Context) error {
 			return err
 		}
 		value += penalty
-		if value <= m.value+float64(fairShare*slope) {
+		if value <= m.value+float64(sufficientDecrease*slope) {
 			m.accept(next.slot, value)
 			return nil
 		}

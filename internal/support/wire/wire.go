@@ -4,8 +4,11 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"unsafe"
 )
 
@@ -16,13 +19,14 @@ type Number interface {
 
 // Format names one binary form. Its version goes up when the form changes.
 type Format struct {
-	Name    string
-	Version int
+	// Name is what errors call the form. The form starts with Magic or, without one, with Name.
+	Name, Magic string
+	Version     int
 }
 
 // Start returns the form's header, with room for so many more bytes.
 func (f Format) Start(room int) []byte {
-	return AppendInts(append(make([]byte, 0, room+len(f.Name)+64), f.Name...), f.Version)
+	return AppendInts(append(make([]byte, 0, room+len(f.Name)+64), cmp.Or(f.Magic, f.Name)...), f.Version)
 }
 
 // AppendInts appends numbers that are not negative.
@@ -74,13 +78,28 @@ type Reader struct {
 
 // Open checks the header.
 func (f Format) Open(data []byte) *Reader {
-	r := &Reader{name: f.Name, rest: data}
-	if r.Require(len(data) >= len(f.Name) && string(data[:len(f.Name)]) == f.Name) {
-		r.rest = data[len(f.Name):]
-	}
+	rest, found := bytes.CutPrefix(data, []byte(cmp.Or(f.Magic, f.Name)))
+	r := &Reader{name: f.Name, rest: rest}
+	r.Require(found)
 	if version := r.Int(1 << 30); r.err == nil && version != f.Version {
 		r.rest, r.err = nil, fmt.Errorf("the %s has format version %d, and this program reads version %d", f.Name, version, f.Version)
+		if version > f.Version {
+			r.err = fmt.Errorf("%w: upgrade keymill", r.err)
+		}
 	}
+	return r
+}
+
+// Seal appends a checksum of data, for OpenSealed.
+func Seal(data []byte) []byte {
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+// OpenSealed is Open for a form that ends with a checksum.
+func (f Format) OpenSealed(data []byte) *Reader {
+	body := data[:max(0, len(data)-crc32.Size)]
+	r := f.Open(body)
+	r.Require(len(body) > 0 && crc32.ChecksumIEEE(body) == binary.LittleEndian.Uint32(data[len(body):]))
 	return r
 }
 
@@ -91,6 +110,9 @@ func (r *Reader) Require(ok bool) bool {
 	}
 	return r.err == nil
 }
+
+// Failed reports whether a read or a requirement has failed.
+func (r *Reader) Failed() bool { return r.err != nil }
 
 // More reports whether there is more to read.
 func (r *Reader) More() bool { return len(r.rest) > 0 }
@@ -122,8 +144,11 @@ func (r *Reader) Uint64() uint64 {
 }
 
 // Array reads an array, which shares the Reader's memory.
-func Array[T Number](r *Reader) []T {
-	n := r.Count() * size[T]()
+func Array[T Number](r *Reader) []T { return Take[T](r, r.Count()) }
+
+// Take is Array for n elements that have no length before them.
+func Take[T Number](r *Reader, n int) []T {
+	n *= size[T]()
 	if !r.Require(n <= len(r.rest)) {
 		return nil
 	}

@@ -25,8 +25,8 @@ func NewBudget(bytes int64) *Budget {
 // and lengths, a few bytes a token, always stay in memory.
 func (b *Budget) Left() int64 { return b.left.Load() }
 
-// shelf keeps a Group's chunks: in memory while the budget lasts, then on disk.
-type shelf struct {
+// chunkStore keeps a Group's chunks: in memory until they exceed the budget, and then on disk.
+type chunkStore struct {
 	budget *Budget
 
 	mu   sync.Mutex
@@ -38,13 +38,13 @@ func lineBytes(lines []kernel.Offsets) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(lines))), len(lines)*int(unsafe.Sizeof(lines[0])))
 }
 
-func (s *shelf) charge(bytes int) (within bool) {
+func (s *chunkStore) charge(bytes int) (within bool) {
 	s.held += int64(bytes)
 	return s.budget == nil || s.budget.left.Add(-int64(bytes)) >= 0
 }
 
-// keep makes a new chunk ready for use, or moves its lines to the file.
-func (s *shelf) keep(c *chunk) error {
+// add makes a new chunk ready for use, or moves its lines to the file.
+func (s *chunkStore) add(c *chunk) error {
 	if s.reserve(c) {
 		bind(c.batches, c.lines)
 		return nil
@@ -56,7 +56,7 @@ func (s *shelf) keep(c *chunk) error {
 	return err
 }
 
-func (s *shelf) reserve(c *chunk) (fits bool) {
+func (s *chunkStore) reserve(c *chunk) (fits bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, b := range c.batches {
@@ -71,7 +71,7 @@ func (s *shelf) reserve(c *chunk) (fits bool) {
 }
 
 // fetch returns a chunk's batches. If they are on disk, it reads them into spare.
-func (s *shelf) fetch(c, spare *chunk) ([]batch, error) {
+func (s *chunkStore) fetch(c, spare *chunk) ([]batch, error) {
 	if c.onDisk == 0 {
 		return c.batches, nil
 	}
@@ -83,7 +83,7 @@ func (s *shelf) fetch(c, spare *chunk) ([]batch, error) {
 	return spare.batches, nil
 }
 
-func (s *shelf) close() error {
+func (s *chunkStore) close() error {
 	s.charge(int(-s.held))
 	return s.file.Close()
 }
