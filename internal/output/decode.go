@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -87,7 +86,7 @@ func (r Reader) jsonLine(number int, line []byte) error {
 	case err == nil && found:
 		r.Record(&record)
 		return nil
-	case number == 1 && !cut:
+	case number == 1 && !cut && !found:
 		return errNotResults
 	case err == nil:
 		err = errors.New("it has neither keyphrases nor mentions")
@@ -98,7 +97,8 @@ func (r Reader) jsonLine(number int, line []byte) error {
 // csv reads the file also as a spreadsheet saves it again, and with corrections.
 func (r Reader) csv(ctx context.Context, name string, in io.Reader) error {
 	isHeader := func(cells []string) bool {
-		return len(cells) > 2 && strings.TrimPrefix(cells[0], textfile.BOM) == "id" && cells[1] == "keywords" && slices.Contains(cells, "source")
+		return textfile.Column(cells, "id") >= 0 && textfile.Column(cells, "keywords") >= 0 &&
+			textfile.Column(cells, "source") >= 0 && textfile.Column(cells, "scores", "mentions", "terms") >= 0
 	}
 	table, err := textfile.NewTable(in, textfile.TableOptions{Name: name, IsHeader: isHeader})
 	if err != nil {
@@ -113,7 +113,7 @@ func (r Reader) csv(ctx context.Context, name string, in io.Reader) error {
 			return nil
 		case err != nil:
 			return err
-		case isHeader(row.Cells): // parts that were joined
+		case isHeader(withoutBOM(row.Cells)): // parts that were joined
 			header = row.Cells
 		default:
 			r.Record(csvRecord(header, row.Cells))
@@ -122,28 +122,35 @@ func (r Reader) csv(ctx context.Context, name string, in io.Reader) error {
 	return ctx.Err()
 }
 
+func withoutBOM(cells []string) []string {
+	cells[0] = strings.TrimPrefix(cells[0], textfile.BOM)
+	return cells
+}
+
 func csvRecord(header, cells []string) *doc.Record {
-	r := &doc.Record{ID: unguard(cells[0]), Fields: map[string]string{}}
+	r := &doc.Record{Fields: map[string]string{}}
 	var phrases, terms []string
 	for i, cell := range cells[:min(len(cells), len(header))] {
-		switch column := header[i]; {
-		case i == 0, column == "scores", column == "mentions", column == "relations":
-		case column == "keywords":
+		switch strings.ToLower(strings.TrimSpace(header[i])) {
+		case "scores", "mentions", "relations":
+		case "id":
+			r.ID = unguard(cell)
+		case "keywords":
 			phrases = splitList(cell)
-		case column == "terms":
+		case "terms":
 			terms = splitList(cell)
-		case column == "title":
+		case "title":
 			r.Title = unguard(cell)
-		case column == "source":
+		case "source":
 			r.Source = unguard(cell)
-		case column == "doi":
+		case "doi":
 			r.DOI = cell
-		case column == "pmcid":
+		case "pmcid":
 			r.PMCID = cell
-		case column == "year":
-			r.Year, _ = strconv.Atoi(cell)
-		case cell != "":
-			r.Fields[strings.TrimPrefix(unguard(column), fieldPrefix)] = unguard(cell)
+		case "year":
+			r.Year, _ = strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(cell), ".0")) // as pandas saves a column with gaps
+		default:
+			r.Fields[strings.TrimPrefix(unguard(header[i]), fieldPrefix)] = unguard(cell)
 		}
 	}
 	for i, phrase := range phrases {

@@ -76,6 +76,7 @@ func TestResultsAsPeopleKeepThem(t *testing.T) {
 		{"redirected in PowerShell", string(utf16), one},
 		{"blank lines and CRLF", "\r\n" + strings.TrimSpace(jsonl) + "\r\n\r\n", one},
 		{"saved with semicolons", strings.ReplaceAll(csv, ",", ";"), one},
+		{"saved by pandas", ",Source,Keywords,ID,scores,year\n0,a.txt,steel,a,1,2020.0\n", "a 2020 : steel;\n"},
 		{"joined parts", csv + csv, one + one},
 		{"cut short", jsonl + jsonl[:30], "standard input:2: a record cannot be read"},
 		{"papers", `{"id": 1, "text": "Steel rusts."}`, "not results of keymill"},

@@ -29,7 +29,9 @@ def write_records(path: Path, count: int) -> None:
             terms += [f"a rarer phrase {n}-{k}" for k in range(5)]
             phrases = ",".join(f'{{"text":"{term}","term":"{term}","score":0.5,"spans":[[10,30]]}}' for term in terms)
             title = f"An invented title that is as long as the titles of most papers in PubMed are, number {n}"
-            out.write(f'{{"id":"{n}","source":"baseline.xml.gz:{n}","title":"{title}","year":{1990 + n % 35},"keyphrases":[{phrases}]}}\n')
+            out.write(
+                f'{{"id":"{n}","source":"baseline.xml.gz:{n}","title":"{title}","year":{1990 + n % 35},"keyphrases":[{phrases}]}}\n'
+            )
 
 
 def run(bench: Bench) -> None:
