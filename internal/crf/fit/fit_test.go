@@ -157,20 +157,29 @@ func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
 	}
 }
 
-// remote evaluates each shard from first on as a worker would.
+// remote evaluates each shard from first on as a worker would. The second
+// worker has no memory, and keeps its shard on disk.
 func remote(data fit.Data, first int) fit.Data {
 	data.Open = func(layout *loss.Layout) (fit.Objective, func(), error) {
 		var groups []*loss.Group
 		for i := first; i < data.Shards; i++ {
-			groups = append(groups, must(loss.NewGroup([][]byte{must(data.Load(i))}, 0, 1)))
+			source := loss.Source{Shards: 1, Load: func(int) ([]byte, error) { return data.Load(i) }, Threads: 1}
+			if i == 1 {
+				source.Budget = loss.NewBudget(0)
+			}
+			groups = append(groups, must(loss.LoadGroup(source)))
 		}
 		return func(ctx context.Context, weights []float32, sums *loss.Sums) error {
-			for _, group := range groups {
-				selection := must(loss.NewSelection(layout, group.Rows()))
-				must(0, selection.Add(sums, must(group.Reply(ctx, selection.Request(weights), 1))))
-			}
-			return nil
-		}, func() {}, nil
+				for _, group := range groups {
+					selection := must(loss.NewSelection(layout, group.Rows()))
+					must(0, selection.Add(sums, must(group.Reply(ctx, selection.Request(weights), 1))))
+				}
+				return nil
+			}, func() {
+				for _, group := range groups {
+					must(0, group.Close())
+				}
+			}, nil
 	}
 	return data
 }

@@ -68,9 +68,9 @@ type itemShard struct {
 
 // storedShard is in data, or else at a place in the file.
 type storedShard struct {
-	data         []byte
-	place        int64
-	size, tokens int
+	data  []byte
+	place int64
+	size  int
 }
 
 // NewDataset returns an empty Dataset.
@@ -209,7 +209,7 @@ func (d *Dataset) cutShard() (err error) {
 	data := itemsFormat.Start(4*(len(p.lengths)+len(p.ids)+len(values)) + 6*len(p.ends))
 	data = wire.AppendArray(wire.AppendArray(wire.AppendArray(data, p.lengths), p.ends), p.ids)
 	data = wire.AppendArray(wire.AppendArray(data, values), p.gold)
-	s := storedShard{size: len(data), tokens: len(p.ends)}
+	s := storedShard{size: len(data)}
 	if d.held+len(data) <= heldBytes {
 		s.data, d.held = data, d.held+len(data)
 	} else if s.place, err = d.file.Append(data); err != nil {

@@ -201,9 +201,6 @@ func (s *Shape) IsSingle(row uint32) bool { return int(row) >= s.Total()-s.Rows[
 // Shards returns the number of shards.
 func (items *Items) Shards() int { return len(items.shards) }
 
-// Tokens returns the number of tokens in a shard.
-func (items *Items) Tokens(shard int) int { return items.shards[shard].tokens }
-
 // CompileItems returns one of the Dataset's shards as a Shard, in bytes.
 func (x *Index) CompileItems(shard int) ([]byte, error) {
 	in, err := x.Items.dataset.open(x.Items.shards[shard])

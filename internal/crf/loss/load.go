@@ -23,11 +23,6 @@ type Source struct {
 	Budget *Budget
 }
 
-// NewGroup makes a Group, wholly in memory, of shards that are at hand.
-func NewGroup(compiled [][]byte, target, threads int) (*Group, error) {
-	return LoadGroup(Source{Shards: len(compiled), Load: func(i int) ([]byte, error) { return compiled[i], nil }, Target: target, Threads: threads})
-}
-
 // LoadGroup makes a Group, holding only a few shards at a time while it does. If
 // there is a Budget, the caller must Close the Group.
 func LoadGroup(source Source) (*Group, error) {

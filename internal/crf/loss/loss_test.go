@@ -375,3 +375,8 @@ func FuzzDamage(f *testing.F) {
 		}
 	})
 }
+
+// NewGroup makes a Group, wholly in memory, of shards that are at hand.
+func NewGroup(compiled [][]byte, target, threads int) (*Group, error) {
+	return LoadGroup(Source{Shards: len(compiled), Load: func(i int) ([]byte, error) { return compiled[i], nil }, Target: target, Threads: threads})
+}
