@@ -102,6 +102,9 @@ func (in *inputFlags) notice(source string, err error) {
 // for each notice. Call it when the listing has ended.
 func (in *inputFlags) notes() []string {
 	lines := in.skipped.Notes()
+	if in.skipped[source.NoText] != nil {
+		lines = append(lines, "if such a table holds documents, "+advice[doc.SettingFields])
+	}
 	for _, n := range in.notices {
 		line := doc.Printable(describeFailure(doc.NewFailure("", n.source, n.err)))
 		if errors.Is(n.err, source.ErrTwins) {

@@ -133,3 +133,16 @@ func Labelled(item doc.Item) bool {
 	f := formatOf(item)
 	return f != nil && f.Labelled
 }
+
+// isOffice recognises the zip file of an Office program by the folder of its
+// parts. Its first entry must be Office's too, or it may only hold such a file.
+func isOffice(folder string) func(string, split.Options) bool {
+	return byHead(func(head string) bool {
+		const firstEntry = 80
+		isFirst := func(name string) bool { return strings.Contains(head[:min(len(head), firstEntry)], name) }
+		has := func(part string) bool { return strings.Contains(head, folder+part) }
+		return strings.HasPrefix(head, "PK\x03\x04") &&
+			slices.ContainsFunc([]string{"[Content_Types].xml", "_rels/", "docProps/", folder}, isFirst) &&
+			slices.ContainsFunc([]string{"_rels/", "theme/", "styles.xml", "document.xml", "workbook.xml", "worksheets/"}, has)
+	})
+}

@@ -1,12 +1,16 @@
 package format
 
 import (
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/archive"
 )
 
 func TestMain(m *testing.M) {
@@ -142,6 +146,49 @@ func TestAFirstParagraphWithAnAddressIsNoAuthorLine(t *testing.T) {
 		d, err := parse(t, doc.Item{Name: "a.txt", Data: []byte("Thin films\n\n" + line + "\n\nThey rust in the cold water of the sea.\n")}, Options{})
 		if err != nil || slices.ContainsFunc(d.Sections, func(s doc.Section) bool { return s.Kind == doc.Front }) != front {
 			t.Errorf("%s: got %+v, %v", line, d, err)
+		}
+	}
+}
+
+func TestAnUploadHoldsOneDocument(t *testing.T) {
+	const record = "TY  - JOUR\nTI  - Ice\nPY  - 2020\nER  -\n"
+	if d, err := parse(t, doc.Item{ID: "a", Name: "a.txt", Data: []byte(record)}, Options{}); err != nil || d.ID != "a" || d.Text != "Ice" || d.Year != 2020 {
+		t.Errorf("one record: got %+v, %v", d, err)
+	}
+	if _, err := parse(t, doc.Item{Name: "a.txt", Data: []byte(record + record)}, Options{}); !errors.Is(err, ErrSeveral) {
+		t.Errorf("two records: got %v", err)
+	}
+	for _, name := range []string{"a.pdf", "a.xml", "a.ris", "a.xlsx"} {
+		if _, err := parse(t, doc.Item{Name: name}, Options{}); !errors.Is(err, ErrEmpty) {
+			t.Errorf("an empty %s: got %v", name, err)
+		}
+	}
+}
+
+func TestOnlyTheFieldsThatWereAskedForAreKept(t *testing.T) {
+	const jats = `<article><front><journal-title>Gut</journal-title><article-meta><article-id pub-id-type="pmid">7</article-id></article-meta></front></article>`
+	d, err := parse(t, doc.Item{Name: "a.xml", Data: []byte(jats), Fields: map[string]string{"Journal": "", "volume": ""}}, Options{})
+	if err != nil || !maps.Equal(d.Fields, map[string]string{"Journal": "Gut"}) {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestTheManualListsTheTables(t *testing.T) {
+	var want strings.Builder
+	code := func(extensions []string) string {
+		return strings.ReplaceAll("`"+strings.Join(extensions, "` `")+"`", "``", "")
+	}
+	for _, f := range Table {
+		fmt.Fprintf(&want, "| %s | %s | %s |\n", f.Name, code(f.Extensions), f.Reads)
+	}
+	tables := []string{want.String()}
+	for _, k := range archive.Kinds {
+		tables = append(tables, fmt.Sprintf("| %s | %s |\n", k.Name, code(k.Extensions)))
+	}
+	manual, err := os.ReadFile("../../docs/inputs.md")
+	for _, table := range tables {
+		if err != nil || !strings.Contains(string(manual), table) {
+			t.Errorf("docs/inputs.md should have these rows (%v):\n%s", err, table)
 		}
 	}
 }

@@ -70,7 +70,7 @@ var Table = []*Format{
 	},
 	{
 		Name: "Excel", Extensions: []string{".xlsx", ".xlsm"}, Reads: fromFields,
-		Detect: sheet.IsWorkbook, ByExtension: true, Split: sheet.Workbook,
+		Detect: isOffice("xl/"), ByExtension: true, Split: sheet.Workbook,
 	},
 	{
 		Name: "Parquet", Extensions: []string{".parquet"}, Reads: fromFields,
@@ -112,10 +112,10 @@ var Table = []*Format{
 		Name: "HTML", Extensions: []string{".html", ".htm", ".xhtml"}, Reads: fromPaper,
 		Detect: byHead(webpage.Detect), ByExtension: true, Parse: readHTML,
 	},
-	{Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper, ByExtension: true, Parse: readDOCX},
+	{Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper, Detect: isOffice("word/"), ByExtension: true, Parse: readDOCX},
 	{
 		Name: "PubMed Central set", Reads: "each article, as JATS",
-		Detect: hasRoot("pmc-articleset"), Split: splitArticles, Parse: readMarkup,
+		Detect: hasRoot("pmc-articleset", "articles", "OAI-PMH"), Split: splitArticles, Parse: readMarkup,
 	},
 	{
 		Name: "BioC XML", Reads: "the passages of each document",

@@ -336,3 +336,20 @@ func FuzzExports(f *testing.F) {
 		}
 	})
 }
+
+func TestAFieldToKeepThatNoRecordHasIsNamed(t *testing.T) {
+	inFolder(t, "a.csv", "title,Volume\nT,\nU,2\n")
+	if got := notices(t, source.Options{Keep: []string{"volume", "volum"}}, "a.csv"); len(got) != 1 || !strings.Contains(got[0], `"volum"`) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFileWithNoRecordsIsCounted(t *testing.T) {
+	inFolder(t, "in/a.bib", "% nothing yet\n", "in/b.xml", "<pmc-articleset><error>Not found</error></pmc-articleset>")
+	expect(t, source.Options{}, "in", "-in/a.bib", "-in/b.xml")
+}
+
+func TestATagSurvivesAWordProcessor(t *testing.T) {
+	inFolder(t, "a.ris", "TY  - JOUR\nID  - 1\nTI  – A – B\nAB\u00a0\u00a0-\u00a0C\nER  -\n", "b.bib", "@a{2,\u00a0title\u00a0=\u00a0{D}}")
+	expect(t, source.Options{}, "a.ris b.bib", "1=A – B|C||", "2=D|||")
+}

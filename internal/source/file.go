@@ -3,13 +3,9 @@ package source
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"errors"
 	"io"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"keymill/internal/doc"
@@ -183,14 +179,6 @@ type failingReader struct{ err error }
 
 func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
-// ownResults matches the start of the CSV and JSON Lines that extract writes,
-// whose rows would pass for documents.
-var ownResults = regexp.MustCompile(`^id,keywords,(scores|mentions,relations),title,source,doi,pmcid\b|` +
-	`^\{"id":` + jsonString + `,"source":[^\n]*,"(keyphrases|mentions)":` +
-	`\[(\{"text":` + jsonString + `,"(score|term)":|\{"id":"T1","type":|\][,}])`)
-
-const jsonString = `"([^"\\]|\\.)*"`
-
 // settle turns the error that ended the reading of a file into a failed item.
 // Many says that the file may hold several documents.
 func (l *lister) settle(f file, err error, many bool) error {
@@ -209,31 +197,6 @@ func (l *lister) document(f file, formatName string, r io.Reader) (err error) {
 		}
 	}
 	return l.emit(item, f.name())
-}
-
-// records lists a file of several documents.
-func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Options) error {
-	err := kind.Records(r, o, func(record split.Record) error {
-		item, n := kind.Item(record), f.name()
-		item.Source = f.source
-		if place := max(record.Line, record.Number); place > 0 {
-			mark := ":"
-			if record.Line == 0 {
-				mark = "#"
-			}
-			item.Source += mark + strconv.Itoa(place)
-			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, line: place}
-		}
-		if n.stem = cmp.Or(record.ID, n.stem); record.Versioned {
-			return l.versioned(item, n, record)
-		}
-		return l.emit(item, n)
-	})
-	if errors.Is(err, split.ErrNoText) && !f.explicit { // most likely a list of keys or of files
-		l.skip(f.source, NoText)
-		return nil
-	}
-	return l.settle(f, err, true)
 }
 
 // passOver reports whether a path is litter that tools leave behind, or hidden.

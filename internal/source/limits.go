@@ -41,10 +41,15 @@ func readDocument(r io.Reader, size int64) ([]byte, error) {
 	if size > MaxDocument {
 		return nil, errTooLarge
 	}
-	// A header may lie, so only so much is allocated on its word.
-	buf := bytes.NewBuffer(make([]byte, 0, min(size, 16<<20)+bytes.MinRead))
-	n, err := buf.ReadFrom(io.LimitReader(r, MaxDocument+1))
-	if n > MaxDocument {
+	// A header may lie, so it is believed only once this much has come.
+	const onTrust = 16 << 20
+	buf := bytes.NewBuffer(make([]byte, 0, min(size, onTrust)+bytes.MinRead))
+	n, err := buf.ReadFrom(io.LimitReader(r, onTrust))
+	if n == onTrust && err == nil {
+		buf.Grow(int(max(size-n, 0)) + bytes.MinRead)
+		_, err = buf.ReadFrom(io.LimitReader(r, MaxDocument+1-n))
+	}
+	if buf.Len() > MaxDocument {
 		return nil, errTooLarge
 	}
 	return buf.Bytes(), err

@@ -15,6 +15,7 @@ func TestRowsAsPeopleSaveThem(t *testing.T) {
 		"clean.jsonl":  a + "\n" + b + "\n",
 		"crlf.ndjson":  "\uFEFF" + a + "\r\n\r\n  \r\n\uFEFF" + b,
 		"cr.jsonl":     a + "\r" + b + "\r",
+		"nan.jsonl":    a + "\n" + `{"id":"b","title":NaN,"text":"Y"}`,
 		"dump.json":    a + "\n" + b,
 		"array.json":   "[\n" + a + ",\n" + b + "\n]\n",
 		"jq.json":      "{\r\n  " + a[1:] + "\r\n{\r\n  " + b[1:] + "\r\n",
@@ -83,8 +84,10 @@ func TestARowKeepsItsIdentifiers(t *testing.T) {
 func TestEarlierResultsAreNoDocuments(t *testing.T) {
 	inFolder(t, "in/a.csv", "\uFEFFid,keywords,scores,title,source,doi,pmcid\r\nx,ice,0.500,T,x.txt,,\r\n",
 		"in/b.jsonl", `{"id":"x","source":"x.txt","title":"T","keyphrases":[{"text":"ice","score":0.5,"spans":[]}]}`,
-		"in/c.jsonl", `{"id":"y","source":"web","title":"T","keyphrases":["ice"]}`, "in/x.txt", "X")
-	expect(t, source.Options{}, "in", "-in/a.csv", "-in/b.jsonl", "y=T|||ice", "x=X")
+		"in/c.jsonl", `{"id":"y","source":"web","title":"T","keyphrases":["ice"]}`, "in/x.txt", "X",
+		"in/d.jsonl", `{"id":"x","source":"x","year":2020,"fields":{"a":"}"},"keyphrases":[{"text":"ice","term":"ice","score":0.5}]}`,
+		"in/e.jsonl", `{"id":"z","source":"web","abstract":"A","keyphrases":[]}`)
+	expect(t, source.Options{}, "in", "-in/a.csv", "-in/b.jsonl", "y=T|||ice", "-in/d.jsonl", "z=|A||", "x=X")
 	expect(t, source.Options{}, "in/a.csv", "x=T|||ice")
 }
 

@@ -67,6 +67,9 @@ func TestWorkbooksAndParquetHoweverTheyCome(t *testing.T) {
 		if got := listRows(t, source.Options{Stdin: strings.NewReader(content)}, "-"); !slices.Equal(got, want) {
 			t.Errorf("%s on a pipe: got %q", name, got)
 		}
+		if got := listRows(t, source.Options{Stdin: strings.NewReader(zipOf(name, content))}, "-"); !slices.Equal(got, want) {
+			t.Errorf("%s in a zip file on a pipe: got %q", name, got)
+		}
 		inFolder(t, name, content[:len(content)/2])
 		expect(t, source.Options{}, name, "a!not a…")
 	}

@@ -69,16 +69,17 @@ type Reason string
 
 // The reasons for skipping a file.
 const (
-	Unknown  Reason = "of an unknown kind"
-	Repeated Reason = "repeated"
-	Hidden   Reason = "hidden"
-	Link     Reason = "only a link"
-	NoText   Reason = "no title, abstract or text field"
-	Results  Reason = "results of an earlier run"
-	Part     Reason = "a figure or another part of a paper's sources"
-	Filtered Reason = "left out by a pattern"
-	Replaced Reason = "PubMed records that were later revised or withdrawn"
-	Orphan   Reason = "annotations with no text beside them"
+	Unknown   Reason = "of an unknown kind"
+	Repeated  Reason = "repeated"
+	Hidden    Reason = "hidden"
+	Link      Reason = "only a link"
+	NoText    Reason = "no title, abstract or text field"
+	NoRecords Reason = "no records"
+	Results   Reason = "results of an earlier run"
+	Part      Reason = "a figure or another part of a paper's sources"
+	Filtered  Reason = "left out by a pattern"
+	Replaced  Reason = "PubMed records that were later revised or withdrawn"
+	Orphan    Reason = "annotations with no text beside them"
 )
 
 // List yields the documents of the inputs, each with an ID of its own. A file,
@@ -87,7 +88,7 @@ const (
 // first item.
 func List(ctx context.Context, inputs []string, o Options) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
-		l := &lister{Options: o, ctx: ctx, fetcher: NewFetcher(), names: newNamer(o.Reserved), yield: yield}
+		l := &lister{Options: o, ctx: ctx, fetcher: NewFetcher(), names: newNamer(o.Reserved), kept: keptFields{}, yield: yield}
 		if err := l.list(inputs); err != nil && !errors.Is(err, errStopped) {
 			yield(doc.Item{}, err)
 		}
@@ -103,6 +104,7 @@ type lister struct {
 	fetcher *Fetcher
 	meter   meter
 	names   *namer
+	kept    keptFields
 	yield   func(doc.Item, error) bool
 	inputs  []input
 	// current is the input being listed, with slashes.
@@ -135,6 +137,7 @@ func (l *lister) list(names []string) error {
 			return unwrapFatal(err)
 		}
 	}
+	defer l.noticeMissingFields()
 	return unwrapFatal(l.emitSpooled())
 }
 
@@ -186,12 +189,7 @@ func (l *lister) emit(item doc.Item, n name) error {
 		return nil
 	}
 	item.Source = strings.ToValidUTF8(item.Source, "\uFFFD")
-	if item.Fields == nil && item.Problem == "" && len(l.Keep) > 0 {
-		item.Fields = map[string]string{}
-		for _, field := range l.Keep {
-			item.Fields[field] = ""
-		}
-	}
+	l.kept.add(&item, l.Keep)
 	twins := l.names.twins
 	var fresh bool
 	if item.ID, fresh = l.names.assign(item, n); !fresh {

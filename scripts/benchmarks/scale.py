@@ -8,6 +8,7 @@ of one sentence, drawn at random from the SemEval-2010 training papers. No two a
 import json
 import random
 import re
+import shutil
 from pathlib import Path
 
 from harness import Bench, BenchError, Run
@@ -47,6 +48,7 @@ def extract(bench: Bench, source: Path, count: int) -> Run:
     out = bench.scratch / f"results-{source.stem}"
     result = bench.measure([bench.coordinator, "extract", "--out", f"{out}/", source], cores=2)
     written = json.loads((out / "manifest.json").read_text())["documents"]
+    shutil.rmtree(out)  # another run would find its work done
     if written != count:
         raise BenchError(f"{source} gave {written} records, not {count}")
     return result

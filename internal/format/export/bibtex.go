@@ -68,6 +68,8 @@ func BibTeX(r io.Reader, o split.Options, emit func(split.Record) error) error {
 // maxMacro bounds what @string may define, since one macro can double another.
 const maxMacro = 4096
 
+const space = " \t\n\u00a0"
+
 var errOpenEntry = errors.New("the entry has a brace or a quote that is never closed")
 
 type bibParser struct {
@@ -84,7 +86,7 @@ func (p *bibParser) entries(text string, line int, isLast bool) error {
 	if len(text) > textfile.MaxRowBytes {
 		return p.emit(split.Record{Line: line, Err: split.ErrLongRecord})
 	}
-	for p.rest, p.expanded = text, 0; ; p.skip(" \t\n,") {
+	for p.rest, p.expanded = text, 0; ; p.skip(space + ",") {
 		before, m := p.rest, entryStart.FindStringSubmatch(p.rest)
 		if m == nil || strings.EqualFold(m[1], "comment") || strings.EqualFold(m[1], "preamble") {
 			return nil
@@ -132,7 +134,7 @@ func (p *bibParser) fields(closer string, isMacro bool) (fields, error) {
 		f[citeKey] = []string{key}
 	}
 	for {
-		for p.skip(" \t\n,"); strings.HasPrefix(p.rest, "%"); p.skip(" \t\n,") {
+		for p.skip(space + ","); strings.HasPrefix(p.rest, "%"); p.skip(space + ",") {
 			p.word("\n")
 		}
 		name := p.word("={" + closer)
@@ -171,7 +173,7 @@ func (p *bibParser) value(closer string) (string, error) {
 	var value strings.Builder
 	for more := true; more; more = strings.HasPrefix(p.rest, "#") {
 		p.rest = p.rest[1:]
-		p.skip(" \t\n")
+		p.skip(space)
 		part, ok := "", true
 		switch {
 		case strings.HasPrefix(p.rest, "{"):
@@ -189,7 +191,7 @@ func (p *bibParser) value(closer string) (string, error) {
 			return "", split.ErrLongRecord
 		}
 		value.WriteString(part)
-		p.skip(" \t\n")
+		p.skip(space)
 	}
 	return value.String(), nil
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"keymill/internal/format/rows"
 	"keymill/internal/format/split"
@@ -166,8 +167,14 @@ type taggedParser struct {
 	ended, hasText bool
 }
 
+// retyped undoes what a word processor or a web page does to the space and the hyphen after a tag.
+var retyped = strings.NewReplacer("\u00a0", " ", "–", "-")
+
 func (p *taggedParser) add(number int, line []byte) error {
 	rawTag, value, tagged := p.cut(line)
+	if start := line[:min(len(line), 10)]; !tagged && slices.ContainsFunc(start, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		rawTag, value, tagged = p.cut(append([]byte(retyped.Replace(string(start))), line[len(start):]...))
+	}
 	if !tagged {
 		value = line
 	}

@@ -48,7 +48,7 @@ func (r *Reader) Record(get Getter) split.Record {
 	text := func(part int) string { return join(r.values(get, part), "\n\n") }
 	record := split.Record{ID: first(ID), Year: doc.YearIn(first(Year)), Row: &doc.Row{
 		Title: text(Title), Abstract: text(Abstract), Text: text(Text),
-		Keywords: keys.Split(strings.Join(r.values(get, Keywords), ";")),
+		Keywords: keywords(r.values(get, Keywords)),
 		DOI:      bareDOI(first(DOI)), PMCID: barePMCID(first(PMCID)),
 	}}
 	if r.from[Abstract] == invertedAbstract || r.from[Abstract] == "indexedabstract" {
@@ -81,6 +81,14 @@ func (r *Reader) values(get Getter, part int) []string {
 
 func join(values []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }), separator)
+}
+
+// keywords takes a list's items as they are, unless one is itself a list.
+func keywords(values []string) []string {
+	if len(values) > 1 && !slices.ContainsFunc(values, func(v string) bool { return strings.ContainsAny(v, ";|\n\t") }) {
+		return keys.Tidy(values)
+	}
+	return keys.Split(strings.Join(values, ";"))
 }
 
 // bareDOI drops the address of the resolver.

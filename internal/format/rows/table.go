@@ -78,7 +78,7 @@ func IsTable(head string, o split.Options) bool {
 	const longestHeading = 60
 	for line, rest := range split.Opening(head, 200) {
 		at := strings.IndexAny(line, ",;\t")
-		if at < 0 || at > longestHeading {
+		if at < 0 || at > longestHeading || line[0] == '{' {
 			continue
 		}
 		// A line of prose may list "title, abstract, keywords". A table goes on with a row.

@@ -19,19 +19,13 @@ import (
 )
 
 const (
-	// maxWorkbook bounds a workbook, and all that it expands to.
-	maxWorkbook = 4 << 30
+	// A workbook may expand to freeExpansion plus maxRatio times its size, up to maxWorkbook.
+	freeExpansion, maxRatio, maxWorkbook = 256 << 20, 50, 4 << 30
 	// maxHeldPart is the size above which a sheet or the strings go to a temporary file.
 	maxHeldPart = 4 << 20
 	// headerRows is how far down a sheet its header may be.
 	headerRows = 50
 )
-
-// IsWorkbook tells a workbook from other zip files by the names of its first parts.
-func IsWorkbook(head string, _ split.Options) bool {
-	isPart := func(name string) bool { return strings.Contains(head, "xl/"+name) }
-	return strings.HasPrefix(head, "PK\x03\x04") && slices.ContainsFunc([]string{"workbook.xml", "_rels/", "theme/", "worksheets/"}, isPart)
-}
 
 // Workbook emits the rows of each sheet that has a header. Rows are numbered
 // as in Excel, and on from there in later sheets.
@@ -61,12 +55,12 @@ func openWorkbook(r io.Reader, folder string) (*excelize.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = io.Copy(copied, io.LimitReader(r, maxWorkbook))
+	size, err := io.Copy(copied, io.LimitReader(r, maxWorkbook))
 	if err := cmp.Or(err, copied.Close()); err != nil {
 		return nil, err
 	}
 	book, err := excelize.OpenFile(copied.Name(), excelize.Options{
-		UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxHeldPart, TmpDir: folder,
+		UnzipSizeLimit: min(freeExpansion+maxRatio*size, maxWorkbook), UnzipXMLSizeLimit: maxHeldPart, TmpDir: folder,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("not an Excel workbook, or one that is cut short, too large or protected by a password (%w)", err)

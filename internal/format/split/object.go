@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -24,6 +25,8 @@ type Member struct {
 	heading string
 }
 
+var stringOrNaN = regexp.MustCompile(`"(\\.|[^"\\])*"?|NaN`)
+
 // ParseObject checks a JSON record. The values point into data.
 func ParseObject(data []byte) (Object, error) {
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
@@ -35,6 +38,14 @@ func ParseObject(data []byte) (Object, error) {
 		return nil, errors.New("the record is not a JSON object")
 	}
 	object, err := members(data)
+	if err != nil && bytes.Contains(data, []byte("NaN")) { // Python writes this for a missing value
+		object, err = members(stringOrNaN.ReplaceAllFunc(data, func(token []byte) []byte {
+			if token[0] == '"' {
+				return token
+			}
+			return []byte("null")
+		}))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the record is not valid JSON: %w", err)
 	}

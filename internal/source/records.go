@@ -1,0 +1,78 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/split"
+)
+
+// records lists a file of several documents.
+func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Options) error {
+	empty := true
+	err := kind.Records(r, o, func(record split.Record) error {
+		empty = false
+		item, n := kind.Item(record), f.name()
+		item.Source = f.source
+		if place := max(record.Line, record.Number); place > 0 {
+			mark := ":"
+			if record.Line == 0 {
+				mark = "#"
+			}
+			item.Source += mark + strconv.Itoa(place)
+			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, line: place}
+		}
+		if n.stem = cmp.Or(record.ID, n.stem); record.Versioned {
+			return l.versioned(item, n, record)
+		}
+		return l.emit(item, n)
+	})
+	switch {
+	case errors.Is(err, split.ErrNoText) && !f.explicit: // most likely a list of keys or of files
+		l.skip(f.source, NoText)
+		return nil
+	case empty && err == nil:
+		l.skip(f.source, NoRecords)
+	}
+	return l.settle(f, err, true)
+}
+
+// ownResults matches the start of the CSV and JSON Lines that extract writes,
+// whose rows would pass for documents.
+var ownResults = regexp.MustCompile(`^id,keywords,(scores|mentions,relations),title,source,doi,pmcid\b|` +
+	`^\{"id":` + jsonString + `,"source":` + jsonString + `(,"(title|doi|pmcid|skipped)":` + jsonString + `|,"year":\d+|,"fields":\{(` + jsonString + `|[:,])*\})*` +
+	`,"(keyphrases|mentions)":` +
+	`\[(\{"text":` + jsonString + `,"(score|term)":|\{"id":"T1","type":|\][,}])`)
+
+const jsonString = `"([^"\\]|\\.)*"`
+
+// keptFields follows which of the fields to keep have had a value, so that a misspelt one is pointed out.
+type keptFields map[string]bool
+
+// add gives an item an entry for each field, and notes those that it has or that its parser may find.
+func (k keptFields) add(item *doc.Item, names []string) {
+	if item.Problem != "" || len(names) == 0 {
+		return
+	}
+	if item.Fields == nil {
+		item.Fields = map[string]string{}
+	}
+	for _, name := range names {
+		value := item.Fields[name]
+		item.Fields[name], k[name] = value, k[name] || value != "" || item.Row == nil
+	}
+}
+
+func (l *lister) noticeMissingFields() {
+	for _, name := range l.Keep {
+		if seen, listed := l.kept[name]; listed && !seen {
+			l.notice(l.inputs[0].name, fmt.Errorf("no record has a value for the field %q that was to be kept", name))
+		}
+	}
+}
