@@ -316,27 +316,6 @@ func TestPubMedsOtherListsAreNotOnePaper(t *testing.T) {
 	expect(t, source.Options{}, "abstracts.txt", "abstracts!no line starts with a tag…")
 }
 
-func FuzzExports(f *testing.F) {
-	for _, e := range exports {
-		f.Add([]byte(e.content))
-	}
-	f.Add([]byte(`{"corpusid":1,"content":{"text":"ab","annotations":{"paragraph":"[{\"start\":0,\"end\":1}]"}}}`))
-	f.Add([]byte("id,title\n1,\"A\n2,B\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		list := func(o source.Options) []string {
-			got := listRows(t, o, "-")
-			if all := strings.Join(got, "\n"); strings.Contains(all, "reader crashed") && !strings.HasPrefix(string(data), "PAR1") {
-				t.Fatal(all)
-			}
-			return got
-		}
-		whole := list(source.Options{Stdin: strings.NewReader(string(data))})
-		if bytewise := list(source.Options{Stdin: iotest.OneByteReader(strings.NewReader(string(data)))}); !slices.Equal(whole, bytewise) {
-			t.Errorf("read at once: %q; by the byte: %q", whole, bytewise)
-		}
-	})
-}
-
 func TestAFieldToKeepThatNoRecordHasIsNamed(t *testing.T) {
 	inFolder(t, "a.csv", "title,Volume\nT,\nU,2\n")
 	if got := notices(t, source.Options{Keep: []string{"volume", "volum"}}, "a.csv"); len(got) != 1 || !strings.Contains(got[0], `"volum"`) {

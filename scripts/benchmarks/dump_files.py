@@ -43,12 +43,12 @@ def writers(bench: Bench, share: float) -> dict[str, Writer]:
 
     def template(name: str, record: str, *fields: str, quote: Callable[[str], str] = str) -> Callable[[Paper], str]:
         """Each field is a pattern whose first group is kept, and whose rest is the ID, the title or the abstract."""
-        whole = [r for r in re.findall(record, sample(name), re.M | re.S) if all(re.search(f, r, re.M) for f in fields)]
+        whole = [r for r in re.findall(record, sample(name), re.MULTILINE | re.DOTALL) if all(re.search(f, r, re.MULTILINE) for f in fields)]
         if not whole:
             raise BenchError(f"{name} has no record with an ID, a title and an abstract")
         form = pick(whole).replace("{", "{{").replace("}", "}}")
         for n, field in enumerate(fields):
-            form = re.sub(field, rf"\g<1>{{{n}}}", form, count=1, flags=re.M)
+            form = re.sub(field, rf"\g<1>{{{n}}}", form, count=1, flags=re.MULTILINE)
         return lambda p: form.format(p.id, quote(p.title), quote(p.abstract))
 
     def as_json(records: list[dict[str, Any]], fields: Callable[[Paper], dict[str, Any]]) -> Callable[[Paper], str]:

@@ -116,16 +116,21 @@ func (j *jsonRows) parse(raw split.Record) split.Record {
 func read(reader *Reader, object split.Object) split.Record {
 	var err error
 	isIn := func(part int, name string) bool { return slices.Contains(reader.schema[part], name) }
-	r := reader.Record(func(name string) (list []string) {
-		for _, value := range object.All(name) {
+	r := reader.Record(func(name string) []string {
+		values := object.All(name)
+		if values == nil {
+			return nil
+		}
+		list := []string{}
+		for _, value := range values {
 			if value.Kind() == '{' && (name == invertedAbstract || name == "indexedabstract") {
 				return []string{string(value)}
 			}
 			// The keywords that come as objects are assigned by a machine.
-			t := textList{headings: isIn(Text, name), noObjects: isIn(Keywords, name) || isIn(ID, name), texts: []string{}}
+			t := textList{headings: isIn(Text, name), noObjects: isIn(Keywords, name) || isIn(ID, name)}
 			if t.add(value) {
-				list = append(t.texts[:0:0], append(list, t.texts...)...)
-			} else if list = []string{}; name != description && (isIn(Title, name) || isIn(Abstract, name) || isIn(Text, name)) {
+				list = append(list, t.texts...)
+			} else if name != description && (isIn(Title, name) || isIn(Abstract, name) || isIn(Text, name)) {
 				// Any other field of a strange shape is no reason to lose the document.
 				err = fmt.Errorf("the field %s is neither text nor a list of texts", name)
 			}
@@ -161,7 +166,11 @@ func (t *textList) add(value jsontext.Value) bool {
 	defer func() { t.depth-- }()
 	switch value.Kind() {
 	case '[':
-		for _, element := range split.Members(value) {
+		elements := split.Members(value)
+		if elements == nil && len(value) > split.MaxMembers || len(t.texts) > split.MaxMembers {
+			return false
+		}
+		for _, element := range elements {
 			if !t.add(element.Value) {
 				return false
 			}

@@ -23,7 +23,7 @@ func uninvert(text string) (string, error) {
 	if inner := index.Get("InvertedIndex"); inner.Kind() == '{' { // as in its first releases
 		index = split.Members(inner)
 	}
-	type placed struct{ position, word int }
+	type placed struct{ position, word int32 }
 	var words []placed
 	size := 0
 	for word, m := range index {
@@ -35,15 +35,15 @@ func uninvert(text string) (string, error) {
 			if isDigit := '0' <= c && c <= '9'; isDigit {
 				position, inNumber = 10*position+int(c-'0'), true
 			} else if inNumber {
-				words, size = append(words, placed{position, word}), size+len(m.Name)+1
+				words, size = append(words, placed{int32(position), int32(word)}), size+len(m.Name)+1
 				position, inNumber = 0, false
+			}
+			if size > doc.MaxTextBytes {
+				return "", doc.CheckTextSize(size)
 			}
 		}
 	}
-	if err := doc.CheckTextSize(size); err != nil {
-		return "", err
-	}
-	slices.SortFunc(words, func(a, b placed) int { return cmp.Or(a.position-b.position, a.word-b.word) })
+	slices.SortFunc(words, func(a, b placed) int { return cmp.Or(cmp.Compare(a.position, b.position), cmp.Compare(a.word, b.word)) })
 	var abstract strings.Builder
 	abstract.Grow(size)
 	for _, w := range words {

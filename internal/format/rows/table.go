@@ -35,7 +35,7 @@ func NewHeader(cells []string, o split.Options, ownIDs bool) *Header {
 		schema = usual.withOwnIDs()
 	}
 	h.reader = newOpenReader(schema, o)
-	h.record(func(int) []string { return []string{} })
+	h.record(len(cells), func(int) []string { return []string{} })
 	h.found = h.reader.found
 	return h
 }
@@ -49,28 +49,27 @@ func (h *Header) IsSure() bool { return h.found.text() && h.found.count() > 1 }
 // HasText reports whether the header names a title, an abstract or a text.
 func (h *Header) HasText() bool { return h.found.text() }
 
-func (h *Header) record(column func(int) []string) split.Record {
+func (h *Header) record(columns int, column func(int) []string) split.Record {
 	return h.reader.Record(func(name string) []string {
-		if i, ok := h.columns[name]; ok {
+		if i, ok := h.columns[name]; ok && i < columns {
 			return column(i)
 		}
 		return nil
 	})
 }
 
-// Record returns the document in a row. Size tells the bytes in a column.
-func (h *Header) Record(column func(int) []string, size func(int) int) split.Record {
-	r := h.record(column)
-	for i, name := range h.cells {
+// Record returns the document in a row of so many columns. Size tells the bytes in each.
+func (h *Header) Record(columns int, column func(int) []string, size func(int) int) split.Record {
+	r := h.record(columns, column)
+	for i, name := range h.cells[:min(columns, len(h.cells))] {
 		h.reader.checkUnread(r.Row, name, size(i), func() string { return strings.Join(column(i), " ") })
 	}
 	return r
 }
 
-// Row is Record for a row of single values, which may be short of cells.
+// Row is Record for a row of single values.
 func (h *Header) Row(cells []string) split.Record {
-	cells = append(cells, make([]string, max(0, len(h.cells)-len(cells)))...)
-	return h.Record(func(i int) []string { return cells[i : i+1] }, func(i int) int { return len(cells[i]) })
+	return h.Record(len(cells), func(i int) []string { return cells[i : i+1] }, func(i int) int { return len(cells[i]) })
 }
 
 // IsTable reports whether a text has a header on its first line, or under a short title.

@@ -96,7 +96,7 @@ func (t *parquetTable) record(row parquet.Row) split.Record {
 		return true
 	})
 	var invalid error
-	record := t.header.Record(func(i int) []string {
+	record := t.header.Record(len(t.columns), func(i int) []string {
 		texts := t.columns[i].texts()
 		for _, text := range texts {
 			invalid = cmp.Or(invalid, textfile.Check(text))

@@ -17,6 +17,9 @@ import (
 // Object is the members of a JSON object, in order, with their values unparsed.
 type Object []Member
 
+// MaxMembers bounds an object or array that is taken apart.
+const MaxMembers = 1_000_000
+
 // Member is a name and its value, or an array's element, which has no name.
 type Member struct {
 	Name  string
@@ -59,7 +62,8 @@ func (o Object) withHeadings() Object {
 	return o
 }
 
-// Members returns those of an object or array that has been checked, or nil.
+// Members returns those of an object or array that has been checked, or nil if
+// it is neither or has too many.
 func Members(value jsontext.Value) Object {
 	if kind := value.Kind(); kind != '{' && kind != '[' {
 		return nil
@@ -79,6 +83,9 @@ func members(data []byte) (Object, error) {
 	named := open.Kind() == '{'
 	var object Object
 	for err == nil && d.PeekKind() != '}' && d.PeekKind() != ']' {
+		if len(object) == MaxMembers {
+			return nil, fmt.Errorf("it has more than the limit of %d members", MaxMembers)
+		}
 		var m Member
 		if named {
 			if m.Value, err = d.ReadValue(); err != nil {

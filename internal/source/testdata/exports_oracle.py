@@ -27,7 +27,7 @@ def elements(data: str | bytes, record: str, *parts: str) -> list[list[str]]:
 
 
 def matches(name: str, record_start: str, field: str) -> list[list[str]]:
-    return [re.findall(field, record, re.M) for record in re.split(record_start, read(name), flags=re.M)[1:]]
+    return [re.findall(field, record, re.MULTILINE) for record in re.split(record_start, read(name), flags=re.MULTILINE)[1:]]
 
 
 def uninvert(index: dict[str, list[int]]) -> str:
