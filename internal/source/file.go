@@ -69,10 +69,12 @@ func (f file) loaded() file {
 	data, err := f.read()
 	f.streamed = false
 	f.open = func() (io.ReadCloser, error) {
-		if err != nil { // the records before the fault can still be read
+		return sectionFile{io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
+	}
+	if err != nil { // the records before the fault can still be read
+		f.open = func() (io.ReadCloser, error) {
 			return io.NopCloser(io.MultiReader(bytes.NewReader(data), failingReader{err})), nil
 		}
-		return sectionFile{io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
 	}
 	return f
 }

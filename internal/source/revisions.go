@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -163,7 +164,7 @@ func (l *lister) emitSpooled() error {
 	err := l.spool.buffer.Flush()
 	for decoder := gob.NewDecoder(io.NewSectionReader(l.spool.file, 0, 1<<62)); err == nil; {
 		var v version
-		if err = decoder.Decode(&v); err == io.EOF {
+		if err = decoder.Decode(&v); errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
 			err = l.emitVersion(v)

@@ -174,7 +174,8 @@ func (p *bibParser) value(closer string) (string, error) {
 	for more := true; more; more = strings.HasPrefix(p.rest, "#") {
 		p.rest = p.rest[1:]
 		p.skip(space)
-		part, ok := "", true
+		var part string
+		ok := true
 		switch {
 		case strings.HasPrefix(p.rest, "{"):
 			part, p.rest, ok = tex.Group(p.rest)
