@@ -73,7 +73,7 @@ func (r *ItemReader) addItem(line []byte) error {
 	}
 	label, attributes, _ := strings.Cut(string(line), "\t")
 	for field := range strings.SplitSeq(attributes, "\t") {
-		if field == "" {
+		if field = strings.Trim(field, " "); field == "" {
 			continue
 		}
 		name, value, err := parseAttribute(field)
@@ -98,7 +98,7 @@ func parseAttribute(field string) (name string, value float64, err error) {
 		return name, 1, nil
 	}
 	if value, err = strconv.ParseFloat(strings.Trim(field[colon+1:], " "), 64); errors.Is(err, strconv.ErrSyntax) {
-		return "", 0, fmt.Errorf(`in %.60q, what follows the colon is not a number: write a colon in a name as \:`, field)
+		return "", 0, fmt.Errorf(`in %.60q, what follows the colon is not a number: write \: for a colon in a name`, field)
 	} else if !inRange(value) {
 		return "", 0, fmt.Errorf("in %.60q, %w", field, valueError(value))
 	}

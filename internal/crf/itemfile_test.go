@@ -35,7 +35,7 @@ func TestItemFilesAsPeopleSaveThem(t *testing.T) {
 	const want = `["B:x" "O"] [2 5] [1 -15 1 2 1]; ["O"] [0] []; ["w=a b" "len" "w=12:30" "back\\" "w="]`
 	for _, file := range []string{
 		cleanItems, byteOrderMark + cleanItems, strings.TrimSpace(cleanItems), "\n \n" + cleanItems + "\t\n\n",
-		strings.ReplaceAll(cleanItems, "\n", "\t \r\n"), strings.ReplaceAll(cleanItems, "\t", "\t\t"),
+		strings.ReplaceAll(cleanItems, "\n", "\t \r\n"), strings.ReplaceAll(cleanItems, "\t", " \t\t "),
 	} {
 		if got, err := readItems(file); got != want {
 			t.Errorf("%q gave %s, %v", file, got, err)

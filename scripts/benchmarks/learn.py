@@ -6,6 +6,8 @@ threads), up to the first iteration whose objective is 7713 or less: within 0.1%
 the file, expanding the template and writing the model are not charged to it.
 """
 
+from pathlib import Path
+
 from crf_runs import conll, fit_crfsuite, fit_crfsuite_like, fit_ours, read_rows, tag_crfsuite
 from harness import Bench, BenchError
 
@@ -45,6 +47,10 @@ def run(bench: Bench) -> None:
     bench.compare("peak memory, one thread", one.peak_mb, "CRFsuite", same.peak_mb, "MB", at_most=0.6)
     bench.compare("peak memory, two threads", two.peak_mb, "CRFsuite", same.peak_mb, "MB", at_most=0.6)
     bench.compare("one thread", one.seconds, "CRFsuite's default model", default.seconds, "s")
+
+    learn: list[str | Path] = ["learn", "-p", "1", template, train, "timed.model"]
+    now, released = bench.alternate([[bench.coordinator, *learn], [bench.released, *learn]])
+    bench.compare("one thread", now.wall, "the first release", released.wall, "s")
 
     tagged = read_rows(bench.measure([bench.coordinator, "tag", "-m", "one.model", test]).stdout)
     gold, ours = ([[row[column] for row in rows] for rows in tagged] for column in (-2, -1))

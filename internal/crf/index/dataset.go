@@ -281,7 +281,7 @@ func (s *itemShard) value(use uint32) float32 {
 
 // AddFile adds the sequences of an item file. Errors cite it by name.
 func (d *Dataset) AddFile(name string, in io.Reader) error {
-	r := crf.NewItemReader(name, in, d.Intern)
+	r, bareLine := crf.NewItemReader(name, in, d.Intern), 0
 	for {
 		s, err := r.Read()
 		if errors.Is(err, io.EOF) {
@@ -292,6 +292,9 @@ func (d *Dataset) AddFile(name string, in io.Reader) error {
 		if token := slices.Index(s.Labels, ""); token >= 0 {
 			return fmt.Errorf("%s:%d: the line does not start with a label", name, r.Line+token)
 		}
+		if d.Tokens == 0 && s.Ends[0] == 0 {
+			bareLine = r.Line
+		}
 		if err := d.Add(s); err != nil {
 			return fmt.Errorf("%s:%d: %w; in an item file, the label comes first and tabs separate the fields", name, r.Line, err)
 		}
@@ -301,6 +304,8 @@ func (d *Dataset) AddFile(name string, in io.Reader) error {
 		return fmt.Errorf("%s:1: the training file is empty", name)
 	case len(d.Names) == 0:
 		return fmt.Errorf("%s: no line has an attribute: in an item file, the label comes first and tabs separate the fields", name)
+	case bareLine > 0 && d.labelCounts[0] == 1:
+		return fmt.Errorf("%s:%d: %.40q has no attribute and is no other line's label: an item file has no title or comments", name, bareLine, d.Labels[0])
 	case len(d.Labels) == 1:
 		return fmt.Errorf("%s: every line has the label %.40q: training needs two labels or more, in the first field", name, d.Labels[0])
 	}
