@@ -77,7 +77,7 @@ func isNumberOrID(s string) bool {
 }
 
 func isPhraseHeading(cell string) bool {
-	return slices.Contains([]string{"phrase", "term", "keyword", "keyphrase", "name", "preferred label"}, strings.TrimSuffix(strings.ToLower(cell), "s"))
+	return slices.Contains([]string{"phrase", "term", "keyword", "keyphrase", "name", "preferredlabel"}, strings.TrimSuffix(textfile.Heading(cell), "s"))
 }
 
 func phraseColumn(name, text string) ([]string, error) {

@@ -22,14 +22,14 @@ import (
 
 // containerOf returns the kind of archive that a file is, or nil. First bytes
 // overrule a name, but many formats are zip files under a name of their own.
-func containerOf(f file, head []byte, chosen bool) *archive.Kind {
+func containerOf(f file, head []byte) *archive.Kind {
 	named, detected := archive.Of(f.path), archive.Detect(head)
 	switch {
 	case named != nil && named.Decompress != nil && detected == nil && len(head) > 1 && format.Known(f.stem()):
-		return nil
+		return nil // decompressed already
 	case named == nil && detected == archive.Zip && !format.HasExtension(f.path) && format.Detect(f.path, head, true, split.Options{}).ByExtension:
-		return nil
-	case named != nil, chosen && !format.HasExtension(f.path):
+		return nil // a workbook or a Word file
+	case named != nil, f.chosen() && !format.HasExtension(f.path):
 		return cmp.Or(detected, named)
 	case detected != nil && detected.Decompress != nil && format.Known(f.path), detected == archive.Tar && f.decompressed:
 		return detected
@@ -45,9 +45,9 @@ func (l *lister) container(f file, kind *archive.Kind, r io.Reader) error {
 	f.path = archive.TrimCompression(f.path)
 	switch kind {
 	case archive.Tar:
-		return l.tar(f.named(kind.Extensions), r)
+		return l.tar(f.withExtension(kind.Extensions), r)
 	case archive.Zip:
-		return l.zip(f.named(kind.Extensions), r)
+		return l.zip(f.withExtension(kind.Extensions), r)
 	}
 	inner, err := kind.Decompress(bufio.NewReaderSize(r, 64<<10))
 	if err != nil {

@@ -141,13 +141,9 @@ func (l *lister) objectFile(o *doc.Object, below string) file {
 	return file{path: below, source: "s3://" + o.Bucket + "/" + o.Key, size: o.Size, object: o,
 		open: func() (io.ReadCloser, error) {
 			blocks := &blockReader{ctx: l.ctx, fetcher: l.fetcher, object: o}
-			return objectReader{io.NewSectionReader(blocks, 0, o.Size)}, nil
+			return sectionFile{io.NewSectionReader(blocks, 0, o.Size)}, nil
 		}}
 }
-
-type objectReader struct{ *io.SectionReader }
-
-func (objectReader) Close() error { return nil }
 
 // blockReader reads an object in ranges, which grow while the reads are
 // sequential. So a broken connection costs one range and not the whole tarball.

@@ -47,8 +47,8 @@ func (f file) name() name {
 	return name{stem: f.stem(), ext: path.Ext(f.path), origin: f.source}
 }
 
-// named gives an extension to a file with none, so that all of 2101.00001v2 is its stem.
-func (f file) named(extensions []string) file {
+// withExtension gives the first extension, or ".txt", to a file with none, so that all of 2101.00001v2 is its stem.
+func (f file) withExtension(extensions []string) file {
 	if !format.HasExtension(f.path) {
 		f.path += append(slices.Clip(extensions), ".txt")[0]
 	}
@@ -104,66 +104,74 @@ func (l *lister) named(f file, beside func(ext string) *file) error {
 
 // visit lists one file, whatever it is. Its error is fatal.
 func (l *lister) visit(f file) error {
-	named, isArchive := format.Of(f.path), archive.Of(f.path) != nil
+	named := format.Of(f.path)
+	mayBeArchive := archive.Of(f.path) != nil || named == nil && (f.explicit || f.decompressed)
 	switch {
-	case l.excluded(f.source), !isArchive && !l.wanted(f.source) && (named != nil || !f.explicit && !f.decompressed):
+	case l.excluded(f.source), !mayBeArchive && !l.wanted(f.source):
 		l.skip(f.source, Filtered)
-		return nil
-	case format.NameDecides(f.path) && named == nil && !f.explicit:
+	case !format.NameDecides(f.path):
+		return l.openAndList(f, named)
+	case named == nil:
 		l.skip(f.source, Unknown)
-		return nil
-	case format.NameDecides(f.path) && named != nil && named.Split == nil && (f.object != nil || l.lookingAhead):
+	case named.Split == nil && (f.object != nil || l.lookingAhead): // nothing here needs its bytes
 		l.meter.passed += f.size
 		return l.document(f, named.Name, nil)
+	default:
+		return l.openAndList(f, named)
 	}
+	return nil
+}
+
+// openAndList goes by a file's first bytes. Named is the format of its extension, or nil.
+func (l *lister) openAndList(f file, named *format.Format) error {
 	opened, err := f.open()
 	if err != nil {
 		return l.settle(f, err, named == nil || named.Split != nil)
 	}
 	defer opened.Close()
 	var r io.Reader = opened
-	if f.budget == nil {
+	if f.budget == nil { // an outermost file
 		f.budget = &budget{size: f.size}
 		r, l.meter.archive = f.budget.input(r), f.budget
-		defer func(size int64) { l.meter.passed, l.meter.archive = l.meter.passed+size, nil }(f.size)
+		defer func() { l.meter.passed, l.meter.archive = l.meter.passed+f.size, nil }()
 	}
-	head := f.head
-	if head == nil {
-		head, r = peek(r, f.size)
-	} else if at, ok := r.(io.ReaderAt); ok {
-		r = io.NewSectionReader(at, 0, f.size)
-	}
-	// A file with no extension is worth a guess if the user named it, or someone compressed it.
-	chosen := f.explicit || f.decompressed && !format.HasExtension(f.path)
-	if kind := containerOf(f, head, chosen); kind != nil {
+	head, r := f.peek(r)
+	if kind := containerOf(f, head); kind != nil {
 		return l.settle(f, l.container(f, kind, r), true)
 	}
 	f.path = archive.TrimCompression(f.path) // a browser may have decompressed it, and kept its name
 	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep, IDsOnly: l.lookingAhead}
 	o.Notice = func(err error) { l.notice(f.source, err) }
-	switch kind := format.Detect(f.path, head, chosen, o); {
+	switch kind := format.Detect(f.path, head, f.chosen(), o); {
 	case !l.wanted(f.source):
 		l.skip(f.source, Filtered)
 	case kind == nil:
 		l.skip(f.source, Unknown)
 	case l.lookingAhead && !kind.Versioned:
 	case kind.Split == nil:
-		return l.document(f.named(kind.Extensions), kind.Name, r)
+		return l.document(f.withExtension(kind.Extensions), kind.Name, r)
 	case !f.explicit && ownResults.MatchString(textfile.Head(head, "")):
 		l.skip(f.source, Results)
 	default:
-		return l.records(f.named(kind.Extensions), kind, r, o)
+		return l.records(f.withExtension(kind.Extensions), kind, r, o)
 	}
 	return nil
 }
 
+// chosen reports whether a file is worth a guess at its format: the user named
+// it, or it has no extension and someone compressed it.
+func (f file) chosen() bool { return f.explicit || f.decompressed && !format.HasExtension(f.path) }
+
 // peek returns a file's first bytes, and a reader of all of it that keeps r's
 // random access. An error here comes back when that is read.
-func peek(r io.Reader, size int64) (head []byte, all io.Reader) {
-	if at, ok := r.(io.ReaderAt); ok && size >= 0 {
-		head = make([]byte, min(size, format.HeadBytes))
-		n, _ := at.ReadAt(head, 0)
-		return head[:n], io.NewSectionReader(at, 0, size)
+func (f file) peek(r io.Reader) (head []byte, all io.Reader) {
+	if at, ok := r.(io.ReaderAt); ok && f.size >= 0 {
+		if head = f.head; head == nil {
+			head = make([]byte, min(f.size, format.HeadBytes))
+			n, _ := at.ReadAt(head, 0)
+			head = head[:n]
+		}
+		return head, io.NewSectionReader(at, 0, f.size)
 	}
 	in := bufio.NewReaderSize(r, format.HeadBytes)
 	head, err := in.Peek(format.HeadBytes)
