@@ -66,6 +66,7 @@ func earlierRecordLines(r output.Report) (lines []string) {
 	}{
 		{r.Gone, "earlier records kept whose input is gone or could not be read: %d (--prune removes those that are gone)"},
 		{r.Others, "earlier records kept from inputs that this run did not name: %d"},
+		{r.Renamed, "earlier records replaced under a new ID, because their documents were renamed or moved: %d"},
 		{r.Pruned, "earlier records removed by --prune: %d"},
 		{r.Withdrawn, "earlier records removed because an input deletes them: %d"},
 	} {

@@ -17,6 +17,8 @@ type catalog struct {
 	records map[source.Digest]record
 	// unread holds the files, archives and folders that could not be read to their end.
 	unread places
+	// arrived is kept only if the folder had records, which its documents may replace.
+	arrived arrivals
 	// withdrawn counts the records that Withdraw has dropped.
 	withdrawn int
 }
@@ -26,10 +28,10 @@ type record struct {
 	// part and line locate its entry.
 	part *part
 	line int32
-	// digest, origin and revision are the entry's.
+	// revision, digest and position are the entry's.
 	revision int32
 	digest   fingerprint
-	origin   string
+	position
 	// stale is set if it was made with other settings, or by a keymill that extracts differently.
 	stale bool
 	// edited is set if a user has changed its brat files.
@@ -73,6 +75,9 @@ func (c *catalog) put(id string, r record) {
 	if known || r.state != written {
 		c.records[key] = r
 	}
+	if r.state == written && len(c.records) > 0 {
+		c.arrived.add(r, before)
+	}
 }
 
 func (c *catalog) get(id string) (record, bool) {
@@ -87,10 +92,15 @@ func (c *catalog) Withdraw(id string) {
 	defer c.mu.Unlock()
 	key := source.Sum(id)
 	if r := c.records[key]; r.revision > 0 && r.state == unlisted {
-		r.part.drop(r.line)
-		delete(c.records, key)
+		c.remove(key)
 		c.withdrawn++
 	}
+}
+
+func (c *catalog) remove(key source.Digest) {
+	r := c.records[key]
+	r.part.drop(r.line)
+	delete(c.records, key)
 }
 
 func (f *folder) Covers(item doc.Item) bool {
@@ -114,6 +124,9 @@ func (f *folder) Covers(item doc.Item) bool {
 		r.state = covered
 		if origin := f.origin(item.Source); origin != r.origin {
 			r.origin, r.part.moved = origin, true
+		}
+		if r.part.recent { // an interrupted run wrote it
+			f.arrived.add(r, record{})
 		}
 	default:
 		r.state = outdated

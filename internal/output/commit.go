@@ -12,18 +12,29 @@ import (
 	"keymill/internal/source"
 )
 
-// previewStale refuses, before any work, a run that would leave stale records
+// prepareForStale refuses, before any work, a run that would leave stale records
 // beside its own. Commit has the last word, as a document may yet fail.
-func (f *folder) previewStale() error {
+func (f *folder) prepareForStale() error {
 	stale := map[source.Digest]record{}
 	for key, r := range f.records {
 		if r.stale {
 			stale[key] = r
 		}
 	}
-	if len(stale) == 0 || f.Prune || f.Preview == nil {
+	if len(stale) == 0 || f.Prune {
 		return nil
 	}
+	if f.Format == Brat {
+		held, err := holdWrites(f.place)
+		if err != nil {
+			return err
+		}
+		f.held, f.place, f.brat.place = held, held, held
+	}
+	if f.Preview == nil {
+		return nil
+	}
+	arrived := newArrivals()
 	withdraw := func(id string) {
 		if key := source.Sum(id); stale[key].revision > 0 {
 			delete(stale, key)
@@ -34,8 +45,13 @@ func (f *folder) previewStale() error {
 			return err
 		}
 		if item.Problem == "" {
-			delete(stale, source.Sum(item.ID))
+			key, e := source.Sum(item.ID), entry{ID: item.ID, Origin: f.origin(item.Source), Digest: Fingerprint(item)}
+			arrived.add(recordOf(e, nil, 0), stale[key])
+			delete(stale, key)
 		}
+	}
+	for _, key := range f.renamed(stale, arrived) {
+		delete(stale, key)
 	}
 	return errors.Join(f.moves.err, refuseStale(stale))
 }
@@ -72,6 +88,11 @@ func (f *folder) commit() (Report, error) {
 	if err := cmp.Or(refuseStale(f.records), f.refuseEdited()); err != nil {
 		return Report{}, errors.Join(err, f.removeNewParts())
 	}
+	if f.held != nil {
+		if err := f.held.release(); err != nil {
+			return Report{}, err
+		}
+	}
 	m := manifest{Version: folderVersion, Format: f.Format, Model: f.Model, Extraction: f.Extraction, Settings: f.Settings,
 		Failures: f.failed, Parts: []partInfo{}}
 	var obsolete []*part
@@ -103,14 +124,17 @@ func (f *folder) commit() (Report, error) {
 // drops them if it is to prune. Pruning spares the good records of an input that
 // could not be read, since their documents may well be there.
 func (f *folder) settleRecords() Report {
-	report := Report{Withdrawn: f.withdrawn}
+	renamed := f.renamed(f.records, f.arrived)
+	report := Report{Withdrawn: f.withdrawn, Renamed: len(renamed)}
+	for _, key := range renamed {
+		f.remove(key)
+	}
 	for key, r := range f.records {
 		unreadable := r.state == outdated || f.unread.hold(r.origin)
 		switch {
 		case r.state == covered || r.state == written || r.state == outdated && r.edited:
 		case f.Prune && (r.stale || !unreadable):
-			r.part.drop(r.line)
-			delete(f.records, key)
+			f.remove(key)
 			report.Pruned++
 		case f.inputs.hold(r.origin):
 			report.Gone++
@@ -138,8 +162,8 @@ func (f *folder) refuseEdited() error {
 	return nil
 }
 
-// removeNewParts removes this run's parts. Those of brat stay, as they describe files
-// that have been replaced already.
+// removeNewParts removes this run's parts. Those of brat are either held back, or
+// describe files that have been replaced already.
 func (f *folder) removeNewParts() error {
 	for _, p := range f.parts[f.earlierParts:] {
 		if f.Format != Brat {

@@ -28,6 +28,8 @@ type folder struct {
 	inputs places
 	moves  moves
 	brat   *bratFiles
+	// held is the place, if its writes wait for Commit.
+	held *heldPlace
 
 	marked bool
 	// parts are in order. The first earlierParts were there before this run.
@@ -49,7 +51,7 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 		return nil, err
 	}
 	f := &folder{Options: o, ctx: ctx, inputs: places{}, moves: moves{decided: map[move]bool{}}}
-	f.records, f.unread = map[source.Digest]record{}, places{}
+	f.records, f.unread, f.arrived = map[source.Digest]record{}, places{}, newArrivals()
 	for _, input := range o.Inputs {
 		f.inputs[f.absolute(input)] = !isPipe(input)
 	}
@@ -58,7 +60,7 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 		return nil, err
 	}
 	if err = f.readFolder(); err == nil {
-		err = f.previewStale()
+		err = f.prepareForStale()
 	}
 	if err != nil {
 		f.Close()
@@ -94,16 +96,16 @@ func (f *folder) readFolder() error {
 	f.brat = newBratFiles(f.place)
 	f.brat.types.merge(m.Types)
 	next := 0
+	for _, p := range m.Parts { // the name of a part that a user has moved away is not used again
+		name, _ := parsePartName(p.Name)
+		next = max(next, name.number+1)
+	}
 	for i, name := range names {
 		// An interrupted Commit may have left a part beside its rewritten form.
 		rewritten := i+1 < len(names) && names[i+1].number == name.number && names[i+1].rewrites > name.rewrites
-		if err := f.readPart(name, files[name.String()], rewritten); err != nil {
+		if err := f.readPart(&part{name: name, recent: name.number >= next}, files[name.String()], rewritten); err != nil {
 			return err
 		}
-		next = name.number + 1
-	}
-	for _, p := range m.Parts { // the name of a part that a user has moved away is not used again
-		name, _ := parsePartName(p.Name)
 		next = max(next, name.number+1)
 	}
 	f.earlierParts = len(f.parts)
@@ -122,15 +124,14 @@ func (f *folder) usersFile(names map[string]int64) (first string) {
 	return first
 }
 
-func (f *folder) readPart(name partName, size int64, rewritten bool) error {
-	header, entries, err := readIndex(f.place, name)
+func (f *folder) readPart(p *part, size int64, rewritten bool) error {
+	header, entries, err := readIndex(f.place, p.name)
 	if err != nil {
 		return err
 	}
-	p := &part{name: name, indexHeader: header}
-	f.parts = append(f.parts, p)
+	p.indexHeader, f.parts = header, append(f.parts, p)
 	f.brat.types.merge(p.Types)
-	stale := p.Settings != f.Settings || name.format != f.Format
+	stale := p.Settings != f.Settings || p.name.format != f.Format
 	// Commit checks every part that it changes. These two checks only spare
 	// the user a long run that would end in a refusal.
 	if stale {
@@ -141,9 +142,9 @@ func (f *folder) readPart(name partName, size int64, rewritten bool) error {
 		return p.errEdited()
 	}
 	for line, e := range entries {
-		r := f.recordOf(e, p, line)
+		r := recordOf(e, p, line)
 		files := bratIntact
-		if name.format == Brat {
+		if p.name.format == Brat {
 			if files, err = f.brat.recall(e); err != nil {
 				return err
 			}
@@ -160,9 +161,9 @@ func (f *folder) readPart(name partName, size int64, rewritten bool) error {
 	return nil
 }
 
-func (f *folder) recordOf(e entry, p *part, line int) record {
+func recordOf(e entry, p *part, line int) record {
 	origin := unique.Make(withoutLine(e.Origin)).Value() // the rows of a file share one string
-	return record{part: p, line: int32(line), digest: parseFingerprint(e.Digest), origin: origin, revision: int32(e.Revision)}
+	return record{part: p, line: int32(line), digest: parseFingerprint(e.Digest), position: position{origin, rowOf(e.ID, origin)}, revision: int32(e.Revision)}
 }
 
 func (f *folder) startPart(number int) {
@@ -234,7 +235,9 @@ func (f *folder) write(r *Result) (err error) {
 		return err
 	}
 	e.Size = f.data.Len() - start
-	f.put(e.ID, record{part: f.open, line: int32(len(f.entries)), state: written})
+	made := recordOf(e, f.open, len(f.entries))
+	made.state = written
+	f.put(e.ID, made)
 	f.entries, f.indexSize = append(f.entries, e), f.indexSize+entryBytes+len(e.ID)+len(e.Origin)+len(e.File)
 	return nil
 }

@@ -475,3 +475,16 @@ func FuzzOpenDamagedFolder(f *testing.F) {
 		}
 	})
 }
+
+func TestARefusedRunLeavesBratFilesAsTheyWere(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := run{format: "brat", out: "out", model: "m", input: "in"}
+	r.expect(t, "a=11 b=22", "a b")
+	r.model = "mm"
+	r.refused(t, "cannot redo 1 of them", "a=11", "b=?", "c=33")
+	r.expect(t, "a=11 b=22", "a b")
+	r.expect(t, "a=11 b=22", "")
+	if got := tree("out")["a.ann"]; got != "T1\tKeyphrase 0 2\t11\n" {
+		t.Errorf("got %q", got)
+	}
+}

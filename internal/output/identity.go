@@ -23,6 +23,9 @@ func (f *folder) Reserved(item doc.Item) bool {
 	if f.Prune && !f.inputs.hold(r.origin) {
 		return false // the earlier record will go in any case
 	}
+	if !isPipe(origin) && resolved(origin) == resolved(r.origin) {
+		return false
+	}
 	if !isPipe(origin) && withoutExt(origin) == withoutExt(r.origin) {
 		return !f.isGone(r.origin)
 	}

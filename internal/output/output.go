@@ -147,8 +147,9 @@ type Report struct {
 	// Gone counts the earlier records that were kept although their documents are
 	// gone from the inputs or could not be read, and Others those of other inputs.
 	Gone, Others int
-	// Pruned and Withdrawn count the earlier records that were removed.
-	Pruned, Withdrawn int
+	// Pruned and Withdrawn count the earlier records that were removed, and
+	// Renamed those that were replaced under another ID.
+	Pruned, Withdrawn, Renamed int
 	// Backups is where replaced parts were saved because they might hold corrections.
 	Backups string
 }

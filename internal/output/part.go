@@ -17,6 +17,8 @@ type part struct {
 	dropped map[int32]bool
 	// moved is set if one of its documents was found in another file than the index says.
 	moved bool
+	// recent is set if it was written after the folder was last complete.
+	recent bool
 }
 
 func (p *part) drop(line int32) {

@@ -92,11 +92,10 @@ func openObject(ctx context.Context, o Options) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	partial, err := os.CreateTemp("", "keymill-out-")
+	partial, err := temporaryFile()
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(partial.Name()) // where the system allows it, not even a crash leaves the file behind
 	return &file{newStream(o, partial), partial, func() error {
 		size, err := partial.Seek(0, io.SeekCurrent)
 		if err != nil {
@@ -104,6 +103,14 @@ func openObject(ctx context.Context, o Options) (*file, error) {
 		}
 		return b.upload(name, partial, size)
 	}}, nil
+}
+
+func temporaryFile() (*os.File, error) {
+	f, err := os.CreateTemp("", "keymill-out-")
+	if err == nil {
+		_ = os.Remove(f.Name()) // where the system allows it, not even a crash leaves the file behind
+	}
+	return f, err
 }
 
 func (f *file) Commit() (Report, error) {
