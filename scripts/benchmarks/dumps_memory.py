@@ -3,6 +3,7 @@
 The peak memory of `coordinator extract --out FOLDER` on two cores, for 200,000 records beside
 20,000, one run each. The files are those of the `dumps` section, but to save time each has its
 sample's smallest record, and abstracts of twenty words. It takes about ten minutes.
+The Parquet files have DuckDB's default layout, whose pages grow with the first 122,880 rows.
 """
 
 from dump_files import read_papers, writers
