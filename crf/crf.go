@@ -23,8 +23,7 @@ package crf
 
 import (
 	"fmt"
-
-	"keymill/internal/crf"
+	"math"
 )
 
 // Sequence is the tokens of a sentence, or of anything else that is labelled in order.
@@ -61,7 +60,7 @@ type Numbered struct {
 }
 
 // Unknown is the ID of an attribute that a model does not have. It is skipped.
-const Unknown uint32 = crf.Unknown
+const Unknown uint32 = math.MaxUint32
 
 // set fills n from a Sequence, and reuses its memory.
 func (n *Numbered) set(s Sequence, id func(name string) uint32) error {

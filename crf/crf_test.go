@@ -182,6 +182,15 @@ func TestEveryAlgorithmLearnsAndStartsFromAnEarlierModel(t *testing.T) {
 	}
 }
 
+func TestLBFGSTakesZeroIterationsForNoLimit(t *testing.T) {
+	sequences, o := randomSequences(1, 20, 3), crf.DefaultOptions(crf.LBFGS)
+	_, want := train(t, sequences, o)
+	o.MaxIterations = 0
+	if _, got := train(t, sequences, o); !slices.Equal(got, want) {
+		t.Errorf("got %d iterations, want %d", len(got), len(want))
+	}
+}
+
 func TestThreadsDoNotChangeTheModel(t *testing.T) {
 	data, o := dataset(t, withVectors(randomSequences(1, 600, 12))), crf.DefaultOptions(crf.LBFGS)
 	o.C1, o.MaxIterations, o.Threads = 0.1, 10, 1
@@ -244,6 +253,7 @@ func TestBadSequencesAreNamedAndLeftOut(t *testing.T) {
 		"token 1: a value is +Inf":         {good, {Vector: []float32{float32(math.Inf(1))}}},
 		"token 0: there are 2 values for":  {{Attributes: []string{"b"}, Values: []float64{1, 2}}},
 		"token 1: its vector has 0 number": {good, {}},
+		"vectors":                          {{Attributes: []string{"a"}}},
 		"2 numbers, but":                   {{Vector: []float32{1, 2}}},
 	} {
 		if err := data.Add(s); err == nil || !strings.HasPrefix(err.Error(), "sequence 2: ") || !strings.Contains(err.Error(), want) {
@@ -261,6 +271,9 @@ func TestBadSequencesAreNamedAndLeftOut(t *testing.T) {
 		if err := data.AddNumbered(s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+	if model := trainOnMaterials(); model.AttributeID("never seen") != crf.Unknown || model.AttributeIDBytes([]byte("word=we")) != 0 {
+		t.Errorf("wrong IDs among %q", model.Attributes())
 	}
 	if data.Len() != 2 {
 		t.Errorf("the dataset has %d sequences", data.Len())

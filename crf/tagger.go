@@ -31,7 +31,16 @@ func (t *Tagger) Set(s Sequence) error {
 }
 
 // SetNumbered is Set for a sequence with the IDs of [Model.AttributeID].
-func (t *Tagger) SetNumbered(s *Numbered) error { return t.tagger.SetItems((*crf.Numbered)(s)) }
+func (t *Tagger) SetNumbered(s *Numbered) error {
+	// A vector's elements may also come as attributes.
+	vector := t.model.VectorIDs()
+	inVector := func(id uint32) bool { return slices.Contains(vector, id) }
+	if len(vector) > 0 && len(s.Ends) > 0 && len(s.Vectors) == 0 && !slices.ContainsFunc(s.IDs, inVector) {
+		t.tagger.Reset(0)
+		return fmt.Errorf("the tokens have no vectors, but the model was trained on vectors of %d numbers", len(vector))
+	}
+	return t.tagger.SetItems((*crf.Numbered)(s))
+}
 
 // Tags returns the most probable labelling.
 func (t *Tagger) Tags() []string {

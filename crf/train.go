@@ -42,7 +42,8 @@ type Options struct {
 	// C1 (LBFGS) and C2 (LBFGS and L2SGD) weigh the penalties. C1 sets many weights
 	// to zero, which makes the model small.
 	C1, C2 float64
-	// MaxIterations bounds the steps of LBFGS, and the passes of the others.
+	// MaxIterations bounds the steps of LBFGS, and the passes of the others. As in
+	// CRFsuite, LBFGS takes 0 for no limit.
 	MaxIterations int
 	// Epsilon ends LBFGS once |gradient| ≤ Epsilon·max(1, |w|). It ends the three
 	// algorithms that learn from mistakes once a sequence's mean loss is below it.

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"keymill/internal/jobs"
 	"keymill/internal/testenv"
 )
@@ -150,30 +152,57 @@ func newItems(t *testing.T, tokens int) string {
 	return writeFile(t, filepath.Join(t.TempDir(), "items"), items.String())
 }
 
+// stalling starts a coordinator that can print only a few iterations, and then waits
+// for good. So it cannot finish before the test kills it.
+func (c *cluster) stalling(args ...string) *member {
+	const page, room = 4096, 700
+	path := filepath.Join(c.t.TempDir(), "output")
+	if err := unix.Mkfifo(path, 0o600); err != nil {
+		c.t.Fatal(err)
+	}
+	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	c.t.Cleanup(func() { _ = pipe.Close() })
+	size, err := unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, page)
+	if err == nil {
+		_, err = pipe.Write(make([]byte, size-room))
+	}
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return c.start(false, "sh", append([]string{"-c", `exec "$@" >"$0"`, path, built.coordinator}, args...)...)
+}
+
 func TestLearnResumesAfterACrashWithOrWithoutWorkers(t *testing.T) {
 	t.Parallel()
-	c, data, items := newCluster(t), newColumns(t, 40_000, 5, 1), newItems(t, 40_000)
+	c, data, items := newCluster(t), newColumns(t, 4000, 5, 1), newItems(t, 20_000)
 	c.worker()
 	c.worker()
 	for _, args := range [][]string{
-		{"learn", "-m", "40", "-e", "1e-9", data.template, data.file},
+		{"learn", "-m", "12", "-e", "1e-9", data.template, data.file},
 		{"learn", "-m", "10", "-a", "MIRA", data.template, data.file},
-		{"learn", "-m", "40", "--items", "--c1", "0.1", "--set", "delta=0", items},
+		{"learn", "-m", "12", "--items", "--c1", "0.1", "--set", "delta=0", items},
 		{"learn", "-m", "10", "--items", "-a", "arow", items},
 	} {
 		dir := t.TempDir()
 		calm, model := filepath.Join(t.TempDir(), "calm"), filepath.Join(dir, "model")
 		alone(t, t.TempDir(), append(slices.Clone(args), calm)...)
 		for _, where := range [][]string{nil, {"--nats", ""}} {
-			args := slices.Concat(args, where, []string{"--checkpoint-every", "1ms", model})
-			learn := c.coordinator(args...)
-			says(t, learn.Process, "iter=3 ")
+			args := slices.Concat(args, where, []string{"--checkpoint-every", "1ns", model})
+			checkpointed := func() bool {
+				files, _ := filepath.Glob(filepath.Join(dir, "*checkpoint"))
+				return len(files)+len(objects(t, c.bucket(storeURL), "cache/")) > 0
+			}
+			learn := c.stalling(args...)
+			testenv.Eventually(t, "there is a checkpoint", checkpointed)
 			learn.Kill()
 			learn = c.coordinator(args...)
 			exits(t, learn.Process, 0)
 			says(t, learn.Process, "resumed from a checkpoint after")
 			same(t, fmt.Sprint("the model of ", args), readFile(t, model), readFile(t, calm))
-			if left, _ := filepath.Glob(filepath.Join(dir, "*checkpoint")); len(left) > 0 || len(objects(t, c.bucket(storeURL), "cache/")) > 0 {
+			if checkpointed() {
 				t.Errorf("%v leaves a checkpoint", args)
 			}
 			if err := os.Remove(model); err != nil {

@@ -69,6 +69,9 @@ func (t *Tagger) SetItems(s *Numbered) error {
 	return nil
 }
 
+// VectorIDs returns the IDs of the elements of an item model's dense vectors.
+func (m *Model) VectorIDs() []uint32 { return m.table().vector }
+
 // use notes an attribute of the current token.
 func (t *Tagger) use(id uint32, value float32) {
 	if id == Unknown {

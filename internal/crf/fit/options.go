@@ -88,6 +88,9 @@ func (s Settings) Check() error {
 }
 
 func (s Settings) withDefaults() Settings {
+	if s.Algorithm == LBFGS && s.MaxIterations == 0 { // as in CRFsuite
+		s.MaxIterations = math.MaxInt32
+	}
 	if s.ForItems() {
 		return s
 	}
