@@ -147,7 +147,7 @@ func (f *evalFlags) scoreRecords(ctx context.Context, a *app, pred *eval.Predict
 		}
 	}
 	if keysErr != nil {
-		return nil, fmt.Errorf("%s holds ranked keyphrases, so --gold must hold keys or papers with keywords: %w", f.pred, keysErr)
+		return nil, fmt.Errorf("--pred holds ranked keyphrases, so --gold must hold keys or papers with keywords: %w", keysErr)
 	}
 	return pred.Keyphrases(set, f.observe)
 }

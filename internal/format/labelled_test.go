@@ -78,6 +78,7 @@ const (
 var labelledCases = []struct{ name, content, want string }{
 	{"pubtator.txt", "\n7|t|Gout\n7|a|From lead salts | tin.\n7\t0\t4\tGout\tDisease\tD1\n7\t10\t20\tlead salts\tChemical\n7\tCID\tD1\tD2\n8|t|None\n8|a|\n", "7" + gout + "; 8"},
 	{"spaces.PubTator", "7|t|Gout\n7|a|From lead salts.\n7 0 4 Gout Disease D1\n7 10 20 lead salts Chemical D2", "7" + gout},
+	{"padded.txt", "7|t|Gout  \n7|a|From lead salts.  \n7\t0\t4\tGout\tDisease  \n7\t10\t20\tlead salts\tChemical\n", "7" + gout},
 	{"misfit.txt", "7|t|Gout in bakers\n7\t0\t4\tGout\tDisease\n7\t5\t8\ttin\tChemical\n", `7 [Gout|Disease] !a Chemical span is left out: it says "tin", but the text at 5-8 is "in "`},
 	{"torn.txt", "7|t|Gout\n7\t0\t4\tGo\n8|t|Tin\n9\t0\t3\tTin\tChemical\n10|t|Lead\n",
 		`7 failed: the line "7\t0\t4\tGo" is not an ID, a start, an end, a text and a type with tabs between them; ` +
@@ -109,6 +110,7 @@ var labelledCases = []struct{ name, content, want string }{
 		`{"id": 8, "data": "😀 Gout is rare", "labels": [[3, 7, "Rare disease"]]}` + "\n" + `{"id": 9, "text": "Tin", "label": []}` + "\n" +
 		`{"id": 10, "text": "Tin", "label": ["positive"]}` + "\n" + `{"id": 11, "text": "Tins", "label": [[0, 1, "X"]]}`,
 		"7" + gout + "; 8 [Gout|Rare_disease]; 9; 10 unlabelled; 11 [T|X]"},
+	{"pandas.jsonl", `{"text": "Gout from lead salts", "label": [["0", 4.0, "Disease"], [10, "20", "Chemical"]]}`, gout},
 	{"relations.jsonl", `{"text": "Gout from lead salts", "entities": [{"id": 0, "start_offset": 0, "end_offset": 4, "label": "Disease"},` +
 		`{"id": 1, "start_offset": 10, "end_offset": 20, "label": "Chemical"}], "relations": [{"from_id": 1, "to_id": 0, "type": "Causes"}]}`, caused},
 	{"prodigy.jsonl", `{"text": "Gout from lead salts", "answer": "accept", "tokens": [{"text": "Gout", "start": 0, "end": 4}],` +

@@ -82,15 +82,30 @@ func cutPassage(line string) (id, kind, text string) {
 // and the abstract, so that offsets are the file's. Relations such as BC5CDR's
 // "CID" lines join concepts and not mentions, and are passed over.
 func Parse(record []byte) (*doc.Document, *standoff.Labels, error) {
+	d, labels, err := parse(string(record), "")
+	if err != nil {
+		return nil, nil, err
+	}
+	// Spaces at the end of a title count, unless they came after the labelling.
+	if n := labels.Misfits(d.Text); n > 0 {
+		if trimmed, same, err := parse(string(record), " \t"); err == nil && same.Misfits(trimmed.Text) < n {
+			return trimmed, same, nil
+		}
+	}
+	return d, labels, nil
+}
+
+// parse drops the characters of trim from the end of each passage.
+func parse(record, trim string) (*doc.Document, *standoff.Labels, error) {
 	d := &doc.Document{Derived: true}
 	labels := &standoff.Labels{}
 	var text strings.Builder
 	id := ""
-	for line := range strings.SplitSeq(string(record), "\n") {
+	for line := range strings.SplitSeq(record, "\n") {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		own, kind, passage := cutPassage(line)
+		own, kind, passage := cutPassage(strings.TrimRight(line, trim))
 		id = cmp.Or(id, own)
 		rest, ours := strings.CutPrefix(strings.TrimLeft(line, " "), id)
 		if !ours || rest == "" || !strings.ContainsAny(rest[:1], "|\t ") {

@@ -2,6 +2,7 @@ package spans
 
 import (
 	"slices"
+	"strconv"
 
 	"keymill/internal/format/split"
 )
@@ -25,10 +26,15 @@ func Detect(record split.Object) (id string, ok bool) {
 	return "", false
 }
 
+func isNumber(m split.Member) bool {
+	_, err := strconv.ParseFloat(split.Text(m.Value), 64)
+	return err == nil
+}
+
 func isSpan(element split.Member) bool {
 	parts := split.Members(element.Value)
 	if element.Value.Kind() == '[' {
-		return len(parts) >= 3 && parts[0].Value.Kind() == '0' && parts[1].Value.Kind() == '0'
+		return len(parts) >= 3 && isNumber(parts[0]) && isNumber(parts[1])
 	}
 	return parts.Get("start") != nil || parts.Get("start_offset") != nil
 }

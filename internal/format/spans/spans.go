@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"keymill/internal/format/standoff"
@@ -91,9 +92,9 @@ func readList(name string, value json.RawMessage) ([]span, error) {
 // span has the members of every tool's spans.
 type span struct {
 	ID          scalar
-	Start, End  *int
-	StartOffset *int `json:"start_offset"`
-	EndOffset   *int `json:"end_offset"`
+	Start, End  *offset
+	StartOffset *offset `json:"start_offset"`
+	EndOffset   *offset `json:"end_offset"`
 	Text        string
 	Label, Type scalar
 	Labels      []string
@@ -114,7 +115,7 @@ func (s span) bounds() [][2]int {
 	if start == nil || end == nil {
 		return nil
 	}
-	return [][2]int{{*start, *end}}
+	return [][2]int{{int(*start), int(*end)}}
 }
 
 // id is the span's own, or else its offsets, by which Prodigy's relations name it.
@@ -176,12 +177,23 @@ func (r relation) relations() []standoff.Relation {
 	return relations
 }
 
+// offset is a whole number, which pandas may write as 5.0 and a spreadsheet as "5".
+type offset int
+
+func (o *offset) UnmarshalJSON(data []byte) error {
+	n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64)
+	if *o = offset(int32(n)); err != nil || float64(*o) != n {
+		return fmt.Errorf("the offset %.20s is not a whole number", data)
+	}
+	return nil
+}
+
 // scalar is a string, or a number as it is written.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
 	if data[0] == '-' || data[0]-'0' < 10 {
-		*s = scalar(data)
+		*s = scalar(bytes.TrimSuffix(data, []byte(".0")))
 		return nil
 	}
 	return json.Unmarshal(data, (*string)(s))
