@@ -13,6 +13,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/eval"
+	"keymill/internal/format/conll"
 	"keymill/internal/format/keys"
 	"keymill/internal/format/textfile"
 	"keymill/internal/pipeline"
@@ -39,7 +40,7 @@ func (f *evalFlags) score(ctx context.Context, a *app) (*eval.Report, error) {
 		defer file.Close()
 		in := bufio.NewReader(file)
 		start, _ := in.Peek(in.Size()) // an error comes back with the next read
-		if head := textfile.Head(start, ""); head != "" && head[0] != '{' && !strings.HasPrefix(head, "id,") {
+		if isColumns(textfile.Head(start, "")) {
 			return f.scoreTags(a, eval.Columns{Name: name, Reader: in, Encoding: a.encoding})
 		}
 		err = pred.AddRecords(name, in)
@@ -57,6 +58,12 @@ func (f *evalFlags) score(ctx context.Context, a *app) (*eval.Report, error) {
 		err = fmt.Errorf("no document is in both: %s has IDs such as %q, and %s such as %q", f.gold, report.Missing[0], f.pred, pred.FirstID())
 	}
 	return report, err
+}
+
+// isColumns tells what tag writes from JSON and from extract's CSV. Its labels
+// may be of any kind, and its first token may be a bracket.
+func isColumns(head string) bool {
+	return head != "" && head[0] != '{' && head[0] != '[' && !strings.HasPrefix(head, "id,") || conll.Detect(head)
 }
 
 func openInput(path string) (file *os.File, name string, err error) {

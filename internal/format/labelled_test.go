@@ -118,6 +118,7 @@ var labelledCases = []struct{ name, content, want string }{
 		` "relations": [{"head": 2, "child": 0, "head_span": {"start": 10, "end": 20}, "child_span": {"start": 0, "end": 4}, "label": "Causes"}]}` + "\n" +
 		`{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "reject"}` + "\n" + `{"text": "Tin", "_input_hash": 1, "answer": "accept"}`,
 		caused + ";  unlabelled; "},
+	{"binary.jsonl", `{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "accept", "_view_id": "ner"}`, " unlabelled"},
 	{"studio.json", `[{"id": 7, "annotations": [{"was_cancelled": true, "result": []}, {"result": ` + studioResult + `}], "data": {"body": "Gout from lead\nsalts", "by": "x"},` +
 		` "predictions": [{"result": []}]}, {"id": 8, "data": {"text": "Tin"}, "annotations": []}]`, "7" + strings.ReplaceAll(caused, "lead salts", "lead\nsalts") + "; 8 unlabelled"},
 	{"studio-min.json", `[{"id": 7, "text": "Gout from lead salts", "annotator": 1, "annotation_id": 3, "ner": [{"start": 0, "end": 4, "text": "Gout", "labels": ["Disease"]},` +

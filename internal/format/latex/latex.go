@@ -163,8 +163,8 @@ var pointer = regexp.MustCompile(`(?i)cite|ref$|^label$|^url$`)
 func (r *reader) other(name string) {
 	n := droppedArguments[name]
 	if n == 0 {
-		if size := dimension.FindString(r.rest[:min(len(r.rest), 60)]); size != "" && (strings.HasSuffix(name, "skip") || strings.HasSuffix(name, "sep") || name == "kern" || name == "parindent") {
-			r.rest = r.rest[len(size):]
+		if strings.HasSuffix(name, "skip") || strings.HasSuffix(name, "sep") || name == "kern" || name == "parindent" {
+			r.rest = r.rest[len(dimension.FindString(r.rest[:min(len(r.rest), 60)])):]
 			return
 		}
 		if next := r.afterSpace(); strings.HasPrefix(next, "{") && pointer.MatchString(name) {

@@ -30,7 +30,8 @@ func Labels(record []byte) (*standoff.Labels, error) {
 		return taskLabels(record)
 	}
 	answer := string(members["answer"])
-	if answer == `"reject"` || answer == `"ignore"` {
+	// Prodigy's binary interface asks about one span, and says nothing of the rest of the text.
+	if answer == `"reject"` || answer == `"ignore"` || string(members["_view_id"]) == `"ner"` {
 		return nil, nil
 	}
 	labels := &standoff.Labels{}
