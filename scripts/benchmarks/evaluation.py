@@ -23,7 +23,14 @@ def write_files(folder: Path, count: int) -> None:
 
     def span(n: int, words: list[str], place: int) -> dict[str, str | int | float]:
         start = place * (WORD + 1)
-        return {"id": f"T{place}", "type": f"Type{(n + place) % 6}", "start": start, "end": start + WORD, "text": words[place], "score": 0.5}
+        return {
+            "id": f"T{place}",
+            "type": f"Type{(n + place) % 6}",
+            "start": start,
+            "end": start + WORD,
+            "text": words[place],
+            "score": 0.5,
+        }
 
     with (
         (folder / "spans.txt").open("w") as gold_spans,
@@ -41,7 +48,10 @@ def write_files(folder: Path, count: int) -> None:
             print(json.dumps({**record, "mentions": [span(n, words, place) for place in range(0, 50, 5)]}), file=mentions)
             phrases = [" ".join(words[place : place + 2]) for place in range(0, 36, 2)]
             print(json.dumps({"id": str(n), "title": title, "abstract": abstract, "keywords": phrases[:5]}), file=gold_keys)
-            print(json.dumps({**record, "keyphrases": [{"text": text, "score": 0.5, "spans": [[0, 17]]} for text in phrases[3:]]}), file=ranked)
+            print(
+                json.dumps({**record, "keyphrases": [{"text": text, "score": 0.5, "spans": [[0, 17]]} for text in phrases[3:]]}),
+                file=ranked,
+            )
 
 
 def run(bench: Bench) -> None:

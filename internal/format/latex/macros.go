@@ -84,7 +84,7 @@ func (e *expander) step(name string) {
 	case name == "verb" && len(e.rest) > 1 && e.rest[0] < 0x80:
 		delimiter := e.rest[:1]
 		e.rest = e.rest[1:]
-		code, _ := e.through(delimiter)
+		code := e.through(delimiter)
 		e.out.WriteString(strings.Map(withoutSpecials, code))
 	case name == "iffalse":
 		e.skipBranch()

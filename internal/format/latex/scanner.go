@@ -105,17 +105,17 @@ func (s *scanner) fileName() string {
 }
 
 // through takes all up to and including end, and returns what is before it.
-func (s *scanner) through(end string) (string, bool) {
+func (s *scanner) through(end string) string {
 	if s.unclosed > maxUnclosed {
-		return "", false
+		return ""
 	}
 	inside, rest, found := strings.Cut(s.rest, end)
 	if !found {
 		s.unclosed++
-		return "", false
+		return ""
 	}
 	s.rest = rest
-	return inside, true
+	return inside
 }
 
 func set(names string) map[string]bool {

@@ -65,9 +65,12 @@ func Labels(record []byte) (*standoff.Labels, error) {
 // readList returns nil if a member is something else than a list of spans,
 // such as Prodigy's tokens or the classes of a whole text.
 func readList(name string, value json.RawMessage) ([]span, error) {
-	var elements []json.RawMessage
-	if name == "tokens" || json.Unmarshal(value, &elements) != nil || elements == nil {
+	if name == "tokens" || !bytes.HasPrefix(value, []byte("[")) {
 		return nil, nil
+	}
+	var elements []json.RawMessage
+	if err := json.Unmarshal(value, &elements); err != nil {
+		return nil, err
 	}
 	usual := slices.Contains(listNames, name)
 	if len(elements) == 0 && usual {
