@@ -112,12 +112,13 @@ func TestOnlyOnePapersSourcesAreOneDocument(t *testing.T) {
 		files map[string]string
 		want  string
 	}{
-		"two papers":       {map[string]string{"a.tex": paper("A"), "b.tex": paper("B")}, ""},
-		"one among others": {map[string]string{"a.tex": paper("A"), "b.pdf": "", "c.txt": ""}, ""},
-		"a fragment":       {map[string]string{"a.tex": "A", "b.pdf": ""}, ""},
-		"a supplement":     {map[string]string{"a_supp.tex": paper("B"), "ms.tex": paper("A")}, "A\n\nB"},
-		"its own PDF":      {map[string]string{"a.tex": paper("A"), "a.pdf": "", "README.txt": ""}, "A"},
-		"a chapter":        {map[string]string{"a.tex": paper(`\subfile{b}`), "b.tex": `\documentclass[a]{subfiles}\begin{document}B\end{document}`}, "B"},
+		"two papers":         {map[string]string{"a.tex": paper("A"), "b.tex": paper("B")}, ""},
+		"one among others":   {map[string]string{"a.tex": paper("A"), "b.pdf": "", "c.txt": ""}, ""},
+		"one among archives": {map[string]string{"a.tex": paper("A"), "b.gz": ""}, ""},
+		"a fragment":         {map[string]string{"a.tex": "A", "b.pdf": ""}, ""},
+		"a supplement":       {map[string]string{"a_supp.tex": paper("B"), "ms.tex": paper("A")}, "A\n\nB"},
+		"its own PDF":        {map[string]string{"a.tex": paper("A"), "a.pdf": "", "README.txt": ""}, "A"},
+		"a chapter":          {map[string]string{"a.tex": paper(`\subfile{b}`), "b.tex": `\documentclass[a]{subfiles}\begin{document}B\end{document}`}, "B"},
 	} {
 		got := ""
 		if data, ok := bundle(c.files); ok {

@@ -21,7 +21,7 @@ var (
 	input = regexp.MustCompile(`\\(?:input|include|subfile|usepackage|bibliography)\s*\{([^{}]*)\}|\\input\s+([\w./-]+)|\\(?:sub)?import\*?\s*\{([^{}]*)\}\s*\{([^{}]*)\}`)
 	// aside names the files that authors send along with a paper.
 	aside       = regexp.MustCompile(`(?i)supp|appendi|(^|[^a-z])(si|sm|esm)([^a-z]|$)|response|rebuttal|reply|cover|letter`)
-	documentExt = regexp.MustCompile(`(?i)\.(pdf|txt|md|n?xml|docx|html?)$`)
+	documentExt = regexp.MustCompile(`(?i)\.(pdf|txt|md|n?xml|docx|html?|jsonl|ris|nbib|t?gz|tar|zip)$`)
 	notice      = regexp.MustCompile(`(?i)readme|licen[sc]e|manifest`)
 )
 
