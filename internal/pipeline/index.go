@@ -106,9 +106,9 @@ func (a *attempt) countAttributes(ctx context.Context, job *jobs.Job, r indexReq
 	}
 	counts := make([][]string, min(1+total/partitionBytes, maxPartitions))
 	var tasks []task
-	for first, end := 0, 0; first < len(sizes); first = end {
-		room := min(total/minCountTasks, countBytes) - sizes[first].Size
-		for end = first + 1; end < len(sizes) && sizes[end].Size <= room; end++ {
+	for end := 0; end < len(sizes); {
+		first, room := end, min(total/minCountTasks, countBytes)-sizes[end].Size
+		for end++; end < len(sizes) && sizes[end].Size <= room; end++ {
 			room -= sizes[end].Size
 		}
 		t := countTask{Spec: r.Spec, Columns: r.Columns[first:end], FirstShard: first}
