@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
@@ -184,15 +185,21 @@ func (x *Index) ranked(ids []ID) []ID {
 		if c := cmp.Compare(*x.counts.at(int(b)), *x.counts.at(int(a))); c != 0 {
 			return c
 		}
-		return bytes.Compare(x.terms.bytes(int(a)), x.terms.bytes(int(b)))
+		return compareFolded(x.terms.bytes(int(a)), x.terms.bytes(int(b)))
 	})
 	return ids
+}
+
+// compareFolded orders terms as if they were in lower case.
+func compareFolded(a, b []byte) int {
+	byLetter := func(x, y byte) int { return cmp.Compare(unicode.ToLower(rune(x)), unicode.ToLower(rune(y))) }
+	return cmp.Or(slices.CompareFunc(a, b, byLetter), bytes.Compare(a, b))
 }
 
 // Find returns a phrase's term and, if it is an abbreviation, the terms that it
 // has stood for, the commonest first.
 func (x *Index) Find(phrase string) (ids []ID) {
-	for _, name := range []string{term.Of(phrase), strings.ToLower(phrase)} { // the second is a term as it is printed
+	for _, name := range []string{term.Of(phrase), term.Spelt(phrase)} { // the second is a term as it is printed
 		if id, found := x.terms.find(name); found {
 			ids = append(ids, id)
 		}

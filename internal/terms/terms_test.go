@@ -63,7 +63,7 @@ func TestFindFollowsAnAbbreviationToEachMeaning(t *testing.T) {
 		x.Add(&doc.Record{ID: fmt.Sprint(i), Keyphrases: phrases})
 	}
 	for phrase, want := range map[string]string{
-		"cvd":                     "[{cardiovascular disease 3 map[]} {chemical vapour deposition 1 map[]} {cvd 1 map[]}]",
+		"cvd":                     "[{cardiovascular disease 3 map[]} {chemical vapour deposition 1 map[]} {CVD 1 map[]}]",
 		"Cardiovascular Diseases": "[{cardiovascular disease 3 map[]}]",
 		"disease":                 "[]",
 	} {

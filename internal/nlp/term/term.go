@@ -11,7 +11,7 @@ import (
 	"keymill/internal/nlp"
 )
 
-// Of returns a phrase in lower case, with single spaces and plain hyphens,
+// Of returns a phrase in the letter case of Spelt, with single spaces and plain hyphens,
 // without a leading article, and with its head noun in the singular. It depends
 // on the phrase alone, so every document spells a term alike.
 func Of(phrase string) string { return Definitions(nil).Term(phrase) }
@@ -101,7 +101,7 @@ func (d Definitions) Term(phrase string) string {
 			w[i] = singular(word)
 		}
 	}
-	return strings.ToLower(strings.Join(w, " "))
+	return Spelt(strings.Join(w, " "))
 }
 
 // Fill sets the term of each keyphrase and mention that has none.

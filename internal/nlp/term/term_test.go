@@ -14,10 +14,14 @@ func TestSpellingsShareATerm(t *testing.T) {
 		"field study":            "ﬁeld studies",
 		"degree of freedom":      "degrees of freedom",
 		"internet of things":     "Internet of Things",
+		"DNA damage":             "dna damage|Dna Damage|DNA DAMAGE",
+		"SARS-CoV-2":             "sars-cov-2",
+		"CNN":                    "CNNs|cnn|cnns",
+		"5 ppm":                  "5 PPM",
 		"x-ray":                  "X-rays|X–ray",
-		"gpu":                    "GPUs|GPU",
-		"mirna":                  "miRNAs",
-		"covid-19":               "COVID-19|Covid-19",
+		"GPU":                    "GPUs|GPU",
+		"miRNA":                  "miRNAs",
+		"COVID-19":               "COVID-19|Covid-19",
 		"aids":                   "AIDS",
 		"lc-ms":                  "LC-MS",
 		"meta-analysis":          "meta-analyses",
@@ -35,8 +39,8 @@ func TestSpellingsShareATerm(t *testing.T) {
 		"fluid dynamics":         "Fluid Dynamics",
 		"time series":            "TIME SERIES",
 		"type 2 diabetes":        "Type 2 Diabetes",
-		"naive bayes":            "naive Bayes",
-		"alzheimer's":            "Alzheimer’s",
+		"naive Bayes":            "naive Bayes",
+		"Alzheimer's":            "Alzheimer’s",
 		"c. elegans":             "C. elegans",
 		"vitamin a":              "vitamin A",
 	} {
@@ -52,7 +56,7 @@ func TestAnAbbreviationTakesTheTermThatItsDocumentDefines(t *testing.T) {
 	defined := Definitions{}.Read(nlp.Tokenize("Cardiovascular diseases (CVDs) kill. We fit a random forest (RF). Chemical vapour deposition (CVD) comes later."))
 	for phrase, want := range map[string]string{
 		"CVD": "cardiovascular disease", "CVDs": "cardiovascular disease", "CVD risks": "cardiovascular disease risk",
-		"random forest (RF)": "random forest", "random forest (RF) models": "random forest model", "MRI": "mri", "rf": "rf",
+		"random forest (RF)": "random forest", "random forest (RF) models": "random forest model", "MRI": "MRI", "rf": "rf",
 	} {
 		if got := defined.Term(phrase); got != want {
 			t.Errorf("%q gives %q, want %q", phrase, got, want)
