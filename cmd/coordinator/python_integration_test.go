@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"keymill/internal/nlp/encoder/encodertest"
 	"keymill/internal/testenv"
 )
 
@@ -43,6 +44,10 @@ func tryPythonPackage(t *testing.T, requirement string) string {
 func runPytest(t *testing.T, wheel string) {
 	folder := t.TempDir()
 	runIn(t, folder, nil, "python3", "-m", "pip", "install", "--quiet", "--no-deps", "--target", "packages", wheel)
-	env := testenv.Environ("PYTHONPATH="+filepath.Join(folder, "packages"), "PYTHONDONTWRITEBYTECODE=1")
+	tiny := filepath.Join(folder, "tiny")
+	if err := encodertest.Write(tiny, 1); err != nil {
+		t.Fatal(err)
+	}
+	env := testenv.Environ("PYTHONPATH="+filepath.Join(folder, "packages"), "PYTHONDONTWRITEBYTECODE=1", "TINY_ENCODER="+tiny)
 	t.Log(runIn(t, folder, env, "python3", "-m", "pytest", "-q", "-p", "no:cacheprovider", filepath.Join(testenv.Root(t), "python", "tests")))
 }

@@ -10,11 +10,12 @@ import (
 )
 
 // FromJSON reads one JSON object as a row of a JSON Lines file is read. The
-// item has the row's own ID, or else id. Keep names the fields to keep.
-func FromJSON(object []byte, id string, keep []string) doc.Item {
+// item has the row's own ID, or else id. Keep names the fields to keep, and notice
+// is told of a long text that was not read.
+func FromJSON(object []byte, id string, keep []string, notice func(error)) doc.Item {
 	f := Of(".jsonl")
 	var records []doc.Item
-	err := f.Records(bytes.NewReader(object), split.Options{Keep: keep}, func(r split.Record) error {
+	err := f.Records(bytes.NewReader(object), split.Options{Keep: keep, Notice: notice}, func(r split.Record) error {
 		records, id = append(records, f.Item(r)), cmp.Or(r.ID, id)
 		return nil
 	})

@@ -26,8 +26,12 @@ func kindOf(err error) string {
 
 // explain adds to an error the argument that may fix it.
 func explain(err error) string {
-	if doc.SettingOf(err) == doc.SettingEncoding {
+	switch doc.SettingOf(err) {
+	case doc.SettingEncoding:
 		return err.Error() + `; name the file's encoding, such as encoding="windows-1252"`
+	case doc.SettingFields:
+		return err.Error() + `; keymill reads the fields "title", "abstract" and "text"`
+	default:
+		return err.Error()
 	}
-	return err.Error()
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,8 +42,22 @@ type document struct {
 	Problem string
 }
 
+// leftUnread is what a call's documents held and keymill did not read.
+type leftUnread struct {
+	files   source.Skips
+	notices []string
+}
+
+const maxNotices = 20
+
+func (u *leftUnread) notice(err error) {
+	if text := explain(err); len(u.notices) < maxNotices && !slices.Contains(u.notices, text) {
+		u.notices = append(u.notices, text)
+	}
+}
+
 // extract sends a record or a failure for each document in a JSON list, and
-// then a sentence for each kind of file that it skipped.
+// then a warning for each kind of file that it skipped or text that it left unread.
 func (s *session) extract(ctx context.Context, q extraction, body []byte) error {
 	var documents []document
 	q.Encoding = cmp.Or(q.Encoding, s.Encoding)
@@ -52,10 +67,10 @@ func (s *session) extract(ctx context.Context, q extraction, body []byte) error 
 	if q.Top < 1 {
 		return badInput{errors.New("top must be 1 or more")}
 	}
-	var skipped source.Skips
+	var unread leftUnread
 	items := func(yield func(doc.Item) bool) {
 		for i, d := range documents {
-			for item := range d.items(ctx, q, q.First+i, &skipped) {
+			for item := range d.items(ctx, q, q.First+i, &unread) {
 				if !yield(item) {
 					return
 				}
@@ -80,7 +95,7 @@ func (s *session) extract(ctx context.Context, q extraction, body []byte) error 
 			return nil
 		}
 	}
-	for _, note := range skipped.Notes() {
+	for _, note := range append(unread.files.Notes(), unread.notices...) {
 		if err := s.sendJSON(note); err != nil {
 			return err
 		}
@@ -104,16 +119,18 @@ func (s *session) record(ctx context.Context, q extraction, item doc.Item) ([]by
 }
 
 // items yields a text or a row as one item, whose ID is its number, and a path as all that it holds.
-func (d document) items(ctx context.Context, q extraction, number int, skipped *source.Skips) iter.Seq[doc.Item] {
+func (d document) items(ctx context.Context, q extraction, number int, unread *leftUnread) iter.Seq[doc.Item] {
 	return func(yield func(doc.Item) bool) {
 		item := doc.Item{ID: strconv.Itoa(number), Problem: d.Problem}
 		switch {
 		case d.Text != nil:
 			item.Row = &doc.Row{Text: *d.Text}
 		case d.Row != nil:
-			item = format.FromJSON(d.Row, item.ID, q.Keep)
+			item = format.FromJSON(d.Row, item.ID, q.Keep, unread.notice)
 		case d.Path != "":
-			d.list(ctx, source.Options{Encoding: q.Encoding, Keep: q.Keep, Skipped: skipped.Add, Stdin: strings.NewReader("")}, yield)
+			o := source.Options{Encoding: q.Encoding, Keep: q.Keep, Skipped: unread.files.Add, Stdin: strings.NewReader("")}
+			o.Notice = func(source string, err error) { unread.notice(fmt.Errorf("%s: %w", source, err)) }
+			d.list(ctx, o, yield)
 			return
 		}
 		item.Source = fmt.Sprint("document ", number)

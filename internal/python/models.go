@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
@@ -39,11 +40,17 @@ func (s *session) find(ctx context.Context, q struct{ Name, Store, Folder string
 }
 
 // open keeps the model whose file is the body or, with no body, the built-in one.
-func (s *session) open(_ context.Context, q named, bundle []byte) (err error) {
+func (s *session) open(ctx context.Context, q struct{ Key, Name, Store string }, bundle []byte) (err error) {
 	if len(bundle) == 0 {
 		bundle, _ = builtin.Model(q.Name)
 	}
 	m, err := model.Open(bundle)
+	if err != nil { // its encoder may be in the store, or have to be downloaded
+		var objects store.Store
+		if objects, err = store.Open(ctx, cmp.Or(q.Store, s.Store)); err == nil {
+			m, err = pipeline.OpenModel(ctx, objects, bundle, encoder.Hub{Download: true})
+		}
+	}
 	if err != nil {
 		return badInput{fmt.Errorf("model %s: %w", q.Name, err)}
 	}

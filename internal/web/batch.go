@@ -17,6 +17,12 @@ import (
 
 const jsonLinesType = "application/x-ndjson"
 
+// recordLine is a record in the answer to a batch.
+type recordLine struct {
+	doc.Record
+	Warnings []string `json:"warnings,omitempty"`
+}
+
 // failedLine takes the place of a record in the answer to a batch.
 type failedLine struct {
 	ID     string `json:"id"`
@@ -45,7 +51,8 @@ func (s *Server) extractBatch(w http.ResponseWriter, r *http.Request, q *request
 		}
 	}
 	answer := func(line batchLine) []byte {
-		item := format.FromJSON(line.data, strconv.Itoa(line.number), nil)
+		var warnings []string
+		item := format.FromJSON(line.data, strconv.Itoa(line.number), nil, func(err error) { warnings = append(warnings, err.Error()) })
 		item.Source = fmt.Sprint("request:", line.number)
 		record, err := work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) {
 			d, record, err := s.extractItem(ctx, m, item, q)
@@ -55,7 +62,9 @@ func (s *Server) extractBatch(w http.ResponseWriter, r *http.Request, q *request
 			if q.WithText {
 				record.Text = d.Text
 			}
-			return output.Single(output.JSONLines, &record)
+			var b bytes.Buffer
+			err = output.WriteJSONLine(&b, recordLine{record, warnings})
+			return b.Bytes(), err
 		})
 		if err != nil {
 			return failureLine(item, err)

@@ -42,3 +42,8 @@ func TestABatchGivesALineForEachDocumentInOrder(t *testing.T) {
 	f.expect(post(extract+"?format=csv", "application/jsonl", body), http.StatusBadRequest, "JSON Lines")
 	f.expect(post(extract, jsonLinesType, "\n"), http.StatusBadRequest, "nothing to read")
 }
+
+func TestABatchNamesALongFieldThatWasNotRead(t *testing.T) {
+	line := fmt.Sprintf(`{"title": "Films", "resumen": %q}`, strings.Repeat("we grow thin films ", 5))
+	newFixture(t, "").expect(post(extract, jsonLinesType, line), http.StatusOK, `"warnings":["the field \"resumen\" holds a long text`)
+}

@@ -9,9 +9,13 @@
 The work is done by keymill's own program, which this package carries, starts and stops.
 """
 
+from . import metrics, scorers
 from ._commands import evaluate, run, train
 from ._crf import CRF
 from ._errors import Error, InputError, NotFittedError, NotFoundError
 from ._model import Model, load
 
-__all__ = ["CRF", "Error", "InputError", "Model", "NotFittedError", "NotFoundError", "evaluate", "load", "run", "train"]
+__all__ = [
+    "CRF", "Error", "InputError", "Model", "NotFittedError", "NotFoundError",
+    "evaluate", "load", "metrics", "run", "scorers", "train",
+]  # fmt: skip

@@ -12,7 +12,7 @@ from typing import Any
 from ._errors import InputError
 from ._model import Model, load
 from ._process import borrow
-from ._values import ENCODING_ERRORS, encode_json, rows_of
+from ._values import ENCODING_ERRORS, as_row, encode_json, rows_of
 
 PathName = str | os.PathLike[str]
 Corpus = PathName | Iterable[PathName | Mapping[str, Any]]
@@ -77,12 +77,12 @@ def _as_paths(corpus: Corpus) -> Iterator[list[PathName]]:
         paths: list[PathName] = []
         with rows.open("wb") as file:
             for number, entry in enumerate(rows_of(corpus)):
-                if not isinstance(entry, Mapping):
+                if (row := as_row(entry)) is None:
                     paths.append(entry)
                     continue
                 try:
                     # The ID is the one that extract_many gives, so that gold labels and records meet.
-                    file.write(encode_json({"id": str(number), **entry} if _lacks_id(entry) else entry) + b"\n")
+                    file.write(encode_json({"id": str(number), **row} if _lacks_id(row) else row) + b"\n")
                 except ENCODING_ERRORS as error:
                     raise InputError(f"document {number}: {error}") from None
         yield [*paths, rows] if rows.stat().st_size else paths

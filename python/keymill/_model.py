@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Literal
 from ._errors import InputError
 from ._process import ModelFile, borrow
 from ._progress import Progress
-from ._values import ENCODING_ERRORS, encode_json, rows_of
+from ._values import ENCODING_ERRORS, as_row, encode_json, rows_of
 
 Document = str | Mapping[str, Any] | os.PathLike[str]
 Record = dict[str, Any]
@@ -99,9 +100,12 @@ class Model:
 def load(model: str | os.PathLike[str] = "keyphrases", *, store: str | os.PathLike[str] | None = None) -> Model:
     """Open a built-in model, NAME or NAME@N in the store, or a file. The store is by default the command line's."""
     name = os.path.abspath(model) if isinstance(model, os.PathLike) else model
+    location = os.fspath(store or "")
+    if location and "://" not in location:
+        location = os.path.abspath(location)
     with borrow() as process:
-        name, data = process.call("find", name=name, store=os.fspath(store or ""), folder=os.getcwd())
-        file = ModelFile("open", name, data)
+        name, data = process.call("find", name=name, store=location, folder=os.getcwd())
+        file = ModelFile("open", name, data, location)
         (ranked,) = process.call("ranked", model=file)
     return Model(file, ranked)
 
@@ -141,16 +145,24 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[bytes]]:
         yield batch
 
 
+def _names_a_file(text: str) -> bool:
+    if len(text) >= 1024:
+        return False
+    if os.path.splitext(text)[1] and os.path.isfile(text) or os.sep in text.strip(os.sep) and os.path.isdir(text):
+        return True
+    return re.fullmatch(r"s3://\S+|[^\s:]+\.(pdf|txt|xml|docx)", text, re.IGNORECASE) is not None  # mistyped, or not local
+
+
 def _encode(document: object) -> bytes:
     try:
         if isinstance(document, os.PathLike):
             return encode_json({"path": os.fspath(document), "folder": os.getcwd()})
-        if isinstance(document, Mapping):
-            return encode_json({"row": document})
+        if (row := as_row(document)) is not None:
+            return encode_json({"row": row})
         if not isinstance(document, str):
             raise TypeError(f"it is of the type {type(document).__name__}, and must be a str, a dict or a Path")
         # Reading the file would let a text name any file, and not reading it would give an empty result in silence.
-        if len(document) < 1024 and os.path.splitext(document)[1] and os.path.isfile(document):
+        if _names_a_file(document):
             raise ValueError(f"{document!r} names a file: pass Path(...) to read it, or {{'text': ...}} to take it as text")
         return encode_json({"text": document})
     except ENCODING_ERRORS as error:

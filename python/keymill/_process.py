@@ -38,6 +38,8 @@ class ModelFile:
     operation: str
     name: str
     data: bytes
+    store: str = ""
+    """Where the model's encoder may be, if it has one."""
 
     @cached_property
     def key(self) -> str:
@@ -95,7 +97,7 @@ class Process:
                 oldest = next(iter(self._models))
                 self.call("drop", key=oldest)
                 del self._models[oldest]
-            self.call(model.operation, model.data, key=model.key, name=model.name)
+            self.call(model.operation, model.data, key=model.key, name=model.name, store=model.store)
         self._models[model.key] = self._models.pop(model.key, None)
 
     def _write(self, data: bytes) -> None:

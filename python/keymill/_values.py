@@ -20,6 +20,14 @@ def rows_of(many: Any) -> Iterable[Any]:
     return (dict(zip(many.columns, row, strict=True)) for row in many.itertuples(index=False, name=None))
 
 
+def as_row(value: Any) -> dict[Any, Any] | None:
+    """The fields of a dict or of a pandas row, or else None."""
+    if not isinstance(value, Mapping) and type(value).__name__ != "Series":
+        return None
+    # pandas makes floats of a column of whole numbers that has a gap, and the ID 7 must not become "7.0".
+    return {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in value.items()}
+
+
 def _document_value(value: Any) -> Any:
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None

@@ -10,6 +10,7 @@ import numpy as np
 import pycrfsuite
 import pytest
 import sklearn_crfsuite
+import sklearn_crfsuite.scorers
 from conftest import sentences
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
@@ -177,3 +178,20 @@ def test_other_mistakes_name_their_cause(tmp_path):
         with pytest.raises(keymill.InputError if "fit first" not in message else keymill.NotFittedError, match=message):
             call()
     assert len(fitted.predict(X)) == len(X)
+
+
+def test_metrics_and_scorers_are_those_of_sklearn_crfsuite():
+    crf = CRF(max_iterations=5).fit(X, y)
+    predicted, some = crf.predict(X_test), {"average": "weighted", "labels": ["B", "I"]}
+    for name, options in {
+        "flat_accuracy_score": {}, "flat_precision_score": some, "flat_recall_score": some, "flat_f1_score": some,
+        "flat_fbeta_score": {"beta": 2, **some}, "flat_classification_report": {"labels": ["I"], "digits": 3},
+        "sequence_accuracy_score": {},
+    }.items():  # fmt: skip
+        ours, theirs = getattr(keymill.metrics, name), getattr(sklearn_crfsuite.metrics, name)
+        assert ours(y_test, predicted, **options) == theirs(y_test, predicted, **options)
+    for name in ("flat_accuracy", "sequence_accuracy"):
+        ours, theirs = (cross_val_score(crf, X, y, cv=2, scoring=getattr(p.scorers, name)) for p in (keymill, sklearn_crfsuite))
+        assert list(ours) == list(theirs)
+    with pytest.raises(keymill.InputError, match="sequence 0 has 1 true labels and 2"):
+        keymill.metrics.flat_accuracy_score([["O"], ["O", "B"]], [["O", "O"], ["B"]])

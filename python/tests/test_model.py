@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import pickle
 import re
 import runpy
@@ -55,6 +56,8 @@ def test_a_bad_document_is_named(model, tmp_path):
         (None, "document 1: it is of the type NoneType"),
         ("\ud800", "document 1"),
         (str(PAPER), "pass Path"),
+        (str(EXAMPLES), "pass Path"),
+        ("papers/mistyped.pdf", "pass Path"),
         (tmp_path / "absent.pdf", "absent.pdf"),
         (tmp_path / "latin.txt", "latin.txt: line 1: not valid UTF-8; .* encoding="),
     ]:
@@ -74,6 +77,20 @@ def test_skipped_files_are_named(model, tmp_path):
     (tmp_path / "figure.png").write_bytes(b"\x89PNG")
     with pytest.warns(UserWarning, match="figure.png"):
         assert len(list(model.extract_many(tmp_path))) == 1
+
+
+def test_a_long_field_that_is_not_read_is_named(model, tmp_path):
+    row = {"title": "Films", "resumen": TEXTS[0]}
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    for document in (row, tmp_path / "rows.jsonl"):
+        with pytest.warns(UserWarning, match='"resumen" holds a long text that was not read; .*"abstract"'):
+            model.extract(document)
+
+
+def test_pandas_rows_keep_their_ids(model):
+    frame = pandas.DataFrame({"id": [7, None], "title": ["Thin films", "Soil"]})
+    assert [record["id"] for record in model.extract_many(frame)] == ["7", "1"]
+    assert model.extract(frame.iloc[0]) == next(model.extract_many(frame))
 
 
 def test_a_model_is_trained_scored_saved_and_pickled(tmp_path, monkeypatch, capsys):
@@ -96,6 +113,16 @@ def test_a_model_is_trained_scored_saved_and_pickled(tmp_path, monkeypatch, caps
         keymill.train(PAPER, recipe="ntnu", model="mine", colour="red")
     with pytest.raises(keymill.Error, match="no labels"):
         keymill.train(PAPER, recipe="ntnu", model="mine")
+
+
+def test_a_models_encoder_is_found_in_its_store(tmp_path, monkeypatch):
+    for suffix in ("txt", "ann"):
+        shutil.copy(min((EXAMPLES / "corpus").glob(f"*.{suffix}")), tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".one"))
+    options = {"encoder": os.environ["TINY_ENCODER"], "encoder_layers": 1, "max_iter": 5, "store": tmp_path / ".store"}
+    want = keymill.train(tmp_path, recipe="scienceie", model="m", **options).extract(TEXTS[0])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".another"))
+    assert keymill.load("m", store=options["store"]).extract(TEXTS[0]) == want
 
 
 def test_dicts_train_and_score_a_ranked_model():
