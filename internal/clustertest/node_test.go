@@ -220,11 +220,10 @@ func (n *node) start(name string, changed change) *testenv.Process {
 }
 
 // serve starts a pod, and waits until each of its probes passes.
-func (n *node) serve(name string) *testenv.Process {
+func (n *node) serve(name string) {
 	n.t.Helper()
-	p := n.start(name, change{})
+	n.start(name, change{})
 	n.probe(name)
-	return p
 }
 
 // probe waits until each of a pod's probes passes.

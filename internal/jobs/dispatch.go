@@ -226,7 +226,8 @@ func (d *dispatch) checkLosses() error {
 		d.withoutWorkers = 0
 		d.unclaimed++
 	}
-	names := d.workersWhere((*attempt).lost)
+	// A worker that has been heard since was only starved of time, or cut off.
+	names := slices.DeleteFunc(slices.Compact(d.workersWhere((*attempt).lost)), d.heardLately)
 	if len(names) >= maxLosses || len(names) >= minLosses && (d.task.Suspect || d.withoutWorkers >= noWorkerTicks) {
 		return fmt.Errorf("a task (%s) was given up, as %w: %s; see their logs, and whether they ran out of memory",
 			d.task.Kind, ErrKillsWorkers, strings.Join(names, ", "))

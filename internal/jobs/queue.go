@@ -99,6 +99,13 @@ func (q *Queue) Workers() []WorkerInfo {
 	return slices.Clone(q.workers)
 }
 
+func (q *Queue) heardLately(worker string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	p := q.roster.present[worker]
+	return p != nil && p.silent < lostTicks/2
+}
+
 // Do returns once task.Output exists in the store, having a worker make it if
 // need be. It outlasts workers that die or freeze, and a NATS that restarts or
 // loses its data. A handler's error comes back with its text unchanged, and

@@ -231,6 +231,20 @@ func TestATaskThatKillsEveryWorker(t *testing.T) {
 	}
 }
 
+func TestWorkersThatComeBackDoNotIncriminateATask(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.worker("w", echo)
+	c.awaitWorkers(1)
+	d := newDispatch(c.queue, c.job(), task("x"))
+	for i := range maxLosses {
+		d.attempts[fmt.Sprint(i)] = &attempt{worker: "w", silent: lostTicks}
+	}
+	check(t, d.checkLosses())
+	d.task.Suspect, d.attempts["other"] = true, &attempt{worker: "dead", silent: lostTicks}
+	testenv.Eventually(t, "only the dead worker counts", func() bool { return d.checkLosses() == nil })
+}
+
 func TestNATSRestartsInMidJob(t *testing.T) {
 	for _, wipe := range []bool{false, true} {
 		t.Run(fmt.Sprint("wiped ", wipe), func(t *testing.T) {

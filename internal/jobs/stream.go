@@ -161,7 +161,7 @@ func (c *Conn) publishTicket(ctx context.Context, subject string, ticket []byte)
 	publish := func(ctx context.Context) (*jetstream.PubAck, error) {
 		ack, err := c.js.Publish(ctx, subject, ticket, jetstream.WithExpectLastSequencePerSubject(0), jetstream.WithRetryAttempts(0))
 		if code := errorCode(err); code == jetstream.JSErrCodeStreamWrongLastSequence || code == codeSequenceInUse {
-			return nil, nil //nolint:nilnil // it is there
+			return nil, nil // it is there
 		}
 		return ack, err
 	}

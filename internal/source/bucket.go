@@ -77,7 +77,7 @@ func (p *place) find(ctx context.Context, key string) error {
 func (p place) stat(ctx context.Context, key string) (*doc.Object, error) {
 	info, err := p.bucket.Stat(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil //nolint:nilnil // absence is an answer
+		return nil, nil // absence is an answer
 	} else if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (c *S3Config) credentials(ctx context.Context, transport *http.Transport) (
 	}
 	// The instance's role is the SDK's last resort, which means that it found nothing.
 	if aws.IsCredentialsProvider(sdk.Credentials, (*ec2rolecreds.Provider)(nil)) {
-		return nil, nil //nolint:nilnil // unsigned
+		return nil, nil // unsigned
 	}
 	return credentials.New(sdkProvider{sdk.Credentials}), nil
 }

@@ -256,6 +256,20 @@ func TestShardsThatKillEveryWorkerAreBlamed(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatComesBackDoesNotIncriminateShards(t *testing.T) {
+	c := newCluster(t)
+	var calls atomic.Int32
+	c.worker("starved", func(ctx context.Context, _ *nats.Conn) error {
+		if calls.Add(1) <= maxLosses {
+			<-ctx.Done()
+		}
+		return nil
+	})
+	x := c.open(1)
+	x.Shards, x.timeout = allInOne(), 200*time.Millisecond // less than the time between its heartbeats
+	c.evaluate(x)
+}
+
 // allInOne is the same objective as one shard, which then meets every loss.
 func allInOne() []Shard {
 	return []Shard{{Key: strconv.Itoa(testShards * (testShards + 1) / 2), Cost: 100}}

@@ -30,7 +30,8 @@ type round struct {
 type slot struct {
 	trying  []*attempt
 	counted bool
-	losses  int
+	// lost has the subjects of the workers that fell silent under the slot, and have not come back.
+	lost []string
 }
 
 // attempt is a call in flight.
@@ -165,12 +166,15 @@ func (r *round) reassign(ctx context.Context, o outcome) error {
 	if errors.Is(o.err, errLost) {
 		r.roster.forget(g.worker.Subject)
 	}
-	if !errors.Is(o.err, errAbsent) {
-		s.losses++
+	if !errors.Is(o.err, errAbsent) && !slices.Contains(s.lost, g.worker.Subject) {
+		s.lost = append(s.lost, g.worker.Subject)
 	}
-	if s.losses >= maxLosses {
+	for _, m := range r.roster.present() { // it was only starved of time, or cut off
+		s.lost = slices.DeleteFunc(s.lost, func(subject string) bool { return subject == m.Subject })
+	}
+	if len(s.lost) >= maxLosses {
 		return fmt.Errorf("%d workers were lost while they held the same %d shards, the last being %s (%w): see whether they ran out of memory",
-			s.losses, len(g.shards), g.worker.Name, o.err)
+			len(s.lost), len(g.shards), g.worker.Name, o.err)
 	}
 	if len(s.trying) > 0 {
 		return nil
