@@ -80,7 +80,7 @@ func (a *app) annotate(cmd *cobra.Command, in *inputFlags, inputs []string, laye
 		}
 		if err != nil {
 			failed++
-			cmd.PrintErrln(doc.Printable(fmt.Sprintf("failed: %s: %v", item.Source, err)))
+			cmd.PrintErrln(doc.Printable("failed: " + describeFailure(doc.NewFailure(item.ID, item.Source, err))))
 			continue
 		}
 		if strings.EqualFold(path.Ext(item.Name), ".conllu") {

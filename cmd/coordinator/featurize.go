@@ -70,11 +70,7 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	if err != nil {
 		return err
 	}
-	err = output.WriteWhole(ctx, templateFile, func(w io.Writer) error {
-		_, err := io.WriteString(w, template)
-		return err
-	})
-	if err != nil {
+	if err := writeFile(ctx, templateFile, []byte(template)); err != nil {
 		return err
 	}
 	for _, column := range numbered(features, 0) {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
@@ -114,10 +113,7 @@ func modelsExportCommand(a *app) *cobra.Command {
 				return err
 			}
 			if args[1] != "-" {
-				return output.WriteWhole(cmd.Context(), args[1], func(w io.Writer) error {
-					_, err := w.Write(model.Bundle)
-					return err
-				})
+				return writeFile(cmd.Context(), args[1], model.Bundle)
 			}
 			if term.IsTerminal(int(os.Stdout.Fd())) {
 				return usagef("a model is not text: give a file, or redirect standard output")

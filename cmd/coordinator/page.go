@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"keymill/internal/output"
 	"keymill/internal/web/page"
 )
 
@@ -24,8 +22,5 @@ func writePage(ctx context.Context, path string, p page.Page) error {
 	if err != nil {
 		return err
 	}
-	return output.WriteWhole(ctx, path, func(w io.Writer) error {
-		_, err := w.Write(html)
-		return err
-	})
+	return writeFile(ctx, path, html)
 }

@@ -1,9 +1,6 @@
 package featurize
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"hash/fnv"
 	"maps"
 	"math"
@@ -142,12 +139,12 @@ func (f *Frequencies) IDF(c Count) float32 {
 	return float32(math.Log(float64(f.Documents+2) / float64(c.Documents+1)))
 }
 
-const frequenciesVersion = 1
+var frequenciesFormat = wire.Format{Name: "table of frequencies", Version: 1}
 
 // Marshal serialises the table, as varints: a header, and then for each term
 // its distance from the last and its two counts.
 func (f *Frequencies) Marshal() []byte {
-	data := wire.AppendInts(nil, frequenciesVersion, f.Documents, int(f.floor), len(f.terms))
+	data := wire.AppendInts(nil, frequenciesFormat.Version, f.Documents, int(f.floor), len(f.terms))
 	var last Term
 	for i, term := range f.terms {
 		data = wire.AppendInts(data, int(term-last), int(f.counts[i].Documents), int(f.counts[i].Keys))
@@ -158,28 +155,18 @@ func (f *Frequencies) Marshal() []byte {
 
 // UnmarshalFrequencies reads what Marshal wrote.
 func UnmarshalFrequencies(data []byte) (*Frequencies, error) {
-	damaged, whole := errors.New("the table of frequencies is damaged"), true
-	next := func() uint32 {
-		v, n := binary.Uvarint(data)
-		data, whole = data[max(n, 0):], whole && n > 0
-		return uint32(v)
-	}
-	if version := next(); whole && version != frequenciesVersion {
-		return nil, fmt.Errorf("the table of frequencies has format version %d, and this program reads version %d", version, frequenciesVersion)
-	}
+	r := frequenciesFormat.OpenUnmarked(data)
+	next := func() uint32 { return uint32(r.Int(math.MaxUint32)) }
 	f := &Frequencies{Documents: int(next()), floor: next()}
-	size := int(next())
-	if size > len(data)/3 {
-		return nil, damaged
-	}
+	size := r.Int(r.Left() / 3) // a term takes three bytes or more
 	f.terms, f.counts = make([]Term, size), make([]Count, size)
 	var term Term
 	for i := range size {
 		term += Term(next())
 		f.terms[i], f.counts[i] = term, Count{next(), next()}
 	}
-	if !whole || len(data) > 0 {
-		return nil, damaged
+	if err := r.Close(); err != nil {
+		return nil, err
 	}
 	f.index()
 	return f, nil

@@ -111,7 +111,7 @@ func NewLexicon(phrases []string) *Matcher {
 }
 
 // WithLexiconRules adds a rule for each lexicon column that a template does not
-// read, so that --lexicon takes effect with no template of the user's own. The
+// read, so that a lexicon takes effect with no template of the user's own. The
 // lexicons' columns start at first.
 func WithLexiconRules(template string, first, lexicons int) (string, error) {
 	parsed, err := crf.ParseTemplate("template", []byte(template))

@@ -6,15 +6,16 @@ import (
 	"unicode/utf8"
 
 	"keymill/internal/doc"
+	"keymill/internal/support/wordset"
 )
 
 var (
-	englishWords = newWordSet(`the of and to with for that from by this these those which was were are is be been has have
+	englishWords = wordset.Of(`the of and to with for that from by this these those which was were are is be been has have
 		had not but or it its their we our they at on between than using into can may after during`)
 	// foreignWords are common in a language of Latin script and are no English
 	// words or symbols. The languages are French, German, Spanish, Portuguese,
 	// Italian, Dutch, the Scandinavian ones, Polish, Czech, Romanian, Turkish and Indonesian.
-	foreignWords = newWordSet(`le la les de des du une un est sont dans pour avec qui que sur aux au nous cette ces été ont à en
+	foreignWords = wordset.Of(`le la les de des du une un est sont dans pour avec qui que sur aux au nous cette ces été ont à en
 		der das und ist von mit für zur zum bei eine einer eines ein nicht wird werden wurde wurden auf sich dem im zu durch
 		el los las del con por para una se como más fue entre sobre
 		da dos em uma não foi foram são com ao na
@@ -87,23 +88,23 @@ func isForeign(sentences ...doc.Sentence) bool {
 // whole is in another language. One with too few words to tell is English.
 func English(sentences []doc.Sentence) (english []doc.Sentence, ok bool) {
 	english = make([]doc.Sentence, 0, len(sentences))
-	surely := 0
+	clearlyEnglish := 0
 	for _, s := range sentences {
-		if isSurelyEnglish(s) {
-			surely++
+		if isClearlyEnglish(s) {
+			clearlyEnglish++
 		} else if isForeign(s) {
 			continue
 		}
 		english = append(english, s)
 	}
-	if 2*surely <= len(sentences) && isForeign(sentences...) {
+	if 2*clearlyEnglish <= len(sentences) && isForeign(sentences...) {
 		return nil, false
 	}
 	return english, true
 }
 
-// isSurelyEnglish spares most sentences a closer look.
-func isSurelyEnglish(s doc.Sentence) bool {
+// isClearlyEnglish is a quick test that most English sentences pass, so that they skip the full one.
+func isClearlyEnglish(s doc.Sentence) bool {
 	found := 0
 	for i := 0; i < len(s) && found < 2; i++ {
 		switch s[i].Word {

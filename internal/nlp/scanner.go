@@ -65,7 +65,7 @@ func (s *scanner) emit(start, end int) int {
 }
 
 func (s *scanner) add(start, end int, word string) int {
-	s.tokens = slices.Grow(s.tokens, 1)[:len(s.tokens)+1] // the room is zero already
+	s.tokens = slices.Grow(s.tokens, 1)[:len(s.tokens)+1] // the new element is already zero
 	t := &s.tokens[len(s.tokens)-1]
 	t.Start, t.End, t.Word = start, end, word
 	return end

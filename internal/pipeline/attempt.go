@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"keymill/internal/jobs"
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 const (
@@ -23,9 +22,9 @@ type attempt struct {
 	*Env
 	// prefix is where outputs go: "cache", or a job's temporary folder.
 	prefix string
-	// wary is set once an object has been lost. Then a task counts as done only
+	// afterLoss is set once an object has been lost. Then a task counts as done only
 	// if the objects beside its output exist too.
-	wary bool
+	afterLoss bool
 
 	mu   sync.Mutex
 	done map[string]func() (any, error)
@@ -38,7 +37,7 @@ func (e *Env) rebuilding(job *jobs.Job, prefix string, repeatable bool, stages f
 		e.Queue.Track(job)
 	}
 	for n := 1; ; n++ {
-		err := stages(&attempt{Env: e, prefix: prefix, wary: n > 1, done: map[string]func() (any, error){}})
+		err := stages(&attempt{Env: e, prefix: prefix, afterLoss: n > 1, done: map[string]func() (any, error){}})
 		if !lost(err) || !repeatable || n == maxAttempts || job.Context().Err() != nil {
 			return err
 		}
@@ -84,7 +83,7 @@ func (a *attempt) do(ctx context.Context, job *jobs.Job, t task) (reused bool, e
 }
 
 func (a *attempt) has(ctx context.Context, t task) (bool, error) {
-	if found, err := store.Has(ctx, a.Store, t.output); !found || !a.wary {
+	if found, err := store.Has(ctx, a.Store, t.output); !found || !a.afterLoss {
 		return found, err
 	}
 	for _, key := range t.beside {
@@ -102,25 +101,18 @@ func (a *attempt) has(ctx context.Context, t task) (bool, error) {
 func (a *attempt) stage(ctx context.Context, job *jobs.Job, name string, tasks []task) (outputs []string, reused int, err error) {
 	done, end := job.Tasks(name, len(tasks))
 	defer end()
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(tasksAtOnce)
-	var mu sync.Mutex
-	for _, t := range tasks {
-		outputs = append(outputs, t.output)
-		g.Go(func() error {
-			old, err := once(a, t.output, func() (bool, error) { return a.do(ctx, job, t) })
-			if err != nil {
-				return err
-			}
+	existed, err := parallel.Map(ctx, tasksAtOnce, tasks, func(ctx context.Context, t task) (bool, error) {
+		existed, err := once(a, t.output, func() (bool, error) { return a.do(ctx, job, t) })
+		if err == nil {
 			done()
-			mu.Lock()
-			defer mu.Unlock()
-			if old {
-				reused++
-			}
-			return nil
-		})
+		}
+		return existed, err
+	})
+	for i, t := range tasks {
+		outputs = append(outputs, t.output)
+		if existed[i] {
+			reused++
+		}
 	}
-	err = g.Wait()
 	return outputs, reused, err
 }

@@ -14,6 +14,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 	"keymill/internal/shard"
+	"keymill/internal/support/wording"
 )
 
 // Corpus is the labelled documents that a user points at.
@@ -129,9 +130,9 @@ func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 	if len(d.IDs) == 0 {
 		return d.whyEmpty(labels)
 	}
-	job.Note("the corpus has %s and %s", count(len(d.IDs), "document"), count(d.Tokens, "token"))
+	job.Note("the corpus has %s and %s", wording.Count(len(d.IDs), "document"), wording.Count(d.Tokens, "token"))
 	if d.reused > 0 {
-		job.Note("reused the annotation of %d of %s", d.reused, count(len(d.shards), "shard"))
+		job.Note("reused the annotation of %d of %s", d.reused, wording.Count(len(d.shards), "shard"))
 	}
 	for _, note := range d.omissions(labels) {
 		job.Note("%s", note)
@@ -143,10 +144,10 @@ func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 func (d *dataset) omissions(labels *labeller) []string {
 	var notes []string
 	if d.Unlabelled > 0 {
-		notes = append(notes, fmt.Sprintf("skipped %s with no %s%s", count(d.Unlabelled, "document"), labels.what(), listed(labels.skippedIDs, d.Unlabelled)))
+		notes = append(notes, fmt.Sprintf("skipped %s with no %s%s", wording.Count(d.Unlabelled, "document"), labels.what(), listed(labels.skippedIDs, d.Unlabelled)))
 	}
 	if rows := labels.unmatched(); len(rows) > 0 {
-		notes = append(notes, fmt.Sprintf("%s of the keys matched no document%s", count(len(rows), "row"), listed(rows, len(rows))))
+		notes = append(notes, fmt.Sprintf("%s of the keys matched no document%s", wording.Count(len(rows), "row"), listed(rows, len(rows))))
 	}
 	for _, label := range d.LeftOut[:min(len(d.LeftOut), maxListed)] {
 		notes = append(notes, label.At(d.sources[label.ID]))

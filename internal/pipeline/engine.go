@@ -11,6 +11,7 @@ import (
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/catalog"
 	"keymill/internal/store"
+	"keymill/internal/support/wording"
 )
 
 const stepKind = "step"
@@ -69,7 +70,7 @@ func (e *engine) Map(ctx context.Context, c recipe.Call) (recipe.Dataset, error)
 		return nil, err
 	}
 	if reused > 0 {
-		e.job.Note("reused %s for %d of %s", c.Step.Name, reused, count(len(tasks), "shard"))
+		e.job.Note("reused %s for %d of %s", c.Step.Name, reused, wording.Count(len(tasks), "shard"))
 	}
 	return datasetOf(outputs), nil
 }

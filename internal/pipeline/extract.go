@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/output"
@@ -16,6 +14,7 @@ import (
 	"keymill/internal/shard"
 	"keymill/internal/source"
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 // An input up to this size takes less time to extract than a job takes to start.
@@ -134,7 +133,7 @@ func (x *Extraction) list(ctx context.Context) {
 		select {
 		case x.listing <- listedItem{item, err == nil && x.out.Covers(item), err}:
 		case <-ctx.Done():
-			return // with the channel open, or the listing would pass for complete
+			return // the channel stays open, since closing it would mean that the listing is complete
 		}
 	}
 	close(x.listing)
@@ -183,26 +182,21 @@ func (x *Extraction) RunHere(job *jobs.Job, threads int) error {
 	host := NewHost(nil, threads)
 	defer host.Close()
 	job.Stage("extract", "documents", len(x.head))
-	g, ctx := errgroup.WithContext(job.Context())
-	g.SetLimit(threads)
-	results := make([]output.Result, len(x.head))
-	n := 0
-	for item, listErr := range x.pending(ctx, job) {
-		result := &results[n]
-		n++
-		g.Go(func() (err error) {
-			if listErr != nil {
-				return listErr
-			}
-			*result, err = host.extractItem(ctx, x.Model, item, x.Options)
-			job.Advance(1)
+	var items []doc.Item
+	for item, err := range x.pending(job.Context(), job) {
+		if err != nil {
 			return err
-		})
+		}
+		items = append(items, item)
 	}
-	if err := g.Wait(); err != nil {
+	results, err := parallel.Map(job.Context(), threads, items, func(ctx context.Context, item doc.Item) (output.Result, error) {
+		defer job.Advance(1)
+		return host.extractItem(ctx, x.Model, item, x.Options)
+	})
+	if err != nil {
 		return err
 	}
-	if err := x.write(job, results[:n]); err != nil {
+	if err := x.write(job, results); err != nil {
 		return err
 	}
 	return x.commit(job)

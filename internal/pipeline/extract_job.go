@@ -135,7 +135,7 @@ func (j *extractJob) results(ctx context.Context, task jobs.Task) (results []byt
 var errKillsWorkers = errors.New("every worker that took this document died or froze, most likely for lack of memory")
 
 // oneByOne returns the results of a shard that kills workers. Each document
-// gets a task of its own, so that only the guilty one fails.
+// gets a task of its own, so that only the one at fault fails.
 func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, error) {
 	j.job.Note("workers died on the documents from %s on, which are now extracted one at a time", items[0].Source)
 	var all []output.Result
@@ -163,7 +163,7 @@ func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, er
 // saveModel puts the model where the workers find it. It looks whether the model
 // is there only once, unless it may have been lost.
 func (j *extractJob) saveModel(ctx context.Context, mayBeLost bool) error {
-	if host := j.env.host; host != nil { // spare the embedded worker a second copy
+	if host := j.env.host; host != nil { // so that the embedded worker does not open a second copy
 		_, _ = host.models.Get(j.modelKey, func() (*model.Model, error) { return j.Model, nil })
 	}
 	j.savingModel.Lock()

@@ -14,6 +14,7 @@ import (
 	"keymill/internal/nlp"
 	"keymill/internal/recipe"
 	"keymill/internal/source"
+	"keymill/internal/support/wording"
 )
 
 // holdoutEvery is how many iterations pass between scores on held-out data.
@@ -107,9 +108,9 @@ func (e *engine) withoutTrained(ctx context.Context, held, training *dataset) (r
 		return nil, errors.New("every held-out document is also in the training corpus, so a score on them would mean nothing")
 	}
 	if len(shared) > 0 {
-		e.job.Note("left out %s that the training corpus has too%s", count(len(shared), "held-out document"), listed(shared, len(shared)))
+		e.job.Note("left out %s that the training corpus has too%s", wording.Count(len(shared), "held-out document"), listed(shared, len(shared)))
 	}
-	e.job.Note("holding out %s", count(len(held.IDs)-len(shared), "document"))
+	e.job.Note("holding out %s", wording.Count(len(held.IDs)-len(shared), "document"))
 	return shards, nil
 }
 

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
 	"keymill/internal/format"
@@ -20,10 +18,14 @@ import (
 	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/support/cache"
+	"keymill/internal/support/parallel"
 )
 
 // A worker keeps so many decoded indexes and models, for so long after a task last used them.
 const keptObjects, keepFor = 4, 20 * time.Second
+
+// requestsAtOnce is how many objects a task reads or writes at a time, to hide the store's latency.
+const requestsAtOnce = 8
 
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
 // from the store.
@@ -80,7 +82,7 @@ func handler[T any](run func(context.Context, T) ([]byte, error)) jobs.Handler {
 }
 
 func loadAll(ctx context.Context, s store.Store, keys []string) ([][]byte, error) {
-	return each(ctx, keys, func(ctx context.Context, key string) ([]byte, error) { return store.Load(ctx, s, key) })
+	return parallel.Map(ctx, requestsAtOnce, keys, func(ctx context.Context, key string) ([]byte, error) { return store.Load(ctx, s, key) })
 }
 
 func loadJSON[T any](ctx context.Context, s store.Store, key string) (T, error) {
@@ -91,18 +93,4 @@ func loadJSON[T any](ctx context.Context, s store.Store, key string) (T, error) 
 	}
 	err = json.Unmarshal(data, &value)
 	return value, err
-}
-
-// each reads many keys, a few at a time to hide the store's latency.
-func each[T any](ctx context.Context, keys []string, read func(context.Context, string) (T, error)) ([]T, error) {
-	values := make([]T, len(keys))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(8)
-	for i, key := range keys {
-		g.Go(func() (err error) {
-			values[i], err = read(ctx, key)
-			return err
-		})
-	}
-	return values, g.Wait()
 }

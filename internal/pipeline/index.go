@@ -11,6 +11,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/gradient"
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 // Attributes are counted in one hash partition for each partitionBytes of
@@ -96,7 +97,7 @@ func (a *attempt) index(ctx context.Context, job *jobs.Job, r indexRequest) (ind
 // countAttributes returns each shard's summary, and for each partition the keys
 // of its counts.
 func (a *attempt) countAttributes(ctx context.Context, job *jobs.Job, r indexRequest) ([]index.Summary, [][]string, error) {
-	sizes, err := each(ctx, r.Columns, a.Store.Stat)
+	sizes, err := parallel.Map(ctx, requestsAtOnce, r.Columns, a.Store.Stat)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -188,5 +189,5 @@ func stageJSON[T any](ctx context.Context, a *attempt, job *jobs.Job, name strin
 	if err != nil {
 		return nil, err
 	}
-	return each(ctx, outputs, func(ctx context.Context, key string) (T, error) { return loadJSON[T](ctx, a.Store, key) })
+	return parallel.Map(ctx, requestsAtOnce, outputs, func(ctx context.Context, key string) (T, error) { return loadJSON[T](ctx, a.Store, key) })
 }

@@ -52,7 +52,7 @@ func (h *Host) count(ctx context.Context, t countTask) ([]byte, error) {
 		}
 	}
 	saves, ctx := errgroup.WithContext(ctx)
-	saves.SetLimit(8)
+	saves.SetLimit(requestsAtOnce)
 	for p, part := range parts {
 		if len(t.Columns) > 1 {
 			part = mergers[p].Bytes(0)

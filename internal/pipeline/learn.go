@@ -18,6 +18,7 @@ import (
 	"keymill/internal/jobs/gradient"
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/support/parallel"
+	"keymill/internal/support/wording"
 )
 
 const (
@@ -253,7 +254,7 @@ func (l *learning) checkColumnHoldout(columns int) error {
 	return l.checkHoldout(func() error {
 		sequence, err := r.Read()
 		if err == nil && len(sequence.Columns) != columns {
-			return fmt.Errorf("%s:%d: the row has %s, but those of %s have %d, with the label", l.HoldoutName, sequence.Line, count(len(sequence.Columns), "column"), l.Name, columns)
+			return fmt.Errorf("%s:%d: the row has %s, but those of %s have %d, with the label", l.HoldoutName, sequence.Line, wording.Count(len(sequence.Columns), "column"), l.Name, columns)
 		}
 		return err
 	})

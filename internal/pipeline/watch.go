@@ -9,6 +9,7 @@ import (
 	"keymill/internal/crf/index"
 	"keymill/internal/jobs"
 	"keymill/internal/store"
+	"keymill/internal/support/wording"
 )
 
 // Transcript receives what crf_learn would print. Either function may be nil.
@@ -39,7 +40,7 @@ func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fi
 		err := w.checkpoint.resume(ctx, w.job, t)
 		if t.Iterations() > 0 {
 			w.iteration = t.Iterations()
-			w.print(fmt.Sprintf("resumed from a checkpoint after %s", count(t.Iterations(), "iteration")))
+			w.print(fmt.Sprintf("resumed from a checkpoint after %s", wording.Count(t.Iterations(), "iteration")))
 		}
 		return err
 	}

@@ -20,7 +20,7 @@ const (
 	sessionTime   = 7 * 24 * time.Hour
 )
 
-// public keeps out what another site's page makes a browser send. Without a
+// public refuses the requests that another site's page makes a browser send. Without a
 // token the Host must be this machine, or that site could point its own name at
 // 127.0.0.1. With one, the name gains it nothing: the cookie is not sent there.
 func (s *Server) public(next handler) handler {

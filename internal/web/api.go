@@ -59,20 +59,24 @@ func (s *Server) apiExtract(w http.ResponseWriter, r *http.Request) error {
 	return write(w, http.StatusOK, format.mediaType, a.file)
 }
 
-func (s *Server) apiModels(w http.ResponseWriter, r *http.Request) error {
-	models, err := pipeline.ListModels(r.Context(), s.Store)
-	if err != nil {
-		return err
+// asJSON makes a handler that answers with what get returns.
+func asJSON(status int, get func(*http.Request) (any, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		value, err := get(r)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, status, value)
 	}
-	return writeJSON(w, http.StatusOK, models)
 }
 
-func (s *Server) apiJobs(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) apiModels(r *http.Request) (any, error) {
+	return pipeline.ListModels(r.Context(), s.Store)
+}
+
+func (s *Server) apiJobs(r *http.Request) (any, error) {
 	records, _, err := s.listJobs(r)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, records)
+	return records, err
 }
 
 // listJobs returns the newest jobs, as many as the query's limit.
@@ -84,20 +88,14 @@ func (s *Server) listJobs(r *http.Request) (records []jobs.Record, limit int, er
 	return records, limit, err
 }
 
-func (s *Server) apiJob(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) apiJob(r *http.Request) (any, error) {
 	job, _, err := jobs.Find(r.Context(), s.Store, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, job)
+	return job, err
 }
 
-func (s *Server) apiFailures(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) apiFailures(r *http.Request) (any, error) {
 	failures, err := s.listFailures(r)
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, failures.Listed)
+	return failures.Listed, err
 }
 
 // listFailures returns a page of a job's failed documents, after the query's skip.
@@ -126,13 +124,9 @@ func queryCount(r *http.Request, name string, fallback int) (int, error) {
 	return n, nil
 }
 
-// apiCancel answers 202, since the job's coordinator has yet to notice.
-func (s *Server) apiCancel(w http.ResponseWriter, r *http.Request) error {
-	top, err := jobs.Cancel(r.Context(), s.Store, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusAccepted, top)
+// apiCancel is answered with 202, since the job's coordinator has yet to notice.
+func (s *Server) apiCancel(r *http.Request) (any, error) {
+	return jobs.Cancel(r.Context(), s.Store, r.PathValue("id"))
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) error {

@@ -16,7 +16,7 @@ import (
 // handler either answers, or returns an error having written nothing.
 type handler func(http.ResponseWriter, *http.Request) error
 
-// refusal is an error with the status that it deserves.
+// refusal is an error with its HTTP status.
 type refusal struct {
 	status int
 	error

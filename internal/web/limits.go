@@ -44,8 +44,8 @@ func errBodyTooLarge() error {
 	return refuse(http.StatusRequestEntityTooLarge, "the upload is over the limit of %d MiB; 'coordinator extract' takes larger files", maxBody>>20)
 }
 
-// brief limits a request that only asks the store.
-func (s *Server) brief(next handler) handler {
+// limitLookup limits a request that only asks the store.
+func (s *Server) limitLookup(next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if !s.limits.lookups.TryAcquire(1) {
 			return errBusy()
@@ -64,7 +64,7 @@ func (l limits) admit(w http.ResponseWriter, r *http.Request) (body io.Reader, l
 	}
 	metered := &meteredBody{source: http.MaxBytesReader(w, r.Body, maxBody), budget: l.bytes}
 	if !l.documents.TryAcquire(1) {
-		return nil, nil, metered.turnAway()
+		return nil, nil, metered.rejectAsBusy()
 	}
 	return metered, func() {
 		l.bytes.Release(metered.held)
@@ -72,8 +72,8 @@ func (l limits) admit(w http.ResponseWriter, r *http.Request) (body io.Reader, l
 	}, nil
 }
 
-// meteredBody pays for bytes as they come, so that a slow upload, or one of
-// unknown length, holds no more of the budget than of the memory.
+// meteredBody takes bytes from the budget as they arrive, so that a slow upload, or
+// one of unknown length, is charged only for the memory that it uses.
 type meteredBody struct {
 	source io.Reader
 	budget *semaphore.Weighted
@@ -83,15 +83,15 @@ type meteredBody struct {
 func (b *meteredBody) Read(p []byte) (int, error) {
 	n, err := b.source.Read(p)
 	if !b.budget.TryAcquire(int64(n)) {
-		return 0, b.turnAway()
+		return 0, b.rejectAsBusy()
 	}
 	b.held += int64(n)
 	return n, err
 }
 
-// turnAway reads the body to its end first: most clients would see a broken
+// rejectAsBusy reads the body to its end first: most clients would see a broken
 // connection, and no 429, if it came while they were still sending.
-func (b *meteredBody) turnAway() error {
+func (b *meteredBody) rejectAsBusy() error {
 	_, _ = io.Copy(io.Discard, b.source)
 	return errBusy()
 }

@@ -65,11 +65,11 @@ func New(o Options) *Server {
 func (s *Server) apiRoutes() map[string]handler {
 	return map[string]handler{
 		"POST /api/v1/extract":           s.private(s.apiExtract),
-		"GET /api/v1/models":             s.private(s.brief(s.apiModels)),
-		"GET /api/v1/jobs":               s.private(s.brief(s.apiJobs)),
-		"GET /api/v1/jobs/{id}":          s.private(s.brief(s.apiJob)),
-		"POST /api/v1/jobs/{id}/cancel":  s.private(s.brief(s.apiCancel)),
-		"GET /api/v1/jobs/{id}/failures": s.private(s.brief(s.apiFailures)),
+		"GET /api/v1/models":             s.private(s.limitLookup(asJSON(http.StatusOK, s.apiModels))),
+		"GET /api/v1/jobs":               s.private(s.limitLookup(asJSON(http.StatusOK, s.apiJobs))),
+		"GET /api/v1/jobs/{id}":          s.private(s.limitLookup(asJSON(http.StatusOK, s.apiJob))),
+		"POST /api/v1/jobs/{id}/cancel":  s.private(s.limitLookup(asJSON(http.StatusAccepted, s.apiCancel))),
+		"GET /api/v1/jobs/{id}/failures": s.private(s.limitLookup(asJSON(http.StatusOK, s.apiFailures))),
 		"GET /api/v1/openapi.json":       s.public(apiDescription),
 		"GET /healthz":                   healthy,
 		"GET /readyz":                    s.ready,
@@ -78,12 +78,12 @@ func (s *Server) apiRoutes() map[string]handler {
 
 func (s *Server) pageRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /{$}":                s.private(s.brief(s.tryPage)),
+		"GET /{$}":                s.private(s.limitLookup(s.tryPage)),
 		"POST /{$}":               s.private(s.tryExtract),
-		"GET /jobs":               s.private(s.brief(s.jobsPage)),
-		"GET /jobs/{id}":          s.private(s.brief(s.jobPage)),
-		"POST /jobs/{id}/cancel":  s.private(s.brief(s.cancelJob)),
-		"GET /jobs/{id}/failures": s.private(s.brief(s.failuresPage)),
+		"GET /jobs":               s.private(s.limitLookup(s.jobsPage)),
+		"GET /jobs/{id}":          s.private(s.limitLookup(s.jobPage)),
+		"POST /jobs/{id}/cancel":  s.private(s.limitLookup(s.cancelJob)),
+		"GET /jobs/{id}/failures": s.private(s.limitLookup(s.failuresPage)),
 		"POST /sign-out":          s.public(signOut),
 		"POST /sign-in":           s.public(s.signIn),
 	}

@@ -3,6 +3,8 @@ package tex
 import (
 	"maps"
 	"strings"
+
+	"keymill/internal/support/wordset"
 )
 
 // symbols are the commands that print something other than a letter.
@@ -24,28 +26,20 @@ var symbols = func() map[string]string {
 
 var (
 	// hidden commands have a first argument that is not prose.
-	hidden = set(`ref eqref pageref autoref cref Cref nameref label url href footnote footnotetext thanks index
+	hidden = wordset.Of(`ref eqref pageref autoref cref Cref nameref label url href footnote footnotetext thanks index
 		color textcolor colorbox hspace vspace includegraphics input include end email orcid bibliography bibliographystyle`)
 	// displays are the environments that hold a formula on lines of its own.
-	displays = set(`equation align alignat flalign eqnarray gather multline displaymath`)
+	displays = wordset.Of(`equation align alignat flalign eqnarray gather multline displaymath`)
 	// operators print their own names in a formula.
-	operators = set(`log ln exp sin cos tan lim max min sup inf det dim`)
+	operators = wordset.Of(`log ln exp sin cos tan lim max min sup inf det dim`)
 	// switches change the font of what follows, and take the space after them.
-	switches = set(`em it bf rm sf tt sc sl cal itshape bfseries scshape small large noindent mathrm mathbf mathcal mathbb bar hat tilde`)
+	switches = wordset.Of(`em it bf rm sf tt sc sl cal itshape bfseries scshape small large noindent mathrm mathbf mathcal mathbb bar hat tilde`)
 )
 
 // hidesArgument reports whether a command's first argument is not prose, as the
 // key of a citation is not. The name is without its backslash.
 func hidesArgument(name string) bool {
 	return hidden[name] || strings.Contains(strings.ToLower(name), "cite")
-}
-
-func set(names string) map[string]bool {
-	m := map[string]bool{}
-	for name := range strings.FieldsSeq(names) {
-		m[name] = true
-	}
-	return m
 }
 
 // pairs reads names, each followed by its value.

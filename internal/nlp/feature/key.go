@@ -10,7 +10,8 @@ import (
 )
 
 // Key is the hash of a feature or of one of its parts. Models store keys, so
-// they must be rebuilt if a function in this file changes.
+// they must be rebuilt if a function in this file changes. That is also why the
+// annotators do not share the hash of the CRF or of the recipes.
 type Key uint32
 
 // The parameters of the FNV-1a hash. The stored weights need it applied to whole

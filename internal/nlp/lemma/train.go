@@ -19,10 +19,10 @@ func (v votes) winner() edit {
 	})
 }
 
-// ballots holds the votes for each word or ending.
-type ballots map[string]votes
+// votesByText holds the votes for each word or ending.
+type votesByText map[string]votes
 
-func (b ballots) vote(key string, e edit) {
+func (b votesByText) vote(key string, e edit) {
 	if b[key] == nil {
 		b[key] = votes{}
 	}
@@ -31,7 +31,7 @@ func (b ballots) vote(key string, e edit) {
 
 // Train learns a model from the tokens that have a Tag and a Lemma.
 func Train(sentences []doc.Sentence) []byte {
-	classes := map[string]ballots{}
+	classes := map[string]votesByText{}
 	for _, s := range sentences {
 		for _, t := range s {
 			word, class := strings.ToLower(t.Word), classOf(t.Tag)
@@ -43,7 +43,7 @@ func Train(sentences []doc.Sentence) []byte {
 				continue // the treebank's own lemmatizer did not know the word
 			}
 			if classes[class] == nil {
-				classes[class] = ballots{}
+				classes[class] = votesByText{}
 			}
 			classes[class].vote(word, e)
 		}
@@ -82,8 +82,8 @@ func difference(word, lemma string) edit {
 // learn keeps a rule for an ending where the words that have it, each counted
 // once, overrule what shorter endings say. What is left is irregular, and gets
 // a rule for the whole word.
-func learn(words ballots) map[string]edit {
-	endings := ballots{}
+func learn(words votesByText) map[string]edit {
+	endings := votesByText{}
 	for word, v := range words {
 		for n := 1; n <= min(len(word), longestEnding); n++ {
 			endings.vote(word[len(word)-n:], v.winner())

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	attacherEpochs, attacherFloor = 7, 14
-	namerEpochs, namerFloor       = 4, 7
+	headEpochs, headFloor         = 7, 14
+	relationEpochs, relationFloor = 4, 7
 )
 
 // shuffled yields the sentences in a new but repeatable order for each epoch.
@@ -34,7 +34,7 @@ func TrainHeadFinder(sentences []doc.Sentence) []byte {
 		keys   []feature.Key
 		scores feature.Scores
 	)
-	shuffled(sentences, attacherEpochs, func(epoch int, s doc.Sentence) {
+	shuffled(sentences, headEpochs, func(epoch int, s doc.Sentence) {
 		for p.reset(s); !p.done(); {
 			keys = p.moveFeatures(keys)
 			model.score(&scores, keys)
@@ -48,7 +48,7 @@ func TrainHeadFinder(sentences []doc.Sentence) []byte {
 			p.apply(move)
 		}
 	})
-	return model.encode(attacherFloor)
+	return model.encode(headFloor)
 }
 
 // cheapest reports which legal moves put the fewest arcs of gold out of reach.
@@ -111,7 +111,7 @@ func TrainRelationLabeller(sentences []doc.Sentence) []byte {
 		keys   []feature.Key
 		scores feature.Scores
 	)
-	shuffled(sentences, namerEpochs, func(_ int, s doc.Sentence) {
+	shuffled(sentences, relationEpochs, func(_ int, s doc.Sentence) {
 		p.loadParse(s)
 		for i := range s {
 			if s[i].Head == 0 {
@@ -124,5 +124,5 @@ func TrainRelationLabeller(sentences []doc.Sentence) []byte {
 			}
 		}
 	})
-	return model.encode(namerFloor)
+	return model.encode(relationFloor)
 }

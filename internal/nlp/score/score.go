@@ -22,7 +22,7 @@ type Report struct {
 
 // Measure annotates the words of gold afresh with the given layers, and compares.
 func Measure(a *nlp.Annotator, gold *doc.Document, layers doc.Layers) (Report, error) {
-	d := &doc.Document{Text: gold.Text, Layers: doc.Tokens, Sentences: Bare(gold.Sentences)}
+	d := &doc.Document{Text: gold.Text, Layers: doc.Tokens, Sentences: Unannotated(gold.Sentences)}
 	if err := a.Annotate(d, layers); err != nil {
 		return Report{}, err
 	}
@@ -57,8 +57,8 @@ func Measure(a *nlp.Annotator, gold *doc.Document, layers doc.Layers) (Report, e
 	return r, nil
 }
 
-// Bare copies sentences without their annotation.
-func Bare(sentences []doc.Sentence) []doc.Sentence {
+// Unannotated copies sentences without their annotation.
+func Unannotated(sentences []doc.Sentence) []doc.Sentence {
 	bare := make([]doc.Sentence, len(sentences))
 	for i, s := range sentences {
 		for _, t := range s {

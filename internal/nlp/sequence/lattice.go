@@ -2,7 +2,7 @@
 // chunks, phrases and entities. It defines their features, for training too.
 //
 // It decodes in place of crf.Tagger because every document passes through it.
-// It never builds an attribute's name, and it drops hopeless labels early.
+// It never builds an attribute's name, and it drops unlikely labels early.
 package sequence
 
 import (

@@ -36,8 +36,8 @@ type word struct {
 	text string
 	spelling
 	candidates []uint8
-	// votes[reach+offset] is what it adds to the scores of a token from which it stands offset places.
-	votes [2*reach + 1][maxTags]int16
+	// scores[reach+offset] is what it adds to the scores of a token from which it stands offset places.
+	scores [2*reach + 1][maxTags]int16
 }
 
 // NewTagger reads a model that was trained on TagFeatures.
@@ -77,7 +77,7 @@ func (t *Tagger) scoreWord(text string) *word {
 	for offset := -reach; offset <= reach; offset++ {
 		t.Score(&scores, wordFeatures(keys[:0], text, w.spelling, offset))
 		for label, score := range scores[:len(t.Labels)] {
-			w.votes[reach+offset][label] = int16(score)
+			w.scores[reach+offset][label] = int16(score)
 		}
 		if offset == 0 {
 			w.candidates = slices.Clone(withinBeam(shortlist[:0], t.all, &scores, wordBeam))
@@ -109,7 +109,7 @@ func (t *Tagger) Annotate(sentences []doc.Sentence) {
 			if len(candidates) > 1 { // else the score is common to all paths
 				t.Score(&scores, contextFeatures(keys[:0], s, i, w[1].spelling, w[2].spelling, w[3].spelling, headline))
 				for _, c := range candidates {
-					scores[c] += int32(w[0].votes[0][c] + w[1].votes[1][c] + w[2].votes[2][c] + w[3].votes[3][c] + w[4].votes[4][c])
+					scores[c] += int32(w[0].scores[0][c] + w[1].scores[1][c] + w[2].scores[2][c] + w[3].scores[3][c] + w[4].scores[4][c])
 				}
 				candidates = withinBeam(shortlist[:0], candidates, &scores, contextBeam)
 			}

@@ -3,6 +3,8 @@ package term
 import (
 	"strings"
 	"unicode"
+
+	"keymill/internal/support/wordset"
 )
 
 // singular returns a noun's singular, in lower case. It goes by spelling alone:
@@ -59,18 +61,12 @@ var irregular = pairs(`
 	moduli:modulus thrombi:thrombus emboli:embolus larvae:larva algae:alga antennae:antenna formulae:formula vertebrae:vertebra`)
 
 // unchanged holds singulars and names that end as a plural does.
-var unchanged = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`
+var unchanged = wordset.Of(`
 		gas bias atlas alias canvas pancreas lens news chaos cosmos ethos asbestos means headquarters forceps biceps triceps quadriceps
 		diabetes prediabetes herpes rabies scabies caries measles mumps rickets ascites feces faeces menses facies
 		oxphos hepes tbars aids sars mers cmos mems gwas pcos ards nhanes ios macos gps gis dns ros kubernetes
 		bayes stokes reynolds gibbs williams hastings jones hopkins vickers massachusetts netherlands philippines texas wales andes alps nations
-		elegans albicans sapiens mutans infestans aedes anopheles mays tumefaciens amyloliquefaciens fluorescens perfringens accumbens`) {
-		set[word] = true
-	}
-	return set
-}()
+		elegans albicans sapiens mutans infestans aedes anopheles mays tumefaciens amyloliquefaciens fluorescens perfringens accumbens`)
 
 func pairs(list string) map[string]string {
 	m := map[string]string{}

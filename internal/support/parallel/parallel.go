@@ -1,9 +1,12 @@
-// Package parallel shares the steps of a loop among threads.
+// Package parallel runs the steps of a loop on several goroutines, or in the background.
 package parallel
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // For calls step once for each i below n, on at most so many threads, which are
@@ -43,4 +46,19 @@ func Try(threads, n int, step func(i int) error) error {
 		}
 	}
 	return nil
+}
+
+// Map returns f of each input, in order. It makes at most limit calls at once, or
+// any number if limit is negative. The first error cancels the other calls' context.
+func Map[T, R any](ctx context.Context, limit int, inputs []T, f func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(inputs))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(limit)
+	for i, input := range inputs {
+		g.Go(func() (err error) {
+			results[i], err = f(ctx, input)
+			return err
+		})
+	}
+	return results, g.Wait()
 }

@@ -1,5 +1,5 @@
-// Package wire writes and reads the binary forms that the stages of training
-// hand one another. Arrays are kept as they lie in memory, so reading one costs
+// Package wire writes and reads keymill's binary forms: shards, indexes, checkpoints
+// and the parts of models. Arrays are kept as they lie in memory, so reading one costs
 // nothing; every machine that keymill builds for is little-endian.
 package wire
 
@@ -79,8 +79,15 @@ type Reader struct {
 // Open checks the header.
 func (f Format) Open(data []byte) *Reader {
 	rest, found := bytes.CutPrefix(data, []byte(cmp.Or(f.Magic, f.Name)))
-	r := &Reader{name: f.Name, rest: rest}
-	r.Require(found)
+	if !found {
+		rest = nil
+	}
+	return f.OpenUnmarked(rest)
+}
+
+// OpenUnmarked is Open for a stored form that has no Magic, and starts with its version.
+func (f Format) OpenUnmarked(data []byte) *Reader {
+	r := &Reader{name: f.Name, rest: data}
 	if version := r.Int(1 << 30); r.err == nil && version != f.Version {
 		r.rest, r.err = nil, fmt.Errorf("the %s has format version %d, and this program reads version %d", f.Name, version, f.Version)
 		if version > f.Version {

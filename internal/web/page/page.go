@@ -15,6 +15,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/progress"
 	"keymill/internal/support/version"
+	"keymill/internal/support/wording"
 )
 
 //go:embed templates static
@@ -50,7 +51,7 @@ func parseTemplates(signedIn bool) *template.Template {
 		"resume":   progress.ResumeCommand,
 		"class":    func(c jobs.Condition) string { return strings.ReplaceAll(string(c), " ", "-") },
 		"version":  version.String,
-		"count":    count,
+		"count":    wording.Count[int],
 		"percent":  func(x float64) string { return fmt.Sprintf("%.1f", 100*x) },
 		"title":    progress.Title,
 		"describe": progress.Describe,
@@ -81,14 +82,6 @@ func Static() http.Handler {
 		}
 		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
 	})
-}
-
-// count writes a number with a noun whose plural takes an "s".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -55,7 +55,7 @@ func readCorpora(data, models string) (*corpora, error) {
 
 // retag copies gold with the tagger's tags, which are what later models will see.
 func (c *corpora) retag(gold []doc.Sentence) ([]doc.Sentence, error) {
-	d := &doc.Document{Layers: doc.Tokens, Sentences: score.Bare(gold)}
+	d := &doc.Document{Layers: doc.Tokens, Sentences: score.Unannotated(gold)}
 	err := c.annotator.Annotate(d, doc.Tags)
 	for i, s := range d.Sentences {
 		for j, t := range s {

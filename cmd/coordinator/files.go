@@ -1,18 +1,24 @@
 package main
 
-import "os"
+import (
+	"context"
+	"io"
+	"os"
+
+	"keymill/internal/output"
+)
 
 // refuseOverwrite is an error if the file that a command is to write is one that
 // it reads. An input of "-" is standard input.
-func refuseOverwrite(output string, inputs ...string) error {
-	existing, _ := os.Stat(output) // nil if it is new
+func refuseOverwrite(path string, inputs ...string) error {
+	existing, _ := os.Stat(path) // nil if it is new
 	for _, input := range inputs {
 		info, err := os.Stat(input)
 		if input == "-" {
 			info, err = os.Stdin.Stat()
 		}
 		if err == nil && info.Mode().IsRegular() && os.SameFile(info, existing) {
-			return usagef("the output %s is also an input: name another file", output)
+			return usagef("the output %s is also an input: name another file", path)
 		}
 	}
 	return nil
@@ -22,4 +28,12 @@ func isSameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// writeFile makes a file or S3 object of data. It appears whole or not at all.
+func writeFile(ctx context.Context, path string, data []byte) error {
+	return output.WriteWhole(ctx, path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
 }
