@@ -8,6 +8,7 @@ var advice = map[doc.Setting]string{
 	doc.SettingFields:   "name the field to read with --title-field, --abstract-field or --text-field",
 	doc.SettingKeys:     "give --keys",
 	doc.SettingCutoff:   "-f sets the cutoff",
+	doc.SettingInclude:  "choose one, as with --include '*.xml'",
 	doc.SettingPrune:    "name their inputs too if they still exist, remove them with --prune, or choose a new --out",
 
 	doc.SettingRequesterPays: "if the bucket charges its readers, as arXiv's does, accept that with --requester-pays",

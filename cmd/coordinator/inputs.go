@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -25,7 +24,7 @@ type inputFlags struct {
 	filter        source.Filter
 	requesterPays bool
 	skipped       source.Skips
-	notices       []notice
+	notices       []doc.Failure
 }
 
 func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
@@ -84,17 +83,13 @@ func wrap(text string) string {
 	return strings.TrimSpace(regexp.MustCompile(`(.{1,80}) `).ReplaceAllString(text+" ", "$1\n"))
 }
 
-// notice is something to say about a file that was read, and perhaps about later ones.
-type notice struct {
-	source string
-	err    error
-}
-
 const maxNotices = 20
 
+// notice keeps something to say about a file that was read. The same is not said again of later files.
 func (in *inputFlags) notice(source string, err error) {
-	if len(in.notices) < maxNotices && !slices.ContainsFunc(in.notices, func(n notice) bool { return n.err.Error() == err.Error() }) {
-		in.notices = append(in.notices, notice{source, err})
+	n := doc.NewFailure("", source, err)
+	if len(in.notices) < maxNotices && !slices.ContainsFunc(in.notices, func(shown doc.Failure) bool { return shown.Cause == n.Cause }) {
+		in.notices = append(in.notices, n)
 	}
 }
 
@@ -106,11 +101,7 @@ func (in *inputFlags) notes() []string {
 		lines = append(lines, "if such a table holds documents, "+advice[doc.SettingFields])
 	}
 	for _, n := range in.notices {
-		line := doc.Printable(describeFailure(doc.NewFailure("", n.source, n.err)))
-		if errors.Is(n.err, source.ErrTwins) {
-			line += "; choose one, as with --include '*.xml'"
-		}
-		lines = append(lines, line)
+		lines = append(lines, doc.Printable(describeFailure(n)))
 	}
 	return lines
 }

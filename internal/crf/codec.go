@@ -34,10 +34,7 @@ func IsModel(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
 // Marshal returns the stored form of a model that has a template.
 func (m *Model) Marshal() []byte {
 	b := wire.AppendString(wire.AppendInts(modelFormat.Start(4*len(m.dense)), m.Columns), m.Template.String())
-	b = wire.AppendInts(b, len(m.Labels))
-	for _, label := range m.Labels {
-		b = wire.AppendString(b, label)
-	}
+	b = wire.AppendString(wire.AppendInts(b, len(m.Labels)), m.Labels...)
 	b = appendAttributes(b, m.Attributes)
 	if m.sparse != nil {
 		return wire.Seal(appendSparse(b, m.sparse))

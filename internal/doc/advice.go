@@ -13,6 +13,7 @@ const (
 	SettingFields   Setting = "fields"   // which fields of a record hold its text
 	SettingKeys     Setting = "keys"     // where the gold keyphrases are
 	SettingCutoff   Setting = "cutoff"   // how often an attribute must occur
+	SettingInclude  Setting = "include"  // which files of the inputs are read
 	SettingPrune    Setting = "prune"    // whether a folder of results may lose records
 
 	SettingRequesterPays Setting = "requester-pays" // whether the user pays for reading a bucket

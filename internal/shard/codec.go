@@ -1,36 +1,24 @@
 package shard
 
 import (
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"keymill/internal/doc"
+	"keymill/internal/support/wire"
 )
 
-// version is the first byte of an encoded shard.
-const version = 2
-
-// Bits that say which optional parts of an item follow.
-const (
-	hasObject = 1 << iota
-	hasRow
-	hasAnn
-	versioned
-	unread
-	requesterPays
-)
+var shardFormat = wire.Format{Name: "keymill shard of items", Version: 1}
 
 // Encode serialises a shard. The same items give the same bytes in every
 // process, which gob does not promise, so a shard's hash can be its key.
 func Encode(items []doc.Item) []byte {
-	size := 1
+	size := 0
 	for _, item := range items {
 		size += 64 + len(item.ID) + len(item.Source) + len(item.Name) + len(item.Data) + len(item.Ann)
 	}
-	b := append(make([]byte, 0, size), version)
+	b := shardFormat.Start(size)
 	for _, item := range items {
 		b = appendItem(b, item)
 	}
@@ -38,115 +26,58 @@ func Encode(items []doc.Item) []byte {
 }
 
 func appendItem(b []byte, item doc.Item) []byte {
-	flags := len(b)
-	b = appendFields(append(b, 0), item.ID, item.Source, item.Name, item.Format, item.Problem, string(item.Setting))
-	b = binary.AppendUvarint(appendFields(b, item.Data, item.Ann), uint64(item.Year))
-	b = binary.AppendUvarint(b, uint64(item.Revised))
-	b = binary.AppendUvarint(b, uint64(len(item.Fields)))
+	b = wire.AppendString(b, item.ID, item.Source, item.Name, item.Format, item.Problem, string(item.Setting))
+	b = wire.AppendArray(wire.AppendArray(b, item.Data), item.Ann)
+	b = wire.AppendBools(b, item.HasAnn, item.Versioned, item.Unread)
+	b = wire.AppendInts(b, item.Year, item.Revised, len(item.Fields))
 	for _, name := range slices.Sorted(maps.Keys(item.Fields)) {
-		b = appendFields(b, name, item.Fields[name])
+		b = wire.AppendString(b, name, item.Fields[name])
 	}
-	if item.Versioned {
-		b[flags] |= versioned
-	}
-	if item.Unread {
-		b[flags] |= unread
-	}
-	if item.HasAnn {
-		b[flags] |= hasAnn
-	}
+	b = wire.AppendBools(b, item.Object != nil, item.Row != nil)
 	if o := item.Object; o != nil {
-		b[flags] |= hasObject
-		if o.RequesterPays {
-			b[flags] |= requesterPays
-		}
-		b = binary.AppendUvarint(appendFields(b, o.Bucket, o.Key, o.ETag), uint64(o.Size))
+		b = wire.AppendString(b, o.Bucket, o.Key, o.ETag)
+		b = wire.AppendBools(wire.AppendInts(b, int(o.Size)), o.RequesterPays)
 	}
 	if r := item.Row; r != nil {
-		b[flags] |= hasRow
-		b = binary.AppendUvarint(appendFields(b, r.Title, r.Abstract, r.Text, r.DOI, r.PMCID), uint64(len(r.Keywords)))
-		b = appendFields(b, r.Keywords...)
-	}
-	return b
-}
-
-func appendFields[T string | []byte](b []byte, fields ...T) []byte {
-	for _, f := range fields {
-		b = append(binary.AppendUvarint(b, uint64(len(f))), f...)
+		b = wire.AppendString(b, r.Title, r.Abstract, r.Text, r.DOI, r.PMCID)
+		b = wire.AppendString(wire.AppendInts(b, len(r.Keywords)), r.Keywords...)
 	}
 	return b
 }
 
 // Decode reads what Encode wrote. The items' Data and Ann point into data.
 func Decode(data []byte) ([]doc.Item, error) {
-	if len(data) == 0 || data[0] != version {
-		return nil, fmt.Errorf("decode shard: not format version %d", version)
-	}
-	d := decoder{rest: data[1:]}
+	r := shardFormat.Open(data)
 	var items []doc.Item
-	for len(d.rest) > 0 {
-		items = append(items, d.item())
+	for r.More() {
+		items = append(items, readItem(r))
 	}
-	if d.truncated {
-		return nil, errors.New("decode shard: truncated")
-	}
-	return items, nil
+	return items, r.Close()
 }
 
-// decoder gives zero values once it has run out of bytes.
-type decoder struct {
-	rest      []byte
-	truncated bool
-}
-
-func (d *decoder) item() doc.Item {
-	flags := d.number()
+func readItem(r *wire.Reader) doc.Item {
 	item := doc.Item{
-		ID: d.text(), Source: d.text(), Name: d.text(), Format: d.text(), Problem: d.text(), Setting: doc.Setting(d.text()),
-		Data: d.bytes(), Ann: d.bytes(), Year: int(d.number()), Revised: int(d.number()),
-		HasAnn: flags&hasAnn != 0, Versioned: flags&versioned != 0, Unread: flags&unread != 0,
+		ID: r.Text(), Source: r.Text(), Name: r.Text(), Format: r.Text(), Problem: r.Text(), Setting: doc.Setting(r.Text()),
+		Data: wire.Array[byte](r), Ann: wire.Array[byte](r),
+		HasAnn: r.Bool(), Versioned: r.Bool(), Unread: r.Bool(),
+		Year: r.Int(math.MaxInt), Revised: r.Int(math.MaxInt),
 	}
-	for n := d.number(); n > 0 && !d.truncated; n-- {
+	for range r.Count() {
 		if item.Fields == nil {
 			item.Fields = map[string]string{}
 		}
-		name := d.text()
-		item.Fields[name] = d.text()
+		name := r.Text()
+		item.Fields[name] = r.Text()
 	}
-	if flags&hasObject != 0 {
-		item.Object = &doc.Object{Bucket: d.text(), Key: d.text(), ETag: d.text(), Size: int64(d.number()), RequesterPays: flags&requesterPays != 0}
+	hasObject, hasRow := r.Bool(), r.Bool()
+	if hasObject {
+		item.Object = &doc.Object{Bucket: r.Text(), Key: r.Text(), ETag: r.Text(), Size: int64(r.Int(math.MaxInt)), RequesterPays: r.Bool()}
 	}
-	if flags&hasRow != 0 {
-		item.Row = &doc.Row{Title: d.text(), Abstract: d.text(), Text: d.text(), DOI: d.text(), PMCID: d.text()}
-		for n := d.number(); n > 0 && !d.truncated; n-- {
-			item.Row.Keywords = append(item.Row.Keywords, d.text())
+	if hasRow {
+		item.Row = &doc.Row{Title: r.Text(), Abstract: r.Text(), Text: r.Text(), DOI: r.Text(), PMCID: r.Text()}
+		for range r.Count() {
+			item.Row.Keywords = append(item.Row.Keywords, r.Text())
 		}
 	}
 	return item
 }
-
-func (d *decoder) number() uint64 {
-	n, size := binary.Uvarint(d.rest)
-	if size <= 0 {
-		*d = decoder{truncated: true}
-		return 0
-	}
-	d.rest = d.rest[size:]
-	return n
-}
-
-func (d *decoder) bytes() []byte {
-	n := d.number()
-	if n > uint64(len(d.rest)) {
-		*d = decoder{truncated: true}
-		return nil
-	}
-	if n == 0 {
-		return nil
-	}
-	b := d.rest[:n:n]
-	d.rest = d.rest[n:]
-	return b
-}
-
-func (d *decoder) text() string { return string(d.bytes()) }

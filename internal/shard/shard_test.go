@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"keymill/internal/doc"
+	"keymill/internal/support/wire"
 )
 
 func corpus(documents, size int) []doc.Item {
@@ -77,7 +78,7 @@ func TestDecodeUndoesEncode(t *testing.T) {
 	if items, err := Decode(data); err != nil || !reflect.DeepEqual(items, everyField()) {
 		t.Errorf("got %+v, %v", items, err)
 	}
-	for _, bad := range [][]byte{nil, data[:len(data)-1], append([]byte{version + 1}, data[1:]...)} {
+	for _, bad := range [][]byte{nil, data[:len(data)-1], wire.Format{Name: shardFormat.Name, Version: shardFormat.Version + 1}.Start(0)} {
 		if _, err := Decode(bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}

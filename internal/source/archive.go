@@ -81,7 +81,7 @@ func (l *lister) tar(outer file, r io.Reader) error {
 }
 
 func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
-	entries := tar.NewReader(endless{r})
+	entries := tar.NewReader(noEOFReader{r})
 	for {
 		if err := l.ctx.Err(); err != nil {
 			return fatal{err}
@@ -91,7 +91,7 @@ func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
 			if more, err := nextTarball(r); !more {
 				return err
 			}
-			entries = tar.NewReader(endless{r})
+			entries = tar.NewReader(noEOFReader{r})
 			continue
 		}
 		if err != nil {
@@ -136,11 +136,11 @@ func nextTarball(r *bufio.Reader) (found bool, err error) {
 	}
 }
 
-// endless makes the end of a stream an error. A tarball ends with a mark, but
+// noEOFReader makes the end of a stream an error. A tarball ends with a mark, but
 // archive/tar also accepts one that was cut short between two entries.
-type endless struct{ io.Reader }
+type noEOFReader struct{ io.Reader }
 
-func (e endless) Read(p []byte) (int, error) {
+func (e noEOFReader) Read(p []byte) (int, error) {
 	n, err := e.Reader.Read(p)
 	if errors.Is(err, io.EOF) {
 		if n > 0 {

@@ -126,7 +126,7 @@ func (l *lister) visit(f file) error {
 func (l *lister) openAndList(f file, named *format.Format) error {
 	opened, err := f.open()
 	if err != nil {
-		return l.settle(f, err, named == nil || named.Split != nil)
+		return l.listFailure(f, err, named == nil || named.Split != nil)
 	}
 	defer opened.Close()
 	var r io.Reader = opened
@@ -137,7 +137,7 @@ func (l *lister) openAndList(f file, named *format.Format) error {
 	}
 	head, r := f.peek(r)
 	if kind := containerOf(f, head); kind != nil {
-		return l.settle(f, l.container(f, kind, r), true)
+		return l.listFailure(f, l.container(f, kind, r), true)
 	}
 	f.path = archive.TrimCompression(f.path) // a browser may have decompressed it, and kept its name
 	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep, IDsOnly: l.lookingAhead}
@@ -189,9 +189,9 @@ type failingReader struct{ err error }
 
 func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
-// settle turns the error that ended the reading of a file into a failed item.
+// listFailure turns the error that ended the reading of a file into a failed item.
 // Many says that the file may hold several documents.
-func (l *lister) settle(f file, err error, many bool) error {
+func (l *lister) listFailure(f file, err error, many bool) error {
 	if err == nil || isFatal(err) {
 		return err
 	}
@@ -203,19 +203,19 @@ func (l *lister) document(f file, formatName string, r io.Reader) (err error) {
 	item := doc.Item{Source: f.source, Name: path.Base(f.path), Format: formatName, Object: f.object}
 	if !l.lookingAhead && (f.object == nil || f.size > MaxDocument) {
 		if item.Data, err = readDocument(r, f.size); err != nil {
-			return l.settle(f, err, false)
+			return l.listFailure(f, err, false)
 		}
 	}
 	return l.emit(item, f.name())
 }
 
-// passOver reports whether a path is litter that tools leave behind, or hidden.
+// passOver reports whether a path is junk that tools leave behind, or hidden.
 func (l *lister) passOver(name, source string) bool {
-	litter := []string{".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", IndexFolder,
+	junk := []string{".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", IndexFolder,
 		".stats_cache", "annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"} // brat's
 	hidden := false
 	for part := range strings.SplitSeq(name, "/") {
-		if slices.Contains(litter, part) || strings.HasPrefix(part, "._") || strings.HasPrefix(part, "~$") || strings.Contains(part, PartialMark) {
+		if slices.Contains(junk, part) || strings.HasPrefix(part, "._") || strings.HasPrefix(part, "~$") || strings.Contains(part, PartialMark) {
 			return true
 		}
 		hidden = hidden || strings.HasPrefix(part, ".")

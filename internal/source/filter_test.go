@@ -37,7 +37,7 @@ func TestAPaperInSeveralFormatsIsPointedOut(t *testing.T) {
 	inFolder(t, "in/PMC1.1/PMC1.1.json", `{"pmcid":"PMC1","title":"T","xml_url":"s3://b/PMC1.1.xml"}`,
 		"in/PMC1.1/PMC1.1.pdf", "1", "in/PMC1.1/PMC1.1.txt", "2", "in/PMC1.1/PMC1.1.xml", "3")
 	expect(t, source.Options{}, "in", "-in/PMC1.1/PMC1.1.json", "PMC1.1/PMC1.1=1", "PMC1.1/PMC1.1.txt=2", "PMC1.1/PMC1.1.xml=3")
-	if got := notices(t, source.Options{}, "in"); len(got) != 1 || !strings.Contains(got[0], source.ErrTwins.Error()) {
+	if got := notices(t, source.Options{}, "in"); len(got) != 1 || !strings.Contains(got[0], source.ErrSeveralFormats.Error()) {
 		t.Errorf("got %q", got)
 	}
 	if got := notices(t, source.Options{Filter: source.Filter{Include: []string{"*.xml"}}}, "in"); got != nil {

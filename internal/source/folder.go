@@ -46,7 +46,7 @@ var resultFile = regexp.MustCompile(`^(manifest\.json|failures\.jsonl|part-[\dr-
 func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) error {
 	names, err := sortedNames(dir)
 	if err != nil {
-		return l.settle(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err, true)
+		return l.listFailure(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err, true)
 	}
 	_, holdsResults := slices.BinarySearch(names, IndexFolder)
 	files := l.newGroup(true)
@@ -62,7 +62,7 @@ func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.File
 			err = nil
 			l.skip(source, Filtered)
 		case err != nil:
-			err = l.settle(file{path: below, source: source}, err, !format.Known(entry))
+			err = l.listFailure(file{path: below, source: source}, err, !format.Known(entry))
 		case os.SameFile(info, excluded):
 		case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			l.skip(source, Link)

@@ -75,8 +75,8 @@ type namer struct {
 	seen  map[Digest]struct{}
 	// numbered counts the IDs that only a number tells apart.
 	numbered map[Digest]int
-	// twins counts the files that differ from an earlier one in their extension alone.
-	twins int
+	// sameStem counts the files that differ from an earlier one in their extension alone.
+	sameStem int
 }
 
 func newNamer(reserved func(doc.Item) bool) *namer {
@@ -99,7 +99,7 @@ func (m *namer) assign(item doc.Item, n name) (id string, fresh bool) {
 	ext := crc32.ChecksumIEEE([]byte(n.ext))
 	holder, held := m.taken[Sum(validID(n.stem))]
 	if held && holder != ext && n.line == 0 && holder != 0 && item.Problem == "" {
-		m.twins++
+		m.sameStem++
 	}
 	for id := range m.candidates(n, held && holder != ext) {
 		item.ID = validID(id)

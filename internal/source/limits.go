@@ -33,7 +33,7 @@ func explain(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return "the file is cut short: whatever followed is missing"
 	}
-	return bare(err).Error()
+	return withoutPath(err).Error()
 }
 
 // readDocument reads r to its end. The size is a hint, or -1.
@@ -41,11 +41,11 @@ func readDocument(r io.Reader, size int64) ([]byte, error) {
 	if size > MaxDocument {
 		return nil, errTooLarge
 	}
-	// A header may lie, so it is believed only once this much has come.
-	const onTrust = 16 << 20
-	buf := bytes.NewBuffer(make([]byte, 0, min(size, onTrust)+bytes.MinRead))
-	n, err := buf.ReadFrom(io.LimitReader(r, onTrust))
-	if n == onTrust && err == nil {
+	// A header's size may be false, so memory for it is taken only once this much has been read.
+	const firstBytes = 16 << 20
+	buf := bytes.NewBuffer(make([]byte, 0, min(size, firstBytes)+bytes.MinRead))
+	n, err := buf.ReadFrom(io.LimitReader(r, firstBytes))
+	if n == firstBytes && err == nil {
 		buf.Grow(int(max(size-n, 0)) + bytes.MinRead)
 		_, err = buf.ReadFrom(io.LimitReader(r, MaxDocument+1-n))
 	}

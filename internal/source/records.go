@@ -40,7 +40,7 @@ func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Optio
 	case empty && err == nil:
 		l.skip(f.source, NoRecords)
 	}
-	return l.settle(f, err, true)
+	return l.listFailure(f, err, true)
 }
 
 // ownResults matches the start of the CSV and JSON Lines that extract writes,

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"keymill/internal/doc"
@@ -62,8 +60,8 @@ func (r revisions) repeated() revisions {
 	return kept
 }
 
-// stands counts a mention again, and reports whether it is the one to list.
-func (r revisions) stands(id string) bool {
+// isLatest counts a mention again, and reports whether it is the one to list.
+func (r revisions) isLatest(id string) bool {
 	key := Sum(id)
 	h, repeated := r[key]
 	if repeated {
@@ -82,13 +80,13 @@ func (l *lister) versioned(item doc.Item, n name, r split.Record) error {
 			return fatal{err}
 		}
 	}
-	if !l.lookingAhead && l.spool == nil {
+	if !l.lookingAhead && l.spooler == nil {
 		return l.emitVersion(v)
 	}
 	l.revisions.note(v)
 	err := l.ctx.Err()
-	if l.spool != nil && err == nil {
-		err = l.spool.encoder.Encode(v)
+	if l.spooler != nil && err == nil {
+		err = l.spooler.Encode(v)
 	}
 	if err != nil {
 		return fatal{err}
@@ -96,11 +94,12 @@ func (l *lister) versioned(item doc.Item, n name, r split.Record) error {
 	return nil
 }
 
-func (l *lister) lookAhead() (err error) {
+func (l *lister) lookAhead() error {
 	if slices.ContainsFunc(l.inputs, input.isPipe) {
 		l.revisions = revisions{}
-		l.spool, err = newSpool()
-		return err
+		l.spoolBuffer = bufio.NewWriterSize(&l.spool, 64<<10)
+		l.spooler = gob.NewEncoder(l.spoolBuffer)
+		return nil
 	}
 	ahead := &lister{Options: l.Options, ctx: l.ctx, fetcher: l.fetcher, revisions: revisions{}, lookingAhead: true}
 	ahead.Skipped, ahead.Notice = nil, nil
@@ -119,7 +118,7 @@ func (in input) isPipe() bool {
 
 func (l *lister) emitVersion(v version) error {
 	switch {
-	case !l.revisions.stands(v.Item.ID):
+	case !l.revisions.isLatest(v.Item.ID):
 		if !v.Deleted {
 			l.skip(v.Item.Source, Replaced)
 		}
@@ -131,38 +130,14 @@ func (l *lister) emitVersion(v version) error {
 	return nil
 }
 
-// spool is a temporary file of versions.
-type spool struct {
-	file    *os.File
-	buffer  *bufio.Writer
-	encoder *gob.Encoder
-}
-
-func newSpool() (*spool, error) {
-	file, err := os.CreateTemp("", "keymill-")
-	if err != nil {
-		return nil, fmt.Errorf("PubMed records from a pipe wait in a temporary file: %w", err)
-	}
-	_ = os.Remove(file.Name()) // where the system allows it, a crash then leaves nothing
-	buffer := bufio.NewWriterSize(file, 64<<10)
-	return &spool{file, buffer, gob.NewEncoder(buffer)}, nil
-}
-
-func (s *spool) close() {
-	if s != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
-	}
-}
-
 // emitSpooled lists the records that waited.
 func (l *lister) emitSpooled() error {
-	if l.spool == nil {
+	if l.spooler == nil {
 		return nil
 	}
 	l.revisions = l.revisions.repeated()
-	err := l.spool.buffer.Flush()
-	for decoder := gob.NewDecoder(io.NewSectionReader(l.spool.file, 0, 1<<62)); err == nil; {
+	err := l.spoolBuffer.Flush()
+	for decoder := gob.NewDecoder(l.spool.Contents()); err == nil; {
 		var v version
 		if err = decoder.Decode(&v); errors.Is(err, io.EOF) {
 			return nil

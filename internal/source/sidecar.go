@@ -29,7 +29,7 @@ func (l *lister) annotated(text, ann file) (err error) {
 	item := doc.Item{Source: text.source, Name: path.Base(text.path), Object: text.object, HasAnn: true}
 	if text.object == nil || text.size > MaxDocument {
 		if item.Data, err = text.read(); err != nil {
-			return l.settle(text, err, false)
+			return l.listFailure(text, err, false)
 		}
 	}
 	if text.budget == nil {

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"keymill/internal/doc"
+	"keymill/internal/support/wording"
 )
-
-const maxNamedFiles = 20
 
 // Skips counts the files that were skipped for each reason, and names the first.
 type Skips map[Reason]*skippedFiles
@@ -28,7 +26,7 @@ func (s *Skips) Add(name string, why Reason) {
 		(*s)[why] = &skippedFiles{}
 	}
 	files := (*s)[why]
-	if files.count++; files.count <= maxNamedFiles {
+	if files.count++; files.count <= wording.MaxListed {
 		files.names = append(files.names, doc.Printable(name))
 	}
 }
@@ -38,11 +36,7 @@ func (s Skips) Notes() []string {
 	var lines []string
 	for _, why := range slices.Sorted(maps.Keys(s)) {
 		files := s[why]
-		line := fmt.Sprintf("skipped %d (%s): %s", files.count, why, strings.Join(files.names, ", "))
-		if more := files.count - len(files.names); more > 0 {
-			line += fmt.Sprintf(" and %d more", more)
-		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("skipped %d (%s): %s", files.count, why, wording.List(files.names, files.count)))
 	}
 	return lines
 }

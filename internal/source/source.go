@@ -4,7 +4,9 @@
 package source
 
 import (
+	"bufio"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +19,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format/split"
+	"keymill/internal/support/spool"
 )
 
 // Stdin is the input that names standard input.
@@ -58,7 +61,7 @@ type Options struct {
 	// Estimated, if set, is told before each item how many there seem to be in
 	// all, or 0 if that is unknown.
 	Estimated func(items int)
-	// Skipped is told of each file that is neither listed nor mere litter.
+	// Skipped is told of each file that is neither listed nor junk such as .DS_Store.
 	Skipped func(source string, why Reason)
 	// Notice is told what the user should know about a file that was read.
 	Notice func(source string, notice error)
@@ -95,7 +98,7 @@ func List(ctx context.Context, inputs []string, o Options) iter.Seq2[doc.Item, e
 	}
 }
 
-// errStopped unwinds a listing whose consumer has had enough.
+// errStopped ends a listing whose consumer has left its loop.
 var errStopped = errors.New("listing stopped")
 
 type lister struct {
@@ -112,7 +115,10 @@ type lister struct {
 
 	// revisions is nil until a versioned record is met. See revisions.go.
 	revisions revisions
-	spool     *spool
+	// With a pipe among the inputs, spooler writes the versioned records to spool.
+	spool       spool.File
+	spoolBuffer *bufio.Writer
+	spooler     *gob.Encoder
 	// lookingAhead is set on a lister that only fills in revisions.
 	lookingAhead bool
 }
@@ -131,7 +137,7 @@ func (l *lister) list(names []string) error {
 		go l.measure(ctx, inputs)
 	}
 	l.inputs = inputs
-	defer func() { l.spool.close() }()
+	defer l.spool.Close()
 	for _, in := range inputs {
 		if err := l.input(in); err != nil {
 			return unwrapFatal(err)
@@ -161,7 +167,7 @@ func (l *lister) find(name string) (in input, err error) {
 	if in.info, err = os.Stat(name); err != nil && strings.Contains(name, "://") {
 		return in, fmt.Errorf("input %s: the only kind of address that is read is s3://", name)
 	} else if err != nil {
-		return in, fmt.Errorf("input %s: %w", name, bare(err))
+		return in, fmt.Errorf("input %s: %w", name, withoutPath(err))
 	}
 	return in, nil
 }
@@ -190,15 +196,15 @@ func (l *lister) emit(item doc.Item, n name) error {
 	}
 	item.Source = strings.ToValidUTF8(item.Source, "\uFFFD")
 	l.kept.add(&item, l.Keep)
-	twins := l.names.twins
+	sameStem := l.names.sameStem
 	var fresh bool
 	if item.ID, fresh = l.names.assign(item, n); !fresh {
 		l.skip(item.Source, Repeated)
 		return nil
 	}
 	item.Versioned = item.Versioned && item.ID == n.stem
-	if twins == 0 && l.names.twins > 0 {
-		l.notice(item.Source, ErrTwins)
+	if sameStem == 0 && l.names.sameStem > 0 {
+		l.notice(item.Source, ErrSeveralFormats)
 	}
 	if l.meter.listed++; l.Estimated != nil {
 		l.Estimated(l.meter.estimate())
@@ -215,8 +221,8 @@ func (l *lister) skip(source string, why Reason) {
 	}
 }
 
-// ErrTwins is the notice for the first file that differs from another in its extension alone.
-var ErrTwins = errors.New("this paper is here in more than one format, and each gives a record")
+// ErrSeveralFormats is the notice for the first file that differs from another in its extension alone.
+var ErrSeveralFormats = doc.Advise(errors.New("this paper is here in more than one format, and each gives a record"), doc.SettingInclude)
 
 func (l *lister) notice(source string, err error) {
 	if l.Notice != nil {
@@ -240,8 +246,8 @@ func unwrapFatal(err error) error {
 	return err
 }
 
-// bare drops the operation and path from an error whose file is named already.
-func bare(err error) error {
+// withoutPath drops the operation and path from an error whose file is named already.
+func withoutPath(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
 	}

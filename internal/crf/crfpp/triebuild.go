@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+
+	"keymill/internal/doc"
 )
 
 // lookBack is how far below the highest base so far a node may be placed. Gaps
@@ -45,7 +47,7 @@ func buildTrie(keys []key) (trie, error) {
 	// CRF++ checks no bounds, so every byte from every node must lead to a unit.
 	size := (b.highest + codes) * unitBytes
 	if size+unitBytes > math.MaxUint32 {
-		return nil, errors.New("the attributes do not fit CRF++'s model format, which allows them 4 GiB: raise -f")
+		return nil, doc.Advise(errors.New("the attributes do not fit CRF++'s model format, which allows them 4 GiB"), doc.SettingCutoff)
 	}
 	return b.trie[:size], nil
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"keymill/internal/crf"
-	"keymill/internal/crf/spool"
+	"keymill/internal/support/spool"
 	"keymill/internal/support/wire"
 )
 

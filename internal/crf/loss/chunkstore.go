@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"keymill/internal/crf/kernel"
-	"keymill/internal/crf/spool"
+	"keymill/internal/support/spool"
 )
 
 // Budget is memory that Groups share. What they cannot keep within it goes to

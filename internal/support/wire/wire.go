@@ -42,8 +42,23 @@ func AppendArray[T Number](dst []byte, array []T) []byte {
 	return append(AppendInts(dst, len(array)), Bytes(array)...)
 }
 
-// AppendString appends a string and its length.
-func AppendString(dst []byte, s string) []byte { return append(AppendInts(dst, len(s)), s...) }
+// AppendString appends each string and its length.
+func AppendString(dst []byte, texts ...string) []byte {
+	for _, s := range texts {
+		dst = append(AppendInts(dst, len(s)), s...)
+	}
+	return dst
+}
+
+// AppendBools appends a byte for each truth value.
+func AppendBools(dst []byte, values ...bool) []byte {
+	for _, value := range values {
+		if dst = append(dst, 0); value {
+			dst[len(dst)-1] = 1
+		}
+	}
+	return dst
+}
 
 // Extend appends a zeroed array of n elements, and returns it for the caller to
 // fill before dst outgrows its capacity.
@@ -136,6 +151,9 @@ func (r *Reader) Int(limit int) int {
 	r.rest = r.rest[width:]
 	return int(n)
 }
+
+// Bool reads a truth value.
+func (r *Reader) Bool() bool { return r.Int(1) == 1 }
 
 // Count reads the number of items that follow, each of a byte or more.
 func (r *Reader) Count() int { return r.Int(len(r.rest)) }
