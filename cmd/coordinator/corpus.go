@@ -30,7 +30,7 @@ type corpusFlags struct {
 	keyForm                keys.Form
 	lexicons               []string
 	sample                 int
-	maxFailures            float64
+	maxFailures            percent
 }
 
 func (c *corpusFlags) addFlags(cmd *cobra.Command) {
@@ -45,7 +45,7 @@ func (c *corpusFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&c.template, "template", "", "a CRF++ template `FILE`, or the name of a built-in one")
 	flags.StringArrayVar(&c.lexicons, "lexicon", nil, "add a column that marks the phrases in a file, as `NAME=FILE`; may be repeated")
 	flags.IntVar(&c.sample, "sample", 0, "use only `N` documents, the same ones in every run")
-	flags.Float64Var(&c.maxFailures, "max-failures", 0, "`PERCENT` of documents that may fail before the exit status is 3")
+	flags.Var(&c.maxFailures, "max-failures", "`PERCENT` of documents that may fail before the exit status is 3")
 	c.inputFlags.addFlags(flags)
 	_ = cmd.MarkFlagRequired("recipe") // it exists
 	_ = cmd.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
@@ -66,8 +66,6 @@ func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, er
 		return t, usagef("--sample must be a number of documents")
 	case c.sample > 0 && slices.Contains(inputs, source.Stdin):
 		return t, usagef("--sample reads its input twice, so it cannot read standard input")
-	case !(c.maxFailures >= 0 && c.maxFailures <= 100):
-		return t, usagef("--max-failures must be from 0 to 100")
 	}
 	if t.Settings.Lexicons, err = c.readLexicons(a); err != nil {
 		return t, err
@@ -179,7 +177,7 @@ func (c *corpusFlags) conclude(a *app, read pipeline.Read) error {
 	for _, f := range read.Failures {
 		a.tell("failed: %s", describeFailure(f))
 	}
-	if failed := len(read.Failures); 100*float64(failed) > c.maxFailures*float64(read.Documents) {
+	if failed := len(read.Failures); c.maxFailures.exceeded(failed, read.Documents) {
 		return exitError{exitFailures, fmt.Errorf("finished without %d of %d documents, which is more than --max-failures %g allows", failed, read.Documents, c.maxFailures)}
 	}
 	return nil

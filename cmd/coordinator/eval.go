@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -86,9 +85,7 @@ func (f *evalFlags) run(cmd *cobra.Command, a *app) error {
 		}
 	}
 	if f.asJSON {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(summary)
+		err = printJSON(cmd.OutOrStdout(), summary)
 	} else {
 		err = summary.WriteTable(cmd.OutOrStdout())
 	}

@@ -25,11 +25,9 @@ func (f *evalFlags) score(ctx context.Context, a *app) (*eval.Report, error) {
 	if f.gold == source.Stdin && f.pred == source.Stdin {
 		return nil, usagef("--gold and --pred cannot both be standard input")
 	}
-	pred, err := eval.NewPredictions()
-	if err != nil {
-		return nil, err
-	}
+	pred := eval.NewPredictions()
 	defer pred.Close()
+	var err error
 	if info, statErr := os.Stat(f.pred); statErr == nil && info.IsDir() || strings.EqualFold(filepath.Ext(f.pred), ".ann") {
 		err = addPredictionFolder(ctx, pred, f.pred)
 	} else {
@@ -64,14 +62,6 @@ func (f *evalFlags) score(ctx context.Context, a *app) (*eval.Report, error) {
 // may be of any kind, and its first token may be a bracket.
 func isColumns(head string) bool {
 	return head != "" && head[0] != '{' && head[0] != '[' && !strings.HasPrefix(head, "id,") || conll.Detect(head)
-}
-
-func openInput(path string) (file *os.File, name string, err error) {
-	if path == source.Stdin {
-		return os.Stdin, "standard input", nil
-	}
-	file, err = os.Open(path)
-	return file, path, err
 }
 
 // addPredictionFolder adds the .ann files at or below root or, if there are

@@ -81,6 +81,11 @@ type percent float64
 func (p *percent) Type() string   { return "percent" }
 func (p *percent) String() string { return strconv.FormatFloat(float64(*p), 'g', -1, 64) }
 
+// exceeded reports whether part is a larger share of total than p.
+func (p *percent) exceeded(part, total int) bool {
+	return 100*float64(part) > float64(*p)*float64(total)
+}
+
 func (p *percent) Set(s string) error {
 	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(s, "%")), 64)
 	if inRange := 0 <= value && value <= 100; err != nil || !inRange {

@@ -8,10 +8,8 @@ import (
 
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
+	"keymill/internal/support/wording"
 )
-
-// maxListedDocuments is how many are named when the output has them all.
-const maxListedDocuments = 20
 
 // summarize tells the user what became of the documents, and returns an error
 // if too many failed. A quick look at a few papers needs no count.
@@ -31,7 +29,7 @@ func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) er
 	switch {
 	case s.Unread > 0:
 		return exitError{exitFailures, fmt.Errorf("%d of the input files could not be read to the end, so an unknown number of documents are missing", s.Unread)}
-	case 100*float64(failed) > float64(f.maxFailures)*float64(total):
+	case f.maxFailures.exceeded(failed, total):
 		return exitError{exitFailures, fmt.Errorf("%d of %d documents failed, which is more than --max-failures allows (%s%%)", failed, total, &f.maxFailures)}
 	}
 	return nil
@@ -40,18 +38,14 @@ func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) er
 func skippedLines(skipped map[string][]string) (lines []string) {
 	for _, why := range slices.Sorted(maps.Keys(skipped)) {
 		sources := skipped[why]
-		line := fmt.Sprintf("left %d empty (%s): %s", len(sources), why, strings.Join(sources[:min(len(sources), maxListedDocuments)], ", "))
-		if more := len(sources) - maxListedDocuments; more > 0 {
-			line += fmt.Sprintf(" and %d more", more)
-		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("left %d empty (%s): %s", len(sources), why, wording.List(sources, len(sources))))
 	}
 	return lines
 }
 
 func failureLines(s pipeline.ExtractSummary, to output.Destination) (lines []string) {
 	for i, failure := range s.Failures {
-		if to.Folder && i == maxListedDocuments {
+		if to.Folder && i == wording.MaxListed {
 			return append(lines, fmt.Sprintf("%d more failures are in %s/failures.jsonl", len(s.Failures)-i, strings.TrimSuffix(to.Path, "/")))
 		}
 		lines = append(lines, "failed: "+describeFailure(failure))

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"keymill/internal/output"
+	"keymill/internal/source"
 )
 
 // refuseOverwrite is an error if the file that a command is to write is one that
@@ -36,4 +37,13 @@ func writeFile(ctx context.Context, path string, data []byte) error {
 		_, err := w.Write(data)
 		return err
 	})
+}
+
+// openInput opens a file, or standard input for "-". The name is what errors call it.
+func openInput(path string) (file io.ReadCloser, name string, err error) {
+	if path == source.Stdin {
+		return io.NopCloser(os.Stdin), "standard input", nil
+	}
+	file, err = os.Open(path)
+	return file, path, err
 }

@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"reflect"
@@ -14,7 +12,6 @@ import (
 
 	"keymill/internal/eval"
 	"keymill/internal/jobs"
-	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe/catalog"
 	"keymill/internal/store"
@@ -84,21 +81,14 @@ func currentChoice(ctx context.Context, s store.Store, name string, t pipeline.T
 // keepPredictions writes them as JSON Lines, and says where.
 func (f *trainFlags) keepPredictions(job *jobs.Job, s store.Store, v pipeline.Validation) (string, error) {
 	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
-	for _, record := range v.Predictions {
-		if err := encoder.Encode(record); err != nil {
-			return "", err
-		}
+	if err := printJSONLines(&lines, v.Predictions); err != nil {
+		return "", err
 	}
 	key := "results/folds/" + job.ID() + ".jsonl"
 	if err := s.Put(job.Context(), key, lines.Bytes()); err != nil || f.out == "" {
 		return s.String() + "/" + key, err
 	}
-	return f.out, output.WriteWhole(job.Context(), f.out, func(w io.Writer) error {
-		_, err := lines.WriteTo(w)
-		return err
-	})
+	return f.out, writeFile(job.Context(), f.out, lines.Bytes())
 }
 
 func printValidations(choices []pipeline.Choice, results []pipeline.Validation) error {

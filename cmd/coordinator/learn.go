@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
+	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/support/version"
 )
@@ -121,17 +121,14 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 	if err != nil {
 		return err
 	}
-	l.Name, l.File = "standard input", os.Stdin
-	if trainFile != "-" {
-		file, err := os.Open(trainFile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		l.Name, l.File = trainFile, file
+	file, name, err := openInput(trainFile)
+	if err != nil {
+		return err
 	}
+	defer file.Close()
+	l.Name, l.File = name, file
 	checkpoint := checkpointFile{modelFile + checkpointSuffix, a.tell}
-	if a.nats == "" && !strings.HasPrefix(modelFile, "s3://") {
+	if a.nats == "" && !source.IsS3(modelFile) {
 		l.Checkpoints = checkpoint
 	}
 	// The file is opened first, so that a path that cannot be written costs no training.

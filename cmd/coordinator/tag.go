@@ -128,14 +128,11 @@ func checkTagInputs(output string, inputs []string) error {
 	return refuseOverwrite(output, inputs...)
 }
 
-func tagFile(filter *crfpp.Filter, name string) error {
-	if name == "-" {
-		return filter.Tag("standard input", os.Stdin)
-	}
-	f, err := os.Open(name)
+func tagFile(filter *crfpp.Filter, path string) error {
+	file, name, err := openInput(path)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return filter.Tag(name, f)
+	defer file.Close()
+	return filter.Tag(name, file)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"keymill/internal/support/wording"
 )
 
 // Sequence is one block of rows of a column file.
@@ -125,16 +127,9 @@ func (r *Reader) addRow(line []byte) error {
 		}
 	}
 	if width != r.width {
-		return fmt.Errorf("the row has %s, but line %d has %d", countColumns(width), r.widthLine, r.width)
+		return fmt.Errorf("the row has %s, but line %d has %d", wording.Count(width, "column"), r.widthLine, r.width)
 	}
 	return nil
-}
-
-func countColumns(n int) string {
-	if n == 1 {
-		return "1 column"
-	}
-	return fmt.Sprintf("%d columns", n)
 }
 
 // resize returns s with length n. It keeps the elements, and reuses the memory.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf/chunk"
+	"keymill/internal/support/wording"
 )
 
 // Score counts how a model's labels agree with held-out ones. A chunk is right
@@ -73,7 +74,7 @@ func setLabelled(tagger *Tagger, r *Reader, need, label int) ([]string, error) {
 	}
 	width := len(sequence.Columns)
 	if width < need {
-		return nil, fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", r.name, sequence.Line, countColumns(width), need)
+		return nil, fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", r.name, sequence.Line, wording.Count(width, "column"), need)
 	}
 	if tagger.Set(sequence.Columns); label < 0 {
 		label = width - 1

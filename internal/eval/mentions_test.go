@@ -35,10 +35,7 @@ func score(t *testing.T, gold, pred []doc.Record) *Report {
 
 func scoreLines(t *testing.T, gold []doc.Record, lines string) (*Report, error) {
 	t.Helper()
-	pred, err := NewPredictions()
-	if err != nil {
-		t.Fatal(err)
-	}
+	pred := NewPredictions()
 	defer pred.Close()
 	if err := pred.AddRecords("p.jsonl", strings.NewReader(lines)); err != nil {
 		return nil, err

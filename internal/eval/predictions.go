@@ -7,21 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/brat"
 	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
+	"keymill/internal/support/spool"
 )
 
-// Predictions are what extract wrote. They wait unparsed in a temporary file,
+// Predictions are what extract wrote. They are kept unparsed in a temporary file,
 // so that memory holds little more than their IDs.
 type Predictions struct {
 	// Ranked and Mentions are set if any record has that kind of result.
 	Ranked, Mentions bool
 
-	file    *os.File
+	file    spool.File
 	writer  *bufio.Writer
 	size    int64
 	entries []prediction
@@ -35,20 +35,14 @@ type prediction struct {
 }
 
 // NewPredictions returns an empty set, which the caller must close.
-func NewPredictions() (*Predictions, error) {
-	file, err := os.CreateTemp("", "keymill-eval-")
-	if err != nil {
-		return nil, fmt.Errorf("hold the predictions: %w", err)
-	}
-	_ = os.Remove(file.Name()) // so that a killed run leaves nothing; on Windows, Close does it
-	return &Predictions{file: file, writer: bufio.NewWriter(file)}, nil
+func NewPredictions() *Predictions {
+	p := &Predictions{}
+	p.writer = bufio.NewWriter(&p.file)
+	return p
 }
 
 // Close removes the temporary file.
-func (p *Predictions) Close() {
-	_ = p.file.Close()
-	_ = os.Remove(p.file.Name())
-}
+func (p *Predictions) Close() error { return p.file.Close() }
 
 // Len is the number of predictions.
 func (p *Predictions) Len() int { return len(p.entries) }
@@ -85,19 +79,16 @@ func (p *Predictions) AddAnn(id, source string, ann []byte) error {
 func (p *Predictions) add(e prediction, data []byte) error {
 	e.start, e.end = p.size, p.size+int64(len(data))
 	p.size, p.entries = e.end, append(p.entries, e)
-	if _, err := p.writer.Write(data); err != nil {
-		return fmt.Errorf("hold the predictions: %w", err)
-	}
-	return nil
+	_, err := p.writer.Write(data)
+	return err
 }
 
 func (p *Predictions) read(e prediction) ([]byte, error) {
 	if err := p.writer.Flush(); err != nil {
-		return nil, fmt.Errorf("hold the predictions: %w", err)
+		return nil, err
 	}
 	data := make([]byte, e.end-e.start)
-	_, err := p.file.ReadAt(data, e.start)
-	return data, err
+	return data, p.file.Read(data, e.start)
 }
 
 // record parses prediction i, which is not an .ann file.

@@ -14,7 +14,6 @@ import (
 	"keymill/internal/format/spans"
 	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
-	"keymill/internal/format/structure"
 	"keymill/internal/format/textfile"
 	"keymill/internal/format/xmltree"
 )
@@ -76,12 +75,9 @@ func readSpans(in Input) (*doc.Document, error) {
 	if row.Text == "" { // offsets count the field as it is, and an abstract would be tidied
 		row.Abstract, row.Text = "", row.Abstract
 	}
-	d, err := structure.FromParts(row.Title, row.Abstract, row.Text, row.Keywords)
-	if err != nil {
-		return nil, err
-	}
-	if d.DOI, d.PMCID = row.DOI, row.PMCID; !in.Gold {
-		return d, nil
+	d, err := readRow(&row)
+	if err != nil || !in.Gold {
+		return d, err
 	}
 	labels, err := spans.Labels(in.Data)
 	if labels != nil {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -19,8 +18,7 @@ import (
 
 const annotateKind = "annotate"
 
-// annotateTask parses and annotates one shard of labelled items. It travels as
-// a line of JSON followed by the shard.
+// annotateTask parses and annotates one shard of labelled items.
 type annotateTask struct {
 	Layers    doc.Layers
 	Annotator string
@@ -72,22 +70,13 @@ func (a *attempt) annotateTask(t annotateTask, items []doc.Item) (task, error) {
 	t.Annotator = builtin.Annotator().Digest(t.Layers)
 	report := key(a.prefix, "report", readVersion, t, shard.Encode(keyed))
 	t.Documents = key(a.prefix, "annotated", report)
-	line, err := json.Marshal(t)
-	return task{annotateKind, report, []string{t.Documents}, slices.Concat(line, []byte("\n"), shard.Encode(sent))}, err
+	payload, err := shardPayload(t, sent)
+	return task{annotateKind, report, []string{t.Documents}, payload}, err
 }
 
-func (h *Host) annotate(ctx context.Context, payload []byte) ([]byte, error) {
-	line, encoded, _ := bytes.Cut(payload, []byte("\n"))
-	var t annotateTask
-	if err := json.Unmarshal(line, &t); err != nil {
-		return nil, fmt.Errorf("a task that cannot be read: %w", err)
-	}
+func (h *Host) annotate(ctx context.Context, t annotateTask, items []doc.Item) (_ []byte, err error) {
 	if t.Annotator != h.Annotator.Digest(t.Layers) {
 		return nil, errors.New("this worker has other annotators than the coordinator: run the same build everywhere")
-	}
-	items, err := shard.Decode(encoded)
-	if err != nil {
-		return nil, err
 	}
 	var docs []*doc.Document
 	var report shardReport

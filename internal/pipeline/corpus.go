@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -118,9 +117,6 @@ func (d *dataset) add(documents string, r shardReport, reused bool) {
 	}
 }
 
-// maxListed bounds each list of names in a job's notes.
-const maxListed = 20
-
 // report tells the user what became of the documents, and fails if none is left.
 func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 	job.Update(func(s *jobs.Status) { s.Failed, s.Failures = 0, nil }) // of an earlier attempt
@@ -149,10 +145,10 @@ func (d *dataset) omissions(labels *labeller) []string {
 	if rows := labels.unmatched(); len(rows) > 0 {
 		notes = append(notes, fmt.Sprintf("%s of the keys matched no document%s", wording.Count(len(rows), "row"), listed(rows, len(rows))))
 	}
-	for _, label := range d.LeftOut[:min(len(d.LeftOut), maxListed)] {
+	for _, label := range d.LeftOut[:min(len(d.LeftOut), wording.MaxListed)] {
 		notes = append(notes, label.At(d.sources[label.ID]))
 	}
-	if more := len(d.LeftOut) - maxListed; more > 0 {
+	if more := len(d.LeftOut) - wording.MaxListed; more > 0 {
 		notes = append(notes, fmt.Sprintf("%d more labels were left out in the same way", more))
 	}
 	return notes
@@ -173,15 +169,10 @@ func (d *dataset) whyEmpty(labels *labeller) error {
 	return errors.New("the corpus has no labels: no text has an .ann file beside it, and no file is in a labelled format such as PubTator or CoNLL columns")
 }
 
-// listed returns ": a, b and 5 more", given the first of total names.
+// listed returns ": a, b and 5 more", given the first of total names, or nothing if there are none.
 func listed(names []string, total int) string {
 	if len(names) == 0 {
 		return ""
 	}
-	names = names[:min(len(names), maxListed)]
-	text := ": " + strings.Join(names, ", ")
-	if more := total - len(names); more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
+	return ": " + wording.List(names, total)
 }

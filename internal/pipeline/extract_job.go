@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -111,8 +110,7 @@ func (j *extractJob) run(ctx context.Context, items []doc.Item, s *extractedShar
 }
 
 func (j *extractJob) task(items []doc.Item) (jobs.Task, error) {
-	line, err := json.Marshal(extractTask{Model: j.modelKey, Options: j.Options})
-	payload := slices.Concat(line, []byte("\n"), shard.Encode(items))
+	payload, err := shardPayload(extractTask{Model: j.modelKey, Options: j.Options}, items)
 	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload, Missing: true}, err
 }
 

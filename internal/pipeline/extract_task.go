@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,30 +13,19 @@ import (
 	"keymill/internal/output"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/model"
-	"keymill/internal/shard"
 	"keymill/internal/store"
 )
 
 const extractKind = "extract"
 
-// extractTask extracts from one shard. It travels as a line of JSON followed by
-// the shard, and its output is a result for each item, as JSON.
+// extractTask extracts from one shard. Its output is a result for each item, as JSON.
 type extractTask struct {
 	// Model is the key of the bundle.
 	Model   string
 	Options ExtractOptions
 }
 
-func (h *Host) extract(ctx context.Context, payload []byte) ([]byte, error) {
-	line, encoded, _ := bytes.Cut(payload, []byte("\n"))
-	var t extractTask
-	if err := json.Unmarshal(line, &t); err != nil {
-		return nil, fmt.Errorf("a task that cannot be read: %w", err)
-	}
-	items, err := shard.Decode(encoded)
-	if err != nil {
-		return nil, err
-	}
+func (h *Host) extract(ctx context.Context, t extractTask, items []doc.Item) ([]byte, error) {
 	m, err := h.models.Get(t.Model, func() (*model.Model, error) {
 		bundle, err := store.Load(ctx, h.Store, t.Model)
 		if err != nil {

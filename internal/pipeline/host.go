@@ -1,13 +1,16 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
+	"keymill/internal/doc"
 	"keymill/internal/format"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
@@ -15,6 +18,7 @@ import (
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
+	"keymill/internal/shard"
 	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/support/cache"
@@ -60,8 +64,8 @@ func (h *Host) Close() { h.Parser.Close() }
 // Handlers returns the handler of each kind of task.
 func (h *Host) Handlers() map[string]jobs.Handler {
 	return map[string]jobs.Handler{
-		annotateKind: h.annotate,
-		extractKind:  h.extract,
+		annotateKind: shardHandler(h.annotate),
+		extractKind:  shardHandler(h.extract),
 		stepKind:     handler(h.runStep),
 		countKind:    handler(h.count),
 		mergeKind:    handler(h.merge),
@@ -78,6 +82,24 @@ func handler[T any](run func(context.Context, T) ([]byte, error)) jobs.Handler {
 			return nil, fmt.Errorf("a task that cannot be read: %w", err)
 		}
 		return run(ctx, task)
+	}
+}
+
+// shardPayload is how a task over a shard of items travels: a line of JSON, and then the shard.
+func shardPayload(task any, items []doc.Item) ([]byte, error) {
+	line, err := json.Marshal(task)
+	return slices.Concat(line, []byte("\n"), shard.Encode(items)), err
+}
+
+// shardHandler adapts a function of a task that travels as a shardPayload.
+func shardHandler[T any](run func(context.Context, T, []doc.Item) ([]byte, error)) jobs.Handler {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		line, encoded, _ := bytes.Cut(payload, []byte("\n"))
+		items, err := shard.Decode(encoded)
+		if err != nil {
+			return nil, err
+		}
+		return handler(func(ctx context.Context, task T) ([]byte, error) { return run(ctx, task, items) })(ctx, line)
 	}
 }
 

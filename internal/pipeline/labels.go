@@ -12,6 +12,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/format"
 	"keymill/internal/format/keys"
+	"keymill/internal/support/wording"
 )
 
 // labeller passes over the items that can be seen to have no labels without
@@ -68,7 +69,7 @@ func (l *labeller) admit(item doc.Item) (bool, error) {
 	if labelled || item.Problem != "" {
 		return true, nil
 	}
-	if l.skipped++; l.skipped <= maxListed {
+	if l.skipped++; l.skipped <= wording.MaxListed {
 		l.skippedIDs = append(l.skippedIDs, item.ID)
 	}
 	return false, nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"keymill/internal/format/split"
+	"keymill/internal/support/wording"
 )
 
 // MaxSentence is the most rows that may follow one another with no blank line.
@@ -146,7 +147,7 @@ func (s *scanner) sentence() Sentence {
 		}
 		if len(row.Cells) != s.width {
 			if out.Err == nil {
-				out.Err = fmt.Errorf("line %d has %s, and the first sentence has %d", row.Line, countColumns(len(row.Cells)), s.width)
+				out.Err = fmt.Errorf("line %d has %s, and the first sentence has %d", row.Line, wording.Count(len(row.Cells), "column"), s.width)
 			}
 			continue
 		}
@@ -157,13 +158,6 @@ func (s *scanner) sentence() Sentence {
 	}
 	s.lines, s.rows, s.marked = s.lines[:0], s.rows[:0], false
 	return out
-}
-
-func countColumns(n int) string {
-	if n == 1 {
-		return "1 column"
-	}
-	return fmt.Sprint(n, " columns")
 }
 
 func (s *scanner) measure() {

@@ -18,7 +18,8 @@ import (
 
 // parseJSON reads objects that either map IDs to keys, as SemEval-2010's file
 // does, or are records with an "id" and "keywords" or "keyphrases". They may
-// stand in an array.
+// stand in an array. It does not use split.JSON, which limits the size of one object
+// and gives no line within an array: one object may hold a whole corpus's keys.
 func (f Form) parseJSON(name string, r io.Reader) ([]Entry, error) {
 	lines := &lineIndex{r: r}
 	in := bufio.NewReader(lines)

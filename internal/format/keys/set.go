@@ -55,7 +55,7 @@ func NewSet(entries []Entry) *Set {
 		at := len(s.Entries)
 		e.Keys = slices.Clip(e.Keys)
 		s.Entries, s.exact[e.ID] = append(s.Entries, e), at
-		for _, name := range []string{normal(e.ID), bare(normal(e.ID))} {
+		for _, name := range []string{normal(e.ID), withoutExtension(normal(e.ID))} {
 			s.whole.add(name, at)
 			for _, tail := range tails(name)[1:] {
 				s.tails.add(tail, at)
@@ -73,17 +73,17 @@ func (s *Set) Find(id, source string) (int, bool) {
 		return at, true
 	}
 	id, source = normal(id), normal(source)
-	names := []string{id, bare(id)}
+	names := []string{id, withoutExtension(id)}
 	// The source of a row of a table is the table, which does not name the row.
-	if bare(path.Base(source)) == bare(path.Base(id)) {
-		names = slices.Concat(tails(source), names, tails(bare(source)))
+	if withoutExtension(path.Base(source)) == withoutExtension(path.Base(id)) {
+		names = slices.Concat(tails(source), names, tails(withoutExtension(source)))
 	}
-	for _, name := range slices.Concat(names, tails(bare(id))) {
+	for _, name := range slices.Concat(names, tails(withoutExtension(id))) {
 		if at, ok := s.whole[name]; ok {
 			return at, at != ambiguous
 		}
 	}
-	for _, name := range []string{id, bare(id)} {
+	for _, name := range []string{id, withoutExtension(id)} {
 		if at, ok := s.tails[name]; ok {
 			return at, at != ambiguous
 		}
@@ -95,13 +95,13 @@ func normal(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(norm.NFC.String(name)), `\`, "/"), "./")
 }
 
-// bare drops a document's extension. Other endings are part of names such as
+// withoutExtension drops a document's extension. Other endings are part of names such as
 // "2101.00123" and "smith.2019".
-func bare(name string) string {
+func withoutExtension(name string) string {
 	name = archive.TrimCompression(name)
 	switch ext := path.Ext(name); ext {
 	case ".txt", ".text", ".md", ".markdown", ".pdf", ".xml", ".nxml", ".tei", ".jats", ".conllu", ".final", ".tex", ".tar", ".html", ".htm", ".docx":
-		return bare(strings.TrimSuffix(name, ext))
+		return withoutExtension(strings.TrimSuffix(name, ext))
 	}
 	return name
 }

@@ -23,7 +23,8 @@ var (
 	keyHeading = regexp.MustCompile(`^(authors?|readers?|gold|index|main|primary|secondary|other|more|extra|additional)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
 )
 
-// letters also drops a remark in brackets: "Keywords (comma separated)".
+// letters folds a heading further than textfile.Heading does, since people type these by hand.
+// It drops all punctuation, and a remark in brackets: "Keywords (comma separated)".
 func letters(heading string) string {
 	heading, _, _ = strings.Cut(heading, "(")
 	return strings.Map(func(r rune) rune {
@@ -61,7 +62,7 @@ func headsKeys(cells []string) bool {
 	})
 }
 
-func isFileName(cell string) bool { return bare(normal(cell)) != normal(cell) }
+func isFileName(cell string) bool { return withoutExtension(normal(cell)) != normal(cell) }
 
 // layout says which cells of a row hold what.
 type layout struct {

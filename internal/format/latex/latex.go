@@ -13,6 +13,7 @@ import (
 	"keymill/internal/format/outline"
 	"keymill/internal/format/tex"
 	"keymill/internal/format/textfile"
+	"keymill/internal/support/wordset"
 )
 
 var inputenc = regexp.MustCompile(`\\usepackage\s*\[(latin\d|ansinew|cp\d+|applemac)\]\s*\{inputenc\}`)
@@ -53,7 +54,7 @@ func Parse(data []byte, encoding string) (d *doc.Document, missing []string, err
 
 var (
 	levels = map[string]int{"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5, "subparagraph": 5, "bmhead": 2}
-	titles = set(`title Title icmltitle TITLE`)
+	titles = wordset.Of(`title Title icmltitle TITLE`)
 	// parts are the commands and environments that hold one part of a paper.
 	parts = map[string]doc.SectionKind{
 		"abstract": doc.Abstract, "Abstract": doc.Abstract, "ABSTRACT": doc.Abstract, "abst": doc.Abstract, "sciabstract": doc.Abstract,
@@ -63,21 +64,21 @@ var (
 		"acks": doc.Back, "ack": doc.Back, "thebibliography": doc.References,
 	}
 	// verbatim environments hold no commands, and no prose.
-	verbatim = set(`verbatim Verbatim lstlisting minted comment filecontents filecontents* CCSXML`)
-	omitted  = set(`figure table wrapfigure wraptable sidewaysfigure sidewaystable teaserfigure deluxetable longtable tabular tabularx
+	verbatim = wordset.Of(`verbatim Verbatim lstlisting minted comment filecontents filecontents* CCSXML`)
+	omitted  = wordset.Of(`figure table wrapfigure wraptable sidewaysfigure sidewaystable teaserfigure deluxetable longtable tabular tabularx
 		tikzpicture tikzcd picture algorithm algorithmic listing icmlauthorlist IEEEbiography IEEEbiographynophoto graphicalabstract
 		equation align alignat flalign eqnarray gather multline displaymath IEEEeqnarray`)
 	// droppedArguments counts each command's first arguments that are not prose.
 	droppedArguments = func() map[string]int {
 		counts := map[string]int{"resizebox": 2, "definecolor": 3, "addcontentsline": 3, "crefname": 3, "Crefname": 3}
-		for name := range set(`author authors affiliation affil affiliations address institute institution date ead fntext cortext tnotetext
+		for name := range wordset.Of(`author authors affiliation affil affiliations address institute institution date ead fntext cortext tnotetext
 			pacs PACS MSC JEL subjclass ccsdesc preprint journal received accepted revised shorttitle shortauthors titlerunning authorrunning
 			icmltitlerunning correspondingauthor altaffiliation caption marginpar todo documentclass documentstyle usepackage pagestyle
 			thispagestyle pagenumbering scalebox raisebox parbox hypersetup graphicspath phantom hphantom vphantom newcounter subtitle
 			lstinputlisting includepdf bibinfo bibfield urlstyle selectlanguage href Thanks titlenote authornote`) {
 			counts[name] = 1
 		}
-		for name := range set(`setlength addtolength setcounter addtocounter rule markboth fontsize newtheorem icmlaffiliation icmlcorrespondingauthor`) {
+		for name := range wordset.Of(`setlength addtolength setcounter addtocounter rule markboth fontsize newtheorem icmlaffiliation icmlcorrespondingauthor`) {
 			counts[name] = 2
 		}
 		return counts

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"keymill/internal/support/wordset"
 )
 
 // maxMacroDepth is how deep macros may use one another. A deeper use is dropped.
@@ -51,8 +53,8 @@ func (e *expander) run(source string) {
 }
 
 var (
-	definers     = set(`newcommand renewcommand providecommand DeclareRobustCommand DeclareMathOperator`)
-	acronymUsers = set(`gls Gls glspl Glspl acrshort acrlong acrfull ac acs acl acf acp Ac`)
+	definers     = wordset.Of(`newcommand renewcommand providecommand DeclareRobustCommand DeclareMathOperator`)
+	acronymUsers = wordset.Of(`gls Gls glspl Glspl acrshort acrlong acrfull ac acs acl acf acp Ac`)
 	conditional  = regexp.MustCompile(`\\(if[a-zA-Z]*|fi|else)\b`)
 )
 

@@ -117,11 +117,3 @@ func (s *scanner) through(end string) string {
 	s.rest = rest
 	return inside
 }
-
-func set(names string) map[string]bool {
-	m := map[string]bool{}
-	for name := range strings.FieldsSeq(names) {
-		m[name] = true
-	}
-	return m
-}

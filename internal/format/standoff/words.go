@@ -18,8 +18,8 @@ type Words struct {
 	tokens [][2]int
 }
 
-// treebank undoes the Penn Treebank's spelling of brackets and quotation marks.
-var treebank = strings.NewReplacer("-LRB-", "(", "-RRB-", ")", "-LSB-", "[", "-RSB-", "]", "-LCB-", "{", "-RCB-", "}", "``", `"`, "''", `"`)
+// treebankEscapes undoes the Penn Treebank's spelling of brackets and quotation marks.
+var treebankEscapes = strings.NewReplacer("-LRB-", "(", "-RRB-", ")", "-LSB-", "[", "-RSB-", "]", "-LCB-", "{", "-RCB-", "}", "``", `"`, "''", `"`)
 
 // Join writes sentences of tokens as text.
 func Join(sentences [][]string) Words {
@@ -30,7 +30,7 @@ func Join(sentences [][]string) Words {
 		start := text.Len()
 		for i, token := range sentence {
 			if strings.ContainsAny(token, "-`'") {
-				token = treebank.Replace(token)
+				token = treebankEscapes.Replace(token)
 			}
 			end := at + utf8.RuneCountInString(token)
 			w.tokens, at = append(w.tokens, [2]int{at, end}), end+1

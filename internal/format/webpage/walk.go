@@ -11,6 +11,7 @@ import (
 	"keymill/internal/format/outline"
 	"keymill/internal/format/structure"
 	"keymill/internal/format/tex"
+	"keymill/internal/support/wordset"
 )
 
 // walker flattens a page into blocks.
@@ -60,23 +61,15 @@ func (w *walker) proseBytes() int {
 	return n
 }
 
-func words(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
-	notText         = words(`head script style noscript template button select textarea svg iframe object audio video canvas rt`)
-	omittedElements = words(`nav aside footer label dialog figure figcaption caption`)
-	omittedRoles    = words(`navigation contentinfo complementary search dialog alertdialog menu menubar doc-footnote doc-endnotes doc-noteref`)
+	notText         = wordset.Of(`head script style noscript template button select textarea svg iframe object audio video canvas rt`)
+	omittedElements = wordset.Of(`nav aside footer label dialog figure figcaption caption`)
+	omittedRoles    = wordset.Of(`navigation contentinfo complementary search dialog alertdialog menu menubar doc-footnote doc-endnotes doc-noteref`)
 	// omittedClasses are whole class names, and IDs.
-	omittedClasses = words(`sidebar footer navbar nav menu breadcrumb breadcrumbs share cookie-banner advertisement comments toc
+	omittedClasses = wordset.Of(`sidebar footer navbar nav menu breadcrumb breadcrumbs share cookie-banner advertisement comments toc
 		authors author-list affiliations fig figs figure caption table-wrap footnote footnotes sr-only visually-hidden headerlink
 		ltx_authors ltx_note ltx_page_footer ltx_tag_equation katex-html mathjax_preview`)
-	blockElements = words(`p div section article main header body li ul ol dl dt dd blockquote pre table tr td th hr address
+	blockElements = wordset.Of(`p div section article main header body li ul ol dl dt dd blockquote pre table tr td th hr address
 		details summary form fieldset center h1 h2 h3 h4 h5 h6`)
 
 	partClass = regexp.MustCompile(`^(?:\w+[_-]+)?(abstract|keywords|kwd-group|references|ref-list|biblist|bibliography)$`)

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -76,14 +75,11 @@ func Parse(data []byte, encoding string) (*doc.Document, error) {
 		return nil, err
 	}
 	d.DOI = doi.FindString(meta.first("citation_doi", "prism.doi", "dc.identifier"))
-	d.Year, _ = strconv.Atoi(year.FindString(meta.first("citation_publication_date", "citation_date", "citation_online_date", "dc.date")))
+	d.Year = doc.YearIn(meta.first("citation_publication_date", "citation_date", "citation_online_date", "dc.date"))
 	return d, nil
 }
 
-var (
-	doi  = regexp.MustCompile(`10\.\d{4,9}/\S+`)
-	year = regexp.MustCompile(`\b(1[6-9]|20)\d\d\b`)
-)
+var doi = regexp.MustCompile(`10\.\d{4,9}/\S+`)
 
 // metadata holds the <meta> elements, by their names in lower case. Publishers
 // write those that Google Scholar asks for, and Dublin Core's.
