@@ -41,10 +41,11 @@ func trainCommand(a *app) *cobra.Command {
 		Short: "Train a model on labelled documents",
 		Long: `Train a model, and keep it in the store as the next version of NAME.
 
-The recipes scienceie and ntnu learn typed mentions and relations from texts with brat .ann
-files beside them. The recipes keyphrases and bhaskar learn ranked lists, from --keys or else
-from each paper's own keywords. Run again, train reuses all that has not changed, and after a
-crash it goes on from its last checkpoint.`,
+The recipes scienceie and ntnu learn typed mentions and relations from labelled spans (brat,
+PubTator, CoNLL and others). With --encoder, scienceie also reads a pretrained transformer's
+vectors, which is more accurate and slower. The recipes keyphrases and bhaskar learn ranked
+lists, from --keys or else from each paper's own keywords. Run again, train reuses all that
+has not changed, and after a crash it goes on from its last checkpoint.`,
 		Example: `  coordinator train --recipe scienceie --model mine annotated/
   coordinator train --recipe scienceie --model mine --encoder FacebookAI/roberta-base annotated/
   coordinator train --recipe keyphrases --model journal --keys keywords.csv papers/
@@ -151,7 +152,7 @@ func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
 		}
 	}
 	if f.holdout != "" {
-		holdout := f.corpus(a, &inputFlags{fields: f.fields}, t.Recipe, []string{f.holdout})
+		holdout := f.corpus(a, &inputFlags{fields: f.fields, filter: f.filter, requesterPays: f.requesterPays}, t.Recipe, []string{f.holdout})
 		holdout.Keys, t.Holdout = t.Corpus.Keys, &holdout
 	}
 
