@@ -106,8 +106,9 @@ func (p *passage) span(r mention.Range) spannet.Span {
 
 func (p *passage) networkPair(both *pair) spannet.Pair {
 	out := spannet.Pair{A: p.span(both.a), B: p.span(both.b)}
-	// By pairTemplate's names: link, gap, opening, closing, distance, list, abbreviation, types, same-head and depth.
-	for i, column := range [spannet.PairFeatures]int{0, 1, 2, 3, 4, 5, 8, 11, 14, 15} {
+	// By pairTemplate's names: link, gap, opening, closing, distance, list, abbreviation, types, same-head, depth,
+	// between, verb, first-link and last-link.
+	for i, column := range [spannet.PairFeatures]int{0, 1, 2, 3, 4, 5, 8, 11, 14, 15, 17, 21, 23, 24} {
 		out.Features[i] = bucket(-2-i, both.cells[column])
 	}
 	return out

@@ -18,14 +18,15 @@ const maxGap = 40
 func pairable(a, b mention.Range) bool { return a.Limit <= b.First && b.First-a.Limit <= maxGap }
 
 // pairColumns is the number of cells that describePair returns.
-const pairColumns = 17
+const pairColumns = 26
 
 // pairTemplate makes the pair classifier a linear model: a CRF over one row.
 // Each cell is a feature, and so are these combinations.
 func pairTemplate() string {
 	var b strings.Builder
 	for c, name := range strings.Fields(`link gap opening closing distance list before after abbreviation
-		shapes tags types first-head second-head same-head depth first-class`) {
+		shapes tags types first-head second-head same-head depth first-class
+		between second-class next previous verb earlier-verb first-link last-link first-list`) {
 		fmt.Fprintf(&b, "U%s:%%x[0,%d]\n", name, c)
 	}
 	return b.String() + `Ubias
@@ -40,17 +41,34 @@ Udistance-abbreviation:%x[0,4]/%x[0,8]
 Udistance-same-head:%x[0,4]/%x[0,14]
 Udistance-depth:%x[0,4]/%x[0,15]
 Uopening-closing:%x[0,2]/%x[0,3]
+Ubetween-list:%x[0,17]/%x[0,5]
+Ubetween-types:%x[0,17]/%x[0,11]
+Ubetween-closing:%x[0,17]/%x[0,3]
+Ubetween-first-link:%x[0,17]/%x[0,23]
+Ubetween-last-link:%x[0,17]/%x[0,24]
+Ubetween-verb:%x[0,17]/%x[0,21]
+Ubetween-first-list:%x[0,17]/%x[0,25]
+Uverb-last-link:%x[0,21]/%x[0,24]
+Uearlier-verb-first-link:%x[0,22]/%x[0,23]
+Ubefore-last-link:%x[0,6]/%x[0,24]
+Utypes-last-link:%x[0,11]/%x[0,24]
+Utypes-first-link:%x[0,11]/%x[0,23]
 `
 }
 
-// describePair returns the cells of a pair, in the order of pairTemplate's names.
-func describePair(s *sentence, a, b mention.Range, typeA, typeB string) [pairColumns]string {
+// describePair returns the cells of a pair, in the order of pairTemplate's
+// names. The ranges in all are the sentence's mentions.
+func describePair(s *sentence, a, b mention.Range, typeA, typeB string, all []mention.Range) [pairColumns]string {
 	gap := skeleton(s, a.Limit, b.First)
 	link, list := withoutList(gap)
 	headA, headB := s.head(a), s.head(b)
 	depth := 0
 	for i := a.Limit; i < b.First; i++ {
 		depth += one(s.word(i) == "(") - one(s.word(i) == ")")
+	}
+	between := 0
+	for _, r := range all {
+		between += one(r.First >= a.Limit && r.Limit <= b.First)
 	}
 	short := func(parts []string, most int) string {
 		if len(parts) > most {
@@ -76,7 +94,26 @@ func describePair(s *sentence, a, b mention.Range, typeA, typeB string) [pairCol
 		digit(one(strings.TrimSuffix(s.word(headA), "s") == strings.TrimSuffix(s.word(headB), "s")) + one(phrase(s, a) == phrase(s, b))),
 		digit(max(-1, min(1, depth)) + 1),
 		s.cell(mediumColumn, headA),
+		digit(min(4, between)),
+		s.cell(mediumColumn, headB),
+		s.word(a.Limit),
+		s.word(s.governor(b.First)),
+		s.lastVerb(a.Limit, b.First),
+		s.lastVerb(0, a.First),
+		short(link[:min(1, len(link))], 1),
+		short(link[max(0, len(link)-1):], 1),
+		short(gap[:min(2, len(gap))], 2),
 	}
+}
+
+// lastVerb returns the start of the last verb from first up to limit, which stands for its stem.
+func (s *sentence) lastVerb(first, limit int) string {
+	for i := limit - 1; i >= first; i-- {
+		if strings.HasPrefix(s.tag(i), "V") {
+			return prefix(s.word(i), 5)
+		}
+	}
+	return "_"
 }
 
 const nounPhrase = "NP"

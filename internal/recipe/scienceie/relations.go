@@ -88,11 +88,15 @@ func newGoldPairs(d *doc.Document, scheme *mention.Scheme) *goldPairs {
 func (g *goldPairs) in(p *passage) iter.Seq2[*pair, int] {
 	return func(yield func(*pair, int) bool) {
 		for _, s := range p.sentences {
+			var all []mention.Range
+			for _, i := range g.bySentence[s.index] {
+				all = append(all, g.mentions[i].Range)
+			}
 			for _, i := range g.bySentence[s.index] {
 				for _, j := range g.bySentence[s.index] {
 					a, b := &g.mentions[i], &g.mentions[j]
 					if pairable(a.Range, b.Range) && slices.ContainsFunc(g.labels, func(l pairLabel) bool { return l.allows(a.Type, b.Type) }) &&
-						!yield(&pair{a.Range, b.Range, describePair(&s, a.Range, b.Range, a.Type, b.Type)}, g.classes[[2]int{i, j}]) {
+						!yield(&pair{a.Range, b.Range, describePair(&s, a.Range, b.Range, a.Type, b.Type, all)}, g.classes[[2]int{i, j}]) {
 						return
 					}
 				}
@@ -142,12 +146,16 @@ type link struct {
 // settles the types of its mentions: an abbreviation takes its long form's.
 func (r *relater) relate(p *passage, found []typedSpan) []mention.Relation {
 	var links []link
+	all := make([]mention.Range, len(found))
+	for i, t := range found {
+		all[i] = t.Range
+	}
 	for i := range found {
 		for j := i + 1; j < len(found); j++ {
 			if !pairable(found[i].Range, found[j].Range) {
 				continue
 			}
-			if l := r.bestLink(p, &found[i], &found[j]); l.score >= relationThreshold {
+			if l := r.bestLink(p, &found[i], &found[j], all); l.score >= relationThreshold {
 				l.a, l.b = i, j
 				links = append(links, l)
 			}
@@ -179,13 +187,13 @@ func (r *relater) relate(p *passage, found []typedSpan) []mention.Relation {
 	return relations
 }
 
-func (r *relater) bestLink(p *passage, a, b *typedSpan) link {
+func (r *relater) bestLink(p *passage, a, b *typedSpan, all []mention.Range) link {
 	signature, fit := r.bestSignature(a, b, func(string, string) bool { return true })
 	if fit == 0 {
 		return link{}
 	}
 	typeA, typeB := r.types[signature[0]], r.types[signature[1]]
-	both := &pair{a.Range, b.Range, describePair(p.sentence(a.Range), a.Range, b.Range, typeA, typeB)}
+	both := &pair{a.Range, b.Range, describePair(p.sentence(a.Range), a.Range, b.Range, typeA, typeB, all)}
 	r.Set(oneRow(both.cells[:]))
 	second := r.scorer.relations(p, both)
 	var best link

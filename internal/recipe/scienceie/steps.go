@@ -18,7 +18,7 @@ import (
 )
 
 // stepVersion is shared by the steps that share their features.
-const stepVersion = 3
+const stepVersion = 4
 
 // selection is the passages whose lots lie from From up to To, between 0 and 1.
 // A lot is drawn by a passage's words. So copies of a passage stay together, and

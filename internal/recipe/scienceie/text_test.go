@@ -81,7 +81,7 @@ func TestIllFormedSpansAreNoCandidates(t *testing.T) {
 func TestEachItemOfAListHasTheSameLink(t *testing.T) {
 	s, ranges := marked(t, "We melted |metals|, such as |iron| [3], |pure zinc| (Zn) and |the tin|.")
 	for _, item := range ranges[1:] {
-		if link := describePair(s, ranges[0], item, "", "")[0]; link != "~such~as" {
+		if link := describePair(s, ranges[0], item, "", "", nil)[0]; link != "~such~as" {
 			t.Errorf("the link to %s is %s", s.word(item.Limit-1), link)
 		}
 	}

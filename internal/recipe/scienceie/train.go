@@ -153,15 +153,12 @@ func (t *training) keep(part string, data []byte) {
 	t.parts[part] = data
 }
 
-// descent gives a small corpus many passes in small batches. A large one gets few
-// passes, in batches that keep several workers busy.
-func descent(tokens int) learn.Options {
+// descent gives a corpus about eight passes: with more, the network learns its
+// examples by heart. A large corpus gets four, in batches that keep several workers busy.
+func descent(tokens int, rate float32) learn.Options {
 	passages := tokens/usualPassage + 1
 	batch := max(4, min(64, passages/100))
-	return learn.Options{
-		Batch: batch, Epochs: 4, MinSteps: max(60, min(1500, 16*passages/batch)),
-		Rate: 0.003, Decay: 0.05,
-	}
+	return learn.Options{Batch: batch, Epochs: 4, MinSteps: max(60, min(1500, 8*passages/batch)), Rate: rate, Decay: 0.05}
 }
 
 func (t *training) trainNetwork(ctx context.Context, part string, passages selection) error {
@@ -169,11 +166,15 @@ func (t *training) trainNetwork(ctx context.Context, part string, passages selec
 	if err != nil {
 		return err
 	}
+	params, rate := networkParams{Shape: t.config.Shape, InputDropout: 0.3, StateDropout: 0.2}, float32(0.003)
+	if t.vectors != nil { // there are six times as many inputs
+		params.InputDropout, rate = 0.5, 0.002
+	}
 	weights, err := t.Learn(ctx, recipe.Learning{
 		Name:    part,
-		Call:    recipe.Call{Step: networkStep(), Params: networkParams{t.config.Shape, 0.3, 0.2}, Over: []recipe.Dataset{examples}},
+		Call:    recipe.Call{Step: networkStep(), Params: params, Over: []recipe.Dataset{examples}},
 		Start:   spannet.New(t.config.Shape).RandomWeights(uint64(hash(part))),
-		Options: descent(int(float64(t.config.Tokens) * (passages.To - passages.From))),
+		Options: descent(int(float64(t.config.Tokens)*(passages.To-passages.From)), rate),
 	})
 	t.keep(part, spannet.Marshal(weights))
 	return err

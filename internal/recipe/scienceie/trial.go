@@ -37,7 +37,7 @@ type penalties struct {
 // choices returns what the trial tries, less what the user has settled. Where
 // annotators disagree about edges, a low cost gives the best probabilities.
 func (t *training) choices() (all []penalties) {
-	for _, p := range []penalties{{0.05, 2}, {0.25, 2}, {1, 1}, {4, 1}} {
+	for _, p := range []penalties{{0.05, 2}, {0.25, 2}, {2, 1}} {
 		if p = t.withSettings(p); !slices.Contains(all, p) {
 			all = append(all, p)
 		}

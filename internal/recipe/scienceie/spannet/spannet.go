@@ -49,7 +49,7 @@ const (
 	// SpellingFeatures is how many of a token's features are embedded apart from the rest.
 	SpellingFeatures = 5
 	// PairFeatures is the number of a pair's features.
-	PairFeatures = 10
+	PairFeatures = 14
 )
 
 // Span is the tokens of a passage from First up to, and without, Limit.
