@@ -1,6 +1,6 @@
 """Prints, as JSON Lines, the unlabelled text that the built-in models learn from.
 
-Usage: unlabelled_papers.py DATA words|scienceie|biomedical|abstracts COUNT
+Usage: unlabelled_papers.py DATA words|scienceie|biomedical COUNT
 
 Each selection mixes its sources in a fixed order, and COUNT 0 prints all of it. None holds a record that is set
 aside for scoring, pmc-mixed, or an article behind a ScienceIE test paragraph.
@@ -75,13 +75,9 @@ def biomedical(data: Path) -> list[Paper]:
     return [paper for name, n in shares.items() for paper in sample(records(data, name), n)]
 
 
-def abstracts(data: Path) -> list[Paper]:
-    return list(records(data, "acm-cr"))
-
-
 def main() -> None:
     data, selection, count = sys.argv[1:]
-    select = {f.__name__: f for f in (words, scienceie, biomedical, abstracts)}[selection]
+    select = {f.__name__: f for f in (words, scienceie, biomedical)}[selection]
     for name, text in sample(select(Path(data)), int(count)):
         print(json.dumps({"id": name, "text": text}))
 

@@ -61,8 +61,9 @@ func (s *session) open(ctx context.Context, q struct{ Key, Name, Store string },
 // builtin sends a built-in model's file.
 func (s *session) builtin(_ context.Context, q named, _ []byte) error {
 	bundle, _ := builtin.Model(q.Name)
+	bundle, err := builtin.Standalone(bundle)
 	s.send('b', bundle)
-	return nil
+	return err
 }
 
 func (s *session) ranked(_ context.Context, q named, _ []byte) error {

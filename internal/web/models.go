@@ -72,7 +72,7 @@ func (c *modelCache) open(key string, load func() ([]byte, error)) (*model.Model
 		// A request never starts a download.
 		m, err := pipeline.OpenModel(ctx, c.store, bundle, encoder.Hub{})
 		if errors.Is(err, encoder.ErrMissing) {
-			err = refusal{http.StatusConflict, err}
+			err = refusal{http.StatusNotFound, err}
 		}
 		return m, err
 	})
