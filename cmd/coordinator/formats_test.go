@@ -33,6 +33,7 @@ func TestEveryFormatHasASampleThatIsRead(t *testing.T) {
 		"PubMed XML": {"pubmed.xml", export}, "MEDLINE": {"medline.nbib", export}, "PubMed Central set": {"pmc-set.xml", export},
 		"RIS": {"ris.ris", export}, "EndNote": {"endnote.enw", export}, "BibTeX": {"bibtex.bib", export},
 		"Web of Science": {"web-of-science.ciw", export}, "Web of Science's table": {"web-of-science-table.txt", export},
+		"Ovid": {"ovid.ovd", export}, "RefWorks": {"refworks.txt", export}, "Cochrane Library": {"cochrane.txt", export},
 		"BioC XML": {"bioc.xml", export}, "BioC JSON": {"bioc-json.json", export}, "PubTator": {"pubtator.pubtator", export},
 		"DyGIE JSON": {"dygie.jsonl", untitled}, "doccano, Prodigy, Label Studio": {"doccano.jsonl", untitled},
 		"CoNLL-U": {"conllu.conllu", untitled[:1]}, "CoNLL columns": {"columns.conll", untitled},

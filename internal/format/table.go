@@ -100,6 +100,9 @@ var Table = []*Format{
 		Name: "EndNote", Extensions: []string{".enw"}, Reads: fromCitations,
 		Detect: export.EndNote.Detect, AnyExtension: true, Split: export.EndNote.Split,
 	},
+	{Name: "Ovid", Extensions: []string{".ovd"}, Reads: fromCitations, Detect: export.Ovid.Detect, AnyExtension: true, Split: export.Ovid.Split},
+	{Name: "RefWorks", Reads: fromCitations, Detect: export.RefWorks.Detect, AnyExtension: true, Split: export.RefWorks.Split},
+	{Name: "Cochrane Library", Reads: fromCitations, Detect: export.Cochrane.Detect, AnyExtension: true, Split: export.Cochrane.Split},
 	{
 		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"}, Reads: fromCitations,
 		Detect: export.IsBibTeX, Split: export.BibTeX,

@@ -51,13 +51,19 @@ LID - 10.1/a_b [doi]
 AB  - High salt intake raised Müller's blood 
       pressure by 5% & more.
 JT  - Gut
+OTO - PIP
+OT  - *Population
+OTO - NOTNLM
 OT  - *t(9;22)
 OT  - Salt, dietary
 
 PMID- 12
 OWN - NLM
 BTI - Wing colour
+OAB - Le mélanisme.
+OABL- fre
 OAB - Melanism speeds warming.
+OABL- eng
 `},
 	{"export.ris", "10.1/a_b L12", `Provider: A Publisher
 Content: text/plain; charset="UTF-8"
@@ -123,6 +129,11 @@ Salt, dietary
 %T Wing colour
 %X Melanism speeds warming.
 `},
+	{"ovid.ovd", "11 12", "<1>\nVN  - Ovid Technologies\nUI  - 11\nTI  - " + saltTitle + "\nJN  - Gut\nKW  - t(9;22)\nSalt, dietary\n" +
+		"DO  - https://dx.doi.org/10.1/a_b\nYR  - 2020\nAB  - " + saltAbstract + "\n\n" +
+		"<2. >\nVN  - Ovid Technologies\nAN  - 12\nTI  - Wing colour\nAB  - Melanism speeds warming.\n"},
+	{"refworks.txt", "10.1/a_b 12", "RT Journal Article\nID 11\nT1 " + saltTitle + "\nJF Gut\nYR 2020\nK1 t(9;22)\nK1 Salt, dietary\n" +
+		"DO doi:10.1/a_b\nAB " + saltAbstract + "\n\nRT Book, Whole\nID 12\nT1 Wing colour\nAB Melanism speeds warming.\n"},
 	{"library.bib", "Salt:2020 moths", `% Encoding: UTF-8
 @String{gut = "Gut"}
 @Comment{jabref-meta: databaseType:bibtex;}
@@ -197,7 +208,7 @@ func TestEveryExportGivesTheSamePapersHoweverItComes(t *testing.T) {
 func TestTextsThatOnlyMentionAFormatAreTexts(t *testing.T) {
 	for _, text := range []string{
 		"# Our tool\n\n@article{a,\n title={T}}\n", "We searched these fields:\nTitle, abstract, keywords\nand found little.",
-		"PMID- 12 is the paper that we mean.", "PT J is a tag.\n", "{a, b} is a set.", "[1] A reference.", "<5% of moths are dark.",
+		"PMID- 12 is the paper that we mean.", "PT J is a tag.\n", "RT PCR in moths\nWe used it.", "ID: 7\nTI: a note", "{a, b} is a set.", "[1] A reference.", "<5% of moths are dark.",
 	} {
 		inFolder(t, "a.txt", text)
 		expect(t, source.Options{}, "a.txt", "a="+text)
@@ -311,9 +322,16 @@ func TestALongTextThatIsLeftUnreadIsNamed(t *testing.T) {
 	}
 }
 
-func TestPubMedsOtherListsAreNotOnePaper(t *testing.T) {
+func TestListsWithNoTagsAreNotOnePaper(t *testing.T) {
 	inFolder(t, "abstracts.txt", "1. Gut. 2020.\n\nSalt.\n\nIt is bad.\n\nPMID: 11 [Indexed]\n\n\n2. Gut. 2021.\n\nMoths.\n\nPMID: 12\n")
 	expect(t, source.Options{}, "abstracts.txt", "abstracts!no line starts with a tag…")
+	for _, list := range []string{
+		"Scopus\nEXPORT DATE: 01 May 2024\n\nExample A.\nSalt\n", "RECORD 1\n\nTITLE\n  Salt\n\nRECORD 2\n",
+		strings.Repeat("_", 60) + "\n\nSalt\n\nAbstract: It is bad.\n\nProQuest document ID: 11\n",
+	} {
+		inFolder(t, "list.txt", list)
+		expect(t, source.Options{}, "list.txt", "list!no line starts with a tag…")
+	}
 }
 
 func TestAFieldToKeepThatNoRecordHasIsNamed(t *testing.T) {

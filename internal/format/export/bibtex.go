@@ -24,7 +24,13 @@ var bibTeXSchema = rows.Schema{
 	rows.Journal: {"journal", "journaltitle", "booktitle"}, rows.Authors: {"author"}, rows.PMID: {"pmid"},
 }
 
-var entryStart = regexp.MustCompile(`^@ *([A-Za-z]+)\s*([{(])`)
+var (
+	entryStart = regexp.MustCompile(`^@ *([A-Za-z]+)\s*([{(])`)
+	// entryLine is stricter, since a line of an abstract may start with "@ home (in bed)".
+	entryLine = regexp.MustCompile(`^@([A-Za-z]+\s*([{(]|$)| +[A-Za-z]+\s*[{(][^\s,]*,)`)
+	// beforeEntry matches remarks that lead up to an entry on the same line, unless that is a "%" comment.
+	beforeEntry = regexp.MustCompile(`(?m)^([^%@\n]*)@[A-Za-z]+\s*[{(][^\s,]*,`)
+)
 
 // IsBibTeX reports whether a file starts with an entry, after comments or a short heading.
 func IsBibTeX(head string, _ split.Options) bool {
@@ -48,7 +54,7 @@ func BibTeX(r io.Reader, o split.Options, emit func(split.Record) error) error {
 	var lines []byte
 	start := 0
 	err := split.Lines(r, o.Encoding, func(number int, line []byte) error {
-		if text := bytes.TrimSpace(line); bytes.HasPrefix(text, []byte("@")) && entryStart.Match(text) {
+		if text := bytes.TrimSpace(line); bytes.HasPrefix(text, []byte("@")) && entryLine.Match(text) {
 			if err := p.entries(string(lines), start, false); err != nil {
 				return err
 			}
@@ -87,6 +93,7 @@ func (p *bibParser) entries(text string, line int, isLast bool) error {
 		return p.emit(split.Record{Line: line, Err: split.ErrLongRecord})
 	}
 	for p.rest, p.expanded = text, 0; ; p.skip(space + ",") {
+		p.skipRemarks()
 		before, m := p.rest, entryStart.FindStringSubmatch(p.rest)
 		if m == nil || strings.EqualFold(m[1], "comment") || strings.EqualFold(m[1], "preamble") {
 			return nil
@@ -113,6 +120,16 @@ func (p *bibParser) entries(text string, line int, isLast bool) error {
 }
 
 func (p *bibParser) skip(set string) { p.rest = strings.TrimLeft(p.rest, set) }
+
+// skipRemarks moves to the next entry, since BibTeX ignores the text between two.
+func (p *bibParser) skipRemarks() {
+	if strings.HasPrefix(p.rest, "@") {
+		return
+	}
+	if at := beforeEntry.FindStringSubmatchIndex(p.rest); at != nil {
+		p.rest = p.rest[at[3]:]
+	}
+}
 
 // word reads up to one of the stops.
 func (p *bibParser) word(stops string) string {

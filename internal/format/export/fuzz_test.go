@@ -44,13 +44,14 @@ func FuzzPubMed(f *testing.F) {
 }
 
 func FuzzTagged(f *testing.F) {
-	formats := []*Tagged{MEDLINE, RIS, WebOfScience, EndNote}
+	formats := []*Tagged{MEDLINE, RIS, WebOfScience, EndNote, Ovid, RefWorks, Cochrane}
 	fuzz(f, func(r io.Reader, o split.Options, emit func(split.Record) error) error {
 		var choice [1]byte
 		_, _ = r.Read(choice[:])
 		return formats[int(choice[0])%len(formats)].Split(r, o, emit)
 	}, "\x00PMID- 1\nTI  - A\n      b\nAID - 10.1/a [doi]\nOT  - *k\n\nPMID- 2\n", "\x01TY  - A\r\nDO  - 1\r\nKW  - k\r\nl\r\nAB - B\r\nER  -\r\n",
-		"\x02FN W\nVR 1\nPT J\nTI A\n   b\nER\nEF", "\x03%0 Book\n%T A\n%0 Book\n")
+		"\x02FN W\nVR 1\nPT J\nTI A\n   b\nER\nEF", "\x03%0 Book\n%T A\n%0 Book\n", "\x04<1>\nVN  - O\nAB  - A\n<2>\nVN  - O\n",
+		"\x05RT Book\nT1 A\n", "\x06Record #1 of 1\nID: CN-1\nTI: A\n")
 }
 
 func FuzzBibTeX(f *testing.F) {

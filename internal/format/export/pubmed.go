@@ -3,7 +3,6 @@ package export
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -87,7 +86,7 @@ type citation struct {
 func newCitation(root xmltree.Node) citation {
 	c := citation{root: root, citation: cmp.Or(root.Child("MedlineCitation"), root.Child("BookDocument"), root)}
 	c.article = cmp.Or(c.citation.Child("Article"), c.citation)
-	c.ids = cmp.Or(root.Child("PubmedData").Child("ArticleIdList"), c.citation.Child("ArticleIdList"))
+	c.ids = cmp.Or(root.Child("PubmedData"), root.Child("PubmedBookData")).Child("ArticleIdList")
 	return c
 }
 
@@ -113,7 +112,7 @@ func (c citation) get(name string) []string {
 		}
 		return lines(keywords...)
 	case "doi":
-		return lines(cmp.Or(childWith(c.ids, "IdType", "doi"), childWith(c.article, "EIdType", "doi")))
+		return lines(cmp.Or(childWith(c.ids, "IdType", "doi"), childWith(c.citation.Child("ArticleIdList"), "IdType", "doi"), childWith(c.article, "EIdType", "doi")))
 	case "pmcid":
 		return []string{pmcid.FindString(cmp.Or(childWith(c.ids, "IdType", "pmc"), childWith(c.citation, "Source", "NLM")).Text())}
 	case "pubdate":
@@ -139,7 +138,7 @@ var pmcid = regexp.MustCompile(`PMC\d+`)
 
 // abstract returns the authors' abstract, or else another's, in English if there is one.
 func (c citation) abstract() xmltree.Node {
-	if own := c.article.Child("Abstract"); own.Find("AbstractText").Exists() {
+	if own := c.article.Child("Abstract"); slices.ContainsFunc(slices.Collect(own.All("AbstractText")), hasText) {
 		return own
 	}
 	for other := range c.citation.All("OtherAbstract") {
@@ -149,6 +148,8 @@ func (c citation) abstract() xmltree.Node {
 	}
 	return c.citation.Child("OtherAbstract")
 }
+
+func hasText(n xmltree.Node) bool { return strings.TrimSpace(n.Text()) != "" }
 
 func childWith(parent xmltree.Node, attribute, value string) xmltree.Node {
 	for child := range parent.Children() {
@@ -165,12 +166,3 @@ func lines(elements ...xmltree.Node) (texts []string) {
 	}
 	return texts
 }
-
-var pubMedText = regexp.MustCompile(`^1[.:] (?s:.*?)\sPMID:\s\d+[^\n]*\s+2[.:] `)
-
-// IsMEDLINE also takes PubMed's other lists in plain text, so that they are not read as one paper.
-func IsMEDLINE(head string, o split.Options) bool {
-	return MEDLINE.Detect(head, o) || strings.HasPrefix(head, "1") && strings.Contains(head, "PMID:") && pubMedText.MatchString(head)
-}
-
-var errNoTags = errors.New(`no line starts with a tag of the format: export the records as RIS or, from PubMed, in the format "PubMed"`)

@@ -27,91 +27,12 @@ type Tagged struct {
 	first, last string
 	// ignored tags stand outside the records. Each line of a list tag is a value of its own.
 	ignored, lists []string
+	// between, if set, matches the line that numbers a record, which is no part of the value above it.
+	between *regexp.Regexp
+	// drops, if set, reports whether to leave out a tag's value, given the fields above it.
+	drops func(above fields, tag string) bool
 	// finish, if set, completes a record.
 	finish func(fields, *split.Record)
-}
-
-// The tagged formats.
-var (
-	MEDLINE = &Tagged{
-		schema: rows.Schema{
-			rows.ID: {"pmid"}, rows.Title: {"ti", "bti", "tt"}, rows.Abstract: {"ab", "oab"}, rows.Keywords: {"ot"}, rows.PMCID: {"pmc"},
-			rows.Year: {"dp", "dep"}, rows.Journal: {"jt", "ta"}, rows.Authors: {"fau", "au"}, rows.PMID: {"pmid"},
-		},
-		opening: regexp.MustCompile(`^(PMID- *\d+\s+[A-Z][A-Z ]{3}- |OWN - |PMC - PMC\d)`),
-		cut:     cutMEDLINE, first: "pmid", finish: finishMEDLINE,
-	}
-	RIS = &Tagged{
-		schema: rows.Schema{
-			rows.ID: {"do", "an", "u2", "id"}, rows.Title: {"ti", "t1", "ct", "bt"}, rows.Abstract: {"ab", "n2"}, rows.Keywords: {"kw"},
-			rows.DOI: {"do", "di"}, rows.Year: {"py", "y1", "da"}, rows.Journal: {"jf", "t2", "jo", "ja", "j2"}, rows.Authors: {"au", "a1"},
-		},
-		opening: regexp.MustCompile(`^TY {1,2}- +\w`),
-		cut:     cutRIS, first: "ty", last: "er", lists: []string{"kw", "au", "a1"},
-		finish: func(f fields, r *split.Record) {
-			if f["do"] != nil && r.ID == f["do"][0] {
-				r.ID = r.Row.DOI // without the resolver's address
-			}
-		},
-	}
-	WebOfScience = &Tagged{
-		schema:  rows.WebOfScience,
-		opening: regexp.MustCompile(`^(FN [^\r\n]+\s+VR \d|PT [A-Z]\s+[A-Z]{2} \S)`),
-		cut:     cutWebOfScience, first: "pt", last: "er", ignored: []string{"fn", "vr", "ef"}, lists: []string{"au", "af", "c1", "cr"},
-	}
-	EndNote = &Tagged{
-		schema: rows.Schema{
-			rows.ID: {"%r", "%m"}, rows.Title: {"%t"}, rows.Abstract: {"%x"}, rows.Keywords: {"%k"}, rows.DOI: {"%r"},
-			rows.Year: {"%d"}, rows.Journal: {"%j", "%b"}, rows.Authors: {"%a"},
-		},
-		opening: regexp.MustCompile(`^%0 [^\r\n]+\s+%\S `),
-		cut: func(line []byte) (tag, value []byte, ok bool) {
-			return line[:min(2, len(line))], line[min(2, len(line)):], len(line) > 2 && line[0] == '%' && line[2] == ' '
-		},
-		first: "%0", lists: []string{"%k"},
-	}
-)
-
-func isTag(s []byte) bool {
-	return len(s) > 1 && 'A' <= s[0] && s[0] <= 'Z' && !slices.ContainsFunc(s, func(c byte) bool { return (c < 'A' || c > 'Z') && (c < '0' || c > '9') })
-}
-
-// cutMEDLINE reads "TI  - value" and "PMID- value".
-func cutMEDLINE(line []byte) (tag, value []byte, ok bool) {
-	if len(line) < 5 || line[4] != '-' || len(line) > 5 && line[5] != ' ' && string(line[:4]) != "PMID" {
-		return nil, nil, false
-	}
-	tag = bytes.TrimRight(line[:4], " ")
-	return tag, line[5:], isTag(tag)
-}
-
-// cutRIS reads "TI  - value". Some publishers write one space, which counts
-// only after the tags that matter: an abstract's line may be "HR - hazard ratio".
-func cutRIS(line []byte) (tag, value []byte, ok bool) {
-	tag, rest := line[:min(2, len(line))], line[min(2, len(line)):]
-	if value, ok = bytes.CutPrefix(rest, []byte("  -")); !ok {
-		value, ok = bytes.CutPrefix(rest, []byte(" -"))
-		ok = ok && strings.Contains("TY ER TI T1 T2 T3 AB N1 N2 KW DO PY Y1 Y2 DA AU A1 A2 AD AN ID JF JO JA J2 VL IS SP EP SN UR L1 L2 PB CY LA DB M3", string(tag))
-	}
-	return tag, value, ok && isTag(tag)
-}
-
-// cutWebOfScience reads "TI value".
-func cutWebOfScience(line []byte) (tag, value []byte, ok bool) {
-	tag, value, _ = bytes.Cut(line, []byte(" "))
-	return tag, value, len(tag) == 2 && isTag(tag)
-}
-
-func finishMEDLINE(f fields, r *split.Record) {
-	for _, id := range slices.Concat(f["aid"], f["lid"]) {
-		if doi, ok := strings.CutSuffix(id, " [doi]"); ok {
-			r.Row.DOI = cmp.Or(r.Row.DOI, doi)
-		}
-	}
-	for i, keyword := range r.Row.Keywords {
-		r.Row.Keywords[i] = strings.TrimPrefix(keyword, "*") // the mark of a major topic
-	}
-	r.Versioned, r.Revised = r.ID != "" && r.ID == cmp.Or(f["pmid"]...), digits([]byte(cmp.Or(f["lr"]...)))
 }
 
 // preamble is how many bytes may stand above an export's first record, such as its provider's name.
@@ -181,7 +102,7 @@ func (p *taggedParser) add(number int, line []byte) error {
 	value = bytes.TrimSpace(value)
 	p.hasText = p.hasText || len(value) > 0
 	switch tag := p.name(rawTag, tagged); {
-	case !tagged && (p.start == 0 || len(value) == 0), slices.Contains(p.ignored, tag):
+	case !tagged && (p.start == 0 || len(value) == 0 || p.between != nil && p.between.Match(value)), slices.Contains(p.ignored, tag):
 		return nil
 	case !tagged && slices.Contains(p.lists, p.tag):
 		p.open(p.tag)
@@ -227,7 +148,7 @@ func (p *taggedParser) name(tag []byte, tagged bool) string {
 
 // open ends the current value and starts another.
 func (p *taggedParser) open(tag string) {
-	if p.tag != "" {
+	if p.tag != "" && (p.drops == nil || !p.drops(p.fields, p.tag)) {
 		value := string(bytes.TrimSpace(p.value))
 		p.fields[p.tag], p.err = append(p.fields[p.tag], value), cmp.Or(p.err, textfile.Check(value))
 	}
@@ -240,6 +161,9 @@ func (p *taggedParser) flush() error {
 	}
 	p.open("")
 	record := p.reader.Record(p.fields.get)
+	if record.ID != "" && rows.BareDOI(record.ID) == record.Row.DOI {
+		record.ID = record.Row.DOI
+	}
 	if record.Line, record.Err = p.start, p.err; p.finish != nil {
 		p.finish(p.fields, &record)
 	}

@@ -3,6 +3,7 @@ package rows
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,10 +50,13 @@ func (r *Reader) Record(get Getter) split.Record {
 	record := split.Record{ID: first(ID), Year: doc.YearIn(first(Year)), Row: &doc.Row{
 		Title: text(Title), Abstract: text(Abstract), Text: text(Text),
 		Keywords: keywords(r.values(get, Keywords)),
-		DOI:      bareDOI(first(DOI)), PMCID: barePMCID(first(PMCID)),
+		DOI:      BareDOI(first(DOI)), PMCID: barePMCID(first(PMCID)),
 	}}
 	if r.from[Abstract] == invertedAbstract || r.from[Abstract] == "indexedabstract" {
 		record.Row.Abstract, record.Err = uninvert(record.Row.Abstract)
+	}
+	if record.Row.Title == "" && strings.HasPrefix(record.ID, "https://openalex.org/W") { // elsewhere, a person has this field
+		record.Row.Title = cmp.Or(get("displayname")...)
 	}
 	for _, name := range r.o.Keep {
 		values := get(textfile.Heading(name))
@@ -91,13 +95,13 @@ func keywords(values []string) []string {
 	return keys.Split(strings.Join(values, ";"))
 }
 
-// bareDOI drops the address of the resolver.
-func bareDOI(doi string) string {
-	if _, bare, found := strings.Cut(doi, "doi.org/"); found {
-		return bare
-	}
-	return doi
+// BareDOI drops what databases write around a DOI: the resolver's address,
+// "doi:" or "[doi]", and any further DOIs.
+func BareDOI(field string) string {
+	return cmp.Or(strings.TrimRight(doiPattern.FindString(field), ";,"), field)
 }
+
+var doiPattern = regexp.MustCompile(`\b10\.\d[\d.]*/\S+`)
 
 // barePMCID takes the ID from the address that OpenAlex gives.
 func barePMCID(id string) string {
