@@ -122,6 +122,10 @@ func mulAddTile(c View, groups []group, blocks []byte) {
 		tileVNNI(&c.Data[0], c.Stride, groups[0].pointer(), &blocks[0], len(groups)/TileRows)
 	case available >= avx2:
 		tileAVX2(&c.Data[0], c.Stride, groups[0].pointer(), &blocks[0], len(groups)/TileRows)
+	case hasARM(neonDotProduct):
+		for column := 0; column < Group; column += neonColumns {
+			tileNEON(&c.Data[column], c.Stride, groups[0].pointer(), &blocks[4*column], len(groups)/TileRows)
+		}
 	default:
 		for ; len(groups) > 0; groups, blocks = groups[TileRows:], blocks[blockBytes:] {
 			mulAddBlock(c, groups[:TileRows], blocks)

@@ -1,20 +1,25 @@
 // Package vector is the dense arithmetic of the learners and the encoder.
 //
-// Each kernel has a plain Go twin, which runs where there is no AVX2 or AVX-512
+// Each kernel has a plain Go twin, which runs where there is no assembly for it
 // and under the build tag purego. All give the same bits: they do the same
 // operations in the same order, and none fuses a multiplication with an
 // addition, which is why products are wrapped in float32().
 package vector
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 //go:generate go run -C generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vector
 
-// instructions is a set of a processor's instructions. Each includes those before it.
+// instructions is a set of a processor's instructions. Each includes those of its architecture before it.
 type instructions int
 
 const (
 	plainGo instructions = iota
+	neon
+	neonDotProduct
 	avx2
 	avx512
 	avx512VNNI
@@ -23,7 +28,12 @@ const (
 // lanes is the number of floats in an AVX2 register.
 const lanes = 8
 
-// inAssembly returns how many of n elements a kernel of that width takes. Its twin does the rest.
+// neonColumns is the width of the two kernels for ARM.
+const neonColumns = 16
+
+func hasARM(set instructions) bool { return runtime.GOARCH == "arm64" && available >= set }
+
+// inAssembly returns how many of n elements an AVX2 kernel of that width takes. Its twin does the rest.
 func inAssembly(n, width int) int {
 	if available < avx2 {
 		return 0

@@ -70,6 +70,15 @@ func mulAdd(c, a View, rowStep, depthStep int, b View) {
 		mulAddAVX2(&c.Data[done], &a.Data[0], &b.Data[done], c.Rows, n, b.Rows, c.Stride, rowStep, depthStep, b.Stride)
 		done += n
 	}
+	for ; hasARM(neon) && done+neonColumns <= c.Columns; done += neonColumns {
+		i := 0
+		for ; i+4 <= c.Rows; i += 4 {
+			mulAddNEON(&c.Row(i)[done], &a.Data[i*rowStep], &b.Data[done], b.Rows, c.Stride, rowStep, depthStep, b.Stride)
+		}
+		for ; i < c.Rows; i++ { // with no step between them, the four rows are one
+			mulAddNEON(&c.Row(i)[done], &a.Data[i*rowStep], &b.Data[done], b.Rows, 0, 0, depthStep, b.Stride)
+		}
+	}
 	for i := 0; i < c.Rows && done < c.Columns; i++ {
 		sums := c.Row(i)[done:]
 		for k := range b.Rows {
