@@ -111,8 +111,9 @@ func TestTwoMillionCharacters(t *testing.T) {
 func TestARowLosesItsPublishersMarkup(t *testing.T) {
 	for abstract, want := range map[string]string{
 		`<jats:sec><jats:title>Aim</jats:title><jats:p id="a">TiO<sub>2</sub> &amp; <jats:italic>ice</jats:italic></jats:p></jats:sec>`: "\n\nAim\n\nTiO2 & ice",
-		"If a<b and c>d, List<T> <i>grows</i> in R&D&copy": "\n\nIf a<b and c>d, List<T> grows in R&D&copy",
-		"[No abstract available]":                          "",
+		"On <mml:math>\n <mml:mi>k</mml:mi>\n</mml:math>-means":                                                                         "\n\nOn k-means",
+		"If a<b and c>d, List<T> <i>grows</i> in R&D&copy":                                                                              "\n\nIf a<b and c>d, List<T> grows in R&D&copy",
+		"[No abstract available]": "",
 	} {
 		d, err := parse(t, doc.Item{Row: &doc.Row{Title: "On <i>E. coli</i>", Abstract: abstract, DOI: "10.1/x", PMCID: "PMC1"}}, Options{})
 		if err != nil || d.Text != "On E. coli"+want || d.DOI != "10.1/x" || d.PMCID != "PMC1" {

@@ -118,6 +118,10 @@ var labelledCases = []struct{ name, content, want string }{
 		` "relations": [{"head": 2, "child": 0, "head_span": {"start": 10, "end": 20}, "child_span": {"start": 0, "end": 4}, "label": "Causes"}]}` + "\n" +
 		`{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "reject"}` + "\n" + `{"text": "Tin", "_input_hash": 1, "answer": "accept"}`,
 		caused + ";  unlabelled; "},
+	{"merged.jsonl", `{"text": "Tin ore", "spans": [{"start": 0, "end": 3, "label": "X", "answer": "accept"}, {"start": 4, "end": 7, "label": "X", "answer": "reject"}]}`, " [Tin|X]"},
+	{"intents.jsonl", `{"text": "Tin", "label": {"cats": ["a"], "entities": [[0, 3, "X"]]}}`, " [Tin|X]"},
+	{"fields.json", `[{"data": {"line": "Tin ore", "source": "A long title about Tin"}, "annotations": [{"result": [` +
+		`{"type": "labels", "value": {"start": 0, "end": 3, "text": "Tin", "labels": ["X"]}}]}]}]`, " [Tin|X]"},
 	{"binary.jsonl", `{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "accept", "_view_id": "ner"}`, " unlabelled"},
 	{"studio.json", `[{"id": 7, "annotations": [{"was_cancelled": true, "result": []}, {"result": ` + studioResult + `}], "data": {"body": "Gout from lead\nsalts", "by": "x"},` +
 		` "predictions": [{"result": []}]}, {"id": 8, "data": {"text": "Tin"}, "annotations": []}]`, "7" + strings.ReplaceAll(caused, "lead salts", "lead\nsalts") + "; 8 unlabelled"},

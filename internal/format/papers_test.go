@@ -186,6 +186,16 @@ func TestHTML(t *testing.T) {
 	}
 }
 
+func TestPublishersPagesAndArXivsMathML(t *testing.T) {
+	const page = `<html><meta name="dc.identifier" content="a1"><meta name="dc.identifier" content="10.5555/a"><meta name="dc.description" content="It is...">
+<h1>On <math><semantics><mi>k</mi><annotation-xml encoding="MathML-Content"><ci>k</ci></annotation-xml></semantics></math>-means</h1>
+<div class="abstractSection"><p>It is fast.</p></div>`
+	d, err := parse(t, doc.Item{Name: "a.html", Data: []byte(page)}, Options{})
+	if err != nil || d.Text != "On k-means\n\nIt is fast.\n" || d.DOI != "10.5555/a" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
 func wordFile(t testing.TB, body string) []byte {
 	t.Helper()
 	var file bytes.Buffer

@@ -31,7 +31,7 @@ func containerOf(f file, head []byte) *archive.Kind {
 		return nil // a workbook or a Word file
 	case named != nil, f.chosen() && !format.HasExtension(f.path):
 		return cmp.Or(detected, named)
-	case detected != nil && detected.Decompress != nil && format.Known(f.path), detected == archive.Tar && f.decompressed:
+	case detected != nil && detected.Decompress != nil && (format.Known(f.path) || f.explicit), detected == archive.Tar && f.decompressed:
 		return detected
 	}
 	return nil

@@ -25,6 +25,14 @@ var variations = []struct {
 		[]string{"1=T|Tested @ home (twice).||||0|", "2=U|||||0|", "3=V|||||0|"}},
 	{"selected.jsonl", `{"id":"https://openalex.org/W1","display_name":"T","abstract_inverted_index":{"A.":[0]}}` + "\n" + `{"id":2,"display_name":"Ann","text":"B."}`,
 		[]string{"https://openalex.org/W1=T|A.||||0|", "2=||B.|||0|"}},
+	{"not-a-reply.jsonl", `{"id":1,"documents":[{"url":"x"}],"abstract":"A."}` + "\n" + `{"id":2,"items":[],"abstract":"B."}`, []string{"1=|A.||||0|", "2=|B.||||0|"}},
+	{"not-a-reply.json", `[{"articles":[],"id":1,"text":"A."}]`, []string{"1=||A.|||0|"}},
+	{"batch.json", `[null, {"title":"T"}, null, {"title":"U"}]`, []string{"batch-2=T|||||0|", "batch-4=U|||||0|"}},
+	{"pages.json", `[[{"id":1,"title":"T"}], [], [{"id":2,"title":"U"}]]`, []string{"1=T|||||0|", "2=U|||||0|"}},
+	{"citations.json", `{"offset":0,"data":[{"citingPaper":{"paperId":"p","title":"T"}},{"citedPaper":{"paperId":"q","title":"U"}}]}`, []string{"p=T|||||0|", "q=U|||||0|"}},
+	{"s2orc-2019.jsonl", `{"paper_id":"p","metadata":{"title":"T","abstract":"A."},"grobid_parse":null,"latex_parse":null}`, []string{"p=T|A.||||0|"}},
+	{"quotes.tsv", "PT\tAU\tTI\tUT\nJ\tA\t\"T\tW1\nJ\tB\tU 5\"\tW2\nJ\tC\t\"V\nW\"\tW3\n", []string{`W1="T|||||0|`, `W2=U 5"|||||0|`, "W3=V\nW|||||0|"}},
+	{"download.dat", gzipOf(`{"id":1,"title":"T"}`), []string{"1=T|||||0|"}},
 }
 
 func TestVariationsOfTheExports(t *testing.T) {
@@ -33,5 +41,12 @@ func TestVariationsOfTheExports(t *testing.T) {
 		if got := listRows(t, source.Options{}, v.name); !slices.Equal(got, v.want) {
 			t.Errorf("%s:\n got %q\nwant %q", v.name, got, v.want)
 		}
+	}
+}
+
+func TestAnObjectOfColumnsIsNotOnePaper(t *testing.T) {
+	for _, columns := range []string{`{"title":["T","U"],"abstract":["A.","B."]}`, `{"title":{"0":"T","1":"U"},"text":{"0":"A.","1":"B."}}`} {
+		inFolder(t, "a.json", columns)
+		expect(t, source.Options{}, "a.json", "a-1!the object holds columns…")
 	}
 }

@@ -18,6 +18,7 @@ import (
 // part is a document, a passage or a sentence. Any of them may hold annotations.
 type part struct {
 	Infons      infons
+	PMCID       scalar // as PubTator 3 gives it
 	Offset      int
 	Text        string
 	Passages    []part
@@ -112,7 +113,7 @@ func (b *builder) collect(p part) {
 	}
 	d := &b.doc
 	d.DOI = cmp.Or(d.DOI, p.Infons["article-id_doi"], p.Infons["doi"])
-	if id := p.Infons["article-id_pmc"]; id != "" && d.PMCID == "" {
+	if id := cmp.Or(p.Infons["article-id_pmc"], string(p.PMCID)); id != "" && d.PMCID == "" {
 		d.PMCID = "PMC" + strings.TrimPrefix(id, "PMC")
 	}
 	if d.Year == 0 {

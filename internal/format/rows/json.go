@@ -18,7 +18,10 @@ import (
 // whole file is judged, so that a wrong name is one failure and not a million.
 const probeRows = 1000
 
-var errNoFields = errors.New("the row has no title, abstract or text")
+var (
+	errNoFields = errors.New("the row has no title, abstract or text")
+	errColumns  = errors.New(`the object holds columns of titles and texts: save one object for each document, as pandas does with orient="records"`)
+)
 
 // JSON splits a file of JSON records.
 func JSON(r io.Reader, o split.Options, emit func(split.Record) error) error {
@@ -83,6 +86,11 @@ func (j *jsonRows) parse(raw split.Record) split.Record {
 	switch {
 	case object.Get("messagetype") != nil && object.Get("message").Kind() == '{': // Crossref's reply for one work
 		reader, object = j.replies, split.Members(object.Get("message"))
+	case raw.InReply && linkedPaper(object) != nil:
+		reader, object = j.replies, linkedPaper(object)
+	case holdsColumns(object):
+		j.found[Title] = true
+		return split.Record{Err: errColumns}
 	case object.Get("pmcid") != nil && object.Get("xmlurl") != nil && object.Get("abstract") == nil:
 		return split.Record{Err: errNoFields} // what PubMed Central puts beside a paper's files
 	case isS2ORC(object):
@@ -111,6 +119,20 @@ func (j *jsonRows) parse(raw split.Record) split.Record {
 		j.found[part] = j.found[part] || has[part]
 	}
 	return r
+}
+
+// linkedPaper returns the paper in an entry of Semantic Scholar's citations or references.
+func linkedPaper(entry split.Object) split.Object {
+	if paper := entry.Get("citingpaper"); paper != nil {
+		return split.Members(paper)
+	}
+	return split.Members(entry.Get("citedpaper"))
+}
+
+// holdsColumns reports whether an object has several titles, and as many abstracts or texts.
+func holdsColumns(o split.Object) bool {
+	titles := len(split.Members(o.Get("title")))
+	return titles > 1 && (len(split.Members(o.Get("abstract"))) == titles || len(split.Members(o.Get("text"))) == titles)
 }
 
 func read(reader *Reader, object split.Object) split.Record {

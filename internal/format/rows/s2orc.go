@@ -26,8 +26,8 @@ func isS2ORC(o split.Object) bool {
 	if o.Get("corpusid") != nil {
 		return isObject("content") || isObject("body")
 	}
-	return o.Get("paperid") != nil && (o.Get("bibentries") != nil || o.Get("bodytext.text") != nil ||
-		slices.ContainsFunc([]string{"pdfparse", "latexparse", "jatsparse", "grobidparse"}, isObject))
+	return o.Get("paperid") != nil && (o.Get("bibentries") != nil || o.Get("bodytext.text") != nil || o.Get("grobidparse") != nil ||
+		slices.ContainsFunc([]string{"pdfparse", "latexparse", "jatsparse"}, isObject))
 }
 
 // readAnnotated parts a text of the 2023 release, which has all that was on the

@@ -2,9 +2,11 @@ package sheet
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +38,10 @@ func Parquet(r io.Reader, o split.Options, emit func(split.Record) error) error 
 	for _, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)
 		names, t.columns = append(names, columnName(path)), append(t.columns, parquetColumn{LeafColumn: leaf})
+		// OpenAlex's abstract may be a map, which is a column of words and one of their positions.
+		if last := len(names) - 1; last > 0 && names[last-1] == invertedAbstract+".key_value.key" {
+			names[last-1], t.columns[last-1].inverted = invertedAbstract, true
+		}
 	}
 	t.header = rows.NewHeader(names, o, true)
 	if err := t.header.Check(); err != nil {
@@ -48,6 +54,8 @@ func Parquet(r io.Reader, o split.Options, emit func(split.Record) error) error 
 	}
 	return nil
 }
+
+const invertedAbstract = "abstract_inverted_index"
 
 // columnName leaves out the levels that Parquet puts in a list, and the "text"
 // of a paragraph: body_text.list.element.text is body_text.
@@ -69,6 +77,8 @@ type parquetTable struct {
 type parquetColumn struct {
 	parquet.LeafColumn
 	values []parquet.Value
+	// inverted is set on the keys of a map from words to the positions in the next column.
+	inverted bool
 }
 
 func (t *parquetTable) read(group parquet.RowGroup) error {
@@ -98,6 +108,9 @@ func (t *parquetTable) record(row parquet.Row) split.Record {
 	var invalid error
 	record := t.header.Record(len(t.columns), func(i int) []string {
 		texts := t.columns[i].texts()
+		if t.columns[i].inverted {
+			texts = invertedIndex(texts, t.columns[i+1].values)
+		}
 		for _, text := range texts {
 			invalid = cmp.Or(invalid, textfile.Check(text))
 		}
@@ -106,6 +119,21 @@ func (t *parquetTable) record(row parquet.Row) split.Record {
 	t.line++
 	record.Line, record.Err = t.line, cmp.Or(record.Err, invalid)
 	return record
+}
+
+// invertedIndex writes a map's words and positions as OpenAlex's JSON has them.
+func invertedIndex(words []string, positions []parquet.Value) []string {
+	index, word := map[string][]int64{}, -1
+	for _, v := range positions {
+		if v.RepetitionLevel() <= 1 { // a higher level goes on with the same word's list
+			word++
+		}
+		if !v.IsNull() && word >= 0 && word < len(words) {
+			index[words[word]] = append(index[words[word]], v.Int64())
+		}
+	}
+	text, _ := json.Marshal(index) // such a map cannot fail
+	return []string{string(text)}
 }
 
 // size counts the bytes of text.
@@ -130,16 +158,58 @@ func (c *parquetColumn) texts() []string {
 }
 
 func valueText(v parquet.Value, logical *format.LogicalType) string {
-	if v.Kind() == parquet.Double { // pandas makes whole numbers floats if one is missing
+	switch v.Kind() {
+	case parquet.Double: // pandas makes whole numbers floats if one is missing
 		return strconv.FormatFloat(v.Double(), 'f', -1, 64)
+	case parquet.Float:
+		return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32)
+	case parquet.Int96: // Spark's timestamp, which ends with a Julian day
+		const julian1970 = 2440588
+		return dateOf(int64(v.Int96()[2]) - julian1970)
 	}
 	if logical != nil {
 		switch kind := logical.Value.(type) {
 		case *format.DateType:
-			return time.Unix(int64(v.Int32())*24*60*60, 0).UTC().Format(time.DateOnly)
+			return dateOf(int64(v.Int32()))
+		case *format.IntType:
+			if !kind.IsSigned && v.Kind() == parquet.Int64 {
+				return strconv.FormatUint(v.Uint64(), 10)
+			}
+		case *format.UUIDType:
+			if b := v.ByteArray(); len(b) == 16 {
+				return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+			}
+		case *format.DecimalType:
+			return decimalText(v, int(kind.Scale))
 		case *format.TimestampType:
 			return time.Unix(v.Int64()/int64(time.Second/kind.Unit.Value.Duration()), 0).UTC().Format(time.DateTime)
 		}
 	}
 	return v.String()
+}
+
+func dateOf(daysFrom1970 int64) string {
+	return time.Unix(daysFrom1970*24*60*60, 0).UTC().Format(time.DateOnly)
+}
+
+// decimalText spells a whole number of units of 10^-scale. In bytes, it is big-endian two's complement.
+func decimalText(v parquet.Value, scale int) string {
+	const maxBytes, maxScale = 32, 76 // those of Arrow's widest decimal
+	var n big.Int
+	switch v.Kind() {
+	case parquet.Int32:
+		n.SetInt64(int64(v.Int32()))
+	case parquet.Int64:
+		n.SetInt64(v.Int64())
+	default:
+		b := v.ByteArray()
+		if len(b) == 0 || len(b) > maxBytes {
+			return ""
+		}
+		if n.SetBytes(b); b[0] >= 0x80 {
+			n.Sub(&n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+		}
+	}
+	scale = min(max(scale, 0), maxScale)
+	return new(big.Rat).SetFrac(&n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -14,8 +15,10 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"keymill/internal/doc"
 	"keymill/internal/format/rows"
 	"keymill/internal/format/split"
+	"keymill/internal/format/textfile"
 )
 
 const (
@@ -25,6 +28,8 @@ const (
 	maxHeldPart = 4 << 20
 	// headerRows is how far down a sheet its header may be.
 	headerRows = 50
+	// proseBytes is the length from which a cell may be an abstract.
+	proseBytes = 100
 )
 
 // Workbook emits the rows of each sheet that has a header. Rows are numbered
@@ -77,44 +82,95 @@ type sheetReader struct {
 }
 
 func (s *sheetReader) read(book *excelize.File, name string) error {
-	sheet, err := book.Rows(name)
-	if err != nil {
+	header, headerLine, hasProse, err := s.findHeader(book, name)
+	if header == nil {
+		if hasProse && s.Notice != nil {
+			s.Notice(doc.Advise(fmt.Errorf("the sheet %q holds long texts under no known heading, and was not read", name), doc.SettingFields))
+		}
 		return err
 	}
-	defer sheet.Close()
-	var header *rows.Header
-	var headings []string
-	line := s.line
-	for filled := 0; sheet.Next() && (header != nil || filled < headerRows); {
-		cells, err := sheet.Columns(excelize.Options{RawCellValue: true}) // a cell's format may round an ID, or hide a year
-		if line++; err != nil {
-			return fmt.Errorf("sheet %s: %w", name, err)
+	h, above := rows.NewHeader(header, s.Options, true), s.line
+	for row, err := range sheetRows(book, name) {
+		if err != nil {
+			return err
 		}
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
+		if row.Line <= headerLine || slices.Equal(row.Cells, header) {
+			continue
 		}
-		switch {
-		case cmp.Or(cells...) == "", slices.Equal(cells, headings):
-		case header != nil:
-			spellDates(book, headings, cells)
-			record := header.Row(cells)
-			record.Line, s.line = line, line
-			if err := s.emit(record); err != nil {
-				return err
-			}
-		default:
-			// Below a title, one known name is not enough: a page of notes may have "Title" in a cell.
-			filled++
-			if h := rows.NewHeader(cells, s.Options, true); h.IsSure() || h.HasText() && (filled == 1 || len(cells) > 2) {
-				if err := h.Check(); err == nil {
-					header, headings, s.noHeader = h, cells, nil
-				} else if s.noHeader != nil {
-					s.noHeader = err
-				}
-			}
+		spellDates(book, header, row.Cells)
+		record := h.Row(row.Cells)
+		record.Line, s.line = above+row.Line, above+row.Line
+		if err := s.emit(record); err != nil {
+			return err
 		}
 	}
-	return sheet.Error()
+	return nil
+}
+
+// findHeader takes the first row that may be a header. One of two cells, such as
+// the note "Title, My review", gives way to a row below that surely is.
+func (s *sheetReader) findHeader(book *excelize.File, name string) (header []string, line int, hasProse bool, err error) {
+	filled := 0
+	for row, err := range sheetRows(book, name) {
+		if filled++; err != nil {
+			return nil, 0, false, err
+		} else if filled > headerRows {
+			break
+		}
+		hasProse = hasProse || filled > 1 && slices.ContainsFunc(row.Cells, func(cell string) bool { return len(cell) > proseBytes })
+		h := rows.NewHeader(row.Cells, s.Options, true)
+		if mayBe := header == nil && h.HasText() && (filled == 1 || len(row.Cells) > 2); !mayBe && !h.IsSure() {
+			continue
+		}
+		if err := h.Check(); err != nil {
+			if s.noHeader != nil {
+				s.noHeader = err
+			}
+			continue
+		}
+		if header, line, s.noHeader = row.Cells, row.Line, nil; h.IsSure() || len(header) > 2 {
+			break
+		}
+	}
+	return header, line, hasProse, nil
+}
+
+// sheetRows yields the rows that are not blank. An error ends it.
+func sheetRows(book *excelize.File, name string) iter.Seq2[textfile.Row, error] {
+	return func(yield func(textfile.Row, error) bool) {
+		sheet, err := book.Rows(name)
+		if err != nil {
+			yield(textfile.Row{}, err)
+			return
+		}
+		defer sheet.Close()
+		for line := 1; err == nil && sheet.Next(); line++ {
+			var cells []string
+			cells, err = sheet.Columns(excelize.Options{RawCellValue: true}) // a cell's format may round an ID, or hide a year
+			for i := range cells {
+				cells[i] = plainNumber(strings.TrimSpace(cells[i]))
+			}
+			if err == nil && cmp.Or(cells...) != "" && !yield(textfile.Row{Line: line, Cells: cells}, nil) {
+				return
+			}
+		}
+		if err := cmp.Or(err, sheet.Error()); err != nil {
+			yield(textfile.Row{}, fmt.Errorf("sheet %s: %w", name, err))
+		}
+	}
+}
+
+// storedNumber matches how programs store a number, and nobody types one:
+// 101.0, 1.2345678E7 and 704.00009999999997.
+var storedNumber = regexp.MustCompile(`^-?([1-9]\d*\.0|[1-9]\.\d+E[+-]?\d\d?|\d+\.\d*(0{7}|9{7})\d\d?)$`)
+
+// plainNumber spells a number as a spreadsheet shows it.
+func plainNumber(cell string) string {
+	if len(cell) > 24 || !storedNumber.MatchString(cell) {
+		return cell
+	}
+	n, _ := strconv.ParseFloat(cell, 64) // the pattern has checked it
+	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
 var dateHeading = regexp.MustCompile(`(?i)date|published|time$`)

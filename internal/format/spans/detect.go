@@ -14,6 +14,8 @@ func Detect(record split.Object) (id string, ok bool) {
 		switch kind := m.Value.Kind(); {
 		case m.Name == "_input_hash", m.Name == "annotation_id" && record.Get("annotator") != nil:
 			return "", true
+		case m.Name == "label" && kind == '{' && hasText && record.Get("label.entities").Kind() == '[':
+			return "", true
 		case kind != '[' || m.Name == "tokens":
 		case (m.Name == "annotations" || m.Name == "completions") && record.Get("data").Kind() == '{':
 			return "", true

@@ -29,6 +29,11 @@ func Labels(record []byte) (*standoff.Labels, error) {
 	if bytes.HasPrefix(members["data"], []byte("{")) && (members["annotations"] != nil || members["completions"] != nil) {
 		return taskLabels(record)
 	}
+	if bytes.HasPrefix(members["label"], []byte("{")) { // doccano's projects for intents and slots
+		var nested struct{ Entities json.RawMessage }
+		_ = json.Unmarshal(members["label"], &nested) // the record has been checked
+		members["label"] = nested.Entities
+	}
 	answer := string(members["answer"])
 	// Prodigy's binary interface asks about one span, and says nothing of the rest of the text.
 	if answer == `"reject"` || answer == `"ignore"` || string(members["_view_id"]) == `"ner"` {
@@ -44,7 +49,9 @@ func Labels(record []byte) (*standoff.Labels, error) {
 		}
 		labelled = labelled || list != nil
 		for _, s := range list {
-			labels.Entities = append(labels.Entities, s.entities()...)
+			if s.Answer != "reject" && s.Answer != "ignore" { // merged records of Prodigy have an answer for each span
+				labels.Entities = append(labels.Entities, s.entities()...)
+			}
 		}
 	}
 	if !labelled {
@@ -100,6 +107,7 @@ type span struct {
 	StartOffset *offset `json:"start_offset"`
 	EndOffset   *offset `json:"end_offset"`
 	Text        string
+	Answer      string
 	Label, Type scalar
 	Labels      []string
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"keymill/internal/format/standoff"
 )
@@ -25,7 +26,8 @@ type annotation struct {
 
 // Text returns the text of a record that has it under "data", as Label Studio's
 // tasks and some versions of doccano do. Among several strings there, it is the
-// one named "text", or else the longest.
+// one named "text", or else the one in which the most spans lie, and then the
+// one with the most words.
 func Text(record []byte) string {
 	var r struct{ Data any }
 	_ = json.Unmarshal(record, &r) // the record has been checked
@@ -35,13 +37,28 @@ func Text(record []byte) string {
 			return text
 		}
 	}
-	longest := ""
+	labels, _ := taskLabels(record) // Labels reports the error
+	if labels == nil {
+		labels = &standoff.Labels{}
+	}
+	const enoughSpans = 20
+	best, bestScore := "", []int{0, 0}
 	for _, name := range slices.Sorted(maps.Keys(data)) {
-		if text, _ := data[name].(string); len(text) > len(longest) {
-			longest = text
+		text, _ := data[name].(string)
+		score := []int{0, len(strings.Fields(text))}
+		for _, e := range labels.Entities[:min(len(labels.Entities), enoughSpans)] {
+			if start, end := e.Bounds(); e.Surface != "" && strings.Contains(text, e.Surface) {
+				score[0]++
+				if chars := []rune(text); 0 <= start && start <= end && end <= len(chars) && string(chars[start:end]) == e.Surface {
+					score[0]++
+				}
+			}
+		}
+		if slices.Compare(score, bestScore) > 0 {
+			best, bestScore = text, score
 		}
 	}
-	return longest
+	return best
 }
 
 // taskLabels reads one annotation of a task: the one marked as ground truth, or

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"keymill/internal/format/textfile"
 )
 
 var (
-	arrayStart = regexp.MustCompile(`^\[\s*(\{|\]\s*$)`)
+	arrayStart = regexp.MustCompile(`^\[\s*((\[\s*|(null\s*,\s*)*)\{|\]\s*$)`)
 	// In JSON Lines, the second line starts another object.
 	indentedStart = regexp.MustCompile(`^\{[^\r\n]*[\r\n]\s*"`)
 	objectStart   = regexp.MustCompile(`^\{\s*"`)
@@ -53,6 +55,8 @@ type jsonScanner struct {
 	byLine bool
 	// plain is set once a record has come that is in no reply's list.
 	plain bool
+	// sawReply is set once a reply has come, after which textFollows need not look.
+	sawReply bool
 	// lines counts the line ends between records, and indent the bytes since the last.
 	lines, indent int
 	number        int
@@ -76,20 +80,27 @@ func (s *jsonScanner) skipSpace() byte {
 	}
 }
 
-// list emits the elements of an array.
+// list emits the elements of an array, and of the arrays of objects within it,
+// as when the pages of a search were saved together.
 func (s *jsonScanner) list(inReply bool) error {
-	for s.at++; ; {
-		switch s.skipSpace() {
-		case 0:
+	s.at++
+	for depth := 1; depth > 0; {
+		switch c := s.skipSpace(); {
+		case c == 0:
 			return s.end(false)
-		case ']':
-			s.at++
-			return nil
-		}
-		if err := s.value(false, inReply); err != nil {
-			return err
+		case c == ']':
+			s.at, depth = s.at+1, depth-1
+		case c == '[' && s.objectsFollow():
+			s.at, depth = s.at+1, depth+1
+		case s.skip("null"): // an API's answer for an ID that it does not know
+			s.number++
+		default:
+			if err := s.value(false, inReply); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 var (
@@ -118,7 +129,7 @@ func (s *jsonScanner) value(isLine, inReply bool) error {
 		c := s.seek(set)
 		switch {
 		case c == '"' && s.skipString(&keys, depth, !inReply && !s.plain):
-		case c == '[' && keys.openList(depth) && s.objectsFollow():
+		case c == '[' && keys.openList(depth) && s.objectsFollow() && !s.textFollows(&keys):
 			if err := s.list(true); err != nil {
 				return err
 			}
@@ -182,6 +193,21 @@ func (s *jsonScanner) skipString(keys *replyKeys, depth int, noteKey bool) bool 
 func (s *jsonScanner) objectsFollow() bool {
 	next := bytes.TrimSpace(s.peek(maxName)[1:])
 	return len(next) > 0 && (next[0] == '{' || next[0] == ']')
+}
+
+// textFollows reports whether the current object has a text of its own below
+// a list such as "documents". It is then a record, and no reply.
+func (s *jsonScanner) textFollows(keys *replyKeys) bool {
+	const lookAhead = 1 << 20
+	if s.sawReply {
+		return false
+	}
+	ahead := len(s.peek(lookAhead))
+	value, _ := jsontext.NewDecoder(bytes.NewBuffer(s.buf[s.start:s.at+ahead]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	object := Members(value)
+	keys.hasText = object.Get("abstract") != nil || object.Get("text") != nil
+	s.sawReply = !keys.hasText
+	return keys.hasText
 }
 
 // skipBroken fails a record in which a quote is missing, so that its brackets

@@ -76,6 +76,9 @@ func NewTable(r io.Reader, o TableOptions) (*Table, error) {
 // row, whose Err is set, the table can be read on; any other ends it.
 func (t *Table) Next() (Row, error) {
 	row, err := t.rows.next()
+	if err == nil && t.joinsRows() {
+		err = errOpenQuote
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		return Row{}, cmp.Or(t.broken, io.EOF) // the file may have been cut inside a cell
@@ -95,6 +98,25 @@ func (t *Table) Next() (Row, error) {
 		return row, fmt.Errorf("%s:%d: %w", t.name, row.Line, row.Err)
 	}
 	return row, nil
+}
+
+// joinsRows reports whether two stray quotes have made one row of several in
+// tabbed text, which often has no quoting: each of its lines is a whole row.
+func (t *Table) joinsRows() bool {
+	tabs := len(t.Header) - 1
+	if t.rows.separator != '\t' || tabs < 2 {
+		return false
+	}
+	lines := 0
+	for line := range bytes.Lines(t.rows.seen[t.rows.start:t.rows.at]) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if lines++; bytes.Count(line, []byte("\t")) < tabs {
+			return false
+		}
+	}
+	return lines > 1
 }
 
 var errAfterBroken = errors.New("the line is not a whole row, and follows a broken one")

@@ -72,9 +72,9 @@ var (
 	blockElements = wordset.Of(`p div section article main header body li ul ol dl dt dd blockquote pre table tr td th hr address
 		details summary form fieldset center h1 h2 h3 h4 h5 h6`)
 
-	partClass = regexp.MustCompile(`^(?:\w+[_-]+)?(abstract|keywords|kwd-group|references|ref-list|biblist|bibliography)$`)
+	partClass = regexp.MustCompile(`^(?:\w+[_-]+)?(abstract|abstractsection|keywords|kwd-group|references|ref-list|biblist|bibliography)$`)
 	partKinds = map[string]doc.SectionKind{
-		"abstract": doc.Abstract, "keywords": doc.KeywordBlock, "kwd-group": doc.KeywordBlock,
+		"abstract": doc.Abstract, "abstractsection": doc.Abstract, "keywords": doc.KeywordBlock, "kwd-group": doc.KeywordBlock,
 		"references": doc.References, "ref-list": doc.References, "biblist": doc.References, "bibliography": doc.References,
 	}
 )
@@ -139,7 +139,7 @@ func (w *walker) enter(n *html.Node, names []string, isBlock bool) {
 		return
 	}
 	for _, name := range names {
-		if m := partClass.FindStringSubmatch(name); m != nil && (w.kind == doc.Body || m[1] != "abstract") {
+		if m := partClass.FindStringSubmatch(name); m != nil && (w.kind == doc.Body || partKinds[m[1]] != doc.Abstract) {
 			w.kind = partKinds[m[1]]
 		}
 	}

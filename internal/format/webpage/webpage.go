@@ -74,7 +74,7 @@ func Parse(data []byte, encoding string) (*doc.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.DOI = doi.FindString(meta.first("citation_doi", "prism.doi", "dc.identifier"))
+	d.DOI = doi.FindString(strings.Join(meta.all("citation_doi", "prism.doi", "dc.identifier"), " "))
 	d.Year = doc.YearIn(meta.first("citation_publication_date", "citation_date", "citation_online_date", "dc.date"))
 	return d, nil
 }
@@ -122,13 +122,22 @@ func attribute(n *html.Node, name string) string {
 	return ""
 }
 
-// textOf leaves out the TeX that restates a formula.
+// textOf leaves out the TeX or Content MathML that restates a formula.
 func textOf(n *html.Node) string {
 	var text strings.Builder
 	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode && inner.Parent.Data != "annotation" && inner.Parent.Data != "script" {
+		if inner.Type == html.TextNode && inner.Parent.Data != "script" && !inAnnotation(inner, n) {
 			text.WriteString(inner.Data)
 		}
 	}
 	return text.String()
+}
+
+func inAnnotation(n, outer *html.Node) bool {
+	for ; n != outer; n = n.Parent {
+		if n.Type == html.ElementNode && strings.HasPrefix(n.Data, "annotation") {
+			return true
+		}
+	}
+	return false
 }
