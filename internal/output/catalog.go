@@ -21,6 +21,7 @@ type catalog struct {
 	arrived arrivals
 	// withdrawn counts the records that Withdraw has dropped.
 	withdrawn int
+	deleted   withdrawals
 }
 
 // record is what the catalog knows of one ID.
@@ -87,16 +88,6 @@ func (c *catalog) get(id string) (record, bool) {
 	return r, known
 }
 
-func (c *catalog) Withdraw(id string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	key := source.Sum(id)
-	if r := c.records[key]; r.revision > 0 && r.state == unlisted {
-		c.remove(key)
-		c.withdrawn++
-	}
-}
-
 func (c *catalog) remove(key source.Digest) {
 	r := c.records[key]
 	r.part.drop(r.line)
@@ -114,7 +105,7 @@ func (f *folder) Covers(item doc.Item) bool {
 	key := source.Sum(item.ID)
 	r, known := f.records[key]
 	if !known || r.state == written {
-		return false
+		return !known && item.Versioned && Revision(item) <= f.deleted.Revisions[item.ID]
 	}
 	usable := !r.stale && !r.edited && r.state != outdated
 	switch {

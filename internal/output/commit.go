@@ -35,7 +35,7 @@ func (f *folder) prepareForStale() error {
 		return nil
 	}
 	arrived := newArrivals()
-	withdraw := func(id string) {
+	withdraw := func(id string, _ int) {
 		if key := source.Sum(id); stale[key].revision > 0 {
 			delete(stale, key)
 		}
@@ -225,7 +225,7 @@ func (f *folder) publish(m manifest) error {
 			return err
 		}
 	}
-	if err := f.place.write(failuresName, f.failures.Bytes(), true); err != nil {
+	if err := errors.Join(f.writeWithdrawals(), f.place.write(failuresName, f.failures.Bytes(), true)); err != nil {
 		return err
 	}
 	data, err := json.MarshalIndent(m, "", "  ")

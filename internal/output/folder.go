@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 		p.close()
 		return nil, err
 	}
-	if err = f.readFolder(); err == nil {
+	if err = cmp.Or(f.readFolder(), f.readWithdrawals()); err == nil {
 		err = f.prepareForStale()
 	}
 	if err != nil {

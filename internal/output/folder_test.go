@@ -46,7 +46,7 @@ func (r run) list(documents []string, o source.Options) iter.Seq2[doc.Item, erro
 				item.ID = r.input + "/" + id
 			}
 			if text == "-" && o.Deleted != nil {
-				o.Deleted(id)
+				o.Deleted(id, r.revised)
 			} else if !yield(item, nil) {
 				return
 			}
@@ -247,8 +247,9 @@ func TestAVersionedRecordIsReplacedFromAnyInput(t *testing.T) {
 	run{out: "out", model: "m", input: "baseline", revised: 2020}.expect(t, "1=a 2=b 3=c", "1 2 3")
 	run{out: "out", model: "m", input: "update", revised: 2021}.expect(t, "1=revised 3=- 4=-", "1")
 	holds(t, "4=row 2=b 1=revised")
-	run{out: "out", model: "m", input: "baseline", revised: 2020}.expect(t, "1=a 2=b", "") // an older version does not come back
+	run{out: "out", model: "m", input: "baseline", revised: 2020}.expect(t, "1=a 2=b 3=c", "") // neither older nor deleted ones come back
 	holds(t, "4=row 2=b 1=revised")
+	run{out: "out", model: "m", input: "later", revised: 2022}.expect(t, "3=restored", "3")
 }
 
 func TestPartsThatCannotBeAccountedForStay(t *testing.T) {

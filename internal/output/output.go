@@ -163,7 +163,8 @@ type Writer interface {
 	// asked of every item: the others count as gone.
 	Covers(item doc.Item) bool
 	// Withdraw removes the earlier record of a versioned ID that an input has deleted.
-	Withdraw(id string)
+	// Its versions up to that date then count as covered, in later runs too.
+	Withdraw(id string, revised int)
 	// Write adds results in order. One that cannot be written without harming
 	// a user's file is turned into a failure, in place.
 	Write(results []Result) error

@@ -30,7 +30,7 @@ func newStream(o Options, w io.Writer) *stream {
 
 func (*stream) Reserved(doc.Item) bool { return false }
 func (*stream) Covers(doc.Item) bool   { return false }
-func (*stream) Withdraw(string)        {}
+func (*stream) Withdraw(string, int)   {}
 func (*stream) Close()                 {}
 
 func (s *stream) Write(results []Result) error {

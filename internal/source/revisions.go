@@ -54,7 +54,7 @@ func (r revisions) repeated() revisions {
 	kept := revisions{}
 	for key, h := range r {
 		if h.count > 1 {
-			kept[key] = history{latest: h.latest}
+			kept[key] = history{latest: h.latest, revised: h.revised}
 		}
 	}
 	return kept
@@ -125,7 +125,7 @@ func (l *lister) emitVersion(v version) error {
 	case !v.Deleted:
 		return l.emit(v.Item, name{stem: v.Item.ID, origin: v.Origin, line: v.Line})
 	case l.Deleted != nil:
-		l.Deleted(v.Item.ID)
+		l.Deleted(v.Item.ID, max(v.Item.Revised, int(l.revisions[Sum(v.Item.ID)].revised)-1))
 	}
 	return nil
 }

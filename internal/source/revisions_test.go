@@ -26,7 +26,7 @@ func TestEachPMIDIsListedOnceInItsLatestVersion(t *testing.T) {
 		"in": "", "joined.xml": "", "all.tar": "", "in/2.xml in/1.xml.gz": "", "in in": "", "-": baseline + update, "in/1.xml.gz -": update,
 	} {
 		var got []string
-		o := source.Options{Stdin: strings.NewReader(stdin), Deleted: func(id string) { got = append(got, id+" deleted") }}
+		o := source.Options{Stdin: strings.NewReader(stdin), Deleted: func(id string, _ int) { got = append(got, id+" deleted") }}
 		for item, err := range source.List(t.Context(), strings.Fields(inputs), o) {
 			if err != nil || !item.Versioned || item.Revised%10000 != 102 {
 				t.Fatalf("%s: got %+v, %v", inputs, item, err)

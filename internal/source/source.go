@@ -52,8 +52,9 @@ type Options struct {
 	// Keep names the fields of the input to keep with each document.
 	Keep []string
 	// Deleted, if set, is told each ID that an input withdraws, as PubMed's
-	// DeleteCitation does. No item of this listing has such an ID.
-	Deleted func(id string)
+	// DeleteCitation does. No item of this listing has such an ID. Revised is the
+	// latest date that the withdrawal is known to cover, or 0.
+	Deleted func(id string, revised int)
 	// RequesterPays accepts the charges for reading a requester-pays bucket.
 	RequesterPays bool
 	// Stdin is read for the input "-".
