@@ -120,7 +120,7 @@ var labelledCases = []struct{ name, content, want string }{
 		caused + ";  unlabelled; "},
 	{"merged.jsonl", `{"text": "Tin ore", "spans": [{"start": 0, "end": 3, "label": "X", "answer": "accept"}, {"start": 4, "end": 7, "label": "X", "answer": "reject"}]}`, " [Tin|X]"},
 	{"intents.jsonl", `{"text": "Tin", "label": {"cats": ["a"], "entities": [[0, 3, "X"]]}}`, " [Tin|X]"},
-	{"fields.json", `[{"data": {"line": "Tin ore", "source": "A long title about Tin"}, "annotations": [{"result": [` +
+	{"fields.json", `[{"data": {"line": "Tin ore", "source": "A long title about Tin", "year": NaN}, "annotations": [{"result": [` +
 		`{"type": "labels", "value": {"start": 0, "end": 3, "text": "Tin", "labels": ["X"]}}]}]}]`, " [Tin|X]"},
 	{"binary.jsonl", `{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "accept", "_view_id": "ner"}`, " unlabelled"},
 	{"studio.json", `[{"id": 7, "annotations": [{"was_cancelled": true, "result": []}, {"result": ` + studioResult + `}], "data": {"body": "Gout from lead\nsalts", "by": "x"},` +

@@ -21,7 +21,7 @@ var variations = []struct {
 </PubmedBookData></PubmedBookArticle>`, []string{"1=T||||10.1/a|0|"}},
 	{"other.xml", `<MedlineCitation><PMID>1</PMID><Article><ArticleTitle>T</ArticleTitle><Abstract><AbstractText/></Abstract></Article>
 <OtherAbstract><AbstractText>A.</AbstractText></OtherAbstract></MedlineCitation>`, []string{"1=T|A.||||0|"}},
-	{"typed.bib", "@a{1, title={T}, abstract={Tested\n@ home (twice).}}\n% @a{gone, title={X}}\nRead next: @a{2, title={U}}\n@comment{x}\n@a\n{3, title={V}}",
+	{"typed.bib", "@a{1, title={T}, abstract={Tested\n@ home (twice).}, year={}}\n% @a{gone, title={X}}\nRead next: @a{2, title={U}}\n@comment{x}\n@a\n{3, title={V}}",
 		[]string{"1=T|Tested @ home (twice).||||0|", "2=U|||||0|", "3=V|||||0|"}},
 	{"selected.jsonl", `{"id":"https://openalex.org/W1","display_name":"T","abstract_inverted_index":{"A.":[0]}}` + "\n" + `{"id":2,"display_name":"Ann","text":"B."}`,
 		[]string{"https://openalex.org/W1=T|A.||||0|", "2=||B.|||0|"}},

@@ -27,7 +27,7 @@ var bibTeXSchema = rows.Schema{
 var (
 	entryStart = regexp.MustCompile(`^@ *([A-Za-z]+)\s*([{(])`)
 	// entryLine is stricter, since a line of an abstract may start with "@ home (in bed)".
-	entryLine = regexp.MustCompile(`^@([A-Za-z]+\s*([{(]|$)| +[A-Za-z]+\s*[{(][^\s,]*,)`)
+	entryLine = regexp.MustCompile(`^@([A-Za-z]+\s*([{(]|$)| +[A-Za-z]+\s*[{(][^\s,(){}]*,)`)
 	// beforeEntry matches remarks that lead up to an entry on the same line, unless that is a "%" comment.
 	beforeEntry = regexp.MustCompile(`(?m)^([^%@\n]*)@[A-Za-z]+\s*[{(][^\s,]*,`)
 )

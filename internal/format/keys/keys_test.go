@@ -1,10 +1,14 @@
 package keys
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 )
 
 func write(t *testing.T, dir, name, content string) string {
@@ -68,6 +72,35 @@ func TestEveryFormGivesTheSameKeys(t *testing.T) {
 				t.Errorf("got %s", got)
 			}
 		})
+	}
+}
+
+func TestAWorkbookOfKeys(t *testing.T) {
+	for _, sheets := range []map[string][][]string{
+		{"Sheet1": {{"a.txt", "decision trees; 1,3-butadiene"}, {"b.txt", "C++"}}},
+		{
+			"Sheet1": {{"Notes", "made by hand"}},
+			"2019":   {{"Our papers, by year"}, {}, {"File", "Keyword 1", "Keyword 2"}, {"a.pdf", "decision trees", "1,3-butadiene"}},
+			"2020":   {{"ID", "Keywords"}, {"b", "C++"}},
+		},
+	} {
+		book := excelize.NewFile()
+		for name, rows := range sheets {
+			_, err := book.NewSheet(name)
+			for i := range rows {
+				err = errors.Join(err, book.SetSheetRow(name, fmt.Sprint("A", i+1), &rows[i]))
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		saved, err := book.WriteToBuffer()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := show(read(t, "keys.XLSX", saved.String())); got != want {
+			t.Errorf("got %s", got)
+		}
 	}
 }
 
@@ -199,7 +232,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 }
 
 func TestWorkbooksAndArchivesAreNamedAsSuch(t *testing.T) {
-	for name, want := range map[string]string{"k.xlsx": "as CSV", "k.ZIP": "unpack it"} {
+	for name, want := range map[string]string{"k.xls": "as CSV", "k.xlsx": "not an Excel workbook", "k.ZIP": "unpack it"} {
 		if _, err := Read(write(t, t.TempDir(), name, "PK\x03\x04\x00"), "", Form{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
 		}

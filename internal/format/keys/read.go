@@ -25,7 +25,7 @@ type Form struct {
 }
 
 // Read reads a folder of ID.key files, or a file: JSON, JSON Lines, the
-// "ID : key,key+variant" lines of SemEval-2010, CSV or TSV.
+// "ID : key,key+variant" lines of SemEval-2010, CSV, TSV or Excel.
 func Read(path, encoding string, f Form) (*Set, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -91,8 +91,10 @@ func isSubjectFile(path string) bool {
 // readFile takes the ID of a file of one document's keys from name.
 func (f Form) readFile(path, name, encoding string) ([]Entry, error) {
 	switch strings.ToLower(filepath.Ext(name)) {
-	case ".xlsx", ".xls", ".ods", ".numbers":
-		return nil, fmt.Errorf("%s is a workbook: save its sheet as CSV, and give that file", path)
+	case ".xlsx", ".xlsm":
+		return f.readWorkbook(path)
+	case ".xls", ".ods", ".numbers":
+		return nil, fmt.Errorf("%s is a kind of workbook that keymill does not read: save it as .xlsx or as CSV", path)
 	}
 	if archive.Of(name) != nil {
 		return nil, fmt.Errorf("%s is an archive: unpack it, and give the file or folder that it holds", path)

@@ -104,7 +104,7 @@ func (j *jsonRows) parse(raw split.Record) split.Record {
 		r.Err = errNoFields
 	}
 	if format, id, ok := j.Dialect(object); ok {
-		r.Format, r.Data, r.Err, has[Text] = format, raw.Data, nil, true
+		r.Format, r.Data, r.Err, has[Text] = format, split.WithoutNaN(raw.Data), nil, true
 		if j.Fields.ID == "" {
 			r.ID = cmp.Or(id, r.ID)
 		}

@@ -32,10 +32,12 @@ func Text(record []byte) string {
 	var r struct{ Data any }
 	_ = json.Unmarshal(record, &r) // the record has been checked
 	data, _ := r.Data.(map[string]any)
-	for _, value := range []any{r.Data, data["text"]} {
-		if text, ok := value.(string); ok {
-			return text
-		}
+	if text, ok := r.Data.(string); ok {
+		return text
+	}
+	if value, named := data["text"]; named {
+		text, _ := value.(string)
+		return text
 	}
 	labels, _ := taskLabels(record) // Labels reports the error
 	if labels == nil {

@@ -41,18 +41,26 @@ func ParseObject(data []byte) (Object, error) {
 		return nil, errors.New("the record is not a JSON object")
 	}
 	object, err := members(data)
-	if err != nil && bytes.Contains(data, []byte("NaN")) { // Python writes this for a missing value
-		object, err = members(stringOrNaN.ReplaceAllFunc(data, func(token []byte) []byte {
-			if token[0] == '"' {
-				return token
-			}
-			return []byte("null")
-		}))
+	if err != nil && bytes.Contains(data, []byte("NaN")) {
+		object, err = members(WithoutNaN(data))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the record is not valid JSON: %w", err)
 	}
 	return object.withHeadings(), nil
+}
+
+// WithoutNaN puts null for the NaN that Python writes for a missing value.
+func WithoutNaN(data []byte) []byte {
+	if !bytes.Contains(data, []byte("NaN")) {
+		return data
+	}
+	return stringOrNaN.ReplaceAllFunc(data, func(token []byte) []byte {
+		if token[0] == '"' {
+			return token
+		}
+		return []byte("null")
+	})
 }
 
 func (o Object) withHeadings() Object {
