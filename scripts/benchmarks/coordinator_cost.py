@@ -2,8 +2,8 @@
 
 `coordinator learn -f 5` on 1.5 million tokens of papers, with 2, 4, 8 and 16 real workers of
 one thread each, beside the first release. The figures are the coordinator's CPU time, and
-the bytes that it read and wrote, as Linux counts them between the third `iter=` line and the
-last but one. They do not depend on how many cores the workers have. A job leaves idle the
+the bytes that it read and wrote, as Linux counts them from iteration 2 to iteration 12.
+The workers share this machine's cores, so no elapsed time is given. A job leaves idle the
 workers that would not help it, so the number that it used is given too.
 """
 
@@ -18,7 +18,8 @@ from pathlib import Path
 from harness import Bench, BenchError
 from training_workers import TEMPLATE, nats, running, write_columns
 
-ITERATIONS = 14
+# The first iterations load the shards, and after the last the model is written.
+FIRST, LAST, ITERATIONS = 2, 12, 15
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,12 @@ def learn(bench: Bench, coordinator: Path, url: str, workers: int, columns: Path
         time.sleep(2)
         with subprocess.Popen([str(word) for word in command], env=bench.env, stdout=subprocess.PIPE, stderr=errors) as process:
             pids = [process.pid, *(worker.pid for worker in pool)]
-            readings = [[usage(pid) for pid in pids] for line in process.stdout or () if line.startswith(b"iter=")]
-    if process.returncode != 0 or len(readings) < 5:
+            marks = (b"iter=%d " % FIRST, b"iter=%d " % LAST)
+            readings = [[usage(pid) for pid in pids] for line in process.stdout or () if line.startswith(marks)]
+    if process.returncode != 0 or len(readings) != 2:
         raise BenchError(f"learn ended with status {process.returncode}: {log.read_text()[-2000:]}")
-    # The first iterations load the shards, and after the last the model is written.
-    n = len(readings) - 4
-    spent = [((after[0] - before[0]) / n, (after[1] - before[1]) / n) for before, after in zip(readings[2], readings[-2], strict=True)]
+    n = LAST - FIRST
+    spent = [((after[0] - before[0]) / n, (after[1] - before[1]) / n) for before, after in zip(readings[0], readings[1], strict=True)]
     busiest = max(megabytes for _, megabytes in spent[1:])
     return Cost(*spent[0], sum(megabytes > busiest / 10 for _, megabytes in spent[1:]), model.read_bytes())
 
