@@ -50,6 +50,8 @@ type Format struct {
 	Parse func(Input) (*doc.Document, error)
 	// Labelled is set if a document may hold gold mentions.
 	Labelled bool
+	// GivesWay is set if such files often lie beside a paper's PDF or text, which then has first claim on the ID.
+	GivesWay bool
 	// TakesAnn is set if a brat file may lie beside a document, and count offsets in it.
 	TakesAnn bool
 }
@@ -105,17 +107,17 @@ var Table = []*Format{
 	{Name: "Cochrane Library", Reads: fromCitations, Detect: export.Cochrane.Detect, AnyExtension: true, Split: export.Cochrane.Split},
 	{
 		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"}, Reads: fromCitations,
-		Detect: export.IsBibTeX, Split: export.BibTeX,
+		Detect: export.IsBibTeX, Split: export.BibTeX, GivesWay: true,
 	},
 	{
 		Name: "LaTeX", Extensions: []string{".tex", ".ltx"}, Reads: fromPaper,
-		Detect: byHead(latex.Detect), ByExtension: true, Bundle: latex.Bundle, Parse: readLaTeX,
+		Detect: byHead(latex.Detect), ByExtension: true, Bundle: latex.Bundle, Parse: readLaTeX, GivesWay: true,
 	},
 	{
 		Name: "HTML", Extensions: []string{".html", ".htm", ".xhtml"}, Reads: fromPaper,
-		Detect: byHead(webpage.Detect), ByExtension: true, Parse: readHTML,
+		Detect: byHead(webpage.Detect), ByExtension: true, Parse: readHTML, GivesWay: true,
 	},
-	{Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper, Detect: isOffice("word/"), ByExtension: true, Parse: readDOCX},
+	{Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper, Detect: isOffice("word/"), ByExtension: true, Parse: readDOCX, GivesWay: true},
 	{
 		Name: "PubMed Central set", Reads: "each article, as JATS",
 		Detect: hasRoot("pmc-articleset", "articles", "OAI-PMH"), Split: splitArticles, Parse: readMarkup,

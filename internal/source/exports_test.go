@@ -343,7 +343,7 @@ func TestAFieldToKeepThatNoRecordHasIsNamed(t *testing.T) {
 
 func TestAFileWithNoRecordsIsCounted(t *testing.T) {
 	inFolder(t, "in/a.bib", "% nothing yet\n", "in/b.xml", "<pmc-articleset><error>Not found</error></pmc-articleset>")
-	expect(t, source.Options{}, "in", "-in/a.bib", "-in/b.xml")
+	expect(t, source.Options{}, "in", "-in/b.xml", "-in/a.bib")
 }
 
 func TestATagSurvivesAWordProcessor(t *testing.T) {

@@ -59,6 +59,9 @@ type group struct {
 	paired  map[string]bool
 	arrived int
 	held    int64
+	// postponed has the files that give way to later ones, and postponedBytes those of them that are in memory.
+	postponed      []postponed
+	postponedBytes int64
 }
 
 type waiter struct {
@@ -71,7 +74,8 @@ func (l *lister) newGroup(sorted bool) *group {
 	return &group{lister: l, sorted: sorted, waiting: map[string]waiter{}, paired: map[string]bool{}}
 }
 
-func (g *group) add(f file) error {
+// pair lists a file, unless it must wait for its text or its sidecar.
+func (g *group) pair(f file) error {
 	isSidecar := f.ext() == sidecarExt
 	if isSidecar && !g.Sidecars {
 		return nil
@@ -133,7 +137,7 @@ func (g *group) hold(f file) error {
 	return nil
 }
 
-// flush lists the texts whose sidecar never came.
+// flush lists the texts whose sidecar never came, and then the files that were postponed.
 func (g *group) flush() error {
 	for _, w := range slices.SortedFunc(maps.Values(g.waiting), func(a, b waiter) int { return cmp.Compare(a.order, b.order) }) {
 		switch {
@@ -149,5 +153,5 @@ func (g *group) flush() error {
 			g.skip(w.source, Orphan)
 		}
 	}
-	return nil
+	return g.resume(func(postponed) bool { return true })
 }

@@ -1,6 +1,8 @@
 package source_test
 
 import (
+	"maps"
+	"path"
 	"slices"
 	"testing"
 
@@ -48,5 +50,27 @@ func TestAnObjectOfColumnsIsNotOnePaper(t *testing.T) {
 	for _, columns := range []string{`{"title":["T","U"],"abstract":["A.","B."]}`, `{"title":{"0":"T","1":"U"},"text":{"0":"A.","1":"B."}}`} {
 		inFolder(t, "a.json", columns)
 		expect(t, source.Options{}, "a.json", "a-1!the object holds columns…")
+	}
+}
+
+func TestAPaperKeepsItsIDWhateverLiesBesideIt(t *testing.T) {
+	files := []string{"a.bib", "@a{y, title={T}}", "w.html", "w", "x.docx", "d", "x.html", "h", "x.pdf", "p", "y.tex", "l", "y.txt", "t"}
+	want := map[string]string{"w.html": "w", "x.docx": "x.docx", "x.html": "x.html", "x.pdf": "x", "y.tex": "y.tex", "y.txt": "y", "a.bib:1": "a.bib/y"}
+	inside := slices.Clone(files)
+	for i := 0; i < len(inside); i += 2 {
+		inside[i] = "in/" + inside[i]
+	}
+	inFolder(t, append(inside, "in.zip", zipOf(files...), "in.tar", tarOf(files...))...)
+	for _, input := range []string{"in", "in.zip", "in.tar"} {
+		for _, sidecars := range []bool{false, true} {
+			got := map[string]string{}
+			for item, err := range source.List(t.Context(), []string{input}, source.Options{Sidecars: sidecars}) {
+				must(0, err)
+				got[path.Base(item.Source)] = item.ID
+			}
+			if !maps.Equal(got, want) {
+				t.Errorf("%s: got %v", input, got)
+			}
+		}
 	}
 }
