@@ -208,7 +208,10 @@ func TestEveryExportGivesTheSamePapersHoweverItComes(t *testing.T) {
 func TestTextsThatOnlyMentionAFormatAreTexts(t *testing.T) {
 	for _, text := range []string{
 		"# Our tool\n\n@article{a,\n title={T}}\n", "We searched these fields:\nTitle, abstract, keywords\nand found little.",
-		"PMID- 12 is the paper that we mean.", "PT J is a tag.\n", "RT PCR in moths\nWe used it.", "ID: 7\nTI: a note", "{a, b} is a set.", "[1] A reference.", "<5% of moths are dark.",
+		"PMID- 12 is the paper that we mean.", "PT J is a tag.\n", "RT PCR in moths\nWe used it.", "ID: 7\nTI: a note",
+		"RT PCR assay\nWE USED it\nIN THE lab", `{"Quoted" title}`, "1. Aims\nSee PMID: 123.\n2. Methods", "RECORD 1 TITLE of the album",
+		"Our tool\n\n@article{a,\n title={T}}\n\n" + strings.Repeat("It counts moths. ", 9),
+		"{a, b} is a set.", "[1] A reference.", "<5% of moths are dark.",
 	} {
 		inFolder(t, "a.txt", text)
 		expect(t, source.Options{}, "a.txt", "a="+text)

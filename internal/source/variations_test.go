@@ -16,6 +16,8 @@ var variations = []struct {
 }{
 	{"cochrane.txt", "Record #1 of 2\nID: CN-01\nTI: T\nYR: 2020\nAB: A: b.\n\nRecord #2 of 2\nID: CD02\nTI: U\nDOI: 10.1/u\n",
 		[]string{"CN-01=T|A: b.||||2020|", "CD02=U||||10.1/u|0|"}},
+	{"scopus.bib", "Scopus\r\nEXPORT DATE: 01 May 2024\r\n\r\n@ARTICLE{a,\r\n\ttitle = {T}\r\n}", []string{"a=T|||||0|"}},
+	{"scopus.ris", "Scopus\nEXPORT DATE: 01 May 2024\n\nTY  - JOUR\nID  - a\nTI  - T\nER  -", []string{"a=T|||||0|"}},
 	{"dois.ris", "TY  - JOUR\nTI  - T\nDO  - 10.1/a [doi]\nER  -\nTY  - JOUR\nTI  - U\nDO  - doi:10.1/b\n10.1/c\nER  -\n",
 		[]string{"10.1/a=T||||10.1/a|0|", "10.1/b=U||||10.1/b|0|"}},
 	{"book.xml", `<PubmedBookArticle><BookDocument><PMID>1</PMID><ArticleIdList><ArticleId IdType="bookaccession">NBK1</ArticleId></ArticleIdList>
@@ -29,6 +31,11 @@ var variations = []struct {
 		[]string{"https://openalex.org/W1=T|A.||||0|", "2=||B.|||0|"}},
 	{"not-a-reply.jsonl", `{"id":1,"documents":[{"url":"x"}],"abstract":"A."}` + "\n" + `{"id":2,"items":[],"abstract":"B."}`, []string{"1=|A.||||0|", "2=|B.||||0|"}},
 	{"not-a-reply.json", `[{"articles":[],"id":1,"text":"A."}]`, []string{"1=||A.|||0|"}},
+	{"no-items.jsonl", `{"id":1,"title":"T","items":[]}`, []string{"1=T|||||0|"}},
+	{"languages.jsonl", `{"id":1,"title":["T","U"],"abstract":["A.","B."]}`, []string{"1=T\n\nU|A.\n\nB.||||0|"}},
+	{"passages.jsonl", `{"id":1,"abstract":"A.","passages":[{"offset":0,"text":"x"}]}`, []string{"1=|A.||||0|"}},
+	{"flattened.jsonl", `{"paper_id":"p","text":"B.","bib_entries":{}}`, []string{"p=||B.|||0|"}},
+	{"titanium.csv", "id,Ti,UT,abstract\n1,0.5,noon,A.\n", []string{"1=|A.||||0|"}},
 	{"batch.json", `[null, {"title":"T"}, null, {"title":"U"}]`, []string{"batch-2=T|||||0|", "batch-4=U|||||0|"}},
 	{"pages.json", `[[{"id":1,"title":"T"}], [], [{"id":2,"title":"U"}]]`, []string{"1=T|||||0|", "2=U|||||0|"}},
 	{"citations.json", `{"offset":0,"data":[{"citingPaper":{"paperId":"p","title":"T"}},{"citedPaper":{"paperId":"q","title":"U"}}]}`, []string{"p=T|||||0|", "q=U|||||0|"}},

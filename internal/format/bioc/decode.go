@@ -15,7 +15,8 @@ import (
 
 // DetectJSON reports whether a JSON record is a BioC document, and gives its ID.
 func DetectJSON(record split.Object) (id string, ok bool) {
-	return record.Text("id"), record.Get("passages").Kind() == '[' && (record.Get("passages.offset") != nil || record.Get("infons") != nil)
+	hasText := record.Text("abstract")+record.Text("text") != ""
+	return record.Text("id"), record.Get("passages").Kind() == '[' && (!hasText || record.Get("passages.infons") != nil) && (record.Get("passages.offset") != nil || record.Get("infons") != nil)
 }
 
 // ParseJSON reads one element of a collection's "documents".

@@ -37,12 +37,23 @@ func IsBibTeX(head string, _ split.Options) bool {
 	for strings.HasPrefix(head, "%") {
 		head = strings.TrimSpace(head[strings.IndexAny(head+"\n", "\r\n"):])
 	}
-	for line := range split.Opening(head, 80) {
+	for line, rest := range split.Opening(head, 80) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "```") || strings.HasPrefix(line, "#") { // Markdown that shows an entry
 			return false
 		} else if entryStart.MatchString(line) {
-			return true
+			return !endsInProse(line + rest)
 		}
+	}
+	return false
+}
+
+// endsInProse is true of a text that shows one entry, such as how to cite it, and then goes on.
+func endsInProse(fromEntry string) bool {
+	const longestRemark = 100
+	if brace := strings.IndexAny(fromEntry, "{("); brace >= 0 && fromEntry[brace] == '{' {
+		_, rest, closed := tex.Group(fromEntry[brace:])
+		rest = strings.TrimSpace(rest)
+		return closed && len(rest) > longestRemark && rest[0] != '%' && rest[0] != ',' && !beforeEntry.MatchString(rest) && rest[0] != '@'
 	}
 	return false
 }

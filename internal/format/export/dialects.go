@@ -59,7 +59,7 @@ var (
 			rows.ID: {"do", "an", "id"}, rows.Title: {"t1"}, rows.Abstract: {"ab"}, rows.Keywords: {"k1"}, rows.DOI: {"do"},
 			rows.Year: {"yr", "fd"}, rows.Journal: {"jf", "jo", "t2"}, rows.Authors: {"a1"},
 		},
-		opening: regexp.MustCompile(`^RT [A-Z][^\r\n]{2,40}(\s+[A-Z][A-Z\d] [^\r\n]*){2}`),
+		opening: regexp.MustCompile(`^RT [A-Z][^\r\n]{2,40}(\s+[A-Z][A-Z\d] (?s:.*?))?[\r\n]T1 `),
 		cut:     cutAtSpace, first: "rt",
 	}
 	Cochrane = &Tagged{
@@ -128,14 +128,15 @@ func finishMEDLINE(f fields, r *split.Record) {
 }
 
 // untaggedList matches the lists of records that PubMed, Scopus, Embase and ProQuest write for people to read.
-var untaggedList = regexp.MustCompile(`^(1[.:] (?s:.*?)\sPMID:\s\d+[^\n]*\s+2[.:] |Scopus\s+EXPORT DATE:[^\r\n]*\s+[^@\s]|` +
-	`(?s:.{0,1000})\bRECORD 1\s+TITLE\s|(?s:.{0,1000})_{20}\s+(?s:.*?)[\r\n]ProQuest document ID: )`)
+var untaggedList = regexp.MustCompile(`^((1: (?s:.*?)\s|1\. (?s:.*?)[\r\n])PMID:\s\d+[^\n]*\s+2[.:] |Scopus\s+EXPORT DATE:[^\r\n]*[\r\n]\s*[^@\s]|` +
+	`((?s:.{0,1000})[\r\n])?RECORD 1\s+TITLE *[\r\n]|(?s:.{0,1000})_{20}\s+(?s:.*?)[\r\n]ProQuest document ID: )`)
 
 // IsMEDLINE also takes the lists that have no tags, so that they are refused and not read as one paper.
 func IsMEDLINE(head string, o split.Options) bool {
 	has := func(mark string) bool { return strings.Contains(head, mark) }
 	return MEDLINE.Detect(head, o) ||
-		slices.ContainsFunc([]string{"PMID:", "EXPORT DATE:", "RECORD 1", "ProQuest document ID:"}, has) && untaggedList.MatchString(head)
+		slices.ContainsFunc([]string{"PMID:", "EXPORT DATE:", "RECORD 1", "ProQuest document ID:"}, has) &&
+			untaggedList.MatchString(head) && !RIS.Detect(head, o)
 }
 
 var errNoTags = errors.New(`no line starts with a tag of the format: export the records as RIS or, from PubMed, in the format "PubMed"`)

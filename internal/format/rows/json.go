@@ -130,9 +130,10 @@ func linkedPaper(entry split.Object) split.Object {
 }
 
 // holdsColumns reports whether an object has several titles, and as many abstracts or texts.
+// One that has a single ID is a paper in several languages.
 func holdsColumns(o split.Object) bool {
 	titles := len(split.Members(o.Get("title")))
-	return titles > 1 && (len(split.Members(o.Get("abstract"))) == titles || len(split.Members(o.Get("text"))) == titles)
+	return titles > 1 && o.Text("id")+o.Text("doi") == "" && (len(split.Members(o.Get("abstract"))) == titles || len(split.Members(o.Get("text"))) == titles)
 }
 
 func read(reader *Reader, object split.Object) split.Record {

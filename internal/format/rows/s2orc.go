@@ -14,7 +14,7 @@ var s2orc = Schema{
 	ID:       {"id", "paperid", "corpusid"},
 	Title:    {"title", "metadata.title"},
 	Abstract: {"abstract", "pdfparse.abstract", "latexparse.abstract", "jatsparse.abstract", "grobidparse.abstract", "metadata.abstract"},
-	Text:     {"bodytext", "pdfparse.bodytext", "latexparse.bodytext", "jatsparse.bodytext", "grobidparse.bodytext", "content.text", "body.text"},
+	Text:     {"bodytext", "pdfparse.bodytext", "latexparse.bodytext", "jatsparse.bodytext", "grobidparse.bodytext", "content.text", "body.text", "text"},
 	Keywords: {"keywords", "pdfparse.keywords"},
 	DOI:      {"doi", "identifiers.doi", "metadata.doi", "externalids.doi", "openaccessinfo.externalids.doi"},
 	Year:     {"year", "metadata.year"},

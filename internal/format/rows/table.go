@@ -29,9 +29,9 @@ func NewHeader(cells []string, o split.Options, ownIDs bool) *Header {
 	has := func(name string) bool { _, ok := h.columns[name]; return ok }
 	schema := usual
 	switch {
-	case has("ti") && !has("title") && (has("pt") || has("ut") || has("ab")):
+	case has("ti") && !has("title") && !has("abstract") && !has("text") && (has("pt") || has("ut") || has("ab")):
 		schema = WebOfScience
-	case ownIDs, has("itemtitle"): // Springer's
+	case ownIDs, has("itemtitle") && !has("title"): // Springer's
 		schema = usual.withOwnIDs()
 	}
 	h.reader = newOpenReader(schema, o)

@@ -17,7 +17,7 @@ var (
 	arrayStart = regexp.MustCompile(`^\[\s*((\[\s*|(null\s*,\s*)*)\{|\]\s*$)`)
 	// In JSON Lines, the second line starts another object.
 	indentedStart = regexp.MustCompile(`^\{[^\r\n]*[\r\n]\s*"`)
-	objectStart   = regexp.MustCompile(`^\{\s*"`)
+	objectStart   = regexp.MustCompile(`^\{\s*"(\\.|[^"\\])*"\s*:`)
 )
 
 // IsJSON reports whether a text starts as a JSON object, or an array of them.
@@ -196,16 +196,18 @@ func (s *jsonScanner) objectsFollow() bool {
 }
 
 // textFollows reports whether the current object has a text of its own below
-// a list such as "documents". It is then a record, and no reply.
+// a list such as "documents", or a title beside an empty one. It is then a record, and no reply.
 func (s *jsonScanner) textFollows(keys *replyKeys) bool {
 	const lookAhead = 1 << 20
 	if s.sawReply {
 		return false
 	}
+	isEmpty := bytes.HasPrefix(bytes.TrimSpace(s.peek(maxName)[1:]), []byte("]"))
 	ahead := len(s.peek(lookAhead))
 	value, _ := jsontext.NewDecoder(bytes.NewBuffer(s.buf[s.start:s.at+ahead]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
 	object := Members(value)
-	keys.hasText = object.Get("abstract") != nil || object.Get("text") != nil
+	has := func(name string) bool { return object.Get(name) != nil }
+	keys.hasText = slices.ContainsFunc([]string{"abstract", "text", "body", "bodytext", "fulltext"}, has) || isEmpty && has("title")
 	s.sawReply = !keys.hasText
 	return keys.hasText
 }
