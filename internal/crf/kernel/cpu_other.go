@@ -10,6 +10,7 @@ var (
 	sumScaledRowsAVX2 = sumScaledRowsGo
 	gatherValuedAVX2  = gatherValuedGo
 	scatterValuedAVX2 = scatterValuedGo
+	addToRowsAVX2     = addToRowsGo
 	addAVX2           = addGo
 	maxPlusAVX2       = maxPlusGo
 	gatherAVX2        = gatherGo

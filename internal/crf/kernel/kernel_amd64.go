@@ -71,6 +71,9 @@ func gatherValuedAVX2(dst [][8]float32, weights []float32, offsets [][8]uint32, 
 func scatterValuedAVX2(sums []int32, src [][8]float32, offsets [][8]uint32, values [][8]float32)
 
 //go:noescape
+func addToRowsAVX2(weights []float32, src [][8]float32, offsets [][8]uint32, values [][8]float32)
+
+//go:noescape
 func addAVX2(dst [][8]float32, src [][8]float32)
 
 //go:noescape

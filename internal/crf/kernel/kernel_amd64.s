@@ -2115,6 +2115,119 @@ DATA scatterValuedOne<>+24(SB)/4, $(1048576.0)
 DATA scatterValuedOne<>+28(SB)/4, $(1048576.0)
 GLOBL scatterValuedOne<>(SB), RODATA|NOPTR, $32
 
+// func addToRowsAVX2(weights []float32, src [][8]float32, offsets [][8]uint32, values [][8]float32)
+// Requires: AVX
+TEXT ·addToRowsAVX2(SB), NOSPLIT, $0-96
+	MOVQ weights_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000008
+	JL   columns_done
+
+columns:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y1
+	VMOVUPS    64(CX), Y2
+	VMOVUPS    96(CX), Y3
+	VMOVUPS    128(CX), Y4
+	VMOVUPS    160(CX), Y5
+	VMOVUPS    192(CX), Y6
+	VMOVUPS    224(CX), Y7
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y1
+	VUNPCKLPS  Y3, Y2, Y0
+	VUNPCKHPS  Y3, Y2, Y3
+	VUNPCKLPS  Y5, Y4, Y2
+	VUNPCKHPS  Y5, Y4, Y5
+	VUNPCKLPS  Y7, Y6, Y4
+	VUNPCKHPS  Y7, Y6, Y7
+	VUNPCKLPD  Y0, Y8, Y6
+	VUNPCKHPD  Y0, Y8, Y0
+	VUNPCKLPD  Y3, Y1, Y8
+	VUNPCKHPD  Y3, Y1, Y3
+	VUNPCKLPD  Y4, Y2, Y1
+	VUNPCKHPD  Y4, Y2, Y4
+	VUNPCKLPD  Y7, Y5, Y2
+	VUNPCKHPD  Y7, Y5, Y7
+	VPERM2F128 $0x20, Y1, Y6, Y5
+	VPERM2F128 $0x31, Y1, Y6, Y1
+	VPERM2F128 $0x20, Y4, Y0, Y6
+	VPERM2F128 $0x31, Y4, Y0, Y4
+	VPERM2F128 $0x20, Y2, Y8, Y0
+	VPERM2F128 $0x31, Y2, Y8, Y2
+	VPERM2F128 $0x20, Y7, Y3, Y8
+	VPERM2F128 $0x31, Y7, Y3, Y7
+	MOVQ       values_base+72(FP), BX
+	MOVQ       offsets_base+48(FP), SI
+	MOVQ       offsets_len+56(FP), DI
+	CMPQ       DI, $0x00000001
+	JL         rows_done
+
+rows:
+	MOVL         (SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y5, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         4(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y6, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         8(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y0, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         12(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y8, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         16(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y1, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         20(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y4, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         24(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y2, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	MOVL         28(SI), R8
+	VBROADCASTSS (BX), Y3
+	VMULPS       Y7, Y3, Y3
+	VADDPS       (AX)(R8*4), Y3, Y3
+	VMOVUPS      Y3, (AX)(R8*4)
+	ADDQ         $0x00000004, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          rows
+
+rows_done:
+	ADDQ $0x00000100, CX
+	ADDQ $0x00000020, AX
+	SUBQ $0x00000008, DX
+	CMPQ DX, $0x00000008
+	JGE  columns
+
+columns_done:
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst [][8]float32, src [][8]float32)
 // Requires: AVX
 TEXT ·addAVX2(SB), NOSPLIT, $0-48

@@ -75,6 +75,8 @@ func TestSparseKernelsMatchTheirTwins(t *testing.T) {
 				func(v []Vec) { GatherValued(v, weights, rows, values) }, func(v []Vec) { gatherValuedGo(v, weights, offsets, values) })
 			twins(t, "ScatterValued", make([]int32, n+30), n+20,
 				func(s []int32) { ScatterValued(s, src, rows, values) }, func(s []int32) { scatterValuedGo(s, src, offsets, values) })
+			twins(t, "AddToRows", floats(r, n+30, 1), n+20,
+				func(w []float32) { AddToRows(w, src, rows, values) }, func(w []float32) { addToRowsGo(w, src, offsets, values) })
 			twins(t, "Add", vecs(r, n+1, 1), n, func(v []Vec) { Add(v, src) }, func(v []Vec) { addGo(v, src) })
 			if n == 1 {
 				continue

@@ -39,6 +39,9 @@ func (r Rows) Slice(from, to int) Rows { return Rows{r.offsets[from:to], r.large
 // Len returns the number of Offsets.
 func (r Rows) Len() int { return len(r.offsets) }
 
+// Offsets returns the list, which must not be changed.
+func (r Rows) Offsets() []Offsets { return r.offsets }
+
 // Lane returns one lane's offsets.
 func (r Rows) Lane(lane int) []uint32 {
 	offsets := make([]uint32, len(r.offsets))

@@ -48,6 +48,31 @@ func scatterValuedGo(sums []int32, src []Vec, offsets []Offsets, values []Vec) {
 	}
 }
 
+// AddToRows is ScatterValued in floating point: it adds src[j][lane] * value to weights[offset+j].
+func AddToRows(weights []float32, src []Vec, rows Rows, values []Vec) {
+	rows.check(len(src), len(weights))
+	require(len(values) == rows.Len())
+	if useAVX2 && len(src) > 1 {
+		addToRowsAVX2(weights, src, rows.offsets, values)
+	} else {
+		addToRowsGo(weights, src, rows.offsets, values)
+	}
+}
+
+func addToRowsGo(weights []float32, src []Vec, offsets []Offsets, values []Vec) {
+	for from := 0; from < len(src); from += Lanes {
+		part := src[from:min(from+Lanes, len(src))]
+		for k := range offsets {
+			for lane, offset := range &offsets[k] {
+				row := weights[int(offset)+from:][:len(part)]
+				for j := range row {
+					row[j] += float32(part[j][lane] * values[k][lane])
+				}
+			}
+		}
+	}
+}
+
 // fixSmall is a quicker Fix for an x that is less than 4 in size.
 func fixSmall(x float32) int32 {
 	return int32(math.Float32bits(float32(x*One)+roundingBias) - math.Float32bits(roundingBias))

@@ -25,7 +25,7 @@ func main() {
 	ConstraintExpr("!purego")
 	kernels := []func(){
 		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, prefetchOne, spill, move, drain, addLanes,
-		exp, matVec, combine, normalize, divide, product, argMax, sumScaledRows, gatherValued, scatterValued, add,
+		exp, matVec, combine, normalize, divide, product, argMax, sumScaledRows, gatherValued, scatterValued, addToRows, add,
 	}
 	kernels = append(kernels, wideKernels()...)
 	if *optimize {

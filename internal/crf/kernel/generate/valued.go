@@ -26,23 +26,34 @@ func gatherValued() {
 	})
 }
 
-func scatterValued() {
-	function("scatterValued", "sums []int32, src [][8]float32, offsets [][8]uint32, values [][8]float32")
-	sums, src, one := base("sums"), base("src"), constant("scatterValuedOne", fixedOne)
+// eachValuedProduct visits eight columns of a row at a time, with the lane's part of src times the row's value.
+func eachValuedProduct(table Register, body func(row Mem, product VecVirtual)) {
+	src := base("src")
 	loop("columns", length("src"), lanes, func() {
 		byLane := make([]VecVirtual, lanes)
 		for j := range byLane {
 			byLane[j] = load(at(src, j*vecBytes))
 		}
 		byLane = transpose(byLane)
-		eachValuedRow(sums, func(lane int, row Mem, value VecVirtual) {
-			sum := fix(times(byLane[lane], value), one)
-			VPADDD(row, sum, sum)
-			VMOVDQU(sum, row)
-		})
+		eachValuedRow(table, func(lane int, row Mem, value VecVirtual) { body(row, times(byLane[lane], value)) })
 		advance(lanes*vecBytes, src)
-		advance(vecBytes, sums)
+		advance(vecBytes, table)
 	})
+}
+
+func scatterValued() {
+	function("scatterValued", "sums []int32, src [][8]float32, offsets [][8]uint32, values [][8]float32")
+	sums, one := base("sums"), constant("scatterValuedOne", fixedOne)
+	eachValuedProduct(sums, func(row Mem, product VecVirtual) {
+		sum := fix(product, one)
+		VPADDD(row, sum, sum)
+		VMOVDQU(sum, row)
+	})
+}
+
+func addToRows() {
+	function("addToRows", "weights []float32, src [][8]float32, offsets [][8]uint32, values [][8]float32")
+	eachValuedProduct(base("weights"), func(row Mem, product VecVirtual) { VMOVUPS(plus(row, product), row) })
 }
 
 func add() {
