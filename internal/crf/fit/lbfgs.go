@@ -32,7 +32,7 @@ func newLBFGS(p *problem, data Data) (m method, release func(), err error) {
 	if p.ForItems() {
 		return newItemLBFGS(d), release, nil
 	}
-	t := &lbfgs{descent: d}
+	t := &lbfgs{descent: d, data: data}
 	if p.Algorithm == L1 {
 		t.newMinimizer(t.penalties(), nil, 0, 0)
 	} else {
@@ -85,6 +85,7 @@ func (d *descent) advance(ctx context.Context, move func(context.Context) error)
 type lbfgs struct {
 	descent
 	settling
+	data Data
 }
 
 func (t *lbfgs) state() []any { return append(t.minimizer.State(), &t.settling) }
@@ -93,6 +94,8 @@ func (t *lbfgs) step(ctx context.Context, number int) (Iteration, bool, error) {
 	move := t.minimizer.Step
 	if number == 0 {
 		move = t.start
+	} else if number == 1 && t.takesHeadStart() {
+		move = t.headStart
 	}
 	it, err := t.advance(ctx, move)
 	it.Active = t.active()

@@ -65,7 +65,7 @@ func TestDefaultsEndNearTheOptimumOfCoNLL2000(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Log(last(log))
-	if end := last(log); model.Size() != 7448606 || end.Objective > 7713 || end.Objective < 7705.2 || end.Number > 100 {
+	if end := last(log); model.Size() != 7448606 || end.Objective > 7713 || end.Objective < 7705.2 || end.Number > 45 {
 		t.Errorf("got %d features, and %v", model.Size(), end)
 	}
 }

@@ -19,10 +19,11 @@ type Objective func(ctx context.Context, weights []float32, sums *loss.Sums) err
 // Data is the compiled shards of an index.
 type Data struct {
 	Shards int
-	// Load returns a shard. It may be called twice for each, on several threads.
+	// Load returns a shard. It may be called three times for each, on several threads.
 	Load func(shard int) ([]byte, error)
 	// Open, if not nil, returns an Objective over the shards, and a function that
-	// releases it. Otherwise L-BFGS loads the shards into this process.
+	// releases it. Otherwise L-BFGS loads the shards into this process. The head start
+	// loads the first of them here in either case.
 	Open func(*loss.Layout) (Objective, func(), error)
 }
 

@@ -73,12 +73,15 @@ type sequence struct {
 	token, length, use int
 }
 
-func appendSequences(all []sequence, s *index.Shard) []sequence {
+// appendSequences appends a shard's sequences, cut into pieces where they have more than longest tokens.
+func appendSequences(all []sequence, s *index.Shard, longest int) []sequence {
 	token, use := 0, 0
 	for _, length := range s.Lengths {
-		all = append(all, sequence{s, token, int(length), use})
-		for end := token + int(length); token < end; token++ {
-			use += int(s.Unigrams[token]) + int(s.Bigrams[token])
+		for end := token + int(length); token < end; {
+			piece := sequence{s, token, min(end-token, longest), use}
+			for all = append(all, piece); token < piece.token+piece.length; token++ {
+				use += int(s.Unigrams[token]) + int(s.Bigrams[token])
+			}
 		}
 	}
 	return all

@@ -103,6 +103,21 @@ func (l *lattice) nextUnigrams(t int) kernel.Rows {
 
 // add evaluates one batch. The next one is only prefetched.
 func (l *lattice) add(b, next *batch) {
+	marginals := l.infer(b, next)
+	if l.edges != nil {
+		l.redoExtremeLanes()
+		l.edges.addGradient()
+	}
+	wrong := l.addStateGradient(marginals)
+	for lane, length := range b.lengths {
+		if length > 0 && !l.extreme[lane] {
+			l.totals.addSequence(length, wrong[lane], l.loss[lane].value())
+		}
+	}
+}
+
+// infer runs forward-backward over a batch.
+func (l *lattice) infer(b, next *batch) (marginals []vec) {
 	if n := len(b.steps) * l.width; n > len(l.alpha) {
 		l.potentials, l.alpha, l.marginals = make([]vec, n), make([]vec, n), make([]vec, n)
 	}
@@ -115,19 +130,11 @@ func (l *lattice) add(b, next *batch) {
 		l.score(t)
 		l.forward(t)
 	}
-	marginals := l.alpha
-	if l.edges != nil {
-		l.backward()
-		l.redoExtremeLanes()
-		l.edges.addGradient()
-		marginals = l.marginals
+	if l.edges == nil {
+		return l.alpha
 	}
-	wrong := l.addStateGradient(marginals)
-	for lane, length := range b.lengths {
-		if length > 0 && !l.extreme[lane] {
-			l.totals.addSequence(length, wrong[lane], l.loss[lane].value())
-		}
-	}
+	l.backward()
+	return l.marginals
 }
 
 // score sets the potentials to exp(score - top score), and to zero in lanes that

@@ -3,6 +3,7 @@ package loss
 import (
 	"cmp"
 	"errors"
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -148,15 +149,19 @@ func (l *loader) runs() (runs []span) {
 	return runs
 }
 
-func (l *loader) pack(run span) (chunks []chunk, err error) {
+func (l *loader) pack(run span) ([]chunk, error) {
 	var sequences []sequence
 	for i := run.from; i < run.to; i++ {
 		s, err := l.open(int(i))
 		if err != nil {
 			return nil, err
 		}
-		sequences = appendSequences(sequences, s)
+		sequences = appendSequences(sequences, s, math.MaxInt)
 	}
+	return l.packSequences(sequences)
+}
+
+func (l *loader) packSequences(sequences []sequence) (chunks []chunk, err error) {
 	for sequences := range slices.Chunk(sequences, window) {
 		slices.SortStableFunc(sequences, func(a, b sequence) int { return cmp.Compare(b.length, a.length) })
 	}

@@ -37,12 +37,16 @@ func newFixedTransitions(layout *Layout, weights []float32) *fixedTransitions {
 	}
 	offset, n := layout.Place(row)
 	f := &fixedTransitions{offset, make([]float64, n), make([]float32, n), make([]float32, n)}
-	top, labels := slices.Max(weights[offset:][:n]), layout.Labels
-	for pair, score := range weights[offset:][:n] {
+	f.exponentiate(weights[offset:][:n], layout.Labels)
+	return f
+}
+
+func (f *fixedTransitions) exponentiate(scores []float32, labels int) {
+	top := slices.Max(scores)
+	for pair, score := range scores {
 		f.penalties[pair], f.matrix[pair] = float64(top)-float64(score), kernel.ScalarExp(score-top)
 		f.transposed[pair%labels*labels+pair/labels] = f.matrix[pair]
 	}
-	return f
 }
 
 type fixedEdges struct {
