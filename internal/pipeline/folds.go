@@ -120,7 +120,9 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	if err != nil {
 		return Validation{}, err
 	}
-	bundle, err := e.train(ctx, t, &dataset{shards: rest})
+	training := *d
+	training.shards = rest
+	bundle, err := e.train(ctx, t, &training)
 	if err != nil {
 		return Validation{}, err
 	}

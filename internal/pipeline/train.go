@@ -100,6 +100,10 @@ func (a *attempt) engine(job *jobs.Job, t Training) *engine {
 
 // train returns the bundle of a model trained on d.
 func (e *engine) train(ctx context.Context, t Training, d *dataset) ([]byte, error) {
+	if t.Settings.Balance {
+		t.Settings.Repeats = d.repeats()
+		e.job.Note("for balance, %d of %d documents count more than once", len(t.Settings.Repeats), len(d.IDs))
+	}
 	parts, err := t.Recipe.Train(ctx, e, d.shards, t.Settings)
 	if err != nil {
 		return nil, err

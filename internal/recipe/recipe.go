@@ -66,6 +66,8 @@ type Settings struct {
 	FromScratch bool `json:"from_scratch,omitempty"`
 	// Balance weighs each file, archive or folder of documents as the square root of its size.
 	Balance bool `json:"balance,omitempty"`
+	// Repeats is how the pipeline carries Balance out: how often a document counts, by its ID, if more than once.
+	Repeats map[string]int `json:"-"`
 	// MaxWeights is the budget of each CRF. The engine applies it, and 0 is no limit.
 	MaxWeights int64 `json:"max_weights,omitempty"`
 	// Encoder is the pretrained encoder whose vectors the recipe reads, if any.

@@ -24,7 +24,7 @@ var papers = []struct{ file, title, never, twin string }{
 		title: "Conspecific recognition and aggression reduction to familiars in newly weaned, socially plastic mammals"},
 	{file: "pdf/stimulation.pdf", twin: "pdf/stimulation.tei.xml", never: `Marchis|Monteiro|Conforto|Gharabaghi`,
 		title: "Multi-contact functional electrical stimulation for hand opening: electrophysiologically driven identification of the optimal stimulation site"},
-	{file: "pdf-layouts/grobid-0807.3577.pdf", never: `Bolejko|Andersson|^Tolman|^tre|Lema\b[^î]|qvol`,
+	{file: "pdf-layouts/grobid-0807.3577.pdf", never: `Bolejko|Andersson|^Tolman|^tre|Lema\b[^î]|qvol|Buchert$`,
 		title: "Apparent and average accelerations of the Universe"},
 	{file: "pdf-layouts/grobid-MullenJSSv18i03.pdf", never: `Mullen|Stokkum|Vrije|Golub`,
 		title: "TIMP: An R Package for Modeling Multi-way Spectroscopic Measurements"},

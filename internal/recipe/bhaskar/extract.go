@@ -63,7 +63,7 @@ func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	}
 	slices.SortStableFunc(phrases, func(a, b ranking.Phrase) int { return cmp.Compare(b.Score, a.Score) })
 	phrases = phrases[:min(len(phrases), cmp.Or(o.Top, ranking.DefaultTop))]
-	return doc.Record{Keyphrases: ranking.List(d, passages, phrases)}
+	return doc.Record{Keyphrases: ranking.List(d, passages, phrases, ranking.TaggedAsName)}
 }
 
 // phrases adds up the probabilities of the spans that have the same stems.

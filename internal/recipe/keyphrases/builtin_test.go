@@ -2,6 +2,7 @@ package keyphrases_test
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -93,7 +94,7 @@ func TestBuiltinModel(t *testing.T) {
 		got := texts(extract("a.txt", terms, 1000))
 		for _, want := range []string{
 			"Wnt signaling", "Crx", "NF-κB", "Ca2+ permeability", "C57BL/6 mice", "ab initio calculations",
-			"least squares method", "strongly correlated electrons", "k-ε model", "molecular dynamics", "efficient heuristic approach",
+			"least squares method", "strongly correlated electrons", "k-ε model", "molecular dynamics", "heuristic approach",
 		} {
 			if !slices.Contains(got, want) {
 				t.Errorf("%q is not among %q", want, got)
@@ -115,6 +116,31 @@ func TestBuiltinModel(t *testing.T) {
 			if slices.Contains(got, pair[0]) == slices.Contains(got, pair[1]) {
 				t.Errorf("want one of %q in %q", pair, got)
 			}
+		}
+	})
+	t.Run("finds keys that hold and or to", func(t *testing.T) {
+		got := texts(extract("a.txt", "Drones for search and rescue\n\nAbstract\nSearch and rescue teams use drones. We measure the signal to noise ratio "+
+			"of their radios, since a low signal to noise ratio slows search and rescue.", 6))
+		if !slices.Contains(got, "search and rescue") || !slices.Contains(got, "signal to noise ratio") {
+			t.Errorf("got %q", got)
+		}
+	})
+	t.Run("has no fragment, verb, filler or cited person", func(t *testing.T) {
+		for text, never := range map[string]string{
+			"This paper is a note on coronary artery disease. Statins prevent coronary artery disease, as Smith et al. found.": `^artery|artery$|^coronary$|paper|note|Smith|prevent`,
+			"Graphene sensors measure soil moisture. The graphene sensors use a polymer coating, and the polymer coating " +
+				"limits signal drift in wet clay. They perform well.": `measure|limits|use|perform`,
+			"Strains of E. coli and S. aureus resist the drug. S. aureus grows faster than E. coli, but E. coli survives longer.": `resist|grows|survives`,
+		} {
+			if got := texts(extract("a.txt", text, 15)); len(got) < 2 || slices.ContainsFunc(got, regexp.MustCompile(never).MatchString) {
+				t.Errorf("got %q", got)
+			}
+		}
+	})
+	t.Run("lists at most three kinds of one thing", func(t *testing.T) {
+		text := strings.Repeat("We treat back pain. Chronic back pain, acute back pain, discogenic back pain and low back pain need physiotherapy. ", 2)
+		if got := texts(extract("a.txt", text, 15)); strings.Count(strings.Join(got, ";"), "back pain") != 3 {
+			t.Errorf("got %q", got)
 		}
 	})
 	t.Run("ignores the keyword block", func(t *testing.T) {

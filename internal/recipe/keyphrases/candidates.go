@@ -3,198 +3,201 @@ package keyphrases
 import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/nlp"
 	"keymill/internal/recipe/ranking"
 )
 
 const (
-	maxUnits = 5
-	// earlyWords is how far into a text a phrase that occurs once is still considered.
-	earlyWords = 1200
-	none       = -1
+	// A candidate has at most maxUnits words or compounds, of which maxLinks may be links.
+	maxUnits, maxLinks = 5, 2
+	maxTokens          = 10
+	// maxSpans is how many of a candidate's occurrences the network reads.
+	maxSpans = 4
+	none     = -1
 )
 
-// candidate is a phrase with its variants, and what its occurrences have in common.
+// span is a range of text.tokens.
+type span struct{ start, end uint16 }
+
+// candidate is all the runs of tokens that have the same stems.
 type candidate struct {
 	hash uint64
-	// pattern holds the classes of its units where it first occurs.
-	pattern [maxUnits]class
-	units   uint8
-	shape   shape
-	// The occurrences are a list through pool.next.
-	firstOccurrence, lastOccurrence int32
-	// Positions in words: of the first and last occurrence, and of the first whole one.
-	first, last, firstWhole int32
+	// spans are a few of its occurrences, from the first excerpts that hold it.
+	spans        [maxSpans]span
+	spanCount    uint8
+	units, links uint8
+	// stretches has a bit for each sixteenth of the text that holds it.
+	stretches uint16
 
 	count  int32
-	inZone [zones]int32
-	early  int32
-	// sections counts the sections that hold it, and stretches has a bit for each sixteenth of the text.
-	sections, lastSection int32
-	stretches             uint16
-	// These count the occurrences that no modifier precedes, that no noun follows, and both.
+	inZone [ranking.Zones]int32
+	// first and last are positions in the text.
+	first, last int32
+	// These count the occurrences that no word of a phrase precedes, that none follows, and both.
 	leftWhole, rightWhole, whole int32
-	// wholeInLead counts the whole occurrences in the title and abstract, and wholeEarly those among the earlyWords.
-	wholeInLead, wholeEarly int32
-	// These count occurrences by their form and their neighbours.
-	nominal, capitalised, plural, definite, indefinite, afterPreposition, listed, introduced, subject, cited, beforeOf, explained int32
+	early, plural                int32
+	// lastOccurrence starts a list through occurrence.previous.
+	lastOccurrence int32
 
-	// loose counts the occurrences whose first word may be no part of a term, and ofOwnWork those in a sentence about the paper.
-	loose, ofOwnWork, wholeInTitle int32
-	// firstInBody is its first position after the abstract.
-	firstInBody int32
-	// company adds up, over its occurrences, the share of the passage's words that are in the title.
-	company float32
-
-	// prefix and suffix are the candidates that lack its last and its first unit.
+	// prefix and suffix are the candidates that lack its last and its first word.
 	prefix, suffix int32
-	// extensions counts the candidates that are one unit longer, and
-	// commonestExtension the occurrences of the commonest.
-	extensions, commonestExtension int32
 	// short is its abbreviation, and long what it abbreviates.
 	short, long int32
+
+	// The rest is filled in by describe.
+	corpus featurize.Count
+	// toRight and toLeft describe the candidates whose prefix and whose suffix it is.
+	toRight, toLeft extensions
 }
 
-// pool holds a text's candidates.
-type pool struct {
-	*text
-	all         []candidate
-	byHash      map[uint64]int32
-	occurrences []ranking.Occurrence
-	next        []int32
-	// kept are the candidates that are worth scoring, in order of first occurrence.
-	kept []*candidate
+// extensions holds the highest count and the highest key rate of some longer candidates.
+type extensions struct {
+	count   int32
+	keyRate float32
 }
 
-func newPool(t *text) *pool {
-	p := &pool{text: t}
-	if !ranking.HasProse(t.passages) {
-		return p
-	}
-	size := int(t.length)
-	p.all, p.byHash = make([]candidate, 0, 64+size/2), make(map[uint64]int32, size/2)
-	p.occurrences, p.next = make([]ranking.Occurrence, 0, size), make([]int32, 0, size)
-	var units []unit
-	for i, passage := range t.passages {
-		units = appendUnits(units[:0], passage.Tokens, t.words[i])
-		p.addPassage(int32(i), units)
-	}
-	for i := range p.all {
-		c := &p.all[i]
-		for _, part := range [2]int32{c.prefix, c.suffix} {
-			if part != none {
-				p.all[part].extensions++
-				p.all[part].commonestExtension = max(p.all[part].commonestExtension, c.count)
-			}
-		}
-		if c.worthScoring() {
-			p.kept = append(p.kept, c)
-		}
-	}
-	return p
+type occurrence struct {
+	ranking.Occurrence
+	previous int32
 }
 
-func (c *candidate) worthScoring() bool {
-	inText := c.count - c.inZone[inReferences]
-	switch {
-	case c.nominal == 0 || inText == 0:
-		return false
-	case c.units == 1 && 10*c.nominal < c.count: // one "thinning" among many a "thin"
-		return false
-	case c.units > 1 && c.count > 3 && c.rightWhole == 0 && 3*c.commonestExtension > 2*c.count: // "embryonic stem"
-		return false
-	case c.loose == c.count && c.count < 3:
-		return false
-	case c.inZone[inTitle]+c.inZone[inAbstract] > 0 || c.short != none:
-		return true
-	case c.units == 1:
-		return c.count >= 3
-	}
-	return c.count >= 2 || c.first < earlyWords && c.rightWhole > 0
-}
+// extend returns the hash of a phrase with one more stem. That of no stems is 0.
+func extend(phrase, stem uint64) uint64 { return phrase*0x9e3779b97f4a7c15 + stem }
 
-// addPassage adds each run of units that could be a noun phrase or a part of one.
-func (p *pool) addPassage(passage int32, units []unit) {
-	// ending[n] is the candidate of n units that ends at this unit, and previous[n] at the one before.
-	var ending, previous [maxUnits + 1]int32
-	for n := range ending {
-		ending[n] = none
+// scan counts a passage's words and its occurrences of candidates. If the passage
+// is an excerpt, its tokens start at offset in t.tokens, and it gives new candidates.
+func (t *text) scan(p place, tokens []token, offset int32) {
+	// ending[i] is the longest candidate so far that ends at token i. It is the suffix of the next to end there.
+	var ending [nlp.MaxSentence]int32
+	for i, token := range tokens {
+		t.count(token.word, p.zone, token.at == 0)
+		ending[i] = none
 	}
-	setting := settingOf(p.words[passage])
-	for end := range units {
-		previous = ending
-		l, links, sum := noLetters(), 0, shape(0)
-		for n := 1; n <= maxUnits; n++ {
-			ending[n] = none
-		}
-		if last := units[end].class; last == outside || last.joinsOnly() {
+	for start := len(tokens) - 1; start >= 0; start-- {
+		if first := tokens[start]; first.is(joinedLeft|barrier|link) || first.is(symbol) && first.shape&number != 0 {
 			continue
 		}
-		for start := end; start >= 0 && end-start < maxUnits; start-- {
-			u, n := &units[start], end-start+1
-			if u.class == link {
-				links++
+		run := candidate{prefix: none, short: none, long: none, lastOccurrence: none, first: t.length}
+		symbols := uint8(0)
+		for end := start; end < min(len(tokens), start+maxTokens); end++ {
+			last := tokens[end]
+			if !last.is(joinedLeft) {
+				run.units, run.links, symbols = run.units+1, run.links+when[uint8](last.is(link), 1), symbols+when[uint8](last.is(symbol), 1)
 			}
-			if u.class == outside || links > 1 {
+			if last.is(barrier) || run.units > maxUnits || run.links > maxLinks || symbols > 1 {
 				break
 			}
-			l, sum = u.then(l), sum|u.shape
-			if u.class == link || u.class == possessive || !hasSubstance(units[start:end+1]) || u.class == symbol && u.shape&number != 0 {
+			run.hash = extend(run.hash, last.hash)
+			if last.is(link) || symbols == run.units || !endsWord(tokens, end) {
 				continue
 			}
-			at := p.find(l.hash, units[start:end+1], sum)
-			if c := &p.all[at]; c.count == 0 {
-				c.prefix, c.suffix = previous[n-1], ending[n-1]
+			at, known := t.byHash[run.hash]
+			if !known {
+				if offset == none {
+					break
+				}
+				at, run.suffix = int32(len(t.candidates)), ending[end]
+				t.byHash[run.hash], t.candidates = at, append(t.candidates, run)
 			}
-			ending[n] = at
-			p.record(at, passage, setting, units, start, end)
-		}
-		p.findAbbreviation(passage, units[end].end, ending[1:])
-	}
-}
-
-// hasSubstance is false of formula debris, which has symbols side by side or nothing else.
-func hasSubstance(units []unit) bool {
-	symbols := 0
-	for _, u := range units {
-		if u.class == symbol {
-			symbols++
+			t.record(&t.candidates[at], p, tokens, start, end, offset)
+			run.prefix, ending[end] = at, at
 		}
 	}
-	return symbols == 0 || symbols == 1 && len(units) > 1
 }
 
-func (p *pool) find(hash uint64, units []unit, sum shape) int32 {
-	at, ok := p.byHash[hash]
-	if !ok {
-		at = int32(len(p.all))
-		p.byHash[hash] = at
-		p.all = append(p.all, candidate{hash: hash, units: uint8(len(units)), shape: sum, lastSection: none, prefix: none, suffix: none, short: none, long: none})
-		for i, u := range units {
-			p.all[at].pattern[i] = u.class
+// endsWord reports whether a token ends a word or a compound, but for the "based" of "graphene-based".
+func endsWord(tokens []token, i int) bool {
+	return !tokens[i].is(joinedRight) ||
+		tokens[i+1].shape&detachable != 0 && !tokens[i+1].is(joinedRight) && (tokens[i].shape&substantial != 0 || tokens[i].is(joinedLeft))
+}
+
+// record adds the occurrence from token start to token end, inclusive.
+func (t *text) record(c *candidate, p place, tokens []token, start, end int, offset int32) {
+	left := start == 0 || tokens[start-1].is(barrier|link)
+	right := end+1 == len(tokens) || tokens[end+1].is(barrier|link)
+	// As a modifier, "molecular-dynamics" is a worse spelling than "molecular dynamics".
+	o := ranking.Occurrence{Passage: p.passage, Start: tokens[start].at, End: tokens[end].at + 1, Modifier: !right && tokens[end].is(joinedLeft)}
+	t.occurrences = append(t.occurrences, occurrence{o, c.lastOccurrence})
+	c.lastOccurrence = int32(len(t.occurrences) - 1)
+	if offset != none && c.spanCount < maxSpans {
+		c.spans[c.spanCount] = span{uint16(int(offset) + start), uint16(int(offset) + end + 1)}
+		c.spanCount++
+	}
+	c.count++
+	c.inZone[p.zone]++
+	c.leftWhole, c.rightWhole, c.whole = c.leftWhole+one(left), c.rightWhole+one(right), c.whole+one(left && right)
+	c.plural += one(isPlural(tokens[end].word))
+	if p.zone != ranking.InReferences {
+		position := p.position + o.Start
+		c.first, c.last, c.early = min(c.first, position), max(c.last, position), c.early+one(position < leadTokens)
+		c.stretches |= 1 << (16 * int64(position) / int64(t.length))
+	}
+}
+
+func isPlural(w *word) bool {
+	return w.spelling[len(w.spelling)-1] == 's' && w.stem[len(w.stem)-1] != 's'
+}
+
+// pairAbbreviations links the two candidates of each "support vector machine (SVM)" in the excerpts.
+func (t *text) pairAbbreviations() {
+	for _, e := range t.excerpts {
+		tokens := t.tokens[e.start:e.end]
+		for _, open := range tokens {
+			if open.spelling != "(" {
+				continue
+			}
+			if a, ok := nlp.AbbreviationAt(t.passages[e.passage].Tokens, int(open.at)); ok {
+				long, hasLong := t.find(tokens, a.First, a.Open)
+				short, hasShort := t.find(tokens, a.Open+1, a.Close)
+				if hasLong && hasShort && long != short {
+					t.candidates[long].short, t.candidates[short].long = short, long
+				}
+			}
 		}
 	}
-	return at
 }
 
-func (p *pool) tokens(o ranking.Occurrence) doc.Sentence {
-	return p.passages[o.Passage].Tokens[o.Start:o.End]
-}
-
-// appendWords appends the words of a candidate's first occurrence, but for hyphens and "of".
-func (p *pool) appendWords(words []*word, c *candidate) []*word {
-	o := p.occurrences[c.firstOccurrence]
-	for _, w := range p.words[o.Passage][o.Start:o.End] {
-		if !featurize.IsHyphen(w.stem) && (w.stem != "of" || o.End-o.Start == 1) {
-			words = append(words, w)
+// find returns the candidate that a range of a passage's own tokens spells.
+func (t *text) find(tokens []token, start, end int) (at int32, ok bool) {
+	var hash uint64
+	for _, token := range tokens {
+		if start <= int(token.at) && int(token.at) < end {
+			hash = extend(hash, token.hash)
 		}
 	}
-	return words
+	at, ok = t.byHash[hash]
+	return at, ok
 }
 
-func (p *pool) occurrencesOf(c *candidate) []ranking.Occurrence {
-	all := make([]ranking.Occurrence, 0, c.count)
-	for at := c.firstOccurrence; at != none; at = p.next[at] {
-		all = append(all, p.occurrences[at])
+// tokensOf returns the tokens of a candidate's first span.
+func (t *text) tokensOf(c *candidate) []token { return t.tokens[c.spans[0].start:c.spans[0].end] }
+
+// spelled returns one of a candidate's occurrences, as the document's own tokens.
+func (t *text) spelled(c *candidate) doc.Sentence {
+	o := t.occurrences[c.lastOccurrence]
+	return t.passages[o.Passage].Tokens[o.Start:o.End]
+}
+
+// isPlausible reports whether the text alone makes a candidate worth scoring.
+// Of the many runs that hold "and" or "to", few are terms.
+func (t *text) isPlausible(c *candidate) bool {
+	tokens := t.tokensOf(c)
+	switch {
+	case len(tokens) == 1 && tokens[0].shape&filler != 0:
+		return false
+	case c.short != none || c.long != none:
+		return true
+	case c.count == 1 && c.first >= leadTokens && c.inZone[ranking.InBody] == 1:
+		return false
+	case c.links == 0 || c.count > 1:
+		return true
+	case c.links > 1:
+		return false
 	}
-	return all
+	for _, token := range tokens {
+		if token.is(link) && (token.stem == "of" || token.spelling == "'s") {
+			return c.units <= 4 || c.inZone[ranking.InTitle] > 0
+		}
+	}
+	return c.units <= 4 && c.inZone[ranking.InTitle] > 0
 }

@@ -2,30 +2,40 @@ package keyphrases
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
 
 	"keymill/internal/featurize"
 	"keymill/internal/recipe/ranking"
 )
 
-// A phrase loses log-odds for repeating one that is listed above it.
+// A phrase loses log-odds for overlapping one that is listed above it.
 const (
-	// fragmentPenalty is the most that a phrase loses for occurring inside the other.
-	fragmentPenalty = 1.0
-	// repeatPenalty is the loss of a phrase that says nothing new: the other's
-	// words in another order, or a fragment that recurs only inside it, as
-	// "fluid theory" does in "statistical associating fluid theory".
-	repeatPenalty = 3.0
+	// insidePenalty is the most that a phrase loses for occurring inside the other.
+	// One of several words loses it twice if it hardly occurs elsewhere.
+	insidePenalty = 1.0
+	// straddlePenalty is the loss of a phrase whose occurrences all straddle the other's.
+	straddlePenalty = 1.0
 	// abbreviationPenalty is the loss of an abbreviation to its long form, or the reverse.
 	abbreviationPenalty = 0.7
+	// relativePenalty is the loss for sharing two words in a row with a second
+	// listed phrase. One that shares them with more than maxRelatives is left out.
+	relativePenalty, maxRelatives = 1.0, 2
 )
 
-// rivals is how far down the list a chosen phrase's penalties reach. It keeps a long list linear in time.
-const rivals = 50
+const (
+	// fragmentMargin is the lead in log-odds that a fragment needs over the whole phrase to be listed.
+	fragmentMargin = 0.7
+	// runOnMargin is how far a phrase that runs on from a listed one may trail it.
+	runOnMargin = 1.2
+	// rivals is how far down the list a chosen phrase's penalties reach. It keeps a long list linear in time.
+	rivals = 50
+)
 
 // byScore puts the highest first, and of equal scores the earlier phrase.
 func byScore(a, b scored) int {
-	return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.firstOccurrence, b.firstOccurrence))
+	return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.first, b.first), cmp.Compare(a.row, b.row))
 }
 
 func best(list []scored, n int) []scored {
@@ -33,60 +43,114 @@ func best(list []scored, n int) []scored {
 	return list[:min(n, len(list))]
 }
 
-// choose returns the n best of the list, taking them one at a time.
-func (p *pool) choose(list []scored, n int) []scored {
-	for i := range list {
-		list[i].bag = p.bag(list[i].candidate)
-	}
+// choose returns up to n phrases of the list, taking the best one at a time.
+// Of the variants of a phrase, it takes only the first.
+func (t *text) choose(list []scored, n int) (chosen []scored) {
 	slices.SortFunc(list, byScore)
-	for i := range n {
-		chosen, rest := list[i], list[i+1:min(len(list), i+1+rivals)]
-		for j := range rest {
-			rest[j].logOdds -= p.penalty(rest[j], chosen)
+	said, floor := map[uint64]bool{}, logOdds(minScore)
+	for ; len(list) > 0 && len(chosen) < n; list = list[1:] {
+		near := list[:min(len(list), rivals)]
+		for i := range near {
+			if near[i].logOdds > near[0].logOdds {
+				near[0], near[i] = near[i], near[0]
+			}
 		}
-		slices.SortFunc(rest, byScore)
-	}
-	return best(list[:n], n)
-}
-
-func (p *pool) penalty(c, chosen scored) float64 {
-	if c.long != none && &p.all[c.long] == chosen.candidate || c.short != none && &p.all[c.short] == chosen.candidate {
-		return abbreviationPenalty
-	}
-	if c.bag == chosen.bag {
-		return repeatPenalty
-	}
-	if c.units >= chosen.units {
-		return 0
-	}
-	share := float64(ratio(p.countInside(c.candidate, chosen.candidate), c.count))
-	if share > 0.85 && c.units > 1 && c.count > 2 {
-		return repeatPenalty
-	}
-	return fragmentPenalty * share * share
-}
-
-// countInside counts the occurrences of inner that lie in one of outer.
-func (p *pool) countInside(inner, outer *candidate) (n int32) {
-	endsBefore := func(a, b ranking.Occurrence) bool {
-		return a.Passage < b.Passage || a.Passage == b.Passage && a.End < b.End
-	}
-	for i, o := inner.firstOccurrence, outer.firstOccurrence; i != none && o != none; {
-		in, out := p.occurrences[i], p.occurrences[o]
-		if endsBefore(out, in) {
-			o = p.next[o]
+		next, rest := near[0], near[1:]
+		bag, solid := t.variantKeys(next.candidate)
+		if said[bag] || said[solid] || next.logOdds < floor || next.relatives > maxRelatives || t.yields(next, rest) {
 			continue
 		}
-		n += one(out.Passage == in.Passage && out.Start <= in.Start)
-		i = p.next[i]
+		chosen, said[bag], said[solid] = append(chosen, next), true, true
+		for i := range rest {
+			r := &rest[i]
+			r.logOdds -= t.penalty(*r, next)
+			if sharePair(t.tokensOf(r.candidate), t.tokensOf(next.candidate)) {
+				r.relatives++
+				r.logOdds -= when(r.relatives > 1, relativePenalty)
+			}
+		}
 	}
-	return n
+	return best(chosen, n)
 }
 
-// bag is the same for "stability of solutions" and "solution stability", and for "gene loci" and "gene locus".
-func (p *pool) bag(c *candidate) (sum uint64) {
-	for _, w := range p.appendWords(nil, c) {
-		sum += featurize.Hash(regular(w.stem))
+// yields reports whether a phrase is a fragment of a rival that is nearly as likely, and so gives way to it.
+func (t *text) yields(s scored, rivals []scored) bool {
+	return slices.ContainsFunc(rivals, func(r scored) bool {
+		return r.logOdds > s.logOdds-fragmentMargin && t.isFragment(s.candidate, r.candidate)
+	})
+}
+
+// isFragment reports whether a phrase hardly occurs but inside another, and is not
+// known as a key by itself: the "artery disease" of "coronary artery disease".
+func (t *text) isFragment(c, of *candidate) bool {
+	const knownRate = 0.04
+	return 8*c.count <= 9*of.count && (c.corpus.Keys < 2 || keyRate(c.corpus) < knownRate) && holds(t.tokensOf(of), t.tokensOf(c))
+}
+
+// runsOn reports whether a phrase that holds a chosen one has likely taken in a
+// verb: after a subject that recurs, as in "E. coli survives", or in the middle
+// of a clause, as in "(sensors) measure soil moisture".
+func (t *text) runsOn(s, chosen scored) bool {
+	if s.count > 1 || s.corpus.Keys > 0 || s.logOdds > chosen.logOdds-runOnMargin {
+		return false
 	}
-	return sum
+	own, other := t.tokensOf(s.candidate), t.tokensOf(chosen.candidate)
+	if own[len(own)-1].term == other[len(other)-1].term {
+		return s.leftWhole == 0
+	}
+	return chosen.count > 1 && s.corpus.Documents == 0
+}
+
+func (t *text) penalty(s, chosen scored) float64 {
+	own, other := t.tokensOf(s.candidate), t.tokensOf(chosen.candidate)
+	switch {
+	case s.long != none && &t.candidates[s.long] == chosen.candidate, s.short != none && &t.candidates[s.short] == chosen.candidate:
+		return abbreviationPenalty
+	case t.isFragment(s.candidate, chosen.candidate):
+		return math.Inf(1)
+	case holds(other, own):
+		share := min(1, float64(ratio(chosen.count, s.count)))
+		return insidePenalty * (share*share + when(share > 0.85 && len(own) > 1, 1.0))
+	case holds(own, other):
+		return when(t.runsOn(s, chosen), math.Inf(1))
+	}
+	var straddling int32
+	for _, a := range s.spans[:s.spanCount] {
+		straddling += one(slices.ContainsFunc(chosen.spans[:chosen.spanCount], func(b span) bool { return a.start < b.end && b.start < a.end }))
+	}
+	return straddlePenalty * float64(straddling) / float64(s.spanCount)
+}
+
+// holds reports whether a phrase has a shorter one in it.
+func holds(outer, inner []token) bool {
+	for start := 0; len(inner) < len(outer) && start+len(inner) <= len(outer); start++ {
+		if slices.EqualFunc(outer[start:][:len(inner)], inner, func(a, b token) bool { return a.term == b.term }) {
+			return true
+		}
+	}
+	return false
+}
+
+// sharePair reports whether two phrases have two words in a row in common.
+func sharePair(a, b []token) bool {
+	for i := 1; i < len(a); i++ {
+		for j := 1; j < len(b); j++ {
+			if a[i].term == b[j].term && a[i-1].term == b[j-1].term {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// variantKeys returns two hashes that variants share. The first is the same for
+// "stability of solutions" and "solution stability", and for "gene loci" and
+// "gene locus". The second is the same for "multi-agent" and "multiagent".
+func (t *text) variantKeys(c *candidate) (bag, solid uint64) {
+	var letters strings.Builder
+	for _, token := range t.tokensOf(c) {
+		bag += when(!token.is(link), featurize.Hash(ranking.RegularStem(token.stem)))
+		letters.WriteString(strings.TrimSuffix(strings.ToLower(token.spelling), "s"))
+	}
+	return bag, featurize.Hash(letters.String())
 }

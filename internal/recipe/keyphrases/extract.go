@@ -2,109 +2,123 @@ package keyphrases
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
+	"sync"
 
-	"keymill/internal/crf"
 	"keymill/internal/doc"
-	"keymill/internal/learn/boost"
 	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ranking"
 )
 
-const (
-	// shortlist is how many more candidates than are asked for pass from the trees to the linear model.
-	shortlist = 35
-	// linearShare is the linear model's part in a candidate's log-odds.
-	linearShare = 0.25
-	// listLength is the length of the list of keys that extraction imagines: between an author's and a reader's.
-	listLength = 12
-)
+// spare is how many more candidates than are asked for go on from the network to the choice of the list.
+const spare = 35
 
 type extractor struct {
-	reader
-	ranking.Resources
-	trees  *boost.Model
-	linear *crf.Model
-	// keyLabel is a position in linear.Labels.
-	keyLabel int
-	// others is the share of wrong candidates that the linear model saw.
-	others float64
+	// linear may be nil.
+	linear     *linear
+	workspaces sync.Pool
 }
 
-func open(parts recipe.Parts) (recipe.Extractor, error) {
-	var c config
-	if err := json.Unmarshal(parts[configPart], &c); err != nil {
-		return nil, fmt.Errorf("the model's part %q: %w", configPart, err)
+// workspace is one goroutine's memory.
+type workspace struct {
+	*describer
+	network *network
+}
+
+func newExtractor(k knowledge, weights []float32) *extractor {
+	x, porter := &extractor{}, stem.NewPorter()
+	x.workspaces.New = func() any {
+		d := newDescriber(k, porter)
+		w := &workspace{d, newNetwork(len(k.lexicons), k.table)}
+		w.network.SetWeights(weights)
+		return w
 	}
-	if c.Version != version {
-		return nil, fmt.Errorf("the model has features of version %d, and this keymill has version %d: train it again", c.Version, version)
-	}
-	x := &extractor{reader: newReader(stem.NewPorter()), others: c.Others}
-	var err error
-	if x.Resources, err = ranking.OpenResources(parts); err != nil {
-		return nil, err
-	}
-	if x.trees, err = boost.Unmarshal(parts[treesPart]); err != nil {
-		return nil, err
-	}
-	if x.linear, err = ranking.OpenCRF(parts, name, len(columnNames())+len(x.Lexicons)); err != nil {
-		return nil, err
-	}
-	x.keyLabel = slices.Index(x.linear.Labels, keyLabel)
-	if x.keyLabel < 0 || x.trees.Features() != numericFeatures+len(x.Lexicons) || c.Others <= 0 {
-		return nil, errors.New("the model's parts do not fit together")
-	}
-	return x, nil
+	return x
 }
 
 func (*extractor) Layers() doc.Layers { return layers }
 
-// scored is a candidate with its features and its log-odds of being a key.
-type scored struct {
-	*candidate
-	features []float32
-	logOdds  float64
-	// bag is filled in by choose.
-	bag uint64
-}
-
 // Extract scores each phrase by the probability that it would be listed as a key.
 func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
-	p := newPool(x.read(passagesOf(d)))
-	top := min(cmp.Or(o.Top, ranking.DefaultTop), len(p.kept))
-	describer := describer{pool: p, Resources: x.Resources, listLength: listLength}
-	list := best(x.scoreByTrees(describer), top+shortlist)
-	x.blendInLinear(describer, list)
-	var phrases []ranking.Phrase
-	for _, s := range p.choose(list, top) {
-		phrases = append(phrases, ranking.Phrase{Score: float64(boost.Probability(float32(s.logOdds))), Occurrences: p.occurrencesOf(s.candidate)})
+	w := x.workspaces.Get().(*workspace)
+	w.read(ranking.PassagesOf(d))
+	w.describe()
+	top := min(cmp.Or(o.Top, ranking.DefaultTop), len(w.kept))
+	list := best(x.score(w), top+spare)
+	people := ranking.NewPeople(d)
+	list = slices.DeleteFunc(list, func(s scored) bool {
+		return !w.isNounPhrase(s.candidate) || people.Has(w.spelled(s.candidate))
+	})
+	if x.linear != nil {
+		x.linear.blend(w.describer, list)
 	}
-	return doc.Record{Keyphrases: ranking.List(d, p.passages, phrases)}
+	var phrases []ranking.Phrase
+	for _, s := range w.choose(list, top) {
+		phrases = append(phrases, ranking.Phrase{Score: 1 / (1 + math.Exp(-s.logOdds)), Occurrences: w.occurrencesOf(s.candidate)})
+	}
+	record := doc.Record{Keyphrases: ranking.List(d, w.passages, phrases, w.isName)}
+	// A workspace that a panic left in disorder is not used again.
+	w.passages = nil
+	x.workspaces.Put(w)
+	return record
 }
 
-func (x *extractor) scoreByTrees(d describer) []scored {
-	rows, width := d.rows(), d.width()
-	list := make([]scored, len(d.kept))
-	for i, c := range d.kept {
-		features := rows[i*width:][:width]
-		list[i] = scored{candidate: c, features: features, logOdds: float64(x.trees.Score(features))}
+// scored is a candidate with its log-odds of being a key.
+type scored struct {
+	*candidate
+	// row is its position in text.kept.
+	row     int
+	logOdds float64
+	// relatives counts the phrases chosen so far that share two words with it.
+	relatives int
+}
+
+// minScore is the probability below which a run of words is hardly ever a term.
+// One that does not look like a term often is or holds a verb, and needs minDoubtfulScore.
+const minScore, minDoubtfulScore = 0.01, 0.04
+
+// longShare is the part that the chance of being in a long list has in a score.
+// It was chosen on the development sets of KP20k and Inspec.
+const longShare = 0.02
+
+// score returns the candidates that the network gives some chance.
+func (x *extractor) score(w *workspace) (list []scored) {
+	if len(w.kept) == 0 {
+		return nil
+	}
+	n := w.network
+	n.setInputs(&w.sample, w.sampled)
+	n.forward(&w.sample)
+	for i, c := range w.kept {
+		p := (1-longShare)*n.probability(i, shortList) + longShare*n.probability(i, longList)
+		if p >= minDoubtfulScore || p >= minScore && w.looksLikeTerm(c) {
+			list = append(list, scored{candidate: c, row: i, logOdds: logOdds(min(float64(p), 0.9999))})
+		}
 	}
 	return list
 }
 
-func (x *extractor) blendInLinear(d describer, list []scored) {
-	const nearly = 1e-6
-	tagger := x.linear.NewTagger()
-	var columns [][]string
-	for i, s := range list {
-		columns = d.appendColumns(columns[:0], s.candidate, s.features)
-		tagger.Set(columns)
-		p := max(nearly, min(1-nearly, tagger.Marginal(0, x.keyLabel)))
-		list[i].logOdds = (1-linearShare)*s.logOdds + linearShare*math.Log(x.others*p/(1-p))
+func logOdds(p float64) float64 { return math.Log(p / (1 - p)) }
+
+// isName reports whether most documents that use a word write it with a capital.
+// A word that none uses is more likely a name than not.
+func (d *describer) isName(t doc.Token) bool {
+	hash := d.word(t.Word).hash
+	return 2*d.counts.of(asName, hash).Documents >= d.counts.of(asWord, hash).Documents
+}
+
+// occurrencesOf returns all of a candidate's occurrences, in order.
+func (d *describer) occurrencesOf(c *candidate) []ranking.Occurrence {
+	all := make([]ranking.Occurrence, 0, c.count)
+	for at := c.lastOccurrence; at != none; at = d.occurrences[at].previous {
+		o := d.occurrences[at].Occurrence
+		o.Modifier = o.Modifier || !d.isNominal(o)
+		all = append(all, o)
 	}
+	slices.SortFunc(all, func(a, b ranking.Occurrence) int {
+		return cmp.Or(cmp.Compare(a.Passage, b.Passage), cmp.Compare(a.Start, b.Start))
+	})
+	return all
 }

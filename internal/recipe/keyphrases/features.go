@@ -2,325 +2,371 @@ package keyphrases
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
 	"keymill/internal/featurize"
+	"keymill/internal/learn/vector"
+	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/ranking"
+	"keymill/internal/recipe/words"
 )
 
-// The numeric features of a candidate, in the order of its row. A share is of
-// the candidate's occurrences. The lexicons' features follow these.
+// A feature is a signed byte, in which unit stands for one.
+const unit = 32
+
+// log2 is linear between powers of two. Unlike math.Log2, it gives the same bits on every processor.
+func log2(x float32) float32 { return float32(int32(math.Float32bits(x))-127<<23) / (1 << 23) }
+
+func feature(x float32) byte { return byte(int8(max(-127, min(127, x*unit)))) }
+
+func flag(b bool) byte { return when[byte](b, unit) }
+
+// few is the feature of a count within a text, and many that of a position or of a count over the corpus.
+func few(n int32) byte  { return feature(log2(float32(n+1)) / 2) }
+func many(n int32) byte { return feature(log2(float32(n+1)) / 6) }
+
+// share is the feature of a part of a whole, and rate that of a small probability.
+func share(part, whole int32) byte { return feature(ratio(part, whole)) }
+func rate(p float32) byte          { return feature(float32(log2(p)/3) + 1.75) }
+
+func ratio(part, whole int32) float32 { return float32(part) / float32(max(whole, 1)) }
+
+// The features of a token. Those up to tAcronym say how it is written.
 const (
-	fCount = iota
-	fDensity
+	tJoinedLeft = iota
+	tJoinedRight
+	tCapitalised
+	tAcronym
+
+	tOpens
+	tCloses
+	tTitle
+	tAbstract
+	tHeading
+	tConclusion
+	tPosition
+	tBarrier
+	tLink
+	tSymbol
+
+	// From here on they are the same for all tokens of a word.
+	tPunctuation
+	tComma
+	tDigit
+	tPlural
+	tGerund
+	tParticiple
+	tCount
+	tTextLength
+	tInTitle
+	tInAbstract
+	tInHeading
+	tDocuments
+	tKeyRate
+	tFirstRate
+	tLastRate
+	tWeight
+	tTopic
+	tTitleTopic
+
+	tokenFeatures
+)
+
+// The features of a candidate. A share is of its occurrences. The lexicons' features follow these.
+const (
+	fOneWord = iota
+	fTwoWords
+	fThreeWords
+	fWords
+	fLinks
+	fLetters
+	fPlural
+
+	fCount
+	fTextLength
+	fTitled
 	fTitle
 	fAbstract
 	fIntroduction
 	fConclusion
-	fHeading
+	fHeadings
 	fReferences
 	fEarly
 	fFirst
-	fFirstWhole
-	fFirstInBody
 	fFirstShare
 	fLastShare
-	fStretches
-	fSections
-	fTextLength
-	fTitled
-	fOwnWork
-	fOwnWorkShare
-	fCompany
-
-	fUnits
-	fWords
-	fLetters
-	fFirstClass
-	fLastClass
-	fNouns
-	fLink
-	fSymbol
-	fAcronym
-	fDigit
-	fCapitalised
-	fNominal
-	fPlural
-	fDefinite
-	fIndefinite
-	fAfterPreposition
-	fListed
-	fIntroduced
-	fSubject
-	fCited
-	fBeforeOf
-	fExplained
-	fLoose
+	fSpread
 
 	fWhole
-	fWholeInTitle
-	fWholeInLead
-	fWholeEarly
-	fWholeShare
 	fLeftWhole
 	fRightWhole
-	fExtensions
-	fCommonestExtension
+	fToRight
+	fToLeft
+	fToRightKeyRate
+	fToLeftKeyRate
 	fOfPrefix
 	fOfSuffix
-	fOfFirstWord
-	fOfLastWord
+	fPrefixKeyRate
+	fSuffixKeyRate
 	fCohesion
 	fAbbreviated
 	fAbbreviation
+	fOtherFormKeyRate
 
-	fIDF
-	fTFIDF
-	fTFIDFShare
-	fRank
-	fRankOfLength
+	fDocuments
 	fKeys
 	fKeyRate
-	fSalience
-	fPrefixKeyRate
-	fSuffixKeyRate
-	fTitles
-	fTitleRate
-
-	fWordsInTitle
-	fWordsInAbstract
-	fWordsInReferences
-	fWordsInHeadings
-	fMinWordCount
-	fMinWordIDF
-	fMaxWordIDF
-	fFirstWordIDF
-	fLastWordIDF
-	fMinWordWeight
-	fMeanWordWeight
-	fMaxWordWeight
-	fFirstWordWeight
-	fLastWordWeight
+	fIsKnownKey
+	fRank
+	fSalienceRank
 	fMinWordKeyRate
-	fMeanWordKeyRate
-	fMaxWordKeyRate
-	fFirstWordKeyRate
 	fLastWordKeyRate
-	fMinWordTitleRate
-	fFirstWordTitleRate
-	fLastWordTitleRate
-	fMinWordBurst
-	fMeanWordBurst
-	fLastWordBurst
+	fMeanWordWeight
+	fMinWordWeight
+	fWordsInTitle
+	fWordsInReferences
 
-	// fListLength is how many keys the document has. Knowing it, the learners
-	// can tell a poor phrase from one that a short list had no room for.
-	fListLength
-
-	numericFeatures
+	candidateFeatures
 )
 
-// risingFeatures may never lower a score. For those that count keys this is
-// needed: a training document is left out of its own counts, and the trees
-// would otherwise learn that a count that is one short marks a key.
-func risingFeatures() []int {
-	return []int{
-		fKeys, fKeyRate, fMinWordKeyRate, fMeanWordKeyRate, fMaxWordKeyRate, fFirstWordKeyRate, fLastWordKeyRate,
-		fCount, fDensity, fTitle, fAbstract, fIntroduction, fConclusion, fHeading, fReferences, fEarly, fWhole, fTFIDF, fTFIDFShare,
-		fSalience, fListLength,
-	}
+// statistics are what the corpus says of a term.
+type statistics struct {
+	// counted is false until they are filled in.
+	counted                           bool
+	documents                         int32
+	idf, keyRate, firstRate, lastRate float32
 }
 
-// termStatistics join a term's use in one document to its use in the corpus.
-type termStatistics struct {
-	idf, tfidf                   float32
-	keyRate, firstRate, lastRate float32
-	// Of the documents that use it, these shares have it in a title, and use it often.
-	titleRate, burst float32
+func (c counts) statistics(t *term) statistics {
+	count := c.of(asWord, t.hash)
+	return statistics{true, int32(count.Documents), c.idf(count), keyRate(count), keyRate(c.of(asFirst, t.hash)), keyRate(c.of(asLast, t.hash))}
 }
 
-// describer computes the features of one text's candidates.
+// knowledge is all that features depend on besides the text. It is safe for concurrent use.
+type knowledge struct {
+	counts   counts
+	lexicons []*featurize.Matcher
+	table    *words.Table
+}
+
+// describer turns a text into the network's input. It serves one goroutine.
 type describer struct {
-	*pool
-	ranking.Resources
-	// own is what the document added to the table; nil if it is a new one.
-	own        map[featurize.Term]featurize.Count
-	listLength int
+	*text
+	knowledge
+	// training is set if the counts differ from one text to the next.
+	training bool
+
+	sample sample
+	// sampled are the words of sample.spellings, and wordFeatures has tokenFeatures for each.
+	sampled      []*word
+	wordFeatures []byte
+	topWeight    float32
 }
 
-func (d describer) width() int { return numericFeatures + len(d.Lexicons) }
+func newDescriber(k knowledge, porter *stem.Stemmer) *describer {
+	return &describer{text: newText(porter), knowledge: k}
+}
 
-// rows returns the features of the kept candidates, one after another.
-func (d describer) rows() []float32 {
-	width := d.width()
-	rows := make([]float32, len(d.kept)*width)
-	titled := slices.Contains(d.zones, inTitle)
-	var words []*word
+// featuresOf returns the features of d.kept[i].
+func (d *describer) featuresOf(i int) []byte {
+	width := candidateFeatures + len(d.lexicons)
+	return d.sample.candidates[i*width:][:width]
+}
+
+// describe chooses the candidates to score, and fills in d.sample.
+func (d *describer) describe() {
+	d.sample.reset()
+	d.describeWords()
+	d.describeTokens()
+	for _, w := range d.sampled {
+		w.row = 0
+	}
+	d.chooseCandidates()
+	width := candidateFeatures + len(d.lexicons)
+	d.sample.candidates = append(d.sample.candidates, make([]byte, width*len(d.kept))...)
 	for i, c := range d.kept {
-		x := rows[i*width:][:width]
-		words = d.appendWords(words[:0], c)
-		x[fTitled], x[fListLength] = float32(one(titled)), float32(d.listLength)
+		x := d.sample.candidates[i*width:][:width]
 		d.describePlaces(x, c)
-		describeForm(x, c, words)
 		d.describeNesting(x, c)
-		d.describeCorpus(x, c)
-		d.describeWords(x, c, words)
-		for j, lexicon := range d.Lexicons {
-			x[numericFeatures+j] = float32(lexiconMatch(lexicon, d.tokens(d.occurrences[c.firstOccurrence])))
+		d.describeParts(x, c)
+		for j, lexicon := range d.lexicons {
+			x[candidateFeatures+j] = unit * d.lexiconMatch(lexicon, c)
+		}
+		d.sample.addSpans(c.spans[:c.spanCount])
+	}
+	d.rank(fRank, width, func(c *candidate) float32 { return d.tfidf(c) })
+	d.rank(fSalienceRank, width, func(c *candidate) float32 { return d.tfidf(c) * keyRate(c.corpus) / float32(100+c.first) })
+}
+
+func (d *describer) describeWords() {
+	d.sampled, d.topWeight = d.sampled[:0], 0
+	var topic, titleTopic [dimensions]float32
+	for _, t := range d.tokens {
+		if t.row != 0 {
+			continue
+		}
+		d.sampled, d.sample.spellings = append(d.sampled, t.word), append(d.sample.spellings, t.spelling)
+		t.row = int32(len(d.sampled))
+		if !t.described {
+			if !t.counted || d.training {
+				t.statistics = d.counts.statistics(t.term)
+			}
+			idf := when(t.shape&(substantial|function|debris) == substantial, t.idf)
+			t.described, t.weight = true, float32(t.count)*idf
+			d.topWeight = max(d.topWeight, t.weight)
+			v := t.vectorIn(d.table)
+			vector.AddScaled(topic[:], t.weight, v)
+			vector.AddScaled(titleTopic[:], when(t.isIn(ranking.InTitle), idf), v)
 		}
 	}
-	compare(rows, width)
-	return rows
-}
-
-func ratio(a, b int32) float32 { return float32(a) / float32(max(b, 1)) }
-
-func (d describer) describePlaces(x []float32, c *candidate) {
-	x[fCount], x[fDensity] = float32(c.count), 1000*ratio(c.count, d.length)
-	x[fTitle], x[fAbstract] = float32(c.inZone[inTitle]), float32(c.inZone[inAbstract])
-	x[fIntroduction], x[fConclusion] = float32(c.inZone[inIntroduction]), float32(c.inZone[inConclusion])
-	x[fHeading], x[fReferences] = float32(c.inZone[inHeading]), float32(c.inZone[inReferences])
-	x[fEarly], x[fFirstWhole] = float32(c.early), float32(c.firstWhole)
-	x[fFirst], x[fFirstShare], x[fLastShare] = float32(c.first), ratio(c.first, d.length), ratio(c.last, d.length)
-	x[fStretches], x[fSections] = float32(bits.OnesCount16(c.stretches)), float32(c.sections)
-	x[fOwnWork], x[fOwnWorkShare] = float32(c.ofOwnWork), ratio(c.ofOwnWork, c.count)
-	x[fFirstInBody], x[fCompany] = float32(c.firstInBody), c.company/float32(c.count)
-	// An exact length would let the trees learn documents by heart.
-	x[fTextLength] = float32(bits.Len32(uint32(d.length)))
-}
-
-func describeForm(x []float32, c *candidate, words []*word) {
-	pattern := c.pattern[:c.units]
-	x[fUnits], x[fWords] = float32(c.units), float32(len(words))
-	for _, w := range words {
-		x[fLetters] += float32(len(w.stem))
+	vector.Normalize(topic[:])
+	vector.Normalize(titleTopic[:])
+	d.topWeight = max(d.topWeight, 1)
+	d.wordFeatures = append(d.wordFeatures[:0], make([]byte, tokenFeatures*len(d.sampled))...)
+	for i, w := range d.sampled {
+		x, v := d.wordFeatures[i*tokenFeatures:][:tokenFeatures], w.vectorIn(d.table)
+		x[tCapitalised], x[tAcronym] = flag(w.shape&capitalised != 0), flag(w.shape&acronym != 0)
+		x[tPunctuation], x[tComma], x[tDigit] = flag(w.shape&debris != 0), flag(w.spelling == ","), flag(w.shape&hasDigit != 0)
+		x[tPlural], x[tGerund], x[tParticiple] = flag(isPlural(w)), flag(w.endsIn("ing")), flag(w.endsIn("ed"))
+		x[tCount], x[tTextLength] = few(w.count), d.lengthFeature()
+		x[tInTitle], x[tInAbstract], x[tInHeading] = flag(w.isIn(ranking.InTitle)), flag(w.isIn(ranking.InAbstract)), flag(w.isIn(ranking.InHeading))
+		x[tDocuments], x[tKeyRate], x[tFirstRate], x[tLastRate] = many(w.documents)-unit, rate(w.keyRate), rate(w.firstRate), rate(w.lastRate)
+		x[tWeight] = feature(2 * w.weight / d.topWeight)
+		x[tTopic], x[tTitleTopic] = feature(vector.Dot(topic[:], v)*(2/vectorLength)), feature(vector.Dot(titleTopic[:], v)*(2/vectorLength))
 	}
-	for _, class := range pattern {
-		x[fNouns] += ratio(one(class == noun), int32(c.units))
-	}
-	x[fFirstClass], x[fLastClass] = float32(pattern[0]), float32(pattern[len(pattern)-1])
-	x[fLink], x[fSymbol] = float32(one(slices.Contains(pattern, link))), float32(one(slices.Contains(pattern, symbol)))
-	x[fAcronym], x[fDigit] = float32(one(c.shape&acronym != 0)), float32(one(c.shape&hasDigit != 0))
-	x[fCapitalised], x[fNominal], x[fPlural] = ratio(c.capitalised, c.count), ratio(c.nominal, c.count), ratio(c.plural, c.count)
-	x[fDefinite], x[fIndefinite] = ratio(c.definite, c.count), ratio(c.indefinite, c.count)
-	x[fAfterPreposition], x[fListed] = ratio(c.afterPreposition, c.count), ratio(c.listed, c.count)
-	x[fIntroduced], x[fSubject] = ratio(c.introduced, c.count), ratio(c.subject, c.count)
-	x[fCited], x[fBeforeOf], x[fExplained] = ratio(c.cited, c.count), ratio(c.beforeOf, c.count), ratio(c.explained, c.count)
-	x[fLoose] = ratio(c.loose, c.count)
 }
 
-// describeNesting sets a candidate against the shorter and longer ones that overlap it.
-func (d describer) describeNesting(x []float32, c *candidate) {
-	x[fWhole], x[fWholeShare] = float32(c.whole), ratio(c.whole, c.count)
-	x[fWholeInTitle], x[fWholeInLead], x[fWholeEarly] = float32(c.wholeInTitle), float32(c.wholeInLead), float32(c.wholeEarly)
-	x[fLeftWhole], x[fRightWhole] = ratio(c.leftWhole, c.count), ratio(c.rightWhole, c.count)
-	x[fExtensions], x[fCommonestExtension] = ratio(c.extensions, c.count), ratio(c.commonestExtension, c.count)
+func (t *term) isIn(z ranking.Zone) bool { return t.zones&(1<<z) != 0 }
+
+func (w *word) endsIn(ending string) bool {
+	return len(w.spelling) > len(ending)+2 && w.spelling[len(w.spelling)-len(ending):] == ending
+}
+
+// lengthFeature is near zero for an abstract, and stops growing beyond the longest papers.
+func (t *text) lengthFeature() byte {
+	return feature(float32(min(15, bits.Len32(uint32(t.length)))-8) / 4)
+}
+
+func (d *describer) describeTokens() {
+	s := &d.sample
+	for _, e := range d.excerpts {
+		for i, t := range d.tokens[e.start:e.end] {
+			s.words = append(s.words, uint16(t.row-1))
+			s.tokens = append(s.tokens, d.wordFeatures[(t.row-1)*tokenFeatures:][:tokenFeatures]...)
+			x := s.tokens[len(s.tokens)-tokenFeatures:]
+			x[tJoinedLeft], x[tJoinedRight] = flag(t.is(joinedLeft)), flag(t.is(joinedRight))
+			x[tOpens], x[tCloses], x[tPosition] = flag(i == 0), flag(int32(i+1) == e.end-e.start), many(min(e.position, 8*leadTokens))-unit
+			x[tTitle], x[tAbstract] = flag(e.zone == ranking.InTitle), flag(e.zone == ranking.InAbstract)
+			x[tHeading], x[tConclusion] = flag(e.zone == ranking.InHeading), flag(e.zone == ranking.InConclusion)
+			x[tBarrier], x[tLink], x[tSymbol] = flag(t.is(barrier)), flag(t.is(link)), flag(t.is(symbol))
+		}
+	}
+}
+
+// chooseCandidates keeps those that are plausible, and those with a link that have been keys before.
+func (d *describer) chooseCandidates() {
+	for i := range d.candidates {
+		c := &d.candidates[i]
+		c.corpus = d.counts.of(asPhrase, c.hash)
+		if d.isPlausible(c) || c.links > 0 && c.corpus.Keys > 0 {
+			d.kept = append(d.kept, c)
+		}
+		if c.prefix != none {
+			d.candidates[c.prefix].toRight.add(c)
+		}
+		if c.suffix != none {
+			d.candidates[c.suffix].toLeft.add(c)
+		}
+	}
+}
+
+func (e *extensions) add(c *candidate) {
+	*e = extensions{max(e.count, c.count), max(e.keyRate, when(c.corpus.Keys > 0, keyRate(c.corpus)))}
+}
+
+func (d *describer) describePlaces(x []byte, c *candidate) {
+	x[fCount], x[fTextLength], x[fTitled], x[fEarly] = few(c.count), d.lengthFeature(), flag(d.titled), few(c.early)
+	x[fTitle], x[fAbstract] = 2*few(min(c.inZone[ranking.InTitle], 1)), few(c.inZone[ranking.InAbstract])
+	x[fIntroduction], x[fConclusion] = few(c.inZone[ranking.InIntroduction]), few(c.inZone[ranking.InConclusion])
+	x[fHeadings], x[fReferences] = few(c.inZone[ranking.InHeading]), few(c.inZone[ranking.InReferences])
+	x[fFirst], x[fFirstShare], x[fLastShare] = many(min(c.first, 8*leadTokens))-unit, share(c.first, d.length), share(c.last, d.length)
+	x[fSpread], x[fPlural] = few(int32(bits.OnesCount16(c.stretches))), share(c.plural, c.count)
+	x[fDocuments], x[fKeys] = many(int32(c.corpus.Documents)), 2*many(min(int32(c.corpus.Keys), 4000))
+	x[fKeyRate], x[fIsKnownKey] = rate(keyRate(c.corpus)), flag(c.corpus.Keys > 0)
+}
+
+// describeNesting sets a candidate against the shorter and longer ones that overlap it, and its abbreviation.
+func (d *describer) describeNesting(x []byte, c *candidate) {
+	x[fWhole], x[fLeftWhole], x[fRightWhole] = share(c.whole, c.count), share(c.leftWhole, c.count), share(c.rightWhole, c.count)
+	x[fToRight], x[fToLeft] = share(c.toRight.count, c.count), share(c.toLeft.count, c.count)
+	x[fToRightKeyRate], x[fToLeftKeyRate] = feature(3*c.toRight.keyRate), feature(3*c.toLeft.keyRate)
 	if c.prefix != none {
-		part := &d.all[c.prefix]
-		x[fOfPrefix], x[fPrefixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
+		part := &d.candidates[c.prefix]
+		x[fOfPrefix], x[fPrefixKeyRate] = share(c.count, part.count), rate(keyRate(part.corpus))
 	}
 	if c.suffix != none {
-		part := &d.all[c.suffix]
-		x[fOfSuffix], x[fSuffixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
+		part := &d.candidates[c.suffix]
+		x[fOfSuffix], x[fSuffixKeyRate] = share(c.count, part.count), rate(keyRate(part.corpus))
 	}
 	if c.short != none {
-		x[fAbbreviated] = float32(d.all[c.short].count)
+		short := &d.candidates[c.short]
+		x[fAbbreviated], x[fOtherFormKeyRate] = few(short.count), rate(keyRate(short.corpus))
 	}
 	if c.long != none {
-		x[fAbbreviation] = float32(d.all[c.long].count)
+		long := &d.candidates[c.long]
+		x[fAbbreviation], x[fOtherFormKeyRate] = few(long.count), rate(keyRate(long.corpus))
 	}
 }
 
-func (d describer) count(r role, hash uint64) featurize.Count {
-	term := r.term(hash)
-	return d.Table.Count(term, d.own[term])
-}
-
-// keyRate is how often a term is a key where it occurs, drawn towards a low prior.
-func keyRate(c featurize.Count) float32 {
-	return (float32(c.Keys) + 0.1) / float32(max(c.Documents, c.Keys)+4)
-}
-
-// useRate is the share of a term's documents that use it in a role, drawn towards a prior.
-func (d describer) useRate(r role, hash uint64, of featurize.Count) float32 {
-	uses := d.count(r, hash).Keys
-	return (float32(uses) + 0.5) / float32(max(of.Documents, uses)+2)
-}
-
-func (d describer) describeCorpus(x []float32, c *candidate) {
-	count := d.count(asPhrase, c.hash)
-	x[fIDF] = d.Table.IDF(count)
-	x[fTFIDF] = (x[fCount] + x[fAbbreviated]) * x[fIDF]
-	x[fKeys], x[fKeyRate] = float32(count.Keys), keyRate(count)
-	x[fTitles], x[fTitleRate] = float32(d.count(asTitlePhrase, c.hash).Keys), d.useRate(asTitlePhrase, c.hash, count)
-	// Trees are slow to learn a product, such as the classic one of weight, earliness and keyness.
-	x[fSalience] = x[fTFIDF] * x[fKeyRate] / (100 + x[fFirst])
-}
-
-func (d describer) statistics(t *term) *termStatistics {
-	if t.statistics == nil {
-		count := d.count(asWord, t.hash)
-		idf := d.Table.IDF(count)
-		t.statistics = &termStatistics{
-			idf: idf, tfidf: float32(t.count) * idf, keyRate: keyRate(count),
-			firstRate: keyRate(d.count(asFirst, t.hash)), lastRate: keyRate(d.count(asLast, t.hash)),
-			titleRate: d.useRate(asTitleWord, t.hash, count), burst: d.useRate(asRepeatedWord, t.hash, count),
+func (d *describer) describeParts(x []byte, c *candidate) {
+	tokens := d.tokensOf(c)
+	var n, letters, counts, titled, cited int32
+	var weights float32
+	leastWeight, leastRate := d.topWeight, float32(1)
+	for _, t := range tokens {
+		if !t.is(link) {
+			n, letters, counts, weights = n+1, letters+int32(len(t.stem)), counts+t.count, weights+t.weight
+			titled, cited = titled+one(t.isIn(ranking.InTitle)), cited+one(t.isIn(ranking.InReferences))
+			leastWeight, leastRate = min(leastWeight, t.weight), min(leastRate, t.keyRate)
 		}
 	}
-	return t.statistics
+	x[fOneWord], x[fTwoWords], x[fThreeWords] = flag(n == 1), flag(n == 2), flag(n == 3)
+	x[fWords], x[fLinks], x[fLetters] = share(n, 4), share(int32(c.links), 1), share(letters, 16)
+	x[fCohesion], x[fWordsInTitle], x[fWordsInReferences] = share(n*c.count, counts), share(titled, n), share(cited, n)
+	x[fMeanWordWeight], x[fMinWordWeight] = feature(2*weights/float32(n)/d.topWeight), feature(2*leastWeight/d.topWeight)
+	x[fMinWordKeyRate], x[fLastWordKeyRate] = rate(leastRate), rate(tokens[len(tokens)-1].lastRate)
 }
 
-func (d describer) describeWords(x []float32, c *candidate, words []*word) {
-	first, last := d.statistics(words[0].term), d.statistics(words[len(words)-1].term)
-	x[fFirstWordIDF], x[fFirstWordWeight], x[fFirstWordKeyRate] = first.idf, first.tfidf, first.firstRate
-	x[fLastWordIDF], x[fLastWordWeight], x[fLastWordKeyRate] = last.idf, last.tfidf, last.lastRate
-	x[fMinWordIDF], x[fMinWordWeight], x[fMinWordKeyRate] = first.idf, first.tfidf, first.keyRate
-	x[fOfFirstWord], x[fOfLastWord] = ratio(c.count, words[0].count), ratio(c.count, words[len(words)-1].count)
-	x[fMinWordTitleRate], x[fFirstWordTitleRate], x[fLastWordTitleRate] = first.titleRate, first.titleRate, last.titleRate
-	x[fMinWordBurst], x[fLastWordBurst] = first.burst, last.burst
-	n := float32(len(words))
-	counts, rarest := int32(0), words[0].count
-	for _, w := range words {
-		s := d.statistics(w.term)
-		x[fMinWordIDF], x[fMaxWordIDF] = min(x[fMinWordIDF], s.idf), max(x[fMaxWordIDF], s.idf)
-		x[fMinWordWeight], x[fMaxWordWeight] = min(x[fMinWordWeight], s.tfidf), max(x[fMaxWordWeight], s.tfidf)
-		x[fMinWordKeyRate], x[fMaxWordKeyRate] = min(x[fMinWordKeyRate], s.keyRate), max(x[fMaxWordKeyRate], s.keyRate)
-		x[fMinWordTitleRate], x[fMinWordBurst] = min(x[fMinWordTitleRate], s.titleRate), min(x[fMinWordBurst], s.burst)
-		x[fMeanWordBurst] += s.burst / n
-		x[fMeanWordWeight] += s.tfidf / n
-		x[fMeanWordKeyRate] += s.keyRate / n
-		x[fWordsInTitle] += float32(w.zones>>inTitle&1) / n
-		x[fWordsInAbstract] += float32(w.zones>>inAbstract&1) / n
-		x[fWordsInReferences] += float32(w.zones>>inReferences&1) / n
-		x[fWordsInHeadings] += float32(w.zones>>inHeading&1) / n
-		counts, rarest = counts+w.count, min(rarest, w.count)
+func (d *describer) tfidf(c *candidate) float32 {
+	count := c.count
+	if c.short != none {
+		count += d.candidates[c.short].count
 	}
-	x[fMinWordCount], x[fCohesion] = float32(rarest), n*ratio(c.count, counts)
+	return float32(count) * d.counts.idf(c.corpus)
 }
 
-// compare fills in the features that set a candidate against the rest of its
-// text, and so mean the same in an abstract as in a book.
-func compare(rows []float32, width int) {
-	type ranked struct {
-		tfidf float32
-		at    int32
+// rank sets a feature to each candidate's rank by a score above zero. A rank
+// means the same in an abstract as in a book.
+func (d *describer) rank(f, width int, score func(*candidate) float32) {
+	const ranked = 63
+	// The bits of a positive float sort as it does.
+	order := make([]uint64, len(d.kept))
+	for i, c := range d.kept {
+		order[i] = uint64(^math.Float32bits(score(c)))<<32 | uint64(i)
 	}
-	order := make([]ranked, len(rows)/width)
-	var topPhrase, topWord float32
-	for i := range order {
-		x := rows[i*width:]
-		order[i] = ranked{x[fTFIDF], int32(i)}
-		topPhrase, topWord = max(topPhrase, x[fTFIDF]), max(topWord, x[fMaxWordWeight])
+	slices.Sort(order)
+	for rank, entry := range order[:min(ranked, len(order))] {
+		d.sample.candidates[int(uint32(entry))*width+f] = few(ranked) - few(int32(rank))
 	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tfidf, a.tfidf), cmp.Compare(a.at, b.at)) })
-	var ofLength [maxUnits + 1]float32
-	for rank, r := range order {
-		x := rows[int(r.at)*width:]
-		x[fTFIDFShare], x[fRank], x[fRankOfLength] = x[fTFIDF]/topPhrase, float32(rank), ofLength[int(x[fUnits])]
-		ofLength[int(x[fUnits])]++
-		for f := fMinWordWeight; f <= fLastWordWeight; f++ {
-			x[f] /= topWord
-		}
+}
+
+// lexiconMatch is 2 if a lexicon lists a candidate, 1 if it lists a part of it, and otherwise 0.
+func (d *describer) lexiconMatch(lexicon *featurize.Matcher, c *candidate) (found byte) {
+	phrase := d.spelled(c)
+	for match := range lexicon.All(phrase) {
+		found = max(found, cmp.Or(when[byte](match.End-match.Start == len(phrase), 2), 1))
 	}
+	return found
 }

@@ -1,174 +1,116 @@
 package keyphrases
 
 import (
-	"slices"
-	"strings"
-
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/nlp/stem"
+	"keymill/internal/recipe/ranking"
 )
-
-// zone is a part of a paper in which occurrences are counted apart.
-type zone uint8
 
 const (
-	inTitle zone = iota
-	inAbstract
-	inIntroduction
-	inBody
-	inConclusion
-	inHeading
-	inReferences
-	zones
+	// abstractTokens is how much of a text with no abstract stands in for one.
+	abstractTokens = 220
+	// The network reads a text's first leadTokens, and an even sample of the
+	// rest: a sampleShare of it, within minSample and maxSample tokens.
+	leadTokens           = 900
+	sampleShare          = 12
+	minSample, maxSample = 500, 20_000
 )
 
-// leadWords is how much of a text with no abstract stands in for one.
-const leadWords = 200
-
-// term is a stem as one document uses it.
-type term struct {
-	letters
-	stem  string
-	count int32
-	zones uint8 // a bit for each zone that it is in
-	// statistics are filled in for the terms of candidates.
-	statistics *termStatistics
-}
-
-// word is a spelling as one document uses it.
-type word struct {
-	*term
-	shape shape
-	// tags is shared with the same word in other letter cases.
-	tags *tagCounts
-}
-
-// tagCounts say how a word is tagged in lower case. Capitals make the tagger see names.
-type tagCounts struct{ nouns, adjectives, others int32 }
-
-func (c *tagCounts) add(tag string) {
-	switch tag {
-	case "NN", "NNS":
-		c.nouns++
-	case "JJ", "VBN":
-		c.adjectives++
-	default:
-		c.others++
-	}
-}
-
-// text is a document, or a part of one, with its words looked up.
+// text is a document, or a part of one, with its candidates. It serves one
+// goroutine, which uses it again for each document.
 type text struct {
+	vocabulary
 	passages []featurize.Passage
-	// For each passage: its zone, its tokens' words, and how many words precede it.
-	zones  []zone
-	words  [][]*word
-	before []int32
-	// length counts the words outside the references.
+	// length counts the tokens outside the references.
 	length int32
+	titled bool
+
+	// tokens are those of the excerpts, one after another.
+	tokens   []token
+	excerpts []excerpt
+
+	candidates  []candidate
+	byHash      map[uint64]int32
+	occurrences []occurrence
+	// kept are the candidates that are worth scoring.
+	kept []*candidate
 }
 
-// reader looks up words. It is safe for concurrent use.
-type reader struct {
-	porter *stem.Stemmer
-	list   wordList
+// place is where a passage lies.
+type place struct {
+	passage int32
+	zone    ranking.Zone
+	// position counts the tokens before it.
+	position int32
 }
 
-func newReader(porter *stem.Stemmer) reader { return reader{porter, newWordList()} }
-
-// passagesOf leaves out the matter around a paper, such as its acknowledgements.
-func passagesOf(d *doc.Document) []featurize.Passage {
-	return slices.DeleteFunc(featurize.Passages(d), func(p featurize.Passage) bool { return p.Kind == doc.Front || p.Kind == doc.Back })
+// excerpt is a passage that the network reads. Only excerpts give candidates.
+// The other passages add to their counts.
+type excerpt struct {
+	place
+	// start and end are positions in text.tokens.
+	start, end int32
 }
 
-func (r reader) read(passages []featurize.Passage) *text {
-	tokens, hasAbstract := 0, false
-	for _, p := range passages {
-		tokens += len(p.Tokens)
+func newText(porter *stem.Stemmer) *text {
+	return &text{vocabulary: newVocabulary(porter), byHash: map[uint64]int32{}}
+}
+
+// read finds the candidates of a text, in place of those of the last.
+func (t *text) read(passages []featurize.Passage) {
+	t.reset()
+	clear(t.byHash)
+	t.passages, t.tokens, t.excerpts = passages, t.tokens[:0], t.excerpts[:0]
+	t.candidates, t.occurrences, t.kept = t.candidates[:0], t.occurrences[:0], t.kept[:0]
+	if !ranking.HasProse(passages) {
+		return
+	}
+	excerpts, others := t.placePassages()
+	for _, p := range excerpts {
+		start := int32(len(t.tokens))
+		t.tokens = t.appendTokens(t.tokens, passages[p.passage].Tokens)
+		t.excerpts = append(t.excerpts, excerpt{p, start, int32(len(t.tokens))})
+		t.scan(p, t.tokens[start:], start)
+	}
+	var tokens []token
+	for _, p := range others {
+		tokens = t.appendTokens(tokens[:0], passages[p.passage].Tokens)
+		t.scan(p, tokens, none)
+	}
+	t.pairAbbreviations()
+}
+
+// placePassages measures the text, and chooses the passages that the network reads.
+func (t *text) placePassages() (excerpts, others []place) {
+	hasAbstract := false
+	t.length, t.titled = 0, false
+	for _, p := range t.passages {
+		t.length += when(p.Kind != doc.References, int32(len(p.Tokens)))
+		t.titled = t.titled || p.Kind == doc.Title
 		hasAbstract = hasAbstract || p.Kind == doc.Abstract && !p.Heading
 	}
-	t := &text{passages: passages}
-	v := newVocabulary(r, tokens)
-	all := make([]*word, tokens)
+	rest := int64(max(1, t.length-leadTokens))
+	sample := max(minSample, min(maxSample, rest/sampleShare))
 	var position int32
-	for _, p := range passages {
-		z := zoneOf(p)
-		if !hasAbstract && position < leadWords && (z == inBody || z == inIntroduction) {
-			z = inAbstract
+	var sampled int64
+	for i, p := range t.passages {
+		at, size := place{int32(i), ranking.ZoneOf(p), position}, int32(len(p.Tokens))
+		if !hasAbstract && position < abstractTokens && (at.zone == ranking.InBody || at.zone == ranking.InIntroduction) {
+			at.zone = ranking.InAbstract
 		}
-		words := all[:len(p.Tokens)]
-		all = all[len(words):]
-		t.zones, t.words, t.before = append(t.zones, z), append(t.words, words), append(t.before, position)
-		for i := range words {
-			token := &p.Tokens[i]
-			w := v.word(token.Word)
-			words[i] = w
-			w.count++
-			w.zones |= 1 << z
-			if i >= 2 && words[i-2].shape&prefix != 0 && featurize.IsHyphen(words[i-1].stem) {
-				// Porter's stemmer cuts "multiagent" shorter than "multi-agent".
-				v.word(p.Tokens[i-2].Word + token.Word).letters = words[i-2].then(w.letters)
-			}
-			if w.shape&capitalised == 0 {
-				w.tags.add(token.Tag)
-			}
-			if w.shape&debris == 0 && z != inReferences {
-				position++
-			}
+		switch {
+		case at.zone == ranking.InReferences:
+			others, size = append(others, at), 0
+		case position < leadTokens:
+			excerpts = append(excerpts, at)
+		case sampled <= sample*int64(position-leadTokens)/rest+when[int64](at.zone != ranking.InBody, minSample/2):
+			// Headings and the conclusion are read ahead of their turn.
+			excerpts, sampled = append(excerpts, at), sampled+int64(size)
+		default:
+			others = append(others, at)
 		}
+		position += size
 	}
-	t.length = position
-	return t
-}
-
-func zoneOf(p featurize.Passage) zone {
-	switch {
-	case p.Kind == doc.Title:
-		return inTitle
-	case p.Kind == doc.References:
-		return inReferences
-	case p.Heading:
-		return inHeading
-	case p.Kind == doc.Abstract:
-		return inAbstract
-	case p.Kind == doc.Introduction:
-		return inIntroduction
-	case p.Kind == doc.Conclusion:
-		return inConclusion
-	}
-	return inBody
-}
-
-// vocabulary holds the words and terms of one text.
-type vocabulary struct {
-	reader
-	words map[string]*word
-	terms map[uint64]*term
-}
-
-func newVocabulary(r reader, tokens int) vocabulary {
-	size := min(tokens/2, 500+tokens/8)
-	return vocabulary{r, make(map[string]*word, size), make(map[uint64]*term, size)}
-}
-
-func (v vocabulary) word(spelling string) *word {
-	if w := v.words[spelling]; w != nil {
-		return w
-	}
-	stem := v.porter.Word(spelling)
-	l := lettersOf(stem)
-	t := v.terms[l.hash]
-	if t == nil {
-		t = &term{letters: l, stem: stem}
-		v.terms[l.hash] = t
-	}
-	w := &word{term: t, shape: v.list.shape(spelling)}
-	if w.shape&(capitalised|acronym) == capitalised && strings.ToLower(spelling) != spelling {
-		w.tags = v.word(strings.ToLower(spelling)).tags
-	} else {
-		w.tags = new(tagCounts)
-	}
-	v.words[spelling] = w
-	return w
+	return excerpts, others
 }

@@ -115,7 +115,7 @@ func Prepare(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe
 	}
 	tableRef, tableErr := e.Put(ctx, table)
 	lexiconsRef, lexiconsErr := e.Put(ctx, lexicons)
-	parts := recipe.Parts{frequenciesPart: table, lexiconsPart: lexicons}
+	parts := recipe.Parts{FrequenciesPart: table, lexiconsPart: lexicons}
 	return Corpus{c, parts, []recipe.Ref{tableRef, lexiconsRef}}, errors.Join(tableErr, lexiconsErr)
 }
 

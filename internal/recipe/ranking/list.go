@@ -28,10 +28,11 @@ type Phrase struct {
 	Occurrences []Occurrence
 }
 
-// List spells out phrases, which are in their final order.
-func List(d *doc.Document, passages []featurize.Passage, phrases []Phrase) []doc.Keyphrase {
+// List spells out phrases, which are in their final order. keepsCapital says
+// whether a word is a name, where the text does not show it.
+func List(d *doc.Document, passages []featurize.Passage, phrases []Phrase, keepsCapital func(doc.Token) bool) []doc.Keyphrase {
 	list := make([]doc.Keyphrase, len(phrases))
-	offsets, s := doc.NewOffsets(d.Text), speller{passages: passages}
+	offsets, s := doc.NewOffsets(d.Text), speller{passages: passages, keepsCapital: keepsCapital}
 	for i, p := range phrases {
 		list[i] = doc.Keyphrase{Text: s.spell(p.Occurrences), Score: math.Round(p.Score*1e4) / 1e4}
 		for _, o := range p.Occurrences {
@@ -42,9 +43,13 @@ func List(d *doc.Document, passages []featurize.Passage, phrases []Phrase) []doc
 	return list
 }
 
+// TaggedAsName reports whether the tagger took a word for a name.
+func TaggedAsName(t doc.Token) bool { return strings.HasPrefix(t.Tag, "NNP") }
+
 // speller chooses how to write a phrase.
 type speller struct {
-	passages []featurize.Passage
+	passages     []featurize.Passage
+	keepsCapital func(doc.Token) bool
 	// running holds the words whose letter case is their own. It is made on first use.
 	running map[string]bool
 }
@@ -120,7 +125,7 @@ func join(tokens doc.Sentence, n int, recase func(doc.Token) string) string {
 	return b.String()
 }
 
-// ownCase writes a word as running text has it, or else goes by its tag.
+// ownCase writes a word as running text has it, or else asks keepsCapital.
 func (s *speller) ownCase(t doc.Token) string {
 	first, size := utf8.DecodeRuneInString(t.Word)
 	if !unicode.IsUpper(first) || size == len(t.Word) {
@@ -142,7 +147,7 @@ func (s *speller) ownCase(t doc.Token) string {
 		return lower
 	case s.running[t.Word]:
 		return t.Word
-	case inLower, capitalised && !strings.HasPrefix(t.Tag, "NNP") && !strings.ContainsAny(t.Word, "0123456789"):
+	case inLower, capitalised && !s.keepsCapital(t) && !strings.ContainsAny(t.Word, "0123456789"):
 		return lower
 	}
 	return t.Word

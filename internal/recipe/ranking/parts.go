@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	frequenciesPart = "frequencies"
+	// FrequenciesPart is the part of a model that holds its table.
+	FrequenciesPart = "frequencies"
 	lexiconsPart    = "lexicons.json"
 )
 
@@ -23,7 +24,7 @@ type Resources struct {
 
 // OpenResources reads the parts that Prepare gave.
 func OpenResources(parts recipe.Parts) (Resources, error) {
-	return SharedResources([][]byte{parts[frequenciesPart], parts[lexiconsPart]})
+	return SharedResources([][]byte{parts[FrequenciesPart], parts[lexiconsPart]})
 }
 
 // SharedResources reads the objects of Corpus.Shared, as a step receives them.

@@ -1,4 +1,4 @@
-package keyphrases
+package trees
 
 import (
 	"slices"

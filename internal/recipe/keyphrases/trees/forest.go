@@ -1,6 +1,4 @@
-// Package boost trains and applies gradient-boosted decision trees for
-// two-class problems with numeric features.
-package boost
+package trees
 
 import (
 	"encoding/binary"
@@ -10,15 +8,15 @@ import (
 )
 
 const (
-	formatVersion = 1
+	forestVersion = 1
 	maxDepth      = 10
-	// lanes is how many trees Score walks at once, so that their loads overlap.
+	// lanes is how many trees score walks at once, so that their loads overlap.
 	lanes = 4
 )
 
-// Model is a sum of complete binary trees of one depth. It is safe for
+// forest is a sum of boosted, complete binary trees of one depth. It is safe for
 // concurrent use.
-type Model struct {
+type forest struct {
 	features, depth int
 	bias            float32
 	// Each tree has 1<<depth splits, in heap order from index 1, and as many
@@ -40,11 +38,8 @@ func (s split) side(x []float32) int {
 	return 0
 }
 
-// Features is the length of the rows that the model takes.
-func (m *Model) Features() int { return m.features }
-
-// Score returns the log-odds that a row is positive.
-func (m *Model) Score(x []float32) float32 {
+// score returns the log-odds that a row is positive.
+func (m *forest) score(x []float32) float32 {
 	sum, size := m.bias, 1<<m.depth
 	for at := 0; at < len(m.splits); at += lanes * size {
 		splits, leaves := m.splits[at:at+lanes*size], m.leaves[at:at+lanes*size]
@@ -60,9 +55,9 @@ func (m *Model) Score(x []float32) float32 {
 	return sum
 }
 
-// Probability turns log-odds into a probability, to about four digits. Unlike
+// probability turns log-odds into a probability, to about four digits. Unlike
 // math.Exp, it gives the same bits on every processor.
-func Probability(logOdds float32) float32 {
+func probability(logOdds float32) float32 {
 	// exp(x) = exp(x/256)^256, and near zero four terms of the series suffice.
 	z := float64(float64(-max(-30, min(30, logOdds))) / 256)
 	e := 1 + float64(z*(1+float64(z*(0.5+z/6))))
@@ -77,24 +72,8 @@ type header struct {
 	Bias                            float32
 }
 
-// Marshal serialises the model.
-func (m *Model) Marshal() []byte {
-	le := binary.LittleEndian
-	var data []byte
-	for _, v := range []int{formatVersion, m.features, m.depth, len(m.splits)} {
-		data = le.AppendUint32(data, uint32(v))
-	}
-	data = le.AppendUint32(data, math.Float32bits(m.bias))
-	for i, s := range m.splits {
-		data = le.AppendUint32(data, s.Feature)
-		data = le.AppendUint32(data, math.Float32bits(s.Threshold))
-		data = le.AppendUint32(data, math.Float32bits(m.leaves[i]))
-	}
-	return data
-}
-
-// Unmarshal reads what Marshal wrote.
-func Unmarshal(data []byte) (*Model, error) {
+// openForest reads a header, and then a feature, a threshold and a leaf for each node.
+func openForest(data []byte) (*forest, error) {
 	const nodeBytes = 12
 	le, damaged := binary.LittleEndian, errors.New("boosted trees are damaged")
 	var h header
@@ -102,14 +81,14 @@ func Unmarshal(data []byte) (*Model, error) {
 	if err != nil {
 		return nil, damaged
 	}
-	if h.Version != formatVersion {
-		return nil, fmt.Errorf("boosted trees have format version %d, and this program reads version %d", h.Version, formatVersion)
+	if h.Version != forestVersion {
+		return nil, fmt.Errorf("boosted trees have format version %d, and this program reads version %d", h.Version, forestVersion)
 	}
 	data = data[n:]
 	if h.Depth < 1 || h.Depth > maxDepth || h.Nodes%(lanes<<h.Depth) != 0 || int64(len(data)) != int64(h.Nodes)*nodeBytes {
 		return nil, damaged
 	}
-	m := &Model{
+	m := &forest{
 		features: int(h.Features), depth: int(h.Depth), bias: h.Bias,
 		splits: make([]split, h.Nodes), leaves: make([]float32, h.Nodes),
 	}

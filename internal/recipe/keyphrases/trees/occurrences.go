@@ -1,4 +1,4 @@
-package keyphrases
+package trees
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func settingOf(words []*word) setting {
 	var titled int32
 	for _, w := range words {
 		shapes |= w.shape
-		titled += one(w.zones&(1<<inTitle) != 0 && w.shape&(substantial|barred) == substantial)
+		titled += one(w.zones&(1<<ranking.InTitle) != 0 && w.shape&(substantial|barred) == substantial)
 	}
 	return setting{shapes&ownWork != 0, ratio(titled, int32(len(words))+5)}
 }
@@ -38,7 +38,7 @@ func (p *pool) record(at, passage int32, s setting, units []unit, start, end int
 	p.occurrences, p.next = append(p.occurrences, o), append(p.next, none)
 	c.count++
 	c.inZone[z]++
-	if z != inReferences {
+	if z != ranking.InReferences {
 		c.first, c.last = min(c.first, position), position
 		c.stretches |= 1 << (16 * int64(position) / int64(p.length+1))
 		c.early += one(position < earlyWords)
@@ -46,7 +46,7 @@ func (p *pool) record(at, passage int32, s setting, units []unit, start, end int
 	if section := int32(p.passages[passage].Section); section != c.lastSection {
 		c.sections, c.lastSection = c.sections+1, section
 	}
-	if z > inAbstract {
+	if z > ranking.InAbstract {
 		c.firstInBody = min(c.firstInBody, position)
 	}
 	c.ofOwnWork += one(s.ownWork)
@@ -58,14 +58,14 @@ func (p *pool) record(at, passage int32, s setting, units []unit, start, end int
 	c.rightWhole += one(right)
 	if left && right {
 		c.whole, c.firstWhole = c.whole+1, min(c.firstWhole, position)
-		c.wholeInLead += one(z <= inAbstract)
-		c.wholeInTitle += one(z == inTitle)
+		c.wholeInLead += one(z <= ranking.InAbstract)
+		c.wholeInTitle += one(z == ranking.InTitle)
 		c.wholeEarly += one(position < earlyWords)
 	}
 	nominal := isNominal(units[start:end+1], p.passages[passage].Tokens, right)
 	c.nominal += one(nominal)
 	p.occurrences[c.lastOccurrence].Modifier = !nominal || !right && units[end].isCompound()
-	if z != inTitle && z != inHeading && z != inReferences {
+	if z != ranking.InTitle && z != ranking.InHeading && z != ranking.InReferences {
 		c.capitalised += one(start > 0 && units[start].shape&units[end].shape&capitalised != 0)
 	}
 	c.recordNeighbours(&p.passages[passage], o, right)
