@@ -5,7 +5,6 @@ package keyphrases_test
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +33,7 @@ func TestBuiltinModelOnSemEval(t *testing.T) {
 	for _, e := range gold.Entries {
 		records = append(records, extractFile(t, extract, testenv.Data(t, "semeval2010/test/"+e.ID+".txt")))
 	}
-	if total := eval.Keyphrases(gold, records).Overall().Total(); total.F1() < 0.285 {
+	if total := eval.Keyphrases(gold, records).Overall().Total(); total.F1() < 0.295 {
 		t.Errorf("F at 15 is %.4f (%+v)", total.F1(), total)
 	}
 }
@@ -43,7 +42,7 @@ func TestTwoMillionCharacters(t *testing.T) {
 	extract := builtinModel(t)
 	for _, sentence := range []string{"We study the growth of protein crystals in orbit. ", "protein crystals "} {
 		got := texts(extract("long.txt", strings.Repeat(sentence, 2_000_000/len(sentence)), 15))
-		if !slices.Contains(got, "protein crystals") {
+		if len(got) == 0 || !strings.Contains(got[0], "protein crystals") {
 			t.Errorf("got %q", got)
 		}
 	}
