@@ -117,14 +117,15 @@ func (m *member) isNamed(name string) bool {
 func TestAWorkerWithLittleMemorySpills(t *testing.T) {
 	t.Parallel()
 	c, data := newCluster(t), newColumns(t, 250_000, 3, 1)
-	c.env = []string{"GOMEMLIMIT=16MiB", "TMPDIR=" + t.TempDir()}
+	temporary := t.TempDir()
+	c.env = []string{"GOMEMLIMIT=16MiB", "TMPDIR=" + temporary}
 	worker := c.worker()
 	c.env = nil
 	spills := func() bool { // the file has no name, so that not even a kill leaves it behind
 		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", worker.ID()))
 		return slices.ContainsFunc(open, func(fd string) bool {
 			file, _ := os.Readlink(fd)
-			return strings.Contains(file, "keymill-shards-")
+			return strings.HasPrefix(file, temporary)
 		})
 	}
 	args, model := data.learn("-m", "10")
