@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -99,7 +100,13 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	t.config.Networks, t.config.Judge, t.config.Threshold = []string{fullNetwork}, defaultJudge(), defaultThreshold
 	chosen := t.withSettings(penalties{defaultCost, defaultMinCount})
 	if t.config.Mentions >= minTrialMentions && t.config.Tokens >= minTrialTokens {
-		if chosen, err = t.runTrial(ctx); err != nil {
+		tried, err := t.runTrial(ctx)
+		switch {
+		case err == nil:
+			chosen = tried
+		case errors.Is(err, learn.ErrNoExamples): // copies of a few passages may all fall on one side
+			delete(t.parts, trialNetwork)
+		default:
 			return nil, err
 		}
 	}
@@ -131,11 +138,11 @@ func (t *training) runTrial(ctx context.Context) (chosen penalties, err error) {
 	if err := group.Wait(); err != nil {
 		return chosen, err
 	}
-	var f1 float64
-	if t.config.Judge, f1, err = t.trainJudge(ctx, spans, t.parts[trialNetwork]); err != nil {
+	judge, f1, err := t.trainJudge(ctx, spans, t.parts[trialNetwork])
+	if err != nil {
 		return chosen, err
 	}
-	t.config.Threshold = threshold(f1)
+	t.config.Judge, t.config.Threshold = judge, threshold(f1)
 	t.Note(fmt.Sprintf("a trial found held-out mentions with F1 %.2f, and chose the cost %g and the cutoff %d", f1, chosen.cost, chosen.minCount))
 
 	// A second network adds accuracy. Without an encoder it would also add a third to extraction's time.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
+	"keymill/internal/learn"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 )
@@ -153,6 +154,9 @@ func (t *training) trainJudge(ctx context.Context, spans recipe.Ref, network []b
 	err = eachOutput(ctx, t, outputs, func(c heldOutCandidates) {
 		all.Verdicts, all.Gold = append(all.Verdicts, c.Verdicts...), all.Gold+c.Gold
 	})
+	if err == nil && all.Gold == 0 {
+		err = learn.ErrNoExamples
+	}
 	judge = fitJudge(all.Verdicts)
 	return judge, bestF1(judge, all.Verdicts, all.Gold), err
 }
