@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -147,6 +148,18 @@ func TestAModelIsNeverAPath(t *testing.T) {
 	check(t, os.WriteFile("mine", bundle, 0o600))
 	f.expect(postJSON(object{"text": abstract, "model": "mine"}), http.StatusNotFound)
 	f.expect(postJSON(object{"text": abstract, "model": "./mine"}), http.StatusBadRequest)
+}
+
+func TestARequestNeverDownloadsAnEncoder(t *testing.T) {
+	hub := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the hub was asked") }))
+	defer hub.Close()
+	t.Setenv("HF_ENDPOINT", hub.URL)
+	t.Setenv("HF_HUB_OFFLINE", "")
+	t.Setenv("KEYMILL_ENCODER", "")
+	for _, cache := range []string{"HF_HUB_CACHE", "XDG_CACHE_HOME", "HOME"} {
+		t.Setenv(cache, t.TempDir())
+	}
+	newFixture(t, "").expect(postJSON(object{"text": abstract, "model": "scienceie-large"}), http.StatusNotFound, "FacebookAI/roberta-base")
 }
 
 func TestANameThatMovesCountsAtOnce(t *testing.T) {

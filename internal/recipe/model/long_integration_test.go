@@ -11,7 +11,7 @@ import (
 
 // A recipe sees one part at a time, so a full part is its worst case.
 func TestWorstCasePartsFitInMemory(t *testing.T) {
-	for _, name := range []string{"keyphrases", "scienceie"} {
+	for _, name := range []string{"keyphrases", "scienceie", "biomedical"} {
 		m := openBuiltin(t, name)
 		for _, kind := range []string{"punctuation", "short lines", "one word", "new words"} {
 			checkHeap(t, m, name+", "+kind, worstCase(worstCases[kind], doc.MaxPartBytes))
