@@ -7,7 +7,7 @@ const fixedLimit = 1 << 31
 // in 32 bits, or is not a number, counts as zero.
 func AddFixed(sums []int64, scale float32, x []float32) {
 	sums = sums[:len(x)]
-	n := inAssembly(len(x), lanes)
+	n := inAssembly(len(x))
 	if n > 0 {
 		addFixedAVX2(x[:n], &sums[0], scale)
 	}
@@ -21,7 +21,7 @@ func AddFixed(sums []int64, scale float32, x []float32) {
 // SetBytes sets y to scale·x, where x holds signed bytes and is at least as long.
 func SetBytes(y []float32, scale float32, x []byte) {
 	x = x[:len(y)]
-	n := inAssembly(len(y), lanes)
+	n := inAssembly(len(y))
 	if n > 0 {
 		setBytesAVX2(y[:n], &x[0], scale)
 	}

@@ -33,18 +33,18 @@ const neonColumns = 16
 
 func hasARM(set instructions) bool { return runtime.GOARCH == "arm64" && available >= set }
 
-// inAssembly returns how many of n elements an AVX2 kernel of that width takes. Its twin does the rest.
-func inAssembly(n, width int) int {
+// inAssembly returns how many of n elements an AVX2 kernel takes. Its twin does the rest.
+func inAssembly(n int) int {
 	if available < avx2 {
 		return 0
 	}
-	return n - n%width
+	return n - n%lanes
 }
 
 // AddScaled adds a·x to y. x is at least as long as y.
 func AddScaled(y []float32, a float32, x []float32) {
 	x = x[:len(y)]
-	n := inAssembly(len(y), lanes)
+	n := inAssembly(len(y))
 	if n > 0 {
 		addScaledAVX2(y[:n], x, a)
 	}
@@ -56,7 +56,7 @@ func AddScaled(y []float32, a float32, x []float32) {
 // Multiply multiplies each element of y by that of x.
 func Multiply(y, x []float32) {
 	x = x[:len(y)]
-	n := inAssembly(len(y), lanes)
+	n := inAssembly(len(y))
 	if n > 0 {
 		multiplyAVX2(y[:n], x)
 	}
@@ -72,7 +72,7 @@ func Rectify(y []float32) { KeepActive(y, y) }
 // is the backward pass of Rectify.
 func KeepActive(y, x []float32) {
 	x = x[:len(y)]
-	n := inAssembly(len(y), lanes)
+	n := inAssembly(len(y))
 	if n > 0 {
 		keepActiveAVX2(y[:n], x)
 	}
@@ -91,7 +91,7 @@ func GELU(y []float32) {
 		-1.42727972e-09, 1.12877249e-07, -3.89790748e-06, 7.82977134e-05,
 		-0.00103342223, 0.00961766513, -0.0661091075, 0.398820696,
 	}
-	n := inAssembly(len(y), lanes)
+	n := inAssembly(len(y))
 	if n > 0 {
 		geluAVX2(y[:n], &polynomial)
 	}
@@ -109,7 +109,7 @@ func GELU(y []float32) {
 func Dot(x, y []float32) float32 {
 	y = y[:len(x)]
 	var sums [lanes]float32
-	n := inAssembly(len(x), lanes)
+	n := inAssembly(len(x))
 	if n > 0 {
 		dotAVX2(x[:n], y, &sums)
 	}

@@ -66,7 +66,7 @@ func mulAdd(c, a View, rowStep, depthStep int, b View) {
 		mulAddAVX512(&c.Data[0], &a.Data[0], &b.Data[0], c.Rows, n, b.Rows, c.Stride, rowStep, depthStep, b.Stride)
 		done = n
 	}
-	if n := inAssembly(c.Columns-done, lanes); n > 0 {
+	if n := inAssembly(c.Columns - done); n > 0 {
 		mulAddAVX2(&c.Data[done], &a.Data[0], &b.Data[done], c.Rows, n, b.Rows, c.Stride, rowStep, depthStep, b.Stride)
 		done += n
 	}

@@ -99,7 +99,7 @@ func textbookBERT(ids []int, layers int) [][]float64 {
 	standardize := func(x [][]float64) [][]float64 {
 		return each(x, hidden, func(i, j int) float64 {
 			mean := sum(hidden, func(k int) float64 { return x[i][k] }) / hidden
-			return (x[i][j] - mean) / math.Sqrt(sum(hidden, func(k int) float64 { return math.Pow(x[i][k]-mean, 2) })/hidden)
+			return (x[i][j] - mean) / math.Sqrt(sum(hidden, func(k int) float64 { return (x[i][k] - mean) * (x[i][k] - mean) })/hidden)
 		})
 	}
 	norm := func(x [][]float64, name string) [][]float64 {

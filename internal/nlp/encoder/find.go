@@ -27,7 +27,8 @@ func IsFolder(name string) bool {
 // Import converts the first layers of a model, and returns the file that Open
 // reads. The name is a folder, or NAME or NAME@REVISION on the hub.
 func Import(ctx context.Context, name string, layers int, hub Hub) (Ref, []byte, error) {
-	folder, revision, known := name, "", name
+	var known, revision string
+	folder := name
 	var err error
 	if IsFolder(name) {
 		known, err = filepath.Abs(name)
