@@ -16,7 +16,7 @@ import (
 	"keymill/internal/testenv"
 )
 
-var updateReference = flag.Bool("update", false, "rewrite the generated part of docs/commands.md")
+var update = flag.Bool("update", false, "rewrite the generated part of docs/commands.md, and the pins of the stages")
 
 func allCommands(cmd *cobra.Command) []*cobra.Command {
 	commands := []*cobra.Command{cmd}
@@ -69,7 +69,7 @@ func TestTheCommandReferenceIsTheHelp(t *testing.T) {
 	}
 	introduction, got, _ := strings.Cut(strings.ReplaceAll(string(file), "\r", ""), marker)
 	want := reference(rootCommand(&app{})) + "\n## worker\n\n```text\n" + string(workerHelp) + "```\n"
-	if *updateReference {
+	if *update {
 		if err := os.WriteFile(path, []byte(introduction+marker+want), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"testing"
 
-	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/pipeline"
 )
@@ -143,7 +142,7 @@ func TestTheSchemasHaveExactlyTheFieldsOfTheTypes(t *testing.T) {
 		}
 	}
 	for name, value := range map[string]any{
-		"Request": request{}, "Record": doc.Record{}, "Model": pipeline.ListedModel{}, "Job": jobs.Record{}, "Error": apiError{},
+		"Request": request{}, "Record": recordLine{}, "Model": pipeline.ListedModel{}, "Job": jobs.Record{}, "Error": apiError{},
 	} {
 		compare(name, lookUp(description(), "components", "schemas", name), reflect.TypeOf(value))
 	}
