@@ -29,7 +29,7 @@ type timing struct {
 	request time.Duration
 }
 
-// These count ticks, not time, so a process that was itself frozen blames nobody.
+// These count ticks, not time, so a process that was itself frozen does not take others for dead.
 const (
 	// lostTicks of silence mean that a worker is dead or frozen.
 	lostTicks = 8

@@ -36,7 +36,7 @@ const (
 	maxChunk       = 512 << 10
 )
 
-// dispatch sees one task through. One goroutine runs it.
+// dispatch follows one task until it is done or given up. One goroutine runs it.
 type dispatch struct {
 	*Queue
 	job    *Job
@@ -180,7 +180,7 @@ func (d *dispatch) recordSuccess(a *attempt) {
 	})
 }
 
-// onTick makes up for whatever NATS or a worker has lost.
+// onTick offers the task again if NATS or a worker has lost it.
 func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
 	d.showWaiting(d.job)
 	if d.conn.nc.IsClosed() {

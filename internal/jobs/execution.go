@@ -13,10 +13,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"keymill/internal/store"
+	"keymill/internal/support/retry"
 )
 
 // suspectDeliveries is the delivery from which a task runs alone. It may be
-// what killed two workers; if it kills a third, no other task shares the blame.
+// what killed two workers; if it kills a third, no other task can be the cause.
 const suspectDeliveries = 3
 
 var errDropped = errors.New("the task is no longer wanted")
@@ -38,7 +39,7 @@ func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	e := &execution{Worker: w, message: m, attempt: rand.Text(), cancel: cancel, claimed: make(chan struct{})}
-	// Whatever the outcome, the ticket is spent. The coordinator offers another
+	// Whatever the outcome, the ticket is acknowledged. The coordinator offers another
 	// if the task is still to be done.
 	defer func() { _ = m.Ack() }()
 	if json.Unmarshal(m.Data(), &e.ticket) != nil {
@@ -153,7 +154,7 @@ func (e *execution) ask(ctx context.Context, r report) ([]byte, error) {
 func (e *execution) keepAlive(ctx context.Context) {
 	tick := e.Conn.timing.tick
 	for unanswered := 0; unanswered < orphanTicks; {
-		if sleep(ctx, tick); ctx.Err() != nil {
+		if retry.Sleep(ctx, tick); ctx.Err() != nil {
 			return
 		}
 		if !e.Conn.nc.IsConnected() {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 const heartbeatEvery = time.Second
@@ -160,24 +161,12 @@ func (j *Job) write(ctx context.Context, put func(context.Context, string, []byt
 
 func (j *Job) startBeating() {
 	ctx, abort := context.WithCancel(context.WithoutCancel(j.ctx))
-	quit, stopped := make(chan struct{}), make(chan struct{})
+	stop := parallel.Every(heartbeatEvery, func() { j.beat(ctx) })
 	j.stopBeating = func(limit context.Context) {
 		defer context.AfterFunc(limit, abort)()
-		close(quit)
-		<-stopped
+		stop()
+		abort()
 	}
-	go func() {
-		defer close(stopped)
-		defer abort()
-		for tick := time.Tick(heartbeatEvery); ; {
-			select {
-			case <-quit:
-				return
-			case <-tick:
-				j.beat(ctx)
-			}
-		}
-	}()
 }
 
 // beat ignores the store's errors: the next beat tries again, and the job's own

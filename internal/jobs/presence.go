@@ -61,7 +61,7 @@ type roster struct {
 	gone    map[string]Departure
 }
 
-// hear takes in an announcement, and reports whether it is news.
+// hear records an announcement, and reports whether a worker has joined or left.
 func (r roster) hear(p presence) bool {
 	_, known := r.present[p.Name]
 	if p.Leaving {

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 // State is how far a job has come.
@@ -194,18 +194,14 @@ func List(ctx context.Context, s store.Store, limit int) ([]Record, error) {
 }
 
 func readAll(ctx context.Context, s store.Store, runs []run) ([]Record, error) {
-	records := make([]Record, len(runs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
-	for i, r := range runs {
-		group.Go(func() (err error) {
-			if records[i], err = r.read(ctx, s); errors.Is(err, store.ErrNotFound) {
-				return nil // an ephemeral job has just finished
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	records, err := parallel.Map(ctx, 16, runs, func(ctx context.Context, r run) (Record, error) {
+		record, err := r.read(ctx, s)
+		if errors.Is(err, store.ErrNotFound) {
+			return record, nil // an ephemeral job has just finished
+		}
+		return record, err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(records, func(r Record) bool { return r.ID == "" }), nil

@@ -18,8 +18,8 @@ const (
 	// maxStreamBytes is room for tens of thousands of tickets. Some accounts
 	// refuse a stream that states no limit.
 	maxStreamBytes = 16 << 20
-	// A stream is lost once so many looks, over lostTicks at least, find it silent.
-	maxSilentLooks = 3
+	// A stream is lost once so many checks, over lostTicks at least, find it silent.
+	maxSilentChecks = 3
 )
 
 // JetStream's error codes that its client has no names for.
@@ -61,11 +61,11 @@ func (p *problem) String() string {
 	return text
 }
 
-// streamHealth counts the looks in a row at which JetStream answered, and the stream did not.
+// streamHealth counts the checks in a row at which JetStream answered, and the stream did not.
 type streamHealth struct {
 	sync.Mutex
-	silentLooks int
-	silentSince time.Time
+	silentChecks int
+	silentSince  time.Time
 }
 
 // request makes one call to JetStream, and words the error of one that gets no answer.
@@ -108,24 +108,24 @@ func (c *Conn) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 	return nil, fmt.Errorf("cannot open the work queue on NATS at %s: %w", c.address, err)
 }
 
-// streamIsLost takes the error of a look at the stream.
-func (c *Conn) streamIsLost(ctx context.Context, lookErr error) bool {
-	h, silent := &c.health, unavailable(lookErr)
+// streamIsLost takes the error of a check of the stream.
+func (c *Conn) streamIsLost(ctx context.Context, checkErr error) bool {
+	h, silent := &c.health, unavailable(checkErr)
 	if silent {
 		_, err := request(ctx, c, c.js.AccountInfo)
 		silent = err == nil // or else all of JetStream is away
 	}
 	if !silent {
-		h.silentLooks = 0
+		h.silentChecks = 0
 		return false
 	}
-	if h.silentLooks++; h.silentLooks == 1 {
+	if h.silentChecks++; h.silentChecks == 1 {
 		h.silentSince = time.Now()
 	}
-	if h.silentLooks < maxSilentLooks || time.Since(h.silentSince) < lostTicks*c.timing.tick {
+	if h.silentChecks < maxSilentChecks || time.Since(h.silentSince) < lostTicks*c.timing.tick {
 		return false
 	}
-	h.silentLooks = 0
+	h.silentChecks = 0
 	return true
 }
 
@@ -166,7 +166,7 @@ func (c *Conn) publishTicket(ctx context.Context, subject string, ticket []byte)
 		return ack, err
 	}
 	_, err := request(ctx, c, publish)
-	// One caller sees to the stream, and the others try again at their next tick.
+	// One caller repairs the stream, and the others try again at their next tick.
 	if unavailable(err) && c.repairing.CompareAndSwap(false, true) {
 		defer c.repairing.Store(false)
 		if _, err = c.ensureStream(ctx); err == nil {

@@ -15,6 +15,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/semaphore"
+
+	"keymill/internal/support/retry"
 )
 
 // Worker runs the tasks of any job on its connection's store.
@@ -94,7 +96,7 @@ func (w *Worker) next(ctx context.Context, consumer jetstream.Consumer) (jetstre
 	if consumer == nil {
 		if consumer, err = c.consumer(ctx); err != nil {
 			w.setProblem(ctx, err)
-			sleep(ctx, c.timing.tick)
+			retry.Sleep(ctx, c.timing.tick)
 			return nil, nil
 		}
 	}
@@ -113,7 +115,7 @@ func (w *Worker) next(ctx context.Context, consumer jetstream.Consumer) (jetstre
 		err = nil // there is no work
 	}
 	w.setProblem(ctx, err)
-	sleep(pull, c.timing.tick/4)
+	retry.Sleep(pull, c.timing.tick/4)
 	return nil, nil
 }
 
@@ -137,17 +139,10 @@ func (w *Worker) Ready() error {
 	return nil
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
 func (w *Worker) announceUntil(ctx context.Context) {
 	for ctx.Err() == nil {
 		w.announce()
-		sleep(ctx, w.Conn.timing.tick)
+		retry.Sleep(ctx, w.Conn.timing.tick)
 	}
 	w.leaving.Store(true)
 	w.announce()

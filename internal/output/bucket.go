@@ -16,8 +16,8 @@ import (
 	"keymill/internal/store"
 )
 
-// firstContact bounds the requests that someone is waiting for.
-const firstContact = 5 * time.Second
+// releaseTimeout bounds the requests that give a lease back, since the user is waiting for the command to end.
+const releaseTimeout = 5 * time.Second
 
 // bucket is a prefix on the server that the AWS_* variables name.
 type bucket struct {

@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"keymill/internal/doc"
+	"keymill/internal/format/textfile"
 )
 
 // maxCell is the most UTF-16 units that Excel keeps in a cell. What is beyond
@@ -80,12 +81,10 @@ func (o Options) csvRow(r *doc.Record) []string {
 	return row
 }
 
-const formulaStarts = "=+-@"
-
 // textCell keeps a spreadsheet from running a value as a formula.
 func textCell(s string) string {
 	s = strings.TrimSpace(doc.Printable(s))
-	if s != "" && strings.ContainsRune(formulaStarts, rune(s[0])) {
+	if s != "" && strings.ContainsRune(textfile.FormulaStarts, rune(s[0])) {
 		s = "'" + s
 	}
 	if len(s) > maxCell {

@@ -134,15 +134,15 @@ func csvRecord(header, cells []string) *doc.Record {
 		switch strings.ToLower(strings.TrimSpace(header[i])) {
 		case "scores", "mentions", "relations":
 		case "id":
-			r.ID = unguard(cell)
+			r.ID = textfile.Unguard(cell)
 		case "keywords":
 			phrases = splitList(cell)
 		case "terms":
 			terms = splitList(cell)
 		case "title":
-			r.Title = unguard(cell)
+			r.Title = textfile.Unguard(cell)
 		case "source":
-			r.Source = unguard(cell)
+			r.Source = textfile.Unguard(cell)
 		case "doi":
 			r.DOI = cell
 		case "pmcid":
@@ -150,7 +150,7 @@ func csvRecord(header, cells []string) *doc.Record {
 		case "year":
 			r.Year, _ = strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(cell), ".0")) // as pandas saves a column with gaps
 		default:
-			r.Fields[strings.TrimPrefix(unguard(header[i]), fieldPrefix)] = unguard(cell)
+			r.Fields[strings.TrimPrefix(textfile.Unguard(header[i]), fieldPrefix)] = textfile.Unguard(cell)
 		}
 	}
 	for i, phrase := range phrases {
@@ -167,19 +167,11 @@ func csvRecord(header, cells []string) *doc.Record {
 // splitList undoes listCell.
 func splitList(cell string) (entries []string) {
 	for entry := range strings.SplitSeq(cell, ";") {
-		if entry = unguard(strings.TrimSpace(entry)); entry != "" && entry != "…" {
+		if entry = textfile.Unguard(strings.TrimSpace(entry)); entry != "" && entry != "…" {
 			entries = append(entries, entry)
 		}
 	}
 	return entries
-}
-
-// unguard undoes textCell.
-func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune(formulaStarts, rune(cell[1])) {
-		return cell[1:]
-	}
-	return cell
 }
 
 // The lines of writeTable.

@@ -15,8 +15,8 @@ import (
 	"keymill/internal/source"
 )
 
-// spareInputs refuses a destination that would replace what the run reads.
-func spareInputs(ctx context.Context, o Options) error {
+// refuseToOverwriteInputs refuses a destination that would replace what the run reads.
+func refuseToOverwriteInputs(ctx context.Context, o Options) error {
 	out := o.absolute(resolved(o.Path))
 	for _, input := range o.Inputs {
 		in := places{o.absolute(resolved(input)): true}

@@ -191,7 +191,7 @@ func open(ctx context.Context, o Options) (w Writer, err error) {
 	if o.workingFolder, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	if err := spareInputs(ctx, o); err != nil {
+	if err := refuseToOverwriteInputs(ctx, o); err != nil {
 		return nil, err
 	}
 	if o.Folder {

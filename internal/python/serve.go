@@ -30,6 +30,7 @@ import (
 
 	"keymill/internal/format"
 	"keymill/internal/recipe/model"
+	"keymill/internal/support/parallel"
 )
 
 const heartbeatEvery = 100 * time.Millisecond
@@ -91,7 +92,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	}
 	defer s.parser.Close()
 	defer s.endTraining()
-	go s.beat(ctx)
+	defer parallel.Every(heartbeatEvery, s.beat)()
 	requests := bufio.NewReaderSize(in, 64<<10)
 	var request bytes.Buffer
 	for ctx.Err() == nil {
@@ -132,19 +133,10 @@ func (s *session) call(ctx context.Context, head, body []byte) {
 }
 
 // beat also sends the values that are waiting, so that a slow call's come soon.
-func (s *session) beat(ctx context.Context) {
-	tick := time.NewTicker(heartbeatEvery)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-			if s.busy.Load() {
-				s.send('h', nil)
-				s.flush()
-			}
-		}
+func (s *session) beat() {
+	if s.busy.Load() {
+		s.send('h', nil)
+		s.flush()
 	}
 }
 

@@ -125,7 +125,7 @@ func (l layout) holdsKeys(column int) bool {
 func (l layout) split(row []string) (id string, lists []list) {
 	for i, cell := range row {
 		if i == l.id {
-			id = unguard(cell)
+			id = textfile.Unguard(cell)
 		} else if l.holdsKeys(i) {
 			if keys := readList(cell); keys.text != "" || keys.ready != nil {
 				lists = append(lists, keys)
@@ -143,14 +143,6 @@ func (l layout) trim(row []string) {
 			row[i] = strings.Clone(strings.ReplaceAll(cell, "\u00a0", " "))
 		}
 	}
-}
-
-// unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
-func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte("=+-@", cell[1]) >= 0 {
-		return cell[1:]
-	}
-	return cell
 }
 
 func readRows(name string, r io.Reader) (l layout, header []string, rows []textfile.Row, err error) {
@@ -207,7 +199,7 @@ func (f Form) parseTable(name string, r io.Reader) ([]Entry, error) {
 	for i, atCommas := range commasSeparate(entries, lists) {
 		for _, cell := range lists[i] {
 			for _, key := range f.split(cell, atCommas) {
-				entries[i].Keys = appendKey(entries[i].Keys, unguard(strings.TrimSpace(key)))
+				entries[i].Keys = appendKey(entries[i].Keys, textfile.Unguard(strings.TrimSpace(key)))
 			}
 		}
 	}

@@ -26,3 +26,14 @@ func Column(header []string, names ...string) int {
 	}
 	return -1
 }
+
+// FormulaStarts are the characters that make a spreadsheet run a cell as a formula.
+const FormulaStarts = "=+-@"
+
+// Unguard drops the apostrophe that keeps a spreadsheet from running a cell as a formula.
+func Unguard(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.IndexByte(FormulaStarts, cell[1]) >= 0 {
+		return cell[1:]
+	}
+	return cell
+}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
+
+	"keymill/internal/support/retry"
 )
 
 // Shard names one piece of an objective, and the work in it in any unit.
@@ -111,10 +113,7 @@ func Open(ctx context.Context, c Config) (*Exchange, error) {
 		stop()
 		return nil, fmt.Errorf("look for workers: %w", err)
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(rollCallWait):
-	}
+	retry.Sleep(ctx, rollCallWait)
 	return &Exchange{
 		Config: c, roster: roster, stop: stop,
 		run:       c.Prefix + ".gradient.run." + uuid.NewString(),

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"keymill/internal/support/retry"
 )
 
 const rollCallEvery = 500 * time.Millisecond
@@ -51,10 +53,7 @@ func callRoll(ctx context.Context, nc *nats.Conn, prefix string, timeout time.Du
 		defer func() { _ = sub.Unsubscribe() }()
 		for ctx.Err() == nil {
 			_ = nc.PublishRequest(rollCallSubject(prefix), inbox, nil) // while NATS is down, no one is there
-			select {
-			case <-ctx.Done():
-			case <-time.After(rollCallEvery):
-			}
+			retry.Sleep(ctx, rollCallEvery)
 		}
 	}()
 	return r, nil

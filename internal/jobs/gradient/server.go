@@ -10,6 +10,9 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
+
+	"keymill/internal/support/parallel"
+	"keymill/internal/support/retry"
 )
 
 // Group is a set of shards that a worker holds ready. Its methods are called
@@ -106,7 +109,8 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	}
 	defer func() { _ = ended.Unsubscribe() }()
 
-	stopBeating := beat(m)
+	// Heartbeats show the caller that this worker is alive.
+	stopBeating := parallel.Every(defaultTimeout/10, func() { _ = m.Respond(header{Op: opBusy}.frame(nil)) })
 	reply, body, err := s.answer(ctx, h, inline, m.Reply)
 	stopBeating()
 	if serving.Err() != nil {
@@ -122,10 +126,7 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	}
 	defer withdraw()
 	if m.Respond(message) == nil && len(message) < len(body) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(idleLimit):
-		}
+		retry.Sleep(ctx, idleLimit)
 	}
 }
 
@@ -177,22 +178,4 @@ func (s *Server) work(ctx context.Context, h header, request []byte) (reply []by
 	rows := group.Rows()
 	s.groups.add(h.Group, group)
 	return rows, nil
-}
-
-// beat shows the caller of m that its worker is alive, until stop is called.
-func beat(m *nats.Msg) (stop func()) {
-	done := make(chan struct{})
-	go func() {
-		ticker := time.NewTicker(defaultTimeout / 10)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				_ = m.Respond(header{Op: opBusy}.frame(nil))
-			}
-		}
-	}()
-	return func() { close(done) }
 }

@@ -15,6 +15,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/support/parallel"
 )
 
 const (
@@ -29,23 +30,11 @@ const (
 // done after the job's Finish. On a terminal, call it before printing results.
 func Watch(job *jobs.Job, w io.Writer) (stop func()) {
 	show, end := display(w)
-	quit := make(chan struct{})
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		for tick := time.Tick(pollEvery); ; {
-			select {
-			case now := <-tick:
-				show(job.Record(), now)
-			case <-quit:
-				end()
-				show(job.Record(), time.Now())
-				return
-			}
-		}
-	})
+	stopPolling := parallel.Every(pollEvery, func() { show(job.Record(), time.Now()) })
 	return sync.OnceFunc(func() {
-		close(quit)
-		watcher.Wait()
+		stopPolling()
+		end()
+		show(job.Record(), time.Now())
 	})
 }
 

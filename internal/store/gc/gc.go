@@ -19,8 +19,8 @@ const (
 	clockSkew = time.Minute
 	// partialAge is how long a partial file may be in the making.
 	partialAge = 10 * time.Minute
-	// lookEvery is how often a sweep looks again at what jobs need.
-	lookEvery = 2 * time.Second
+	// refreshEvery is how often a sweep looks again at what jobs need.
+	refreshEvery = 2 * time.Second
 )
 
 // ours matches only keys that keymill makes. Someone who gives their home
@@ -82,14 +82,14 @@ func Sweep(ctx context.Context, s store.Store, dryRun bool) (Report, error) {
 // needs is what the jobs that ran during a sweep may use.
 type needs struct {
 	// since is when the sweep or the oldest of those jobs began.
-	since   time.Time
-	running map[string]bool
-	pinned  map[string]bool
-	looked  time.Time
+	since     time.Time
+	running   map[string]bool
+	pinned    map[string]bool
+	refreshed time.Time
 }
 
 func (n *needs) refresh(ctx context.Context, s store.Store) error {
-	if time.Since(n.looked) < lookEvery {
+	if time.Since(n.refreshed) < refreshEvery {
 		return nil
 	}
 	records, err := jobs.List(ctx, s, 0)
@@ -113,7 +113,7 @@ func (n *needs) refresh(ctx context.Context, s store.Store) error {
 			n.pinned[key] = true
 		}
 	}
-	n.looked = time.Now()
+	n.refreshed = time.Now()
 	return nil
 }
 

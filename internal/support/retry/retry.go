@@ -21,11 +21,17 @@ func For(ctx context.Context, limit time.Duration, temporary func(error) bool, o
 		if err == nil || !temporary(err) || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if Sleep(ctx, pause); ctx.Err() != nil {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
+	}
+}
+
+// Sleep returns after d, or as soon as ctx ends.
+func Sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
 	}
 }
 
