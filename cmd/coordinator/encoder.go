@@ -11,6 +11,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"keymill/internal/modelstore"
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/pipeline"
 	"keymill/internal/store"
@@ -49,7 +50,7 @@ func (f *encoderFlags) apply(ctx context.Context, a *app, s store.Store, t *pipe
 	} else if t.Recipe.OpenWithEncoder == nil {
 		return usagef("the recipe %s takes no --encoder; scienceie does", t.Recipe.Name)
 	}
-	ref, err := pipeline.ImportEncoder(ctx, s, f.name, f.layers, a.hub())
+	ref, err := modelstore.ImportEncoder(ctx, s, f.name, f.layers, a.hub())
 	t.Settings.Encoder = &ref
 	return err
 }

@@ -18,6 +18,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
+	"keymill/internal/modelstore"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
@@ -150,10 +151,10 @@ func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	if r.File, err = pipeline.ResolveModel(ctx, s, f.model); err != nil {
+	if r.File, err = modelstore.Resolve(ctx, s, f.model); err != nil {
 		return err
 	}
-	if r.Model, err = pipeline.OpenModel(ctx, s, r.File.Bundle, a.hub()); err != nil {
+	if r.Model, err = modelstore.Open(ctx, s, r.File.Bundle, a.hub()); err != nil {
 		return fmt.Errorf("model %s: %w", r.File.Name, err)
 	}
 	if r.Model.Ranked && r.Options.Given != recipe.GivenNothing {

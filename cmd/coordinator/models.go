@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"keymill/internal/pipeline"
+	"keymill/internal/modelstore"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
@@ -32,7 +32,7 @@ func modelsListCommand(a *app) *cobra.Command {
 		Example: "  coordinator models list",
 		Args:    cobra.NoArgs,
 		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
-			models, err := pipeline.ListModels(cmd.Context(), s)
+			models, err := modelstore.List(cmd.Context(), s)
 			if err != nil {
 				return err
 			}
@@ -139,7 +139,7 @@ func modelsImportCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := pipeline.OpenModel(cmd.Context(), s, bundle, a.hub()); err != nil {
+			if _, err := modelstore.Open(cmd.Context(), s, bundle, a.hub()); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			publisher, err := registry.Prepare(cmd.Context(), s, args[1])

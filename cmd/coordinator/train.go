@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"keymill/internal/jobs"
+	"keymill/internal/modelstore"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
 	"keymill/internal/source"
@@ -170,8 +171,8 @@ func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
 	return f.conclude(a, read)
 }
 
-func loadBundle(ctx context.Context, s store.Store, ref string) (pipeline.ModelFile, *recipe.Bundle, error) {
-	file, err := pipeline.ResolveModel(ctx, s, ref)
+func loadBundle(ctx context.Context, s store.Store, ref string) (modelstore.File, *recipe.Bundle, error) {
+	file, err := modelstore.Resolve(ctx, s, ref)
 	if err != nil {
 		return file, nil, err
 	}

@@ -38,7 +38,7 @@ func (e *Env) rebuilding(job *jobs.Job, prefix string, repeatable bool, stages f
 	}
 	for n := 1; ; n++ {
 		err := stages(&attempt{Env: e, prefix: prefix, afterLoss: n > 1, done: map[string]func() (any, error){}})
-		if !lost(err) || !repeatable || n == maxAttempts || job.Context().Err() != nil {
+		if !store.IsLost(err) || !repeatable || n == maxAttempts || job.Context().Err() != nil {
 			return err
 		}
 		job.Note("rebuilding what was lost: %v", err)

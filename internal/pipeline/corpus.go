@@ -13,6 +13,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 	"keymill/internal/shard"
+	"keymill/internal/store"
 	"keymill/internal/support/wording"
 )
 
@@ -79,7 +80,7 @@ func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, l
 				return err
 			}
 			job.Advance(n)
-			r.report, err = loadJSON[shardReport](groupCtx, a.Store, t.output)
+			r.report, err = store.LoadJSON[shardReport](groupCtx, a.Store, t.output)
 			if err == nil && r.report.Broken != nil {
 				return r.report.Broken
 			}

@@ -8,7 +8,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -80,10 +79,4 @@ func (e *Env) embedWorker(ctx context.Context, log *slog.Logger) {
 func (e *Env) Close() {
 	e.stop()
 	e.Conn.Close()
-}
-
-// lost reports whether err is about an object that running the stages again
-// would put back.
-func lost(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrCorrupt)
 }

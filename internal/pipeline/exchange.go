@@ -32,7 +32,7 @@ func (h *Host) Gradients(conn *jobs.Conn, name string) *gradient.Server {
 		} else {
 			g, err = h.loadGroup(ctx, keys, spec.Target)
 		}
-		if lost(err) {
+		if store.IsLost(err) {
 			err = errors.Join(gradient.ErrRebuild, err)
 		}
 		return g, err

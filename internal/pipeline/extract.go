@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
+	"keymill/internal/modelstore"
 	"keymill/internal/output"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/model"
@@ -34,7 +35,7 @@ type Lister func(context.Context, source.Options) iter.Seq2[doc.Item, error]
 
 // ExtractRequest says what to extract, with what, and where to.
 type ExtractRequest struct {
-	File    ModelFile
+	File    modelstore.File
 	Model   *model.Model
 	Options ExtractOptions
 	// Output needs only its destination, inputs and Prune. The rest is filled in.

@@ -119,7 +119,7 @@ func (j *extractJob) task(items []doc.Item) (jobs.Task, error) {
 func (j *extractJob) results(ctx context.Context, task jobs.Task) (results []byte, resumed bool, err error) {
 	results, err = store.Load(ctx, j.env.Store, task.Output)
 	resumed = err == nil
-	for attempt := 0; lost(err) && attempt < maxAttempts; attempt++ {
+	for attempt := 0; store.IsLost(err) && attempt < maxAttempts; attempt++ {
 		if err = j.saveModel(ctx, attempt > 0); err == nil {
 			err = j.env.Queue.Do(ctx, j.job, task)
 		}

@@ -16,6 +16,7 @@ import (
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/model"
+	"keymill/internal/store"
 )
 
 // rankedTop is the length of the lists that the ranked task scores.
@@ -138,7 +139,7 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	mentions := eval.NewMentions(nil)
 	var entries []keys.Entry
 	for _, output := range outputs {
-		shard, err := loadJSON[[]prediction](ctx, e.Store, string(output))
+		shard, err := store.LoadJSON[[]prediction](ctx, e.Store, string(output))
 		if err != nil {
 			return Validation{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"keymill/internal/format"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/modelstore"
 	"keymill/internal/nlp"
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe/builtin"
@@ -107,12 +109,19 @@ func loadAll(ctx context.Context, s store.Store, keys []string) ([][]byte, error
 	return parallel.Map(ctx, requestsAtOnce, keys, func(ctx context.Context, key string) ([]byte, error) { return store.Load(ctx, s, key) })
 }
 
-func loadJSON[T any](ctx context.Context, s store.Store, key string) (T, error) {
-	var value T
-	data, err := store.Load(ctx, s, key)
-	if err != nil {
-		return value, err
+// encoder returns an encoder from the store, or nil for a nil ref.
+func (h *Host) encoder(ctx context.Context, ref *encoder.Ref) (*encoder.Model, error) {
+	if ref == nil {
+		return nil, nil
 	}
-	err = json.Unmarshal(data, &value)
-	return value, err
+	return h.encoders.Get(ref.ID(), func() (*encoder.Model, error) {
+		file, err := store.Load(ctx, h.Store, modelstore.EncoderKey(*ref))
+		if store.IsLost(err) {
+			// No stage would make it again, so this must not pass for a lost object.
+			return nil, errors.New("the store no longer holds the encoder " + ref.String() + " whole: run the command again")
+		} else if err != nil {
+			return nil, fmt.Errorf("encoder %s: %w", ref, err)
+		}
+		return encoder.Open(file)
+	})
 }

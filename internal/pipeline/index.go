@@ -189,5 +189,5 @@ func stageJSON[T any](ctx context.Context, a *attempt, job *jobs.Job, name strin
 	if err != nil {
 		return nil, err
 	}
-	return parallel.Map(ctx, requestsAtOnce, outputs, func(ctx context.Context, key string) (T, error) { return loadJSON[T](ctx, a.Store, key) })
+	return parallel.Map(ctx, requestsAtOnce, outputs, func(ctx context.Context, key string) (T, error) { return store.LoadJSON[T](ctx, a.Store, key) })
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"keymill/internal/modelstore"
 	"keymill/internal/nlp/encoder"
-	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
 	"keymill/internal/store"
@@ -25,7 +25,7 @@ func (s *session) find(ctx context.Context, q struct{ Name, Store, Folder string
 	if err != nil {
 		return err
 	}
-	file, err := pipeline.ResolveModel(ctx, objects, q.Name)
+	file, err := modelstore.Resolve(ctx, objects, q.Name)
 	switch {
 	case err != nil:
 		return err
@@ -48,7 +48,7 @@ func (s *session) open(ctx context.Context, q struct{ Key, Name, Store string },
 	if err != nil { // its encoder may be in the store, or have to be downloaded
 		var objects store.Store
 		if objects, err = store.Open(ctx, cmp.Or(q.Store, s.Store)); err == nil {
-			m, err = pipeline.OpenModel(ctx, objects, bundle, encoder.Hub{Download: true})
+			m, err = modelstore.Open(ctx, objects, bundle, encoder.Hub{Download: true})
 		}
 	}
 	if err != nil {

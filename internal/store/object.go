@@ -113,3 +113,15 @@ func Unwrap(object []byte) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// LoadJSON is Load for an object that holds JSON.
+func LoadJSON[T any](ctx context.Context, s Store, key string) (value T, err error) {
+	data, err := Load(ctx, s, key)
+	if err == nil {
+		err = json.Unmarshal(data, &value)
+	}
+	return value, err
+}
+
+// IsLost reports whether err is about an object that is missing or damaged.
+func IsLost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrCorrupt) }

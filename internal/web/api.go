@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"keymill/internal/jobs"
+	"keymill/internal/modelstore"
 	"keymill/internal/output"
-	"keymill/internal/pipeline"
 	"keymill/internal/web/page"
 )
 
@@ -71,7 +71,7 @@ func asJSON(status int, get func(*http.Request) (any, error)) handler {
 }
 
 func (s *Server) apiModels(r *http.Request) (any, error) {
-	return pipeline.ListModels(r.Context(), s.Store)
+	return modelstore.List(r.Context(), s.Store)
 }
 
 func (s *Server) apiJobs(r *http.Request) (any, error) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"keymill/internal/modelstore"
 	"keymill/internal/nlp/encoder"
-	"keymill/internal/pipeline"
 	"keymill/internal/recipe/builtin"
 	"keymill/internal/recipe/model"
 	"keymill/internal/store"
@@ -70,7 +70,7 @@ func (c *modelCache) open(key string, load func() ([]byte, error)) (*model.Model
 		ctx, cancel := context.WithTimeout(context.Background(), uploadTime)
 		defer cancel()
 		// A request never starts a download.
-		m, err := pipeline.OpenModel(ctx, c.store, bundle, encoder.Hub{})
+		m, err := modelstore.Open(ctx, c.store, bundle, encoder.Hub{})
 		if errors.Is(err, encoder.ErrMissing) {
 			err = refusal{http.StatusNotFound, err}
 		}

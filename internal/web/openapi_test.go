@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"keymill/internal/jobs"
-	"keymill/internal/pipeline"
+	"keymill/internal/modelstore"
 )
 
 type object = map[string]any
@@ -142,7 +142,7 @@ func TestTheSchemasHaveExactlyTheFieldsOfTheTypes(t *testing.T) {
 		}
 	}
 	for name, value := range map[string]any{
-		"Request": request{}, "Record": recordLine{}, "Model": pipeline.ListedModel{}, "Job": jobs.Record{}, "Error": apiError{},
+		"Request": request{}, "Record": recordLine{}, "Model": modelstore.Listed{}, "Job": jobs.Record{}, "Error": apiError{},
 	} {
 		compare(name, lookUp(description(), "components", "schemas", name), reflect.TypeOf(value))
 	}

@@ -10,8 +10,8 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/format"
 	"keymill/internal/jobs"
+	"keymill/internal/modelstore"
 	"keymill/internal/output"
-	"keymill/internal/pipeline"
 	"keymill/internal/web/page"
 )
 
@@ -44,7 +44,7 @@ func (s *Server) tryPage(w http.ResponseWriter, r *http.Request) error {
 
 // tryForm returns the page with its form filled in from a request.
 func (s *Server) tryForm(ctx context.Context, q *request) (page.Try, error) {
-	models, err := pipeline.ListModels(ctx, s.Store)
+	models, err := modelstore.List(ctx, s.Store)
 	form := page.Try{Text: q.Text, Model: q.Model, Encoding: q.Encoding, Top: q.Top, MaxTop: maxTop, MaxBytes: maxBody, Accept: strings.Join(format.Extensions(), ",")}
 	for _, m := range models {
 		switch {

@@ -33,7 +33,7 @@ func Prepare(ctx context.Context, s store.Store, name string) (Publisher, error)
 // the same job, it returns that version instead. So training again with nothing
 // changed adds nothing, and a coordinator that wakes late does not move the name back.
 func (p Publisher) Publish(ctx context.Context, bundle []byte, job string) (Version, error) {
-	v := Version{Name: p.name, Digest: digest(bundle), Size: len(bundle), Job: job}
+	v := Version{Name: p.name, Digest: Digest(bundle), Size: len(bundle), Job: job}
 	if err := p.store.Put(ctx, v.bundleKey(), bundle); err != nil {
 		return Version{}, err
 	}
@@ -56,7 +56,7 @@ func (p Publisher) add(ctx context.Context, v Version) (Version, error) {
 			}
 		}
 		other, err := read(ctx, p.store, p.name, v.Number)
-		if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrCorrupt) {
+		if err != nil && !store.IsLost(err) {
 			return Version{}, err
 		}
 		resumed := v.Job != "" && other.Job == v.Job && v.Restores == 0

@@ -48,7 +48,8 @@ func folder(name string) string            { return "models/" + name + "/" }
 func versionKey(name string, n int) string { return folder(name) + strconv.Itoa(n) }
 func (v Version) bundleKey() string        { return folder(v.Name) + "bundles/" + v.Digest }
 
-func digest(bundle []byte) string {
+// Digest is the SHA-256 of a bundle.
+func Digest(bundle []byte) string {
 	sum := sha256.Sum256(bundle)
 	return hex.EncodeToString(sum[:])
 }
@@ -157,7 +158,7 @@ func Load(ctx context.Context, s store.Store, ref string) (Version, []byte, erro
 	if err != nil {
 		return v, nil, fmt.Errorf("model %s: %w", v, err)
 	}
-	if digest(bundle) != v.Digest {
+	if Digest(bundle) != v.Digest {
 		return v, nil, fmt.Errorf("model %s in %s is %w: its checksum does not match", v, s, store.ErrCorrupt)
 	}
 	return v, bundle, nil

@@ -1,9 +1,9 @@
-package pipeline
+// Package modelstore finds the model that a user names, in the store, among the
+// built-in ones or in a file, and keeps the encoders that models need.
+package modelstore
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -14,8 +14,8 @@ import (
 	"keymill/internal/store/registry"
 )
 
-// ModelFile is a model that has been found and not yet opened.
-type ModelFile struct {
+// File is a model that has been found and not yet opened.
+type File struct {
 	// Name is NAME@N, a built-in model's name, or a path.
 	Name   string
 	Bundle []byte
@@ -25,30 +25,27 @@ type ModelFile struct {
 }
 
 // Digest is the SHA-256 of the bundle.
-func (f ModelFile) Digest() string {
-	sum := sha256.Sum256(f.Bundle)
-	return hex.EncodeToString(sum[:])
-}
+func (f File) Digest() string { return registry.Digest(f.Bundle) }
 
-// ResolveModel finds a model in the store, or else among the built-in ones, or
+// Resolve finds a model in the store, or else among the built-in ones, or
 // else in a file. If there is none, the error wraps registry.ErrNotFound.
-func ResolveModel(ctx context.Context, s store.Store, ref string) (ModelFile, error) {
+func Resolve(ctx context.Context, s store.Store, ref string) (File, error) {
 	missing := fmt.Errorf("%w: %s", registry.ErrNotFound, ref)
 	if _, _, err := registry.ParseRef(ref); err == nil {
 		version, bundle, err := registry.Load(ctx, s, ref)
 		if err == nil {
-			return ModelFile{Name: version.String(), Bundle: bundle, Version: &version}, nil
+			return File{Name: version.String(), Bundle: bundle, Version: &version}, nil
 		} else if !errors.Is(err, registry.ErrNotFound) {
-			return ModelFile{}, err
+			return File{}, err
 		}
 		missing = err
 		if bundle, ok := builtin.Model(strings.ToLower(ref)); ok {
-			return ModelFile{Name: strings.ToLower(ref), Bundle: bundle, Builtin: true}, nil
+			return File{Name: strings.ToLower(ref), Bundle: bundle, Builtin: true}, nil
 		}
 	}
 	bundle, err := os.ReadFile(ref)
 	if errors.Is(err, os.ErrNotExist) {
-		return ModelFile{}, fmt.Errorf("%w, and no file has that name; 'coordinator models list' shows the models", missing)
+		return File{}, fmt.Errorf("%w, and no file has that name; 'coordinator models list' shows the models", missing)
 	}
-	return ModelFile{Name: ref, Bundle: bundle}, err
+	return File{Name: ref, Bundle: bundle}, err
 }

@@ -1,19 +1,18 @@
-package pipeline
+package modelstore
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe/model"
 	"keymill/internal/store"
 )
 
-// Encoders lie outside the cache, so gc leaves them. The coordinator puts them
+// EncoderKey is an encoder's key in the store. Encoders lie outside the cache,
+// so gc leaves them. The coordinator puts them
 // there, and workers read them from nowhere else.
-func encoderKey(ref encoder.Ref) string { return "encoders/" + ref.ID() }
+func EncoderKey(ref encoder.Ref) string { return "encoders/" + ref.ID() }
 
 // ImportEncoder puts the encoder that the user named into the store. A name on
 // the hub keeps the meaning that it first had in this store, so that training
@@ -21,10 +20,10 @@ func encoderKey(ref encoder.Ref) string { return "encoders/" + ref.ID() }
 func ImportEncoder(ctx context.Context, s store.Store, name string, layers int, hub encoder.Hub) (encoder.Ref, error) {
 	nameKey := store.Key("encoders/names", name, layers)
 	if !encoder.IsFolder(name) {
-		if ref, err := loadJSON[encoder.Ref](ctx, s, nameKey); err == nil {
+		if ref, err := store.LoadJSON[encoder.Ref](ctx, s, nameKey); err == nil {
 			_, err := findEncoder(ctx, s, ref, hub)
 			return ref, err
-		} else if !lost(err) {
+		} else if !store.IsLost(err) {
 			return ref, err
 		}
 	}
@@ -32,8 +31,8 @@ func ImportEncoder(ctx context.Context, s store.Store, name string, layers int, 
 	if err != nil {
 		return ref, err
 	}
-	if _, err = store.Load(ctx, s, encoderKey(ref)); lost(err) {
-		err = store.Save(ctx, s, encoderKey(ref), file)
+	if _, err = store.Load(ctx, s, EncoderKey(ref)); store.IsLost(err) {
+		err = store.Save(ctx, s, EncoderKey(ref), file)
 	}
 	if err != nil || encoder.IsFolder(name) {
 		return ref, err
@@ -46,39 +45,22 @@ func ImportEncoder(ctx context.Context, s store.Store, name string, layers int, 
 // it looks on this machine and asks the hub. A caller that may download is a
 // command of the user's, so it also puts the file into the store for the workers.
 func findEncoder(ctx context.Context, s store.Store, ref encoder.Ref, hub encoder.Hub) ([]byte, error) {
-	file, err := store.Load(ctx, s, encoderKey(ref))
-	if !lost(err) {
+	file, err := store.Load(ctx, s, EncoderKey(ref))
+	if !store.IsLost(err) {
 		return file, err
 	}
 	if file, err = encoder.Find(ctx, ref, hub); err != nil || !hub.Download {
 		return file, err
 	}
-	return file, store.Save(ctx, s, encoderKey(ref), file)
+	return file, store.Save(ctx, s, EncoderKey(ref), file)
 }
 
-// OpenModel readies a bundle for use, with its encoder if it has one.
-func OpenModel(ctx context.Context, s store.Store, bundle []byte, hub encoder.Hub) (*model.Model, error) {
+// Open readies a bundle for use, with its encoder if it has one.
+func Open(ctx context.Context, s store.Store, bundle []byte, hub encoder.Hub) (*model.Model, error) {
 	return model.OpenWith(bundle, func(ref encoder.Ref) (*encoder.Model, error) {
 		file, err := findEncoder(ctx, s, ref, hub)
 		if err != nil {
 			return nil, err
-		}
-		return encoder.Open(file)
-	})
-}
-
-// encoder returns an encoder from the store, or nil for a nil ref.
-func (h *Host) encoder(ctx context.Context, ref *encoder.Ref) (*encoder.Model, error) {
-	if ref == nil {
-		return nil, nil
-	}
-	return h.encoders.Get(ref.ID(), func() (*encoder.Model, error) {
-		file, err := store.Load(ctx, h.Store, encoderKey(*ref))
-		if lost(err) {
-			// No stage would make it again, so this must not pass for a lost object.
-			return nil, errors.New("the store no longer holds the encoder " + ref.String() + " whole: run the command again")
-		} else if err != nil {
-			return nil, fmt.Errorf("encoder %s: %w", ref, err)
 		}
 		return encoder.Open(file)
 	})
