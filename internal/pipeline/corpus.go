@@ -109,7 +109,7 @@ func (d *dataset) add(documents string, r shardReport, reused bool) {
 	if len(r.IDs) == 0 {
 		return
 	}
-	d.shards = append(d.shards, recipe.Ref(documents))
+	d.shards = append(d.shards, documents)
 	d.IDs = append(d.IDs, r.IDs...)
 	d.Tokens += r.Tokens
 	d.LeftOut = append(d.LeftOut, r.LeftOut...)

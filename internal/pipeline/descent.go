@@ -27,8 +27,8 @@ func (e *engine) learn(ctx context.Context, job *jobs.Job, l recipe.Learning) ([
 	if err != nil {
 		return nil, err
 	}
-	loss := stepTask{Step: l.Step.Name, Version: l.Step.Version, Params: params, Shared: keysOf(l.Shared)}
-	shards := keysOf(slices.Concat(l.Over...))
+	loss := stepTask{Step: l.Step.Name, Version: l.Step.Version, Params: params, Shared: l.Shared}
+	shards := slices.Concat(l.Over...)
 	output := key(e.prefix, "weights", learn.Version, loss, shards, l.Options, wire.Bytes(l.Start))
 	job.Pin(output)
 	if found, err := store.Has(ctx, e.Store, output); err != nil {

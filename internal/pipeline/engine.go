@@ -36,7 +36,7 @@ type stepTask struct {
 
 func newStepTask(c recipe.Call) (stepTask, error) {
 	params, err := json.Marshal(c.Params)
-	t := stepTask{Step: c.Step.Name, Version: c.Step.Version, Params: params, Shared: keysOf(c.Shared), Encoder: c.Encoder}
+	t := stepTask{Step: c.Step.Name, Version: c.Step.Version, Params: params, Shared: c.Shared, Encoder: c.Encoder}
 	for d, dataset := range c.Over {
 		if d == 0 {
 			t.Shards = make([][]string, len(dataset))
@@ -44,7 +44,7 @@ func newStepTask(c recipe.Call) (stepTask, error) {
 			return t, fmt.Errorf("step %s: its datasets differ in length", c.Step.Name)
 		}
 		for i, ref := range dataset {
-			t.Shards[i] = append(t.Shards[i], string(ref))
+			t.Shards[i] = append(t.Shards[i], ref)
 		}
 	}
 	return t, err
@@ -72,7 +72,7 @@ func (e *engine) Map(ctx context.Context, c recipe.Call) (recipe.Dataset, error)
 	if reused > 0 {
 		e.job.Note("reused %s for %d of %s", c.Step.Name, reused, wording.Count(len(tasks), "shard"))
 	}
-	return datasetOf(outputs), nil
+	return outputs, nil
 }
 
 func (e *engine) Gather(ctx context.Context, c recipe.Call) (recipe.Ref, error) {
@@ -81,16 +81,15 @@ func (e *engine) Gather(ctx context.Context, c recipe.Call) (recipe.Ref, error) 
 		return "", err
 	}
 	outputs, _, err := e.stage(ctx, e.job, c.Step.Name, []task{e.task(whole)})
-	return recipe.Ref(outputs[0]), err
+	return outputs[0], err
 }
 
 func (e *engine) Get(ctx context.Context, r recipe.Ref) ([]byte, error) {
-	return store.Load(ctx, e.Store, string(r))
+	return store.Load(ctx, e.Store, r)
 }
 
 func (e *engine) Put(ctx context.Context, data []byte) (recipe.Ref, error) {
-	key, err := e.put(ctx, "shared", data)
-	return recipe.Ref(key), err
+	return e.put(ctx, "shared", data)
 }
 
 func (e *engine) Note(message string) { e.job.Note("%s", message) }
@@ -149,20 +148,4 @@ func findStep(name string, version int) (recipe.Step, error) {
 		return recipe.Step{}, fmt.Errorf("this worker has no version %d of the step %q: run the same build everywhere", version, name)
 	}
 	return steps[i], nil
-}
-
-func keysOf(refs []recipe.Ref) []string {
-	keys := make([]string, len(refs))
-	for i, ref := range refs {
-		keys[i] = string(ref)
-	}
-	return keys
-}
-
-func datasetOf(keys []string) recipe.Dataset {
-	refs := make(recipe.Dataset, len(keys))
-	for i, key := range keys {
-		refs[i] = recipe.Ref(key)
-	}
-	return refs
 }

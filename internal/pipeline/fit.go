@@ -38,7 +38,7 @@ func (e *engine) Fit(ctx context.Context, f recipe.Fit) (recipe.Ref, error) {
 	job := e.job.Child("fit", f.Name)
 	job.Update(func(s *jobs.Status) { s.Stage = "index" })
 	output, err := e.fitPart(ctx, job, f)
-	return recipe.Ref(output), job.Finish(err)
+	return output, job.Finish(err)
 }
 
 func (e *engine) fitPart(ctx context.Context, job *jobs.Job, f recipe.Fit) (string, error) {
@@ -87,7 +87,7 @@ func (e *engine) request(f recipe.Fit) fitRequest {
 	}
 	learner := Learner{Algorithm: f.Algorithm, Cost: f.Cost, Eta: f.Eta, MaxIterations: f.MaxIterations}
 	spec := indexSpec{[]byte(f.Template), f.Features, labels, learner.Online()}
-	return fitRequest{indexRequest{keysOf(f.Columns), spec, cmp.Or(f.MinCount, 1), e.maxWeights}, slices.Index(labels, f.Label), learner}
+	return fitRequest{indexRequest{f.Columns, spec, cmp.Or(f.MinCount, 1), e.maxWeights}, slices.Index(labels, f.Label), learner}
 }
 
 // fit trains one CRF on column files in the store. The index may serve several,

@@ -139,7 +139,7 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	mentions := eval.NewMentions(nil)
 	var entries []keys.Entry
 	for _, output := range outputs {
-		shard, err := store.LoadJSON[[]prediction](ctx, e.Store, string(output))
+		shard, err := store.LoadJSON[[]prediction](ctx, e.Store, output)
 		if err != nil {
 			return Validation{}, err
 		}

@@ -60,7 +60,7 @@ func (e *engine) holdoutColumns(ctx context.Context, t Training, training, d *da
 	if err != nil {
 		return nil, fmt.Errorf("the held-out documents: %w", err)
 	}
-	files, err := loadAll(ctx, e.Store, keysOf(columns.Files))
+	files, err := loadAll(ctx, e.Store, columns.Files)
 	return &holdout{files, trained.Labels, columns.Labels}, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"keymill/internal/nlp/encoder"
 )
 
-// Ref names an immutable object that an Engine holds.
-type Ref string
+// Ref is the key of an immutable object that an Engine holds.
+type Ref = string
 
 // Dataset is one object for each shard of a corpus. The shards of documents
 // that a recipe is handed are read with doc.Decode.
