@@ -10,13 +10,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/uuid"
-
-	"keymill/internal/support/parallel"
-	"keymill/internal/support/retry"
 )
 
 var (
@@ -78,20 +76,20 @@ func takeLease(ctx context.Context, under func(context.Context) place) (place, f
 		return nil, nil, err
 	}
 	l := lease{under(ctx), path.Join(indexFolder, leasePrefix+id.String())}
-	beating, cancelBeat := context.WithCancel(ctx)
-	stopBeats := func() {}
+	beating, stop := context.WithCancel(ctx)
+	var beats sync.WaitGroup
 	release := func() {
-		cancelBeat()
-		stopBeats()
+		stop()
+		beats.Wait()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 		defer cancel()
 		_ = removeLease(under(ctx), l.name) // or the next run waits for it to be abandoned
 	}
 	if err = l.place.write(l.name, []byte("A run of keymill is writing to this folder.\n"), false); err == nil {
-		n := 0
-		stopBeats = parallel.Every(beatEvery, func() {
-			n++
-			_ = under(beating).write(l.name+beatExt, fmt.Appendln(nil, n), false)
+		beats.Go(func() {
+			for n := 1; waitForBeat(beating) == nil; n++ {
+				_ = under(beating).write(l.name+beatExt, fmt.Appendln(nil, n), false)
+			}
 		})
 		err = l.waitForOthers(ctx)
 	}
@@ -100,6 +98,14 @@ func takeLease(ctx context.Context, under func(context.Context) place) (place, f
 		return nil, nil, err
 	}
 	return l, release, nil
+}
+
+func waitForBeat(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(beatEvery):
+	}
+	return ctx.Err()
 }
 
 func removeLease(from place, name string) error {
@@ -147,8 +153,8 @@ func (l lease) waitFor(ctx context.Context, other string) error {
 		case n == abandonedBeats:
 			return nil
 		}
-		if retry.Sleep(ctx, beatEvery); ctx.Err() != nil {
-			return ctx.Err()
+		if err := waitForBeat(ctx); err != nil {
+			return err
 		}
 	}
 }
