@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoTokenizer, FlaxAutoModel
 
 def main() -> None:
     request = json.load(sys.stdin)
-    tokenizer = AutoTokenizer.from_pretrained(request["folder"], add_prefix_space=True)
+    tokenizer = AutoTokenizer.from_pretrained(request["folder"], add_prefix_space=True)  # type: ignore[no-untyped-call, unused-ignore]
 
     def split(words: list[str]) -> list[list[int]]:
         return [tokenizer.encode(word, add_special_tokens=False) or [tokenizer.unk_token_id] for word in words]
