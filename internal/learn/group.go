@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"math/bits"
 	"math/rand/v2"
-	"os"
 	"slices"
 
 	"keymill/internal/support/parallel"
+	"keymill/internal/support/spool"
 	"keymill/internal/support/wire"
 )
 
@@ -22,7 +21,7 @@ const maxRepeats = 1000
 // temporary file, so its memory is a few bytes for each example. Its methods
 // are called one at a time.
 type Group struct {
-	file    *os.File
+	file    spool.File
 	shards  []*shard
 	threads []thread
 	weights []float32
@@ -55,32 +54,27 @@ type thread struct {
 
 // LoadGroup reads n shards that AppendExample wrote. It runs a thread for each Loss.
 func LoadGroup(n int, load func(i int) ([]byte, error), losses []Loss) (*Group, error) {
-	file, err := os.CreateTemp("", "keymill-examples-")
-	if err != nil {
-		return nil, fmt.Errorf("keep training examples in the temporary folder: %w", err)
-	}
-	// Unix keeps the file until it is closed, so not even a kill leaves it
-	// behind. Windows refuses, and Close removes it.
-	_ = os.Remove(file.Name())
-	g := &Group{file: file}
+	g := &Group{}
 	for _, l := range losses {
 		g.threads = append(g.threads, thread{Loss: l})
 	}
-	var size int64
 	for i := range n {
 		data, err := load(i)
 		if err == nil {
-			err = g.addShard(data, size)
+			err = g.addShard(data)
 		}
 		if err != nil {
 			return nil, errors.Join(err, g.Close())
 		}
-		size += int64(len(data))
 	}
 	return g, nil
 }
 
-func (g *Group) addShard(data []byte, offset int64) error {
+func (g *Group) addShard(data []byte) error {
+	offset, err := g.file.Append(data)
+	if err != nil {
+		return err
+	}
 	s := &shard{seed: uint64(crc32.ChecksumIEEE(data)), epoch: -1}
 	r := shardFormat.Open(startShard(data))
 	for r.More() {
@@ -89,21 +83,12 @@ func (g *Group) addShard(data []byte, offset int64) error {
 			s.places = append(s.places, place{offset + int64(len(data)-r.Left()-size), size})
 		}
 	}
-	if err := r.Close(); err != nil {
-		return err
-	}
-	if _, err := g.file.WriteAt(data, offset); err != nil {
-		return fmt.Errorf("keep training examples in the temporary folder: %w", err)
-	}
 	g.shards = append(g.shards, s)
-	return nil
+	return r.Close()
 }
 
 // Close frees the Group's file.
-func (g *Group) Close() error {
-	defer os.Remove(g.file.Name())
-	return g.file.Close()
-}
+func (g *Group) Close() error { return g.file.Close() }
 
 // request asks for the gradient of the examples from position from up to to, in
 // an endless list that holds one epoch after another.
@@ -179,7 +164,7 @@ func (g *Group) sum(ctx context.Context, threads []thread, draws []draw) {
 			return
 		}
 		t.example = slices.Grow(t.example[:0], d.size)[:d.size]
-		if _, t.err = g.file.ReadAt(t.example, d.offset); t.err == nil {
+		if t.err = g.file.Read(t.example, d.offset); t.err == nil {
 			t.sums.Add(len(g.weights), []float32{t.Add(t.example, d.seed, t.sums) / lossUnit})
 		}
 	})

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/huge"
 	"keymill/internal/crf/index"
-	"keymill/internal/support/huge"
 )
 
 // ItemData returns the shards of an index that a Dataset made.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"keymill/internal/crf/huge"
 	"keymill/internal/crf/loss"
 	"keymill/internal/crf/optimize"
-	"keymill/internal/support/huge"
 )
 
 // descent is what the two forms of L-BFGS share: the negative log-likelihood of all

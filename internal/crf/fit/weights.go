@@ -2,7 +2,7 @@ package fit
 
 import (
 	"keymill/internal/crf"
-	"keymill/internal/support/huge"
+	"keymill/internal/crf/huge"
 )
 
 // A trained row stands for several of CRF++'s: it is the sum of the rows of the

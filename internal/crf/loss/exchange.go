@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"keymill/internal/crf/huge"
 	"keymill/internal/crf/index"
-	"keymill/internal/support/huge"
 	"keymill/internal/support/wire"
 )
 

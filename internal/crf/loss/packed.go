@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math"
 
-	"keymill/internal/support/huge"
+	"keymill/internal/crf/huge"
 	"keymill/internal/support/wire"
 )
 

@@ -3,8 +3,8 @@ package loss
 import (
 	"math"
 
+	"keymill/internal/crf/huge"
 	"keymill/internal/crf/kernel"
-	"keymill/internal/support/huge"
 	"keymill/internal/support/parallel"
 )
 

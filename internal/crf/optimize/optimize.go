@@ -12,7 +12,7 @@ import (
 	"context"
 	"errors"
 
-	"keymill/internal/support/huge"
+	"keymill/internal/crf/huge"
 )
 
 // Function is the smooth part of what is minimised.

@@ -65,24 +65,30 @@ func Form(word string) Key {
 }
 
 // Prefix returns the Form of the first n characters of word.
-func Prefix(word string, n int) Key {
+func Prefix(word string, n int) Key { return Form(FirstRunes(word, n)) }
+
+// FirstRunes returns the first n characters of word, or all if it has fewer.
+func FirstRunes(word string, n int) string {
 	for i := range word {
 		if n == 0 {
-			return Form(word[:i])
+			return word[:i]
 		}
 		n--
 	}
-	return Form(word)
+	return word
 }
 
 // Suffix returns the Form of the last n characters of word.
-func Suffix(word string, n int) Key {
+func Suffix(word string, n int) Key { return Form(LastRunes(word, n)) }
+
+// LastRunes returns the last n characters of word, or all if it has fewer.
+func LastRunes(word string, n int) string {
 	start := len(word)
 	for ; n > 0 && start > 0; n-- {
 		_, size := utf8.DecodeLastRuneInString(word[:start])
 		start -= size
 	}
-	return Form(word[start:])
+	return word[start:]
 }
 
 // Shape returns the key of a word's pattern of character classes, with no

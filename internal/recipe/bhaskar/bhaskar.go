@@ -39,7 +39,7 @@ func Recipe() recipe.Recipe {
 		Layers:      layers,
 		Templates:   map[string]string{name: published, name + "-extended": published + futureWork},
 		Steps:       []recipe.Step{countStep(), ranking.MergeStep(name), columnsStep()},
-		ColumnNames: func(s recipe.Settings) []string { return ranking.ColumnNames(columnNames(), s) },
+		ColumnNames: func(s recipe.Settings) []string { return recipe.ColumnNames(s.Lexicons, columnNames()...) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {
 			_, files, err := prepare(ctx, e, docs, s)
 			return recipe.Columns{Files: files, Labels: []string{"keyphrase"}}, err

@@ -31,7 +31,7 @@ func open(parts recipe.Parts) (recipe.Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := ranking.OpenCRF(parts, name, ownColumns+len(resources.Lexicons))
+	model, err := recipe.OpenCRF(parts, name, ownColumns+len(resources.Lexicons))
 	if err != nil {
 		return nil, err
 	}

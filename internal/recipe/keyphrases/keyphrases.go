@@ -32,7 +32,7 @@ func Recipe() recipe.Recipe {
 		Templates:   map[string]string{name: template, "none": ""},
 		OneRow:      true,
 		Steps:       []recipe.Step{countStep(), ranking.MergeStep(name), examplesStep(), networkStep(), columnsStep()},
-		ColumnNames: func(s recipe.Settings) []string { return ranking.ColumnNames(columnNames(), s) },
+		ColumnNames: func(s recipe.Settings) []string { return recipe.ColumnNames(s.Lexicons, columnNames()...) },
 		Columns:     columns,
 		Train:       train,
 		Open:        open,

@@ -76,7 +76,7 @@ func openExtractor(parts recipe.Parts, c config) (*extractor, error) {
 	}
 	x := newExtractor(k, weights)
 	if c.Others > 0 {
-		model, err := ranking.OpenCRF(parts, name, len(columnNames())+len(k.lexicons))
+		model, err := recipe.OpenCRF(parts, name, len(columnNames())+len(k.lexicons))
 		if err != nil {
 			return nil, err
 		}

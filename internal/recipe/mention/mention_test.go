@@ -30,11 +30,11 @@ func survey(t *testing.T, docs ...*doc.Document) (*Scheme, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := takeCensus(t.Context(), recipe.Input{Shards: slices.Values([][][]byte{{shard}})})
+	data, err := countLabels(t.Context(), recipe.Input{Shards: slices.Values([][][]byte{{shard}})})
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := newCensus()
+	c := newLabelCounts()
 	if err := json.Unmarshal(data, &c); err != nil {
 		t.Fatal(err)
 	}

@@ -54,8 +54,8 @@ func (r RelationType) Joins(from, to string) bool {
 	})
 }
 
-// census counts the labels of some documents by type.
-type census struct {
+// labelCounts counts the labels of some documents by type.
+type labelCounts struct {
 	Mentions map[string]int
 	// Sections counts mentions by the kind of their section.
 	Sections map[int]int
@@ -70,20 +70,20 @@ type census struct {
 	Arguments map[string]int
 }
 
-func newCensus() census {
-	return census{
+func newLabelCounts() labelCounts {
+	return labelCounts{
 		Mentions: map[string]int{}, Sections: map[int]int{},
 		Relations: map[string]int{}, Symmetric: map[string]int{}, Backward: map[string]int{}, Arguments: map[string]int{},
 	}
 }
 
-// CensusStep is the step that Survey runs. Each recipe lists its own.
-func CensusStep(recipeName string) recipe.Step {
-	return recipe.Step{Name: recipeName + "-census", Version: 5, Run: takeCensus}
+// CountLabelsStep is the step that FindScheme runs. Each recipe lists its own.
+func CountLabelsStep(recipeName string) recipe.Step {
+	return recipe.Step{Name: recipeName + "-label-counts", Version: 5, Run: countLabels}
 }
 
-func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
-	c := newCensus()
+func countLabels(_ context.Context, in recipe.Input) ([]byte, error) {
+	c := newLabelCounts()
 	err := in.EachDocument(func(d *doc.Document) {
 		gold := Gold(d)
 		for _, m := range gold {
@@ -115,7 +115,7 @@ func takeCensus(_ context.Context, in recipe.Input) ([]byte, error) {
 	return json.Marshal(c)
 }
 
-func (c *census) countRepeatsAndNesting(d *doc.Document) {
+func (c *labelCounts) countRepeatsAndNesting(d *doc.Document) {
 	latest, outer := map[string]string{}, Range{}
 	for _, m := range Given(d, recipe.GivenMentions) {
 		text := strings.ToLower(d.Text[m.Span.Start:m.Span.End])
@@ -133,19 +133,19 @@ func (c *census) countRepeatsAndNesting(d *doc.Document) {
 	}
 }
 
-// Survey finds the scheme of a corpus.
-func Survey(ctx context.Context, e recipe.Engine, recipeName string, docs recipe.Dataset) (*Scheme, error) {
-	refs, err := e.Map(ctx, recipe.Call{Step: CensusStep(recipeName), Over: []recipe.Dataset{docs}})
+// FindScheme finds the scheme of a corpus.
+func FindScheme(ctx context.Context, e recipe.Engine, recipeName string, docs recipe.Dataset) (*Scheme, error) {
+	refs, err := e.Map(ctx, recipe.Call{Step: CountLabelsStep(recipeName), Over: []recipe.Dataset{docs}})
 	if err != nil {
 		return nil, err
 	}
-	total := newCensus()
+	total := newLabelCounts()
 	for _, ref := range refs {
 		data, err := e.Get(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		var c census
+		var c labelCounts
 		if err := json.Unmarshal(data, &c); err != nil {
 			return nil, fmt.Errorf("read the count of labels: %w", err)
 		}
@@ -167,7 +167,7 @@ func add[K comparable](total, counts map[K]int) {
 	}
 }
 
-func (c census) scheme() (*Scheme, error) {
+func (c labelCounts) scheme() (*Scheme, error) {
 	if len(c.Mentions) == 0 {
 		return nil, errors.New("the corpus has no labels: none of its documents holds a mention")
 	}

@@ -23,7 +23,7 @@ func inside(model string) string {
 }
 
 func columnNames(lexicons []recipe.Lexicon) []string {
-	return mention.ColumnNames(lexicons, "word", "lemma", "tag", "phrase")
+	return recipe.ColumnNames(lexicons, "word", "lemma", "tag", "phrase")
 }
 
 // features returns a sentence's columns, as columnNames lists them.
@@ -50,7 +50,7 @@ func writeColumns(_ context.Context, in recipe.Input) ([]byte, error) {
 	if err := json.Unmarshal(in.Shared[0], &c); err != nil {
 		return nil, err
 	}
-	lexicons := mention.Lexicons(c.Lexicons)
+	lexicons := recipe.Matchers(c.Lexicons)
 	var file []byte
 	err := in.EachDocument(func(d *doc.Document) {
 		for i, labels := range c.labels(d) {

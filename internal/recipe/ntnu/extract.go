@@ -30,11 +30,11 @@ func open(parts recipe.Parts) (recipe.Extractor, error) {
 	if err := mention.OpenJSON(parts, configPart, configVersion, &x.config); err != nil {
 		return nil, err
 	}
-	x.lexicons = mention.Lexicons(x.Lexicons)
+	x.lexicons = recipe.Matchers(x.Lexicons)
 	names := x.models()
 	models, insides := make([]*crf.Model, len(names)), make([]int, len(names))
 	for i, name := range names {
-		m, err := mention.OpenCRF(parts, name, len(columnNames(x.Lexicons)))
+		m, err := recipe.OpenCRF(parts, name, len(columnNames(x.Lexicons)))
 		if err != nil {
 			return nil, err
 		}

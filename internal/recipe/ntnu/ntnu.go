@@ -14,6 +14,7 @@ import (
 	"keymill/internal/featurize"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/support/parallel"
 )
 
 const (
@@ -36,7 +37,7 @@ func Recipe() recipe.Recipe {
 		Name:        name,
 		Layers:      layers,
 		Templates:   map[string]string{name: template},
-		Steps:       []recipe.Step{mention.CensusStep(name), columnsStep()},
+		Steps:       []recipe.Step{mention.CountLabelsStep(name), columnsStep()},
 		ColumnNames: func(s recipe.Settings) []string { return columnNames(s.Lexicons) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {
 			_, columns, err := prepare(ctx, e, docs, s)
@@ -68,7 +69,7 @@ func (c *config) models() []string {
 }
 
 func prepare(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (*config, recipe.Columns, error) {
-	scheme, err := mention.Survey(ctx, e, name, docs)
+	scheme, err := mention.FindScheme(ctx, e, name, docs)
 	if err != nil {
 		return nil, recipe.Columns{}, err
 	}
@@ -99,7 +100,7 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 			Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
 		})
 	}
-	refs, err := mention.FitAll(ctx, e, fits)
+	refs, err := parallel.Map(ctx, len(fits), fits, e.Fit)
 	if err != nil {
 		return nil, err
 	}

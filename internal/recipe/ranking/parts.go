@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"keymill/internal/crf"
 	"keymill/internal/featurize"
 	"keymill/internal/recipe"
 )
@@ -36,18 +35,8 @@ func SharedResources(shared [][]byte) (r Resources, err error) {
 	if err := json.Unmarshal(shared[1], &lexicons); err != nil {
 		return r, fmt.Errorf("the model's lexicons: %w", err)
 	}
-	for _, l := range lexicons {
-		r.Lexicons = append(r.Lexicons, featurize.NewLexicon(l.Phrases))
-	}
+	r.Lexicons = recipe.Matchers(lexicons)
 	return r, nil
-}
-
-// ColumnNames returns the names of a recipe's own columns, then the lexicons'.
-func ColumnNames(own []string, s recipe.Settings) []string {
-	for _, l := range s.Lexicons {
-		own = append(own, l.Name)
-	}
-	return own
 }
 
 // FitCRF trains a model on files that hold the recipe's own columns, the
@@ -67,13 +56,4 @@ func FitCRF(ctx context.Context, e recipe.Engine, parts recipe.Parts, name strin
 	}
 	parts[name+".crf"], err = e.Get(ctx, ref)
 	return err
-}
-
-// OpenCRF reads the part that FitCRF added, which may read so many columns.
-func OpenCRF(parts recipe.Parts, name string, columns int) (*crf.Model, error) {
-	m, err := crf.UnmarshalModel(parts[name+".crf"])
-	if err != nil {
-		return nil, err
-	}
-	return m, m.Template.Check(columns)
 }

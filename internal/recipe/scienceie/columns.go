@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"keymill/internal/doc"
+	"keymill/internal/nlp/feature"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/words"
@@ -32,7 +33,7 @@ const (
 )
 
 func columnNames(lexicons []recipe.Lexicon) []string {
-	return mention.ColumnNames(lexicons, "word", "tag", "chunk", "shape", "prefix3", "suffix2", "suffix3",
+	return recipe.ColumnNames(lexicons, "word", "tag", "chunk", "shape", "prefix3", "suffix2", "suffix3",
 		"class32", "class128", "class512", "spread", "burstiness", "repeats", "abbreviation", "joined")
 }
 
@@ -51,7 +52,7 @@ func (r *reader) fillColumns(s *sentence, roles []string) {
 		word := words.Key(t.Word)
 		s.words[i] = r.table.Find(word)
 		c[wordColumn][i], c[tagColumn][i], c[chunkColumn][i], c[shapeColumn][i] = word, t.Tag, t.Chunk, shape(t.Word)
-		c[prefixColumn][i], c[suffix2Column][i], c[suffix3Column][i] = prefix(word, 3), suffix(word, 2), suffix(word, 3)
+		c[prefixColumn][i], c[suffix2Column][i], c[suffix3Column][i] = feature.FirstRunes(word, 3), feature.LastRunes(word, 2), feature.LastRunes(word, 3)
 		for k, cell := range r.table.Cells(s.words[i]) {
 			c[coarseColumn+k][i] = cell
 		}
@@ -60,24 +61,6 @@ func (r *reader) fillColumns(s *sentence, roles []string) {
 	for _, l := range r.lexicons {
 		s.columns = append(s.columns, l.Column(s.tokens))
 	}
-}
-
-func prefix(word string, runes int) string {
-	for i := range word {
-		if runes--; runes < 0 {
-			return word[:i]
-		}
-	}
-	return word
-}
-
-func suffix(word string, runes int) string {
-	start := len(word)
-	for range runes {
-		_, size := utf8.DecodeLastRuneInString(word[:start])
-		start -= size
-	}
-	return word[start:]
 }
 
 // shape writes A for a capital, a for a Latin small letter, g for any other

@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/learn/network"
 	"keymill/internal/learn/vector"
+	"keymill/internal/nlp/feature"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/words"
@@ -91,7 +92,7 @@ func (f *features) describeSpan(s *sentence, r mention.Range) {
 	f.add("last", s.word(last))
 	f.add("head suffix2", s.cell(suffix2Column, head))
 	f.add("head suffix3", s.cell(suffix3Column, head))
-	f.add("head suffix4", suffix(s.word(head), 4))
+	f.add("head suffix4", feature.LastRunes(s.word(head), 4))
 	f.add("first suffix3", s.cell(suffix3Column, first))
 	f.add("head shape", s.cell(shapeColumn, head))
 	f.add("head tag", s.tag(head))
@@ -153,7 +154,7 @@ func (f *features) addEdges(c *candidate) {
 	s, first, last := c.sentence, c.First, c.Limit-1
 	pattern, text, previous := uint32(1), uint32(2), ""
 	for i := first; i <= last; i++ {
-		if tag := prefix(s.tag(i), 2); tag != previous {
+		if tag := feature.FirstRunes(s.tag(i), 2); tag != previous {
 			pattern, previous = hashOn(pattern, tag), tag
 		}
 		text = hashOn(text, strings.TrimSuffix(s.word(i), "s"))

@@ -57,7 +57,7 @@ func open(parts recipe.Parts, e *encoder.Model) (recipe.Extractor, error) {
 	if m.table, err = words.OpenPart(parts); err != nil {
 		return nil, err
 	}
-	m.lexicons = mention.Lexicons(m.Lexicons)
+	m.lexicons = recipe.Matchers(m.Lexicons)
 	var newScorer func(*proposer) scorer
 	if m.Version == firstConfigVersion {
 		newScorer, err = openReranker(parts, len(m.Types))
@@ -67,7 +67,7 @@ func open(parts recipe.Parts, e *encoder.Model) (recipe.Extractor, error) {
 	if err != nil {
 		return nil, err
 	}
-	spans, err := mention.OpenCRF(parts, spansFit, ownColumns+len(m.Lexicons))
+	spans, err := recipe.OpenCRF(parts, spansFit, ownColumns+len(m.Lexicons))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func(scorer) *re
 	if len(scheme.Relations) == 0 {
 		return func(scorer) *relater { return nil }, nil
 	}
-	pairs, err := mention.OpenCRF(parts, relationsFit, pairColumns)
+	pairs, err := recipe.OpenCRF(parts, relationsFit, pairColumns)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ const paragraph = `Thin films of titanium dioxide (TiO2) were grown by chemical 
 
 // The search stops early, and must still find what trying every span does.
 func TestCandidatesAreAllTheProbableSpans(t *testing.T) {
-	spans, err := mention.OpenCRF(builtinParts(t), spansFit, ownColumns)
+	spans, err := recipe.OpenCRF(builtinParts(t), spansFit, ownColumns)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/learn/vector"
 	"keymill/internal/nlp/encoder"
+	"keymill/internal/nlp/feature"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/scienceie/spannet"
 	"keymill/internal/recipe/words"
@@ -81,7 +82,7 @@ func appendTokenFeatures(dst []uint16, s *sentence, t int) []uint16 {
 	cell := func(column int) string { return s.columns[column][t] }
 	word := cell(wordColumn)
 	for i, value := range [tokenFeatures]string{
-		word, cell(prefixColumn), cell(suffix2Column), cell(suffix3Column), suffix(word, 4),
+		word, cell(prefixColumn), cell(suffix2Column), cell(suffix3Column), feature.LastRunes(word, 4),
 		cell(tagColumn), cell(chunkColumn), cell(shapeColumn), cell(spreadColumn), cell(burstinessColumn),
 		cell(repeatsColumn), cell(abbreviationColumn), cell(joinedColumn), digit(one(t == 0) + 2*one(s.index == 0)),
 	} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keymill/internal/nlp"
+	"keymill/internal/nlp/feature"
 	"keymill/internal/recipe/mention"
 )
 
@@ -110,7 +111,7 @@ func describePair(s *sentence, a, b mention.Range, typeA, typeB string, all []me
 func (s *sentence) lastVerb(first, limit int) string {
 	for i := limit - 1; i >= first; i-- {
 		if strings.HasPrefix(s.tag(i), "V") {
-			return prefix(s.word(i), 5)
+			return feature.FirstRunes(s.word(i), 5)
 		}
 	}
 	return "_"

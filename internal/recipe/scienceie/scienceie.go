@@ -30,7 +30,7 @@ func Recipe() recipe.Recipe {
 		Layers:    layers,
 		Templates: map[string]string{name: template},
 		Steps: []recipe.Step{
-			mention.CensusStep(name), vectorsStep(), columnsStep(), pairsStep(), examplesStep(), networkStep(), errorsStep(), candidatesStep(),
+			mention.CountLabelsStep(name), vectorsStep(), columnsStep(), pairsStep(), examplesStep(), networkStep(), errorsStep(), candidatesStep(),
 		},
 		ColumnNames: func(s recipe.Settings) []string { return columnNames(s.Lexicons) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {

@@ -20,8 +20,8 @@ import (
 // stepVersion is shared by the steps that share their features.
 const stepVersion = 4
 
-// selection is the passages whose lots lie from From up to To, between 0 and 1.
-// A lot is drawn by a passage's words. So copies of a passage stay together, and
+// selection is the passages whose hashes lie from From up to To, between 0 and 1.
+// The hash is of a passage's words. So copies of a passage stay together, and
 // a corpus in one long document is divided as well as one in many.
 type selection struct{ From, To float64 }
 
@@ -34,8 +34,8 @@ func (s selection) holds(sentences []doc.Sentence) bool {
 			h = hashOn(h, t.Word)
 		}
 	}
-	lot := float64(rand.NewPCG(uint64(h), 0).Uint64()>>32) / (1 << 32)
-	return s.From <= lot && lot < s.To
+	position := float64(rand.NewPCG(uint64(h), 0).Uint64()>>32) / (1 << 32)
+	return s.From <= position && position < s.To
 }
 
 // vectorsStep writes the encoder's vector of every token of a shard, in order.
@@ -76,7 +76,7 @@ func documentStep(suffix string, run func(*shard) ([]byte, error)) recipe.Step {
 		if s.Words != words.Checksum() {
 			return nil, errors.New("this worker has another word table than the coordinator: run the same build everywhere")
 		}
-		s.reader = reader{words.Builtin(), mention.Lexicons(s.Lexicons)}
+		s.reader = reader{words.Builtin(), recipe.Matchers(s.Lexicons)}
 		for objects := range in.Shards {
 			if s.docs, err = doc.Decode(objects[0]); len(objects) > 1 {
 				s.vectors = objects[1]

@@ -46,7 +46,7 @@ type training struct {
 }
 
 func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (*training, error) {
-	scheme, err := mention.Survey(ctx, e, name, docs)
+	scheme, err := mention.FindScheme(ctx, e, name, docs)
 	if err != nil {
 		return nil, err
 	}

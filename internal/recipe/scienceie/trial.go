@@ -11,6 +11,7 @@ import (
 	"keymill/internal/learn"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
+	"keymill/internal/support/parallel"
 )
 
 // A trial trains on most of a sample of the passages, and is scored on the rest.
@@ -64,7 +65,7 @@ func (t *training) choosePenalties(ctx context.Context) (penalties, recipe.Ref, 
 			return penalties{}, "", err
 		}
 	}
-	models, err := mention.FitAll(ctx, t, fits)
+	models, err := parallel.Map(ctx, len(fits), fits, t.Fit)
 	if err != nil {
 		return penalties{}, "", err
 	}

@@ -48,7 +48,7 @@ func Open(parts recipe.Parts, others float64) (recipe.Extractor, error) {
 	if x.trees, err = openForest(parts["trees"]); err != nil {
 		return nil, err
 	}
-	if x.linear, err = ranking.OpenCRF(parts, "keyphrases", wordColumns+len(binnedColumns())+len(x.Lexicons)); err != nil {
+	if x.linear, err = recipe.OpenCRF(parts, "keyphrases", wordColumns+len(binnedColumns())+len(x.Lexicons)); err != nil {
 		return nil, err
 	}
 	x.keyLabel = slices.Index(x.linear.Labels, "KP")
