@@ -34,6 +34,7 @@ func TestASilentRunLosesItsLease(t *testing.T) {
 			t.Fatalf("beside a live run: %v", err)
 		}
 		freeze()
+		synctest.Wait() // for a beat that was being written
 		next, release, err := take(t.Context())
 		if err != nil {
 			t.Fatal(err)
