@@ -131,14 +131,20 @@ func (r *repository) fetch(ctx context.Context, file string) error {
 	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub sent nothing for %s", patience)) })
 	defer silence.Stop()
 
-	response, header, err := r.request(ctx, file)
+	// As Hugging Face's clients do, ask for the commit with HEAD. A mirror may not give it with the file.
+	head, err := r.request(ctx, http.MethodHead, file)
+	if err != nil {
+		return err
+	}
+	head.Body.Close()
+	if err := r.setCommit(head.Header.Get(commitHeader)); err != nil {
+		return err
+	}
+	response, err := r.request(ctx, http.MethodGet, file)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if err := r.setCommit(header.Get("X-Repo-Commit")); err != nil {
-		return err
-	}
 	body := response.Body
 	if r.Progress != nil && !IsSet("HF_HUB_DISABLE_PROGRESS_BARS") {
 		body = r.Progress(r.name+"/"+file, response.ContentLength, body)
@@ -150,45 +156,50 @@ func (r *repository) fetch(ctx context.Context, file string) error {
 			return fmt.Errorf("the download of %s failed: %w", file, cmp.Or(context.Cause(ctx), err))
 		}
 		// The tag of a large file is its SHA-256.
-		if tag := strings.Trim(header.Get("X-Linked-Etag"), `"`); digestPattern.MatchString(tag) && tag != hex.EncodeToString(digest.Sum(nil)) {
+		tag := strings.Trim(cmp.Or(head.Header.Get("X-Linked-Etag"), head.Header.Get("Etag")), `"`)
+		if digestPattern.MatchString(tag) && tag != hex.EncodeToString(digest.Sum(nil)) {
 			return fmt.Errorf("the download of %s arrived damaged", file)
 		}
 		return nil
 	})
 }
 
-// request returns a file's response, and the headers of the hub's own answer,
-// which may have been a redirect.
-func (r *repository) request(ctx context.Context, file string) (*http.Response, http.Header, error) {
+const commitHeader = "X-Repo-Commit"
+
+// hubClient follows redirects, but ends a HEAD at the hub's own answer, which names the commit.
+var hubClient = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= 10 || next.Method == http.MethodHead && next.Response.Header.Get(commitHeader) != "" {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}}
+
+func (r *repository) request(ctx context.Context, method, file string) (*http.Response, error) {
 	endpoint := strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+"/"+r.name+"/resolve/"+r.revision+"/"+file, nil)
+	request, err := http.NewRequestWithContext(ctx, method, endpoint+"/"+r.name+"/resolve/"+r.revision+"/"+file, nil)
 	if err != nil {
-		return nil, nil, fmt.Errorf("HF_ENDPOINT: %w", err)
+		return nil, fmt.Errorf("HF_ENDPOINT: %w", err)
 	}
 	if token := hubToken(); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := hubClient.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, nil, fmt.Errorf("%w, and %s cannot be reached: %w", ErrMissing, request.URL.Host, failure.Err)
+		return nil, fmt.Errorf("%w, and %s cannot be reached: %w", ErrMissing, request.URL.Host, failure.Err)
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		switch response.StatusCode {
-		case http.StatusNotFound:
-			return nil, nil, errNotOnHub
-		case http.StatusUnauthorized, http.StatusForbidden:
-			return nil, nil, fmt.Errorf("no folder has that name, and the hub answers %s: check the name, or set HF_TOKEN for a private model", response.Status)
-		}
-		return nil, nil, fmt.Errorf("the hub answers %s for %s", response.Status, file)
+	if response.StatusCode == http.StatusOK || method == http.MethodHead && response.StatusCode < http.StatusBadRequest {
+		return response, nil
 	}
-	own := response
-	for own.Header.Get("X-Repo-Commit") == "" && own.Request.Response != nil {
-		own = own.Request.Response
+	response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusNotFound:
+		return nil, errNotOnHub
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return nil, fmt.Errorf("no folder has that name, and the hub answers %s: check the name, or set HF_TOKEN for a private model", response.Status)
 	}
-	return response, own.Header, nil
+	return nil, fmt.Errorf("the hub answers %s for %s", response.Status, file)
 }
 
 // setCommit records which commit a branch stands for.

@@ -18,6 +18,7 @@ import (
 const tinyCommit = "0123456789abcdef0123456789abcdef01234567"
 
 // fakeHub serves a folder as lab/tiny. Like the real hub, it redirects to each file.
+// Like some mirrors, it names the commit and the digest only in its answer to HEAD.
 type fakeHub struct {
 	*httptest.Server
 	folder string
@@ -35,8 +36,10 @@ func newFakeHub(t *testing.T) *fakeHub {
 			http.NotFound(w, r)
 			return
 		}
-		w.Header().Set("X-Repo-Commit", tinyCommit)
-		w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256(data)))
+		if r.Method == http.MethodHead {
+			w.Header().Set("X-Repo-Commit", tinyCommit)
+			w.Header().Set("X-Linked-Etag", fmt.Sprintf(`"%x"`, sha256.Sum256(data)))
+		}
 		http.Redirect(w, r, "/files/"+r.PathValue("file"), http.StatusFound)
 	})
 	mux.HandleFunc("/files/{file}", func(w http.ResponseWriter, r *http.Request) {
