@@ -205,5 +205,23 @@ func (x *Index) Find(phrase string) (ids []ID) {
 		}
 		ids = append(ids, x.abbreviations[name]...)
 	}
+	if ids == nil {
+		return x.guess(phrase)
+	}
 	return slices.Compact(x.ranked(ids))
+}
+
+// guessAmong is how many of the commonest terms guess looks at.
+const guessAmong = 10_000
+
+// guess finds the term of an abbreviation that no record lists. A short list often has the long form alone.
+func (x *Index) guess(short string) []ID {
+	var names []string
+	for _, id := range x.Top(guessAmong) {
+		names = append(names, x.terms.get(int(id)))
+	}
+	if id, found := x.terms.find(term.GuessLongForm(short, names)); found {
+		return []ID{id}
+	}
+	return nil
 }

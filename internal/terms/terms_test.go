@@ -51,6 +51,16 @@ func TestCountsAreThoseOfPlainMaps(t *testing.T) {
 	}
 }
 
+func TestFindGuessesAnUnlistedAbbreviationOnlyIfItSpellsOneTerm(t *testing.T) {
+	x := NewIndex("")
+	x.Add(&doc.Record{Keyphrases: []doc.Keyphrase{{Text: "cardiovascular disease"}, {Text: "machine learning"}, {Text: "maximum likelihood"}}})
+	for phrase, want := range map[string]string{"CVD": "[{cardiovascular disease 1 map[]}]", "ML": "[]", "PCR": "[]", "card": "[]"} {
+		if got := fmt.Sprint(x.Counts(x.Find(phrase))); got != want {
+			t.Errorf("%s: %s", phrase, got)
+		}
+	}
+}
+
 func TestFindFollowsAnAbbreviationToEachMeaning(t *testing.T) {
 	x := NewIndex("")
 	for i, phrases := range [][]doc.Keyphrase{

@@ -29,30 +29,38 @@ func (d Definitions) Read(sentences []doc.Sentence) Definitions {
 	return d
 }
 
-// Guessed stands in for Read when only a document's phrases are at hand. An
-// abbreviation is taken for a phrase of several words if it spells that one alone.
+// Guessed stands in for Read when only a document's phrases are at hand.
 func Guessed(phrases []string) Definitions {
 	defined := Definitions{}
 	for _, short := range phrases {
-		letters := nlp.ShortFormLetters([]doc.Token{{Word: short}})
-		if len(letters) < 2 || strings.Contains(short, " ") || !HasAbbreviation(short) {
-			continue
-		}
-		var longForms []string
-		for _, long := range phrases {
-			var tokens []doc.Token
-			for word := range strings.FieldsSeq(strings.ReplaceAll(long, "-", " ")) {
-				tokens = append(tokens, doc.Token{Word: word})
-			}
-			if first, ok := nlp.LongForm(tokens, letters); ok && first == 0 && len(tokens) > 1 && !strings.Contains(long, strings.TrimSuffix(short, "s")) {
-				longForms = append(longForms, Of(long))
-			}
-		}
-		if slices.Sort(longForms); len(slices.Compact(longForms)) == 1 {
-			defined.add(short, longForms[0])
+		if long := GuessLongForm(short, phrases); long != "" {
+			defined.add(short, long)
 		}
 	}
 	return defined
+}
+
+// GuessLongForm returns the term of the one phrase of several words that an
+// abbreviation spells. It returns "" if there is none, or more than one.
+func GuessLongForm(short string, phrases []string) string {
+	letters := nlp.ShortFormLetters([]doc.Token{{Word: short}})
+	if len(letters) < 2 || strings.Contains(short, " ") || !HasAbbreviation(short) {
+		return ""
+	}
+	var longForms []string
+	for _, long := range phrases {
+		var tokens []doc.Token
+		for word := range strings.FieldsSeq(strings.ReplaceAll(long, "-", " ")) {
+			tokens = append(tokens, doc.Token{Word: word})
+		}
+		if first, ok := nlp.LongForm(tokens, letters); ok && first == 0 && len(tokens) > 1 && !strings.Contains(long, strings.TrimSuffix(short, "s")) {
+			longForms = append(longForms, Of(long))
+		}
+	}
+	if slices.Sort(longForms); len(slices.Compact(longForms)) != 1 {
+		return ""
+	}
+	return longForms[0]
 }
 
 // HasAbbreviation reports whether a word of the phrase has a capital after its start.
