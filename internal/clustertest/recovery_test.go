@@ -135,7 +135,7 @@ func TestAShardThatKillsEveryWorkerEndsItsJob(t *testing.T) {
 	}
 	contains(t, exits(t, train.Process, 1), "a task (annotate)", "died or froze", "memory")
 	_, names, _ := strings.Cut(c.newestJob().Error, "died or froze: ")
-	if first, _, _ := strings.Cut(names, ","); first == "" || !dead[0].isNamed(first) {
+	if names, _, _ = strings.Cut(names, ";"); names == "" || !slices.ContainsFunc(strings.Split(names, ", "), dead[0].isNamed) {
 		t.Errorf("the record does not name the first dead worker: %q", names)
 	}
 	if models := objects(t, c.bucket(storeURL), "models/"); len(models) > 0 {

@@ -16,7 +16,7 @@ import (
 )
 
 func TestTheTermsPageInABrowser(t *testing.T) {
-	const markup = `</script><img src=x onerror="document.title='ran'">`
+	const markup = `</script><input autofocus onfocus="document.title='ran'">`
 	p := openTab(t, startChromium(t))
 	show := func(by string) {
 		x := terms.NewIndex(by)
@@ -41,7 +41,7 @@ func TestTheTermsPageInABrowser(t *testing.T) {
 	p.expect("#list bdi", "e.textContent", "cardiovascular disease", "cohort study")
 	p.do(chromedp.Click("#more"))
 	p.expect("#list bdi", "e.textContent", "cardiovascular disease", "cohort study", markup)
-	p.expect("img", "e.src")
+	p.expect("[onfocus]", "e.outerHTML")
 
 	for _, c := range [][2]string{{"CVDs", "cardiovascular disease"}, {"Studies cohort", "cohort study"}} {
 		p.each("#search", `(e.value = "", e.focus())`)
