@@ -11,7 +11,7 @@ def main() -> None:
     with open(sys.argv[1]) as lines:
         for row in map(json.loads, lines):
             found = extractor.get_n_best(row["text"], n=15)
-            print(json.dumps({"id": row["id"], "keyphrases": [{"text": phrase.raw} for phrase in found]}))
+            print(json.dumps({"id": row["id"], "keyphrases": [{"text": phrase} for phrase, _ in found]}))
 
 
 if __name__ == "__main__":
