@@ -54,8 +54,8 @@ func (c *Counter) AddDocument(counts map[Term]Count) {
 // weakest terms whenever it holds more than limit, so rare terms count low.
 func (c *Counter) AddTable(f *Frequencies, limit int) {
 	c.documents += f.Documents
-	for i, term := range f.terms {
-		c.add(term, f.counts[i])
+	for _, e := range f.entries {
+		c.add(e.term, e.Count)
 	}
 	if len(c.counts) > limit {
 		c.prune(1, limit/2)
@@ -85,9 +85,8 @@ func (c *Counter) prune(floor uint32, limit int) uint32 {
 // minDocuments (1 or 2) documents; if those are more than limit, the strongest.
 func (c *Counter) Table(minDocuments uint32, limit int) *Frequencies {
 	f := &Frequencies{Documents: c.documents, floor: c.prune(minDocuments, limit)}
-	f.terms = slices.Sorted(maps.Keys(c.counts))
-	for _, term := range f.terms {
-		f.counts = append(f.counts, c.counts[term])
+	for _, term := range slices.Sorted(maps.Keys(c.counts)) {
+		f.entries = append(f.entries, entry{term, c.counts[term]})
 	}
 	f.index()
 	return f
@@ -98,19 +97,23 @@ type Frequencies struct {
 	// Documents is the size of the corpus.
 	Documents int
 
-	floor  uint32 // weaker terms were dropped
-	terms  []Term // in order
-	counts []Count
+	floor   uint32  // weaker terms were dropped
+	entries []entry // in the order of their terms
 	// starts[t>>shift] is the position of the first term with those top bits.
 	starts []uint32
 	shift  int
 }
 
+type entry struct {
+	term Term
+	Count
+}
+
 func (f *Frequencies) index() {
-	f.shift = 32 - bits.Len(uint(len(f.terms)/2))
+	f.shift = 32 - bits.Len(uint(len(f.entries)/2))
 	f.starts = make([]uint32, 1<<(32-f.shift)+1)
-	for _, term := range f.terms {
-		f.starts[term>>f.shift+1]++
+	for _, e := range f.entries {
+		f.starts[e.term>>f.shift+1]++
 	}
 	for i := range f.starts[1:] {
 		f.starts[i+1] += f.starts[i]
@@ -122,10 +125,9 @@ func (f *Frequencies) index() {
 // new one, own is zero.
 func (f *Frequencies) Count(term Term, own Count) Count {
 	bucket := term >> f.shift
-	for i := f.starts[bucket]; i < f.starts[bucket+1]; i++ {
-		if f.terms[i] == term {
-			c := f.counts[i]
-			c = Count{c.Documents - min(c.Documents, own.Documents), c.Keys - min(c.Keys, own.Keys)}
+	for _, e := range f.entries[f.starts[bucket]:f.starts[bucket+1]] {
+		if e.term == term {
+			c := Count{e.Documents - min(e.Documents, own.Documents), e.Keys - min(e.Keys, own.Keys)}
 			if c.strength() >= f.floor {
 				return c
 			}
@@ -144,11 +146,11 @@ var frequenciesFormat = wire.Format{Name: "table of frequencies", Version: 1}
 // Marshal serialises the table, as varints: a header, and then for each term
 // its distance from the last and its two counts.
 func (f *Frequencies) Marshal() []byte {
-	data := wire.AppendInts(nil, frequenciesFormat.Version, f.Documents, int(f.floor), len(f.terms))
+	data := wire.AppendInts(nil, frequenciesFormat.Version, f.Documents, int(f.floor), len(f.entries))
 	var last Term
-	for i, term := range f.terms {
-		data = wire.AppendInts(data, int(term-last), int(f.counts[i].Documents), int(f.counts[i].Keys))
-		last = term
+	for _, e := range f.entries {
+		data = wire.AppendInts(data, int(e.term-last), int(e.Documents), int(e.Keys))
+		last = e.term
 	}
 	return data
 }
@@ -156,14 +158,16 @@ func (f *Frequencies) Marshal() []byte {
 // UnmarshalFrequencies reads what Marshal wrote.
 func UnmarshalFrequencies(data []byte) (*Frequencies, error) {
 	r := frequenciesFormat.OpenUnmarked(data)
-	next := func() uint32 { return uint32(r.Int(math.MaxUint32)) }
-	f := &Frequencies{Documents: int(next()), floor: next()}
-	size := r.Int(r.Left() / 3) // a term takes three bytes or more
-	f.terms, f.counts = make([]Term, size), make([]Count, size)
+	f := &Frequencies{Documents: r.Int(math.MaxUint32), floor: uint32(r.Int(math.MaxUint32))}
+	f.entries = make([]entry, r.Int(r.Left()/3)) // a term takes three bytes or more
 	var term Term
-	for i := range size {
-		term += Term(next())
-		f.terms[i], f.counts[i] = term, Count{next(), next()}
+	var numbers [3 * 256]uint32
+	for entries := range slices.Chunk(f.entries, len(numbers)/3) {
+		r.Uint32s(numbers[:3*len(entries)])
+		for i := range entries {
+			term += Term(numbers[3*i])
+			entries[i] = entry{term, Count{numbers[3*i+1], numbers[3*i+2]}}
+		}
 	}
 	if err := r.Close(); err != nil {
 		return nil, err

@@ -68,8 +68,8 @@ func TestPruningKeepsTheStrongestWithinTheLimit(t *testing.T) {
 			t.Fatalf("the counter holds %d terms", len(sum.counts))
 		}
 	}
-	if table := sum.Table(2, 10); len(table.terms) > 10 || table.Count(common, Count{}) != (Count{100, 100}) {
-		t.Errorf("%d terms, and the commonest counts %v", len(table.terms), table.Count(common, Count{}))
+	if table := sum.Table(2, 10); len(table.entries) > 10 || table.Count(common, Count{}) != (Count{100, 100}) {
+		t.Errorf("%d terms, and the commonest counts %v", len(table.entries), table.Count(common, Count{}))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"keymill/internal/doc"
 )
@@ -12,14 +13,21 @@ import (
 // are, whose every word would pass for an acronym. A word is spelled as the
 // other sentences have it, or else in lower case.
 func respellCapitals(sentences []doc.Sentence) {
-	if !slices.ContainsFunc(sentences, inCapitals) {
+	var capitals []doc.Sentence
+	spellings := map[string]string{}
+	for _, s := range sentences {
+		if inCapitals(s) {
+			capitals = append(capitals, s)
+			for _, t := range s {
+				spellings[strings.ToLower(t.Word)] = ""
+			}
+		}
+	}
+	if capitals == nil {
 		return
 	}
-	spellings := ownSpellings(sentences)
-	for _, s := range sentences {
-		if !inCapitals(s) {
-			continue
-		}
+	findSpellings(spellings, sentences)
+	for _, s := range capitals {
 		for i := range s {
 			lower := strings.ToLower(s[i].Word)
 			switch own := spellings[lower]; {
@@ -52,18 +60,25 @@ func inCapitals(s doc.Sentence) bool {
 	return longest > 4 && connective || longest > 5 && words > 1
 }
 
-// ownSpellings maps words in lower case to their spelling in the middle of an
-// ordinary sentence. Lower case wins over any other.
-func ownSpellings(sentences []doc.Sentence) map[string]string {
-	spellings := map[string]string{}
+// findSpellings sets each of the map's words, which are in lower case, to its
+// spelling in the middle of an ordinary sentence. Lower case wins over any other.
+func findSpellings(spellings map[string]string, sentences []doc.Sentence) {
+	// Few words are wanted, and most others are told by their first letter and their length.
+	var wanted [utf8.RuneSelf]uint64
+	for word := range spellings {
+		wanted[word[0]%utf8.RuneSelf|' '] |= 1 << (len(word) % 64)
+	}
 	for _, s := range sentences {
 		isProse := slices.ContainsFunc(s, func(t doc.Token) bool { return isLowerWord(t.Word) }) && !inCapitals(s)
 		for i := 1; i < len(s); i++ {
-			isDefined := s[i-1].Word == "(" && i+1 < len(s) && s[i+1].Word == ")"
-			if lower := strings.ToLower(s[i].Word); (isProse || isDefined) && spellings[lower] != lower {
-				spellings[lower] = s[i].Word
+			word := s[i].Word
+			if isASCII(word) && wanted[word[0]|' ']&(1<<(len(word)%64)) == 0 {
+				continue
+			}
+			lower, isDefined := strings.ToLower(word), s[i-1].Word == "(" && i+1 < len(s) && s[i+1].Word == ")"
+			if old, ok := spellings[lower]; ok && old != lower && (isProse || isDefined) {
+				spellings[lower] = word
 			}
 		}
 	}
-	return spellings
 }

@@ -28,7 +28,7 @@ var (
 
 // evidence counts the words that show a text's language.
 type evidence struct {
-	words, english, foreign int
+	words, foreign int
 	// accented counts the words with a Latin letter that English lacks, and
 	// otherScript the words of other scripts, by their length.
 	accented, otherScript int
@@ -41,13 +41,9 @@ func (e *evidence) add(s doc.Sentence) {
 			continue
 		}
 		e.words++
-		if len(word) <= 7 && (i == 0 || s[i-1].Word != "-") {
-			// Capitals count only for English: "La" and "Van" are in English papers too.
-			if foreignWords[word] {
-				e.foreign++
-			} else if englishWords[word] || word[0] < 'a' && englishWords[strings.ToLower(word)] {
-				e.english++
-			}
+		// A word with a capital does not count: "La" and "Van" are in English papers too.
+		if word[0] >= 'a' && mayBeCommon(s, i) && foreignWords[word] {
+			e.foreign++
 		}
 		if !isASCII(word) {
 			e.addLetters(word)
@@ -67,12 +63,18 @@ func (e *evidence) addLetters(word string) {
 	}
 }
 
-// isForeign is false of a text with its English translation.
-func (e *evidence) isForeign() bool {
+// mayBeCommon is true of a short word that is not the end of a compound.
+func mayBeCommon(s doc.Sentence, i int) bool {
+	return len(s[i].Word) <= 7 && (i == 0 || s[i-1].Word != "-")
+}
+
+// isForeign weighs the evidence against so many common English words. It is
+// false of a text with its English translation.
+func (e *evidence) isForeign(english int) bool {
 	const enough = 3
-	return e.foreign >= enough && e.foreign > 4*e.english && 20*e.foreign > e.words ||
-		e.accented >= enough && e.accented > 4*e.english && 10*e.accented > e.words ||
-		e.otherScript > 4*e.english && 3*e.otherScript > e.words
+	return e.foreign >= enough && e.foreign > 4*english && 20*e.foreign > e.words ||
+		e.accented >= enough && e.accented > 4*english && 10*e.accented > e.words ||
+		e.otherScript > 4*english && 3*e.otherScript > e.words
 }
 
 func isForeign(sentences ...doc.Sentence) bool {
@@ -80,7 +82,18 @@ func isForeign(sentences ...doc.Sentence) bool {
 	for _, s := range sentences {
 		e.add(s)
 	}
-	return e.isForeign()
+	return e.isForeign(0) && e.isForeign(countEnglish(sentences)) // the first test is quick, and few texts pass it
+}
+
+func countEnglish(sentences []doc.Sentence) (n int) {
+	for _, s := range sentences {
+		for i := range s {
+			if mayBeCommon(s, i) && englishWords[strings.ToLower(s[i].Word)] {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // English returns the sentences that are not plainly in another language, such

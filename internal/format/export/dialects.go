@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"keymill/internal/format/rows"
 	"keymill/internal/format/split"
@@ -128,15 +129,18 @@ func finishMEDLINE(f fields, r *split.Record) {
 }
 
 // untaggedList matches the lists of records that PubMed, Scopus, Embase and ProQuest write for people to read.
-var untaggedList = regexp.MustCompile(`^((1: (?s:.*?)\s|1\. (?s:.*?)[\r\n])PMID:\s\d+[^\n]*\s+2[.:] |Scopus\s+EXPORT DATE:[^\r\n]*[\r\n]\s*[^@\s]|` +
-	`((?s:.{0,1000})[\r\n])?RECORD 1\s+TITLE *[\r\n]|(?s:.{0,1000})_{20}\s+(?s:.*?)[\r\n]ProQuest document ID: )`)
+// It takes milliseconds to compile, so that waits until a file needs it.
+var untaggedList = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((1: (?s:.*?)\s|1\. (?s:.*?)[\r\n])PMID:\s\d+[^\n]*\s+2[.:] |Scopus\s+EXPORT DATE:[^\r\n]*[\r\n]\s*[^@\s]|` +
+		`((?s:.{0,1000})[\r\n])?RECORD 1\s+TITLE *[\r\n]|(?s:.{0,1000})_{20}\s+(?s:.*?)[\r\n]ProQuest document ID: )`)
+})
 
 // IsMEDLINE also takes the lists that have no tags, so that they are refused and not read as one paper.
 func IsMEDLINE(head string, o split.Options) bool {
 	has := func(mark string) bool { return strings.Contains(head, mark) }
 	return MEDLINE.Detect(head, o) ||
 		slices.ContainsFunc([]string{"PMID:", "EXPORT DATE:", "RECORD 1", "ProQuest document ID:"}, has) &&
-			untaggedList.MatchString(head) && !RIS.Detect(head, o)
+			untaggedList().MatchString(head) && !RIS.Detect(head, o)
 }
 
 var errNoTags = errors.New(`no line starts with a tag of the format: export the records as RIS or, from PubMed, in the format "PubMed"`)

@@ -267,9 +267,12 @@ func (d *describer) describeTokens() {
 
 // chooseCandidates keeps those that are plausible, and those with a link that have been keys before.
 func (d *describer) chooseCandidates() {
+	// In a loop of their own, the look-ups' cache misses overlap.
+	for i := range d.candidates {
+		d.candidates[i].corpus = d.counts.of(asPhrase, d.candidates[i].hash)
+	}
 	for i := range d.candidates {
 		c := &d.candidates[i]
-		c.corpus = d.counts.of(asPhrase, c.hash)
 		if d.isPlausible(c) || c.links > 0 && c.corpus.Keys > 0 {
 			d.kept = append(d.kept, c)
 		}

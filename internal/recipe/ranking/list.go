@@ -132,7 +132,7 @@ func (s *speller) ownCase(t doc.Token) string {
 		return t.Word
 	}
 	if s.running == nil {
-		s.running = map[string]bool{}
+		s.running = make(map[string]bool, min(4*len(s.passages), 1<<12))
 		for _, p := range s.passages {
 			for i := 1; i < len(p.Tokens) && isProse(p); i++ {
 				s.running[p.Tokens[i].Word] = true

@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"unsafe"
 )
 
@@ -150,6 +151,20 @@ func (r *Reader) Int(limit int) int {
 	}
 	r.rest = r.rest[width:]
 	return int(n)
+}
+
+// Uint32s reads a number into each element. It is much faster than Int in a loop.
+func (r *Reader) Uint32s(numbers []uint32) {
+	rest := r.rest
+	for i := range numbers {
+		n, width := binary.Uvarint(rest)
+		if width <= 0 || n > math.MaxUint32 {
+			r.Require(false)
+			return
+		}
+		numbers[i], rest = uint32(n), rest[width:]
+	}
+	r.rest = rest
 }
 
 // Bool reads a truth value.
