@@ -4,7 +4,7 @@ Whole commands on one core, once each, on a small and a large input: seconds, an
 first release on the large input. A worker is a process of one thread on a real NATS server, on the other core, and
 memory is the coordinator's. For the API, time is the client's for one batch, and memory is the server's. For Python,
 memory is that of the larger of its two processes. The column files are CoNLL-2000's sentences with synthetic labels,
-cut to other lengths and read by a template that no speed was tuned on; `learn` runs 20 iterations.
+cut to other lengths and read by a template that no speed was tuned on; `learn` runs to its own stop.
 """
 
 import http.client
@@ -116,5 +116,5 @@ def column_files(bench: Bench, table: Table) -> None:
             for n in (len(rows) // 20, len(rows))
         ]
         what = f"{labels} labels, sequences of {length:,}"
-        table.command(f"`learn`, {what}", files, lambda path: ["learn", "-f", "2", "-m", "20", "template", path, f"{path}.model"])
+        table.command(f"`learn`, {what}", files, lambda path: ["learn", "-f", "2", "template", path, f"{path}.model"])
         table.command(f"`tag`, {what}", files, lambda path: ["tag", "-m", f"{path}.model", path])
