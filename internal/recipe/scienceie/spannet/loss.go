@@ -88,11 +88,34 @@ func (l *Loss) Add(example []byte, seed uint64, sums learn.Sums) float32 {
 
 func surprise(probability float32) float64 { return -math.Log(float64(max(probability, 1e-20))) }
 
-// crossEntropy turns rows of probabilities into the gradient of their scores.
-func crossEntropy(probabilities vector.View, classes []int32) (loss float64) {
+// A choice among many classes is learned more slowly than the spans are, and more passes would
+// overfit those. So it weighs more. These weights were chosen on folds of SciERC and ScienceIE.
+
+func (s Shape) typeWeight() float32 { return float32(max(0, min(5, 2*(s.Types-3)))) }
+func (s Shape) pairWeight() float32 { return max(1, min(4, float32(s.Relations)/3)) }
+
+// crossEntropy turns rows of probabilities into the gradient of their scores. A row's loss is
+// weight times that of its class and, unless the class is "none", choiceWeight times that of
+// the choice among the other classes.
+func crossEntropy(probabilities vector.View, classes []int32, weight, choiceWeight float32) (loss float64) {
 	for i, class := range classes {
-		loss += surprise(probabilities.Row(i)[class])
-		probabilities.Row(i)[class]--
+		row := probabilities.Row(i)
+		loss += float64(weight) * surprise(row[class])
+		scale, target := weight, weight
+		if class != 0 {
+			var sum float32
+			for _, p := range row[1:] {
+				sum += p
+			}
+			sum = max(sum, 1e-20)
+			loss += float64(choiceWeight) * surprise(row[class]/sum)
+			scale, target = weight+choiceWeight/sum, weight+choiceWeight
+		}
+		row[0] *= weight
+		for c := range row[1:] {
+			row[1+c] *= scale
+		}
+		row[class] = float32(row[class]) - target
 	}
 	return loss
 }
@@ -136,7 +159,7 @@ func (l *Loss) chooseSpans() {
 
 func (l *Loss) spanLoss(sums learn.Sums) float64 {
 	l.chooseSpans()
-	loss := crossEntropy(l.Classify(l.spans), l.classes)
+	loss := crossEntropy(l.Classify(l.spans), l.classes, 1, l.typeWeight())
 	l.backThroughOutput(sums, l.spanOutput, l.spanHidden, l.spanScores)
 	l.ofRunning.Reset(l.running.Rows, l.SpanWidth)
 	for i, s := range l.spans {
@@ -164,7 +187,7 @@ func (l *Loss) backThroughOutput(sums learn.Sums, output *layer.Dense, hidden, o
 
 func (l *Loss) pairLoss(sums learn.Sums) float64 {
 	e, w := &l.example, &l.pairs
-	loss := crossEntropy(l.Relate(l.lastStates(), e.Pairs), e.PairClass)
+	loss := crossEntropy(l.Relate(l.lastStates(), e.Pairs), e.PairClass, l.pairWeight(), 0)
 	l.backThroughOutput(sums, l.pairOutput, w.hidden, w.scores)
 	l.pairHidden.AddGradient(sums, w.inputs, l.ofHidden)
 	l.ofPairs.Reset(w.inputs.Rows, w.inputs.Columns)

@@ -9,7 +9,7 @@ import (
 	"keymill/internal/learn"
 )
 
-var small = Shape{Inputs: 10, Features: SpellingFeatures + 2, Buckets: 9, Width: 12, SpanWidth: 8, Convolutions: 2, Types: 2, Relations: 3}
+var small = Shape{Inputs: 10, Features: SpellingFeatures + 2, Buckets: 9, Width: 12, SpanWidth: 8, Convolutions: 2, Types: 4, Relations: 6}
 
 func randomExample() *Example {
 	r := rand.New(rand.NewPCG(1, 1))
