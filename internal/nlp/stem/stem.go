@@ -3,6 +3,7 @@
 package stem
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"unicode"
@@ -44,7 +45,7 @@ func NewPorter2() *Stemmer {
 // Word returns a word's stem, in lower case. Only an empty word has an empty stem.
 func (s *Stemmer) Word(word string) string {
 	if len(word) > maxWordBytes {
-		return strings.ToLower(word)
+		return apply(s.algorithm, word)
 	}
 	s.mu.RLock()
 	stem, ok := s.memo[word]
@@ -54,10 +55,7 @@ func (s *Stemmer) Word(word string) string {
 	}
 	// The word may be a slice of a document, which the memo must not keep alive.
 	word = strings.Clone(word)
-	lower := strings.ToLower(word)
-	if stem = s.algorithm(lower); stem == "" {
-		stem = lower
-	}
+	stem = apply(s.algorithm, word)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.memo) >= maxRemembered {
@@ -65,6 +63,17 @@ func (s *Stemmer) Word(word string) string {
 	}
 	s.memo[word] = stem
 	return stem
+}
+
+// Porter is NewPorter().Word for a caller that remembers the answers itself.
+func Porter(word string) string { return apply(porter.StemString, word) }
+
+func apply(algorithm func(string) string, word string) string {
+	lower := strings.ToLower(word)
+	if len(word) > maxWordBytes {
+		return lower
+	}
+	return cmp.Or(algorithm(lower), lower)
 }
 
 // Phrase stems each word of a phrase and each part of a compound word, as

@@ -18,7 +18,7 @@ import (
 
 // countStep counts a shard's words, phrases and keys.
 func countStep() recipe.Step {
-	texts := sync.Pool{New: func() any { return newText(stem.NewPorter()) }}
+	texts := sync.Pool{New: func() any { return newText() }}
 	return ranking.CountStep(name, version, func(_ *stem.Stemmer, d *doc.Document) ranking.Survey {
 		t := texts.Get().(*text)
 		t.read(ranking.PassagesOf(d))
@@ -59,7 +59,7 @@ func eachView(in recipe.Input, visit func(view)) error {
 	if err != nil {
 		return err
 	}
-	describer := newDescriber(k, stem.NewPorter())
+	describer := newDescriber(k)
 	describer.training = true
 	return in.EachDocument(func(d *doc.Document) {
 		whole := ranking.PassagesOf(d)

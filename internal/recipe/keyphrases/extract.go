@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"keymill/internal/doc"
-	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ranking"
 )
@@ -28,10 +27,9 @@ type workspace struct {
 }
 
 func newExtractor(k knowledge, weights []float32) *extractor {
-	x, porter := &extractor{}, stem.NewPorter()
+	x := &extractor{}
 	x.workspaces.New = func() any {
-		d := newDescriber(k, porter)
-		w := &workspace{d, newNetwork(len(k.lexicons), k.table)}
+		w := &workspace{newDescriber(k), newNetwork(len(k.lexicons), k.table)}
 		w.network.SetWeights(weights)
 		return w
 	}

@@ -8,7 +8,6 @@ import (
 
 	"keymill/internal/featurize"
 	"keymill/internal/learn/vector"
-	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/ranking"
 	"keymill/internal/recipe/words"
 )
@@ -165,8 +164,8 @@ type describer struct {
 	topWeight    float32
 }
 
-func newDescriber(k knowledge, porter *stem.Stemmer) *describer {
-	return &describer{text: newText(porter), knowledge: k}
+func newDescriber(k knowledge) *describer {
+	return &describer{text: newText(), knowledge: k}
 }
 
 // featuresOf returns the features of d.kept[i].

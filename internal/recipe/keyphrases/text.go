@@ -3,7 +3,6 @@ package keyphrases
 import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
-	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/ranking"
 )
 
@@ -53,8 +52,8 @@ type excerpt struct {
 	start, end int32
 }
 
-func newText(porter *stem.Stemmer) *text {
-	return &text{vocabulary: newVocabulary(porter), byHash: map[uint64]int32{}}
+func newText() *text {
+	return &text{vocabulary: newVocabulary(), byHash: map[uint64]int32{}}
 }
 
 // read finds the candidates of a text, in place of those of the last.

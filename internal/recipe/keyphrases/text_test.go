@@ -9,7 +9,6 @@ import (
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/nlp"
-	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/ranking"
 	"keymill/internal/recipe/words"
 )
@@ -17,7 +16,7 @@ import (
 // describerOf reads a text, and knows no corpus.
 func describerOf(t *testing.T, text string) *describer {
 	t.Helper()
-	d := newDescriber(knowledge{table: words.Builtin()}, stem.NewPorter())
+	d := newDescriber(knowledge{table: words.Builtin()})
 	d.read(ranking.PassagesOf(&doc.Document{Text: text, Sentences: nlp.Tokenize(text)}))
 	return d
 }

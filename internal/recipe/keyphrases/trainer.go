@@ -7,7 +7,6 @@ import (
 	"keymill/internal/learn"
 	"keymill/internal/learn/layer"
 	"keymill/internal/learn/vector"
-	"keymill/internal/nlp/stem"
 	"keymill/internal/recipe/words"
 )
 
@@ -27,7 +26,7 @@ type trainer struct {
 const unknownShare, plainShare = 0.1, 0.1
 
 func newTrainer(lexicons int, otherList float32) *trainer {
-	return &trainer{network: newNetwork(lexicons, words.Builtin()), vocabulary: newVocabulary(stem.NewPorter()), otherList: otherList}
+	return &trainer{network: newNetwork(lexicons, words.Builtin()), vocabulary: newVocabulary(), otherList: otherList}
 }
 
 // list returns the kind of list that the document has.

@@ -1,6 +1,7 @@
 package keyphrases
 
 import (
+	"maps"
 	"strings"
 
 	"keymill/internal/featurize"
@@ -11,7 +12,7 @@ import (
 )
 
 // maxWords bounds what a vocabulary keeps from one text to the next.
-const maxWords = 1 << 16
+const maxWords = 1 << 15
 
 // dimensions is how much of a word's vector the network reads, scaled to vectorLength.
 const dimensions, vectorLength = 64, 4.0
@@ -44,23 +45,24 @@ type word struct {
 	vector *[dimensions]float32
 	// row is one more than the word's position in the current sample, or 0.
 	row int32
+	// uses counts its look-ups, and is halved whenever words are forgotten.
+	uses uint32
 	// nounness is remembered in extraction.
 	nounness nounness
 }
 
 // vocabulary looks up words, and remembers them from one text to the next.
 type vocabulary struct {
-	porter *stem.Stemmer
-	words  map[string]*word
-	terms  map[string]*term
+	words map[string]*word
+	terms map[string]*term
 	// used lists the terms of the current text.
 	used []*term
 	// sentence holds the words of the passage that appendTokens is reading.
 	sentence []*word
 }
 
-func newVocabulary(porter *stem.Stemmer) vocabulary {
-	return vocabulary{porter: porter, words: map[string]*word{}, terms: map[string]*term{}}
+func newVocabulary() vocabulary {
+	return vocabulary{words: map[string]*word{}, terms: map[string]*term{}}
 }
 
 // reset readies the vocabulary for another text.
@@ -70,23 +72,39 @@ func (v *vocabulary) reset() {
 	}
 	v.used = v.used[:0]
 	if len(v.words) > maxWords {
-		*v = newVocabulary(v.porter)
+		v.forgetRare()
+	}
+}
+
+// forgetRare keeps at most half of maxWords: those that have been used most of late.
+func (v *vocabulary) forgetRare() {
+	for len(v.words) > maxWords/2 {
+		maps.DeleteFunc(v.words, func(_ string, w *word) bool {
+			w.uses /= 2
+			return w.uses == 0
+		})
+	}
+	old := v.words
+	*v = newVocabulary() // a map keeps the memory of its largest size
+	for spelling, w := range old {
+		v.words[spelling], v.terms[w.stem] = w, w.term
 	}
 }
 
 func (v *vocabulary) word(spelling string) *word {
 	if w := v.words[spelling]; w != nil {
+		w.uses++
 		return w
 	}
 	// The spelling may be a slice of a document, which must not be kept alive.
 	spelling = strings.Clone(spelling)
-	stem := v.porter.Word(spelling)
-	t := v.terms[stem]
+	root := stem.Porter(spelling)
+	t := v.terms[root]
 	if t == nil {
-		t = &term{stem: stem, hash: featurize.Hash(stem)}
+		t = &term{stem: root, hash: featurize.Hash(root)}
 	}
-	w := &word{term: t, spelling: spelling, shape: shapeOf(spelling)}
-	v.words[spelling], v.terms[stem] = w, t
+	w := &word{term: t, spelling: spelling, shape: shapeOf(spelling), uses: 1}
+	v.words[spelling], v.terms[root] = w, t
 	return w
 }
 
