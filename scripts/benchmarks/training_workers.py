@@ -3,8 +3,8 @@
 `coordinator learn` on four million tokens of papers with the `ntnu` template and two
 synthetic labels, over a real `nats-server -js` and a directory store. Each worker has one
 thread. The coordinator, NATS and the workers share two cores. An iteration's time is the
-median gap between `iter=` lines, and the runs at `-f 5` alternate, five of each on workers
-and three on a local thread. The sample papers hold 3.8 million tokens, so their first sentences come twice.
+median gap between `iter=` lines, and the runs at `-f 5` alternate, three of each.
+The sample papers hold 3.8 million tokens, so their first sentences come twice.
 """
 
 import contextlib
@@ -46,7 +46,7 @@ def run(bench: Bench) -> None:
     tokens = 100_000 if bench.sliver else 4_000_000
     columns, tenth = write_columns(bench, tokens)
     with nats(bench) as url:
-        pairs = [[remote(bench, url, n, columns, 5) for n in (1, 2)] for _ in range(1 if bench.sliver else 5)]
+        pairs = [[remote(bench, url, n, columns, 5) for n in (1, 2)] for _ in range(1 if bench.sliver else 3)]
         uncut = [remote(bench, url, n, columns, 1) for n in (1, 2)]
         eight = remote(bench, url, 8, columns, 5)
     local, small = medians([[learn(bench, file, 5, "-p", "1") for file in (columns, tenth)] for _ in range(1 if bench.sliver else 3)])
