@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"keymill/internal/crf/kernel"
 	"keymill/internal/learn"
 	"keymill/internal/learn/vector"
 )
@@ -114,4 +115,13 @@ func (d *Dense) Backward(inGradient, outGradient vector.View) {
 		}
 	}
 	vector.MulAdd(inGradient, d.windows(outGradient), d.reversed)
+}
+
+// Sigmoid returns 1/(1+exp(-x)), with the same bits on every processor.
+func Sigmoid(x float32) float32 {
+	e := kernel.ScalarExp(min(x, -x))
+	if x < 0 {
+		return e / (1 + e)
+	}
+	return 1 / (1 + e)
 }

@@ -11,7 +11,7 @@ import (
 	"runtime"
 )
 
-//go:generate go run -C generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vector
+//go:generate go run -C ../../assembly . -out ../learn/vector/kernels_amd64.s -stubs ../learn/vector/kernels_amd64.go -pkg vector
 
 // instructions is a set of a processor's instructions. Each includes those of its architecture before it.
 type instructions int

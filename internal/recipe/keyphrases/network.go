@@ -1,7 +1,6 @@
 package keyphrases
 
 import (
-	"keymill/internal/crf/kernel"
 	"keymill/internal/learn/layer"
 	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/words"
@@ -121,10 +120,5 @@ const priorLogOdds = -4
 
 // probability returns the chance that a candidate is in a kind of list.
 func (n *network) probability(candidate, list int) float32 {
-	x := n.logOdds.Row(candidate)[list] + priorLogOdds
-	e := kernel.ScalarExp(min(x, -x))
-	if x < 0 {
-		return e / (1 + e)
-	}
-	return 1 / (1 + e)
+	return layer.Sigmoid(n.logOdds.Row(candidate)[list] + priorLogOdds)
 }

@@ -1,6 +1,7 @@
 package scienceie
 
 import (
+	"keymill/internal/learn/layer"
 	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/scienceie/spannet"
@@ -114,7 +115,7 @@ func (e *ensemble) eachCandidate(p *passage, visit func(r mention.Range, types, 
 
 func (e *ensemble) find(p *passage, least float64) (found []typedSpan) {
 	e.eachCandidate(p, func(r mention.Range, types, features []float32) {
-		if probability := float64(spannet.Sigmoid(vector.Dot(e.Judge, features))); probability >= least {
+		if probability := float64(layer.Sigmoid(vector.Dot(e.Judge, features))); probability >= least {
 			found = append(found, newTypedSpan(r, probability, types))
 		}
 	})

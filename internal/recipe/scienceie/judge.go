@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"keymill/internal/crf"
+	"keymill/internal/learn/layer"
 	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/spannet"
 )
 
 // The judge is a logistic regression that says whether a candidate is a mention.
@@ -90,7 +90,7 @@ func fitJudge(verdicts []verdict) []float32 {
 	for range judgeSweeps {
 		for j, column := range columns {
 			for i, score := range scores {
-				p := spannet.Sigmoid(score)
+				p := layer.Sigmoid(score)
 				misses[i], curvatures[i] = p-float32(one(verdicts[i].IsMention)), p*(1-p)*column[i]
 			}
 			slope := vector.Dot(misses, column) + float32(judgePenalty*(weights[j]-start[j]))
@@ -110,7 +110,7 @@ func bestF1(judge []float32, verdicts []verdict, gold int) (best float64) {
 	}
 	guesses := make([]guess, len(verdicts))
 	for i, v := range verdicts {
-		guesses[i] = guess{spannet.Sigmoid(vector.Dot(judge, v.Features)) * v.TypeProbability, v.RightType}
+		guesses[i] = guess{layer.Sigmoid(vector.Dot(judge, v.Features)) * v.TypeProbability, v.RightType}
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
 	right := 0

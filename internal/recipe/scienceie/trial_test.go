@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"keymill/internal/learn/layer"
 	"keymill/internal/learn/vector"
 	"keymill/internal/recipe/mention"
-	"keymill/internal/recipe/scienceie/spannet"
 )
 
 func TestOneLongDocumentIsDividedForTheTrial(t *testing.T) {
@@ -38,7 +38,7 @@ func TestTheJudgeLearnsWhichModelToTrust(t *testing.T) {
 	for i := range verdicts {
 		features := make([]float32, judgeFeatures)
 		features[0], features[1], features[2], features[5] = float32(random.NormFloat64()), float32(random.NormFloat64()), 1, float32(random.NormFloat64())
-		verdicts[i] = verdict{Features: features, IsMention: random.Float32() < spannet.Sigmoid(vector.Dot(truth, features))}
+		verdicts[i] = verdict{Features: features, IsMention: random.Float32() < layer.Sigmoid(vector.Dot(truth, features))}
 	}
 	for i, w := range fitJudge(verdicts) {
 		if math.Abs(float64(w-truth[i])) > 0.25 {

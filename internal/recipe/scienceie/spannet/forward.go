@@ -78,16 +78,7 @@ const edgePrior, typePrior = -2, -5
 // Edges returns the probabilities that a mention starts at a token, and that one ends there.
 func (n *Network) Edges(token int) (starts, ends float32) {
 	scores := n.role(n.projected, token, asEdge)
-	return Sigmoid(scores[0] + edgePrior), Sigmoid(scores[1] + edgePrior)
-}
-
-// Sigmoid returns 1/(1+exp(-x)), with the same bits on every processor.
-func Sigmoid(x float32) float32 {
-	e := kernel.ScalarExp(min(x, -x))
-	if x < 0 {
-		return e / (1 + e)
-	}
-	return 1 / (1 + e)
+	return layer.Sigmoid(scores[0] + edgePrior), layer.Sigmoid(scores[1] + edgePrior)
 }
 
 // MaxSpan is the most tokens that Possible puts in a span.

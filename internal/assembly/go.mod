@@ -1,4 +1,4 @@
-module keymill/internal/learn/vector/generate
+module keymill/internal/assembly
 
 go 1.26.8
 

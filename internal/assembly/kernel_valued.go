@@ -10,7 +10,7 @@ import (
 func eachValuedRow(table Register, body func(lane int, row Mem, value VecVirtual)) {
 	values := base("values")
 	eachRow("rows", table, func(lane int, row Mem) {
-		body(lane, row, broadcast(at(values, 0)))
+		body(lane, row, broadcast(YMM, at(values, 0)))
 		advance(4, values)
 	})
 }
@@ -32,7 +32,7 @@ func eachValuedProduct(table Register, body func(row Mem, product VecVirtual)) {
 	loop("columns", length("src"), lanes, func() {
 		byLane := make([]VecVirtual, lanes)
 		for j := range byLane {
-			byLane[j] = load(at(src, j*vecBytes))
+			byLane[j] = load(YMM, at(src, j*vecBytes))
 		}
 		byLane = transpose(byLane)
 		eachValuedRow(table, func(lane int, row Mem, value VecVirtual) { body(row, times(byLane[lane], value)) })
@@ -60,7 +60,7 @@ func add() {
 	function("add", "dst, src [][8]float32")
 	src := base("src")
 	eachVec("sums", "dst", func(element Mem) {
-		VMOVUPS(plus(at(src, 0), load(element)), element)
+		VMOVUPS(plus(at(src, 0), load(YMM, element)), element)
 		advance(vecBytes, src)
 	})
 }

@@ -12,10 +12,7 @@ import (
 
 func wideKernels() []func() { return []func(){matVec512, combine512, exp512, gather512, scatter512} }
 
-func wideFunction(name, parameters string) {
-	TEXT(name+"AVX512", NOSPLIT, "func("+parameters+")")
-	Pragma("noescape")
-}
+func wideFunction(name, parameters string) { declare(name+"AVX512", parameters) }
 
 // pairBlocks has every width, so that up to 24 labels take one pass.
 var pairBlocks = []int{12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1}
@@ -181,7 +178,7 @@ func scatter512() {
 			for half := range size {
 				columns := make([]VecVirtual, lanes)
 				for j := range columns {
-					columns[j] = fix(load(at(src, j*vecBytes)), one)
+					columns[j] = fix(load(YMM, at(src, j*vecBytes)), one)
 				}
 				for lane, v := range transposeWith(columns, swapHalves) {
 					if half == 0 {

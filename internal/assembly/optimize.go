@@ -40,10 +40,10 @@ func stream(first string, long, scratch []string, body func(element map[string]M
 	})
 }
 
-func topHalf(kernel string) VecVirtual { return load(constant(kernel+"TopHalf", U32(0xffff0000))) }
+func topHalf(kernel string) VecVirtual { return load(YMM, constant(kernel+"TopHalf", U32(0xffff0000))) }
 
 func unpack(pair Mem, mask VecVirtual) (s, y VecVirtual) {
-	s, y = load(pair), YMM()
+	s, y = load(YMM, pair), YMM()
 	VPSLLD(U8(16), s, y)
 	VPAND(mask, s, s)
 	return s, y
@@ -99,7 +99,7 @@ func advanceKernel() {
 	function("advance", "pairs []uint32, next, x, gradient, penalty, scale, steps, changes []float32, factor float32, sums *[2][8]float32")
 	sums, factor, mask, half := zeros(2), floatParameter("factor"), topHalf("advance"), constant("advanceHalf", U32(0x8000))
 	stream("pairs", []string{"next", "x", "gradient", "penalty", "scale"}, []string{"steps", "changes"}, func(e map[string]Mem) {
-		s := times(factor, plus(e["steps"], times(e["scale"], load(e["changes"]))))
+		s := times(factor, plus(e["steps"], times(e["scale"], load(YMM, e["changes"]))))
 		shorten(s, mask, half)
 		next := plus(e["x"], s)
 		addProduct(sums[0], e["gradient"], s)
@@ -114,7 +114,7 @@ func absorb() {
 	function("absorb", "pairs []uint32, gradient, fresh, x, penalty, scale []float32, sums *[3][8]float32")
 	sums, mask, half := zeros(3), topHalf("absorb"), constant("absorbHalf", U32(0x8000))
 	stream("pairs", []string{"gradient", "x", "penalty", "scale"}, []string{"fresh"}, func(e map[string]Mem) {
-		g, scale := plus(e["fresh"], times(e["penalty"], load(e["x"]))), load(e["scale"])
+		g, scale := plus(e["fresh"], times(e["penalty"], load(YMM, e["x"]))), load(YMM, e["scale"])
 		s, y, pair := YMM(), YMM(), YMM()
 		VPAND(e["pairs"], mask, s)
 		VSUBPS(e["gradient"], g, y)

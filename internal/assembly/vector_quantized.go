@@ -9,7 +9,7 @@ import (
 // The layouts of a group and of a block, in bytes, as in ../quantized.go.
 const (
 	groupScale, groupCorrection, groupBytes = 64, 68, 72
-	quadBytes, blockScales, blockBytes      = 256, 4096, 4352
+	quadBytes, blockScales, packedBytes     = 256, 4096, 4352
 	tileRows, quads                         = 6, 16
 
 	tileParameters = "c *float32, stride int, groups *int8, blocks *byte, depth int"
@@ -30,7 +30,7 @@ func quantize() {
 	magnitude, least, limit := constant("magnitude", U32(0x7fffffff)), constant("least", F32(1e-20)), constant("limit", F32(127))
 	minus128 := constant("minus128", I32(-128))
 	inOrder := constant("inOrder", U32(0), U32(4), U32(1), U32(5), U32(2), U32(6), U32(3), U32(7))
-	function("quantizeAVX2", "dst *int8, step int, x []float32")
+	function("quantize", "dst *int8, step int, x []float32")
 	dst, step, x := value("dst"), value("step"), Load(Param("x").Base(), GP64())
 	order := load(YMM, inOrder)
 	loop("group", Load(Param("x").Len(), GP64()), 64, func() {
@@ -81,7 +81,7 @@ func addSums(register func() VecVirtual, bytes int, sums []VecVirtual, c, weight
 
 // tileVNNI keeps the whole tile's sums in 24 registers.
 func tileVNNI() {
-	function("tileVNNI", tileParameters)
+	declare("tileVNNI", tileParameters)
 	c, stride, groups, block := value("c"), floats("stride"), value("groups"), value("blocks")
 	loop("block", value("depth"), 1, func() {
 		var sums [tileRows][4]VecVirtual
@@ -110,7 +110,7 @@ func tileVNNI() {
 			addSums(ZMM, 64, sums[i][:], at(row, 0), at(block, 0), at(groups, i*groupBytes+groupScale))
 			ADDQ(stride, row)
 		}
-		ADDQ(U32(blockBytes-blockScales), block)
+		ADDQ(U32(packedBytes-blockScales), block)
 		ADDQ(U32(tileRows*groupBytes), groups)
 	})
 }
@@ -119,7 +119,7 @@ func tileVNNI() {
 // stored weights, so it gets their magnitudes, and the values take their signs.
 func tileAVX2() {
 	offset, ones := constant("offset", U32(0x80808080)), constant("ones", U32(0x00010001))
-	function("tileAVX2", tileParameters)
+	function("tile", tileParameters)
 	stride, groups, block := floats("stride"), value("groups"), value("blocks")
 	flip, pairs := load(YMM, offset), load(YMM, ones)
 	loop("block", value("depth"), 1, func() {
@@ -153,7 +153,7 @@ func tileAVX2() {
 			ADDQ(U8(32), c)
 			ADDQ(U8(32), columns)
 		})
-		ADDQ(U32(blockBytes), block)
+		ADDQ(U32(packedBytes), block)
 		ADDQ(U32(tileRows*groupBytes), groups)
 	})
 }

@@ -28,7 +28,7 @@ func sumScaledRows() {
 	blocks(length("dst"), lanes, []int{6, 3, 2, 1}, func(label string, width int) {
 		sums, offsets, values := zeros(width), base("offsets"), base("values")
 		loop(label, length("offsets"), 1, func() {
-			row, value := rowAt(weights, offsets, 0), broadcast(at(values, 0))
+			row, value := rowAt(weights, offsets, 0), broadcast(YMM, at(values, 0))
 			for j, sum := range sums {
 				addProduct(sum, row.Offset(j*vecBytes), value)
 			}
@@ -49,7 +49,7 @@ func maxPlus() {
 			VMOVUPS(lowest, b)
 		}
 		loop(label, length("previous"), 1, func() {
-			p := broadcast(at(previous, 0))
+			p := broadcast(YMM, at(previous, 0))
 			for j, b := range best {
 				score := YMM()
 				VADDPS(at(row, j*vecBytes), p, score)

@@ -41,7 +41,7 @@ func pseudo() {
 	function("pseudo", "dst, x, gradient, l1 []float32")
 	zero := zeros(1)[0]
 	stream("dst", []string{"x", "gradient", "l1"}, nil, func(e map[string]Mem) {
-		x, g, l1 := load(e["x"]), load(e["gradient"]), load(e["l1"])
+		x, g, l1 := load(YMM, e["x"]), load(YMM, e["gradient"]), load(YMM, e["l1"])
 		up := or(compare(zero, less, x), and(compare(x, equal, zero), compare(g, less, minus(zero, l1))))
 		down := or(compare(x, less, zero), compare(l1, less, g))
 		VMOVUPS(choose(up, plus(l1, g), and(down, minus(g, l1))), e["dst"])
@@ -53,9 +53,9 @@ func advanceInOrthant() {
 	zero, factor, mask := zeros(1)[0], floatParameter("factor"), topHalf("orthant")
 	half, size, oneHalf := constant("orthantHalf", U32(0x8000)), constant("orthantSize", U32(0x7fffffff)), float("oneHalf", 0.5)
 	stream("pairs", []string{"trial", "l2", "scale"}, []string{"x", "slopes", "l1", "steps", "changes"}, func(e map[string]Mem) {
-		x, slope := load(e["x"]), load(e["slopes"])
+		x, slope := load(YMM, e["x"]), load(YMM, e["slopes"])
 		side := choose(compare(x, equal, zero), minus(zero, slope), x)
-		next := plus(x, times(factor, plus(e["steps"], times(e["scale"], load(e["changes"])))))
+		next := plus(x, times(factor, plus(e["steps"], times(e["scale"], load(YMM, e["changes"])))))
 		crosses := or(compare(side, equal, zero), apply(VXORPS, compare(zero, less, next), compare(zero, less, side)))
 		next = apply(VANDNPS, next, crosses)
 		step := minus(next, x)
@@ -71,7 +71,7 @@ func absorbInOrthant() {
 	function("absorbInOrthant", "pairs []uint32, gradient, fresh, scaled, x, l2, scale []float32")
 	zero, mask, half := zeros(1)[0], topHalf("absorbInOrthant"), constant("absorbInOrthantHalf", U32(0x8000))
 	stream("pairs", []string{"gradient", "x", "l2", "scale"}, []string{"fresh", "scaled"}, func(e map[string]Mem) {
-		x, pair, still := load(e["x"]), load(e["pairs"]), YMM()
+		x, pair, still := load(YMM, e["x"]), load(YMM, e["pairs"]), YMM()
 		g := plus(e["fresh"], times(e["l2"], x))
 		VPCMPEQD(zero, pair, still)
 		y := minus(g, e["gradient"])

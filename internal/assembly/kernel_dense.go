@@ -24,14 +24,14 @@ func eachVec(label, slice string, body func(element Mem)) {
 func exp() {
 	function("exp", "v [][8]float32, top *[8]float32")
 	top := largest()
-	constants := expConstants(func(name string, x float32) Op { return load(float(name, x)) })
+	constants := expConstants(func(name string, x float32) Op { return load(YMM, float(name, x)) })
 	eachVec("powers", "v", func(element Mem) { power(element, top, constants, YMM) })
 }
 
 // largest stores the largest of the parameter v in the parameter top, and returns it.
 func largest() VecVirtual {
-	top := load(at(base("v"), 0))
-	eachVec("largest", "v", func(element Mem) { VMAXPS(top, load(element), top) })
+	top := load(YMM, at(base("v"), 0))
+	eachVec("largest", "v", func(element Mem) { VMAXPS(top, load(YMM, element), top) })
 	VMOVUPS(top, at(value("top"), 0))
 	return top
 }
@@ -77,9 +77,9 @@ func matVec() {
 	blocks(length("dst"), 1, matrixBlocks, func(label string, width int) {
 		sums, row := zeros(width), clone(matrix)
 		eachVec(label, "src", func(element Mem) {
-			a := load(element)
+			a := load(YMM, element)
 			for j, sum := range sums {
-				m := broadcast(at(row, 4*j))
+				m := broadcast(YMM, at(row, 4*j))
 				VMULPS(a, m, m)
 				VADDPS(m, sum, sum)
 			}
@@ -97,7 +97,7 @@ func combine() {
 	blocks(length("dst"), 1, matrixBlocks, func(label string, width int) {
 		sums, a, row := zeros(width), base("a"), clone(b)
 		loop(label, value("n"), 1, func() {
-			factor := load(at(a, 0))
+			factor := load(YMM, at(a, 0))
 			for j, sum := range sums {
 				term := YMM()
 				VMULPS(at(row, j*vecBytes), factor, term)
@@ -115,7 +115,7 @@ func combine() {
 func eachProduct(body func(product VecVirtual)) {
 	a, b := base("a"), base("b")
 	eachVec("products", "dst", func(element Mem) {
-		product := load(at(a, 0))
+		product := load(YMM, at(a, 0))
 		VMULPS(at(b, 0), product, product)
 		body(product)
 		VMOVUPS(product, element)
@@ -124,7 +124,7 @@ func eachProduct(body func(product VecVirtual)) {
 }
 
 func divideAll(slice string, divisor VecVirtual) {
-	VDIVPS(divisor, load(float(slice+"Numerator", 1)), divisor)
+	VDIVPS(divisor, load(YMM, float(slice+"Numerator", 1)), divisor)
 	eachVec("quotients", slice, func(element Mem) {
 		quotient := YMM()
 		VMULPS(element, divisor, quotient)
@@ -143,20 +143,20 @@ func normalize() {
 
 func divide() {
 	function("divide", "v [][8]float32, divisor *[8]float32")
-	divideAll("v", load(at(value("divisor"), 0)))
+	divideAll("v", load(YMM, at(value("divisor"), 0)))
 }
 
 func product() {
 	function("product", "dst, a, b [][8]float32, factor *[8]float32")
-	factor := load(at(value("factor"), 0))
+	factor := load(YMM, at(value("factor"), 0))
 	eachProduct(func(product VecVirtual) { VMULPS(factor, product, product) })
 }
 
 func argMax() {
 	function("argMax", "v [][8]float32, best *[8]int32")
-	top, best, index, one := load(at(base("v"), 0)), zeros(1)[0], zeros(1)[0], load(constant("step", U32(1)))
+	top, best, index, one := load(YMM, at(base("v"), 0)), zeros(1)[0], zeros(1)[0], load(YMM, constant("step", U32(1)))
 	eachVec("elements", "v", func(element Mem) {
-		x, larger := load(element), YMM()
+		x, larger := load(YMM, element), YMM()
 		VCMPPS(U8(1), x, top, larger) // top < x
 		VMAXPS(top, x, top)
 		VPAND(index, larger, larger)

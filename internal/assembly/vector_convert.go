@@ -8,7 +8,7 @@ import (
 func addFixed() {
 	// VCVTTPS2DQ gives this for whatever does not fit.
 	invalid := constant("invalid", U32(0x80000000))
-	function("addFixedAVX2", "x []float32, sums *int64, scale float32")
+	function("addFixed", "x []float32, sums *int64, scale float32")
 	sums, scale := value("sums"), broadcast(YMM, Load(Param("scale"), XMM()))
 	eachVector([]string{"x"}, func(m []Mem) {
 		terms, bad, high := YMM(), YMM(), XMM()
@@ -28,7 +28,7 @@ func addFixed() {
 }
 
 func setBytes() {
-	function("setBytesAVX2", "y []float32, x *byte, scale float32")
+	function("setBytes", "y []float32, x *byte, scale float32")
 	x, scale := value("x"), broadcast(YMM, Load(Param("scale"), XMM()))
 	eachVector([]string{"y"}, func(m []Mem) {
 		v := YMM()

@@ -21,7 +21,7 @@ func eachVector(slices []string, body func(m []Mem)) {
 }
 
 func addScaled() {
-	function("addScaledAVX2", "y, x []float32, a float32")
+	function("addScaled", "y, x []float32, a float32")
 	a := broadcast(YMM, Load(Param("a"), XMM()))
 	eachVector([]string{"y", "x"}, func(m []Mem) {
 		v := YMM()
@@ -32,7 +32,7 @@ func addScaled() {
 }
 
 func multiply() {
-	function("multiplyAVX2", "y, x []float32")
+	function("multiply", "y, x []float32")
 	eachVector([]string{"y", "x"}, func(m []Mem) {
 		v := load(YMM, m[0])
 		VMULPS(m[1], v, v)
@@ -42,7 +42,7 @@ func multiply() {
 
 func keepActive() {
 	const lessThan = 0x11
-	function("keepActiveAVX2", "y, x []float32")
+	function("keepActive", "y, x []float32")
 	zero := YMM()
 	VXORPS(zero, zero, zero)
 	eachVector([]string{"y", "x"}, func(m []Mem) {
@@ -55,7 +55,7 @@ func keepActive() {
 
 func gelu() {
 	high, low, half := constant("four", F32(4)), constant("minusFour", F32(-4)), constant("half", F32(0.5))
-	function("geluAVX2", "y []float32, polynomial *[8]float32")
+	function("gelu", "y []float32, polynomial *[8]float32")
 	polynomial, c := value("polynomial"), make([]VecVirtual, 8)
 	for i := range c {
 		c[i] = broadcast(YMM, at(polynomial, 4*i))
@@ -78,7 +78,7 @@ func gelu() {
 }
 
 func dot() {
-	function("dotAVX2", "y, x []float32, sums *[8]float32")
+	function("dot", "y, x []float32, sums *[8]float32")
 	sums := YMM()
 	VXORPS(sums, sums, sums)
 	eachVector([]string{"y", "x"}, func(m []Mem) {
@@ -92,7 +92,7 @@ func dot() {
 // mulAdd covers c with tiles of four rows or one, and of the widths in
 // registers. A tile stays in registers while it takes all its terms.
 func mulAdd(name string, register func() VecVirtual, bytes int, widths []int) {
-	function(name, "c, a, b *float32, rows, columns, depth, cStride, rowStep, depthStep, bStride int")
+	declare(name, "c, a, b *float32, rows, columns, depth, cStride, rowStep, depthStep, bStride int")
 	cStride, rowStep, depthStep, bStride := floats("cStride"), floats("rowStep"), floats("depthStep"), floats("bStride")
 	columns, offset := AllocLocal(8), AllocLocal(8)
 	MOVQ(floats("columns"), columns)

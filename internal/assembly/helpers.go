@@ -1,12 +1,6 @@
-// Command generate writes the AVX2 and AVX-512 assembly of internal/crf/kernel and, with
-// -optimize, of internal/crf/optimize. Run it through go generate. Each function
-// here mirrors the plain Go twin of the same name, operation for operation.
-//
-// It is a module of its own so that keymill does not depend on avo.
 package main
 
 import (
-	"flag"
 	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -19,28 +13,11 @@ const (
 	vecBytes = 32
 )
 
-func main() {
-	optimize := flag.Bool("optimize", false, "write the optimiser's kernels")
-	flag.Parse()
-	ConstraintExpr("!purego")
-	kernels := []func(){
-		sumRows, maxPlus, gather, gatherOne, scatter, scatterOne, prefetch, prefetchOne, spill, move, drain, addLanes,
-		exp, matVec, combine, normalize, divide, product, argMax, sumScaledRows, gatherValued, scatterValued, addToRows, add,
-	}
-	kernels = append(kernels, wideKernels()...)
-	if *optimize {
-		kernels = optimizerKernels()
-	}
-	for _, kernel := range kernels {
-		kernel()
-		VZEROUPPER()
-		RET()
-	}
-	Generate()
-}
+// function starts an AVX2 kernel.
+func function(name, parameters string) { declare(name+"AVX2", parameters) }
 
-func function(name, parameters string) {
-	TEXT(name+"AVX2", NOSPLIT, "func("+parameters+")")
+func declare(name, parameters string) {
+	TEXT(name, NOSPLIT, "func("+parameters+")")
 	Pragma("noescape")
 }
 
@@ -48,9 +25,16 @@ func base(slice string) Register   { return Load(Param(slice).Base(), GP64()) }
 func length(slice string) Register { return Load(Param(slice).Len(), GP64()) }
 func value(name string) Register   { return Load(Param(name), GP64()) }
 
+// floats loads a number of floats as a number of bytes.
+func floats(name string) Register {
+	r := value(name)
+	SHLQ(U8(2), r)
+	return r
+}
+
 func at(pointer Register, bytes int) Mem { return Mem{Base: pointer, Disp: bytes} }
 
-func clone(r Register) Register {
+func clone(r Op) Register {
 	c := GP64()
 	MOVQ(r, c)
 	return c
@@ -69,7 +53,7 @@ func advance(bytes int, pointers ...Register) {
 }
 
 // loop runs body while count is at least step, and takes step off it each time.
-func loop(label string, count Register, step int, body func()) {
+func loop(label string, count Op, step int, body func()) {
 	CMPQ(count, U32(step))
 	JL(LabelRef(label + "_done"))
 	Label(label)
@@ -79,6 +63,8 @@ func loop(label string, count Register, step int, body func()) {
 	JGE(LabelRef(label))
 	Label(label + "_done")
 }
+
+func repeat(label string, times int, body func()) { loop(label, clone(U32(times)), 1, body) }
 
 // blocks covers count items of so many units each with the widest blocks of
 // registers that fit, since independent sums hide the latency of an addition.
@@ -98,15 +84,15 @@ func zeros(n int) []VecVirtual {
 	return v
 }
 
-func load(m Mem) VecVirtual {
-	v := YMM()
+func load(register func() VecVirtual, m Mem) VecVirtual {
+	v := register()
 	VMOVUPS(m, v)
 	return v
 }
 
-func broadcast(m Mem) VecVirtual {
-	v := YMM()
-	VBROADCASTSS(m, v)
+func broadcast(register func() VecVirtual, from Op) VecVirtual {
+	v := register()
+	VBROADCASTSS(from, v)
 	return v
 }
 
@@ -118,11 +104,11 @@ func store(pointer Register, v ...VecVirtual) {
 	advance(len(v)*vecBytes, pointer)
 }
 
-// constant declares a read-only vector that holds c in every lane.
-func constant(name string, c Constant) Mem {
+// constant declares a read-only vector whose lanes repeat the values.
+func constant(name string, values ...Constant) Mem {
 	m := GLOBL(name, RODATA|NOPTR)
 	for lane := range lanes {
-		DATA(4*lane, c)
+		DATA(4*lane, values[lane%len(values)])
 	}
 	return m
 }

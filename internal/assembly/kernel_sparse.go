@@ -90,7 +90,7 @@ func scatter() {
 	loop("columns", length("src"), lanes, func() {
 		fixed := make([]VecVirtual, lanes)
 		for j := range fixed {
-			fixed[j] = fix(load(at(src, j*vecBytes)), one)
+			fixed[j] = fix(load(YMM, at(src, j*vecBytes)), one)
 		}
 		fixed = transpose(fixed)
 		eachRow("rows", sums, func(lane int, row Mem) {
@@ -105,7 +105,7 @@ func scatter() {
 
 func scatterOne() {
 	function("scatterOne", "sums []int32, src [][8]float32, offsets [][8]uint32")
-	packed, stack := fix(load(at(base("src"), 0)), constant("scatterOneOne", fixedOne)), AllocLocal(vecBytes)
+	packed, stack := fix(load(YMM, at(base("src"), 0)), constant("scatterOneOne", fixedOne)), AllocLocal(vecBytes)
 	VMOVDQU(packed, stack)
 	fixed := make([]Register, lanes)
 	for lane := range fixed {
@@ -178,7 +178,7 @@ func move() {
 	dst, src, zero := base("dst"), base("src"), zeros(1)[0]
 	loop("sums", length("dst"), lanes, func() {
 		PREFETCHT0(at(src, blockBytes))
-		sum := load(at(src, 0))
+		sum := load(YMM, at(src, 0))
 		VPADDD(at(dst, 0), sum, sum)
 		store(dst, sum)
 		store(src, zero)
@@ -187,7 +187,7 @@ func move() {
 
 func drain() {
 	function("drain", "dst []float32, sums []int32")
-	dst, sums, zero, unit := base("dst"), base("sums"), zeros(1)[0], load(float("unit", 1.0/(1<<20)))
+	dst, sums, zero, unit := base("dst"), base("sums"), zeros(1)[0], load(YMM, float("unit", 1.0/(1<<20)))
 	loop("sums", length("dst"), lanes, func() {
 		v := YMM()
 		PREFETCHT0(at(sums, blockBytes))
@@ -202,7 +202,7 @@ func addLanes() {
 	function("addLanes", "sums []int64, src [][8]float32, factors []float32")
 	sums, src, factors, one := base("sums"), base("src"), base("factors"), constant("addLanesOne", fixedOne)
 	loop("sums", length("src"), 1, func() {
-		v, other, total := broadcast(at(factors, 0)), XMM(), GP64()
+		v, other, total := broadcast(YMM, at(factors, 0)), XMM(), GP64()
 		VMULPS(at(src, 0), v, v)
 		VEXTRACTI128(U8(1), fix(v, one), other)
 		VPADDD(other, v.AsX(), v.AsX())
