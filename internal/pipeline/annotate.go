@@ -102,7 +102,7 @@ func (h *Host) annotate(ctx context.Context, t annotateTask, items []doc.Item) (
 	if err != nil {
 		return nil, err
 	}
-	if err := h.save(ctx, t.Documents, data); err != nil {
+	if err := h.save(ctx, t.Documents, store.Wrap(data)); err != nil {
 		return nil, err
 	}
 	return json.Marshal(report)
@@ -150,11 +150,11 @@ func (r *shardReport) note(item doc.Item, d *doc.Document, err error) bool {
 	return false
 }
 
-// save writes an object beside a task's output. Like the output, it may not
+// save writes a wrapped object beside a task's output. Like the output, it may not
 // replace a model or a job's record.
-func (h *Host) save(ctx context.Context, key string, data []byte) error {
+func (h *Host) save(ctx context.Context, key string, object []byte) error {
 	if !store.Rebuildable(key) {
 		return fmt.Errorf("a task may not write %.80q", key)
 	}
-	return store.Save(ctx, h.Store, key, data)
+	return h.Store.Put(ctx, key, object)
 }

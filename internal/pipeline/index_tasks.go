@@ -57,7 +57,7 @@ func (h *Host) count(ctx context.Context, t countTask) ([]byte, error) {
 		if len(t.Columns) > 1 {
 			part = mergers[p].Bytes(0)
 		}
-		saves.Go(func() error { return h.save(ctx, t.Parts[p], part) })
+		saves.Go(func() error { return h.save(ctx, t.Parts[p], store.WrapQuickly(part)) })
 	}
 	if err := saves.Wait(); err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (h *Host) merge(ctx context.Context, t mergeTask) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := h.save(ctx, t.Merged, merger.Bytes(t.MinCount)); err != nil {
+	if err := h.save(ctx, t.Merged, store.Wrap(merger.Bytes(t.MinCount))); err != nil {
 		return nil, err
 	}
 	return json.Marshal(merger.Histogram())

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -46,11 +47,13 @@ func partBytes(part any) []byte {
 // zstd program reads it. The first holds "keymill", the CRC-32 of all that
 // follows the CRC, and the format's version.
 const (
-	objectMagic   = "\x50\x2a\x4d\x18\x0c\x00\x00\x00keymill"
-	objectVersion = 1
-	checksumAt    = len(objectMagic)
-	versionAt     = checksumAt + 4
-	frameAt       = versionAt + 1
+	objectMagic = "\x50\x2a\x4d\x18\x0c\x00\x00\x00keymill"
+	checksumAt  = len(objectMagic)
+	versionAt   = checksumAt + 4
+	frameAt     = versionAt + 1
+
+	// Version 2 has an S2 block in place of the ordinary frame.
+	zstdVersion, s2Version = 1, 2
 )
 
 // With constant options, neither constructor can fail.
@@ -90,24 +93,37 @@ func Load(ctx context.Context, s Store, key string) ([]byte, error) {
 
 // Wrap returns the bytes that Save stores.
 func Wrap(data []byte) []byte {
-	object := make([]byte, frameAt, frameAt+len(data)/3)
+	return seal(zstdVersion, encoder().EncodeAll(data, make([]byte, frameAt, frameAt+len(data)/3)))
+}
+
+// WrapQuickly is Wrap for a large object that is read only once. It takes a
+// third of the time, and gives more bytes.
+func WrapQuickly(data []byte) []byte {
+	object := make([]byte, frameAt+s2.MaxEncodedLen(len(data)))
+	return seal(s2Version, object[:frameAt+len(s2.Encode(object[frameAt:], data))])
+}
+
+func seal(version byte, object []byte) []byte {
 	copy(object, objectMagic)
-	object[versionAt] = objectVersion
-	object = encoder().EncodeAll(data, object)
+	object[versionAt] = version
 	binary.LittleEndian.PutUint32(object[checksumAt:], crc32.ChecksumIEEE(object[versionAt:]))
 	return object
 }
 
 // Unwrap undoes Wrap.
-func Unwrap(object []byte) ([]byte, error) {
+func Unwrap(object []byte) (data []byte, err error) {
 	if len(object) < frameAt || !bytes.HasPrefix(object, []byte(objectMagic)) ||
 		binary.LittleEndian.Uint32(object[checksumAt:]) != crc32.ChecksumIEEE(object[versionAt:]) {
 		return nil, fmt.Errorf("%w: its checksum does not match", ErrCorrupt)
 	}
-	if v := object[versionAt]; v > objectVersion {
+	switch v := object[versionAt]; v {
+	case zstdVersion:
+		data, err = decoder().DecodeAll(object[frameAt:], nil)
+	case s2Version:
+		data, err = s2.Decode(nil, object[frameAt:])
+	default:
 		return nil, fmt.Errorf("written by a newer keymill (object format %d)", v)
 	}
-	data, err := decoder().DecodeAll(object[frameAt:], nil)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}

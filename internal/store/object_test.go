@@ -36,7 +36,7 @@ func TestAnObjectIsPlainZstd(t *testing.T) {
 
 func TestANewerObjectIsNotTakenForDamage(t *testing.T) {
 	object := Wrap(nil)
-	object[versionAt]++
+	object[versionAt] = s2Version + 1
 	binary.LittleEndian.PutUint32(object[checksumAt:], crc32.ChecksumIEEE(object[versionAt:]))
 	if _, err := Unwrap(object); err == nil || errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "newer") {
 		t.Errorf("got %v", err)
@@ -45,6 +45,7 @@ func TestANewerObjectIsNotTakenForDamage(t *testing.T) {
 
 func FuzzUnwrap(f *testing.F) {
 	f.Add(Wrap([]byte("text")))
+	f.Add(WrapQuickly([]byte("text")))
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = Unwrap(data)

@@ -27,7 +27,10 @@ const tallyBytes = 19
 func appendTally(dst, name []byte, t tally) []byte {
 	dst = append(binary.AppendUvarint(dst, uint64(len(name))), name...)
 	dst = binary.AppendUvarint(dst, uint64(t.count))
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, t.signature), t.first)
+	if dst = binary.LittleEndian.AppendUint64(dst, t.first); t.count == 1 {
+		return dst // most attributes occur once, and then the signature follows from the place
+	}
+	return binary.LittleEndian.AppendUint64(dst, t.signature)
 }
 
 // readTallies visits each attribute of a partition.
@@ -35,7 +38,12 @@ func readTallies(part []byte, visit func(name []byte, t tally)) error {
 	r := countsFormat.Open(part)
 	for r.More() {
 		name := wire.Array[byte](r)
-		t := tally{r.Int(1 << 48), r.Uint64(), r.Uint64()}
+		t := tally{count: r.Int(1 << 48), first: r.Uint64()}
+		if t.count == 1 {
+			t.signature = splitMix(t.token())
+		} else {
+			t.signature = r.Uint64()
+		}
 		if r.Require(t.count > 0 && len(name) > 0 && (name[0] == 'U' || name[0] == 'B')) {
 			visit(name, t)
 		}
