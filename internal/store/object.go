@@ -100,7 +100,8 @@ func Wrap(data []byte) []byte {
 // third of the time, and gives more bytes.
 func WrapQuickly(data []byte) []byte {
 	object := make([]byte, frameAt+s2.MaxEncodedLen(len(data)))
-	return seal(s2Version, object[:frameAt+len(s2.Encode(object[frameAt:], data))])
+	block := s2.Encode(object[frameAt:], data) //nolint:staticcheck // NATS needs S2 anyway, and its successor would be one more module.
+	return seal(s2Version, object[:frameAt+len(block)])
 }
 
 func seal(version byte, object []byte) []byte {
