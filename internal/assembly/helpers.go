@@ -96,6 +96,9 @@ func broadcast(register func() VecVirtual, from Op) VecVirtual {
 	return v
 }
 
+// floatParameter loads a float parameter into every lane.
+func floatParameter(name string) VecVirtual { return broadcast(YMM, Load(Param(name), XMM())) }
+
 // store writes v to consecutive memory and moves the pointer past it.
 func store(pointer Register, v ...VecVirtual) {
 	for i := range v {

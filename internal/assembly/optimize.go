@@ -68,12 +68,6 @@ func plus(a Op, b VecVirtual) VecVirtual {
 
 func addProduct(sum VecVirtual, a Op, b VecVirtual) { VADDPS(times(a, b), sum, sum) }
 
-func floatParameter(name string) VecVirtual {
-	v := YMM()
-	VBROADCASTSS(Load(Param(name), XMM()), v)
-	return v
-}
-
 func dots() {
 	function("dots", "pairs []uint32, a, b []float32, sums *[2][8]float32")
 	sums, mask := zeros(2), topHalf("dots")

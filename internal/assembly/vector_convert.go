@@ -9,7 +9,7 @@ func addFixed() {
 	// VCVTTPS2DQ gives this for whatever does not fit.
 	invalid := constant("invalid", U32(0x80000000))
 	function("addFixed", "x []float32, sums *int64, scale float32")
-	sums, scale := value("sums"), broadcast(YMM, Load(Param("scale"), XMM()))
+	sums, scale := value("sums"), floatParameter("scale")
 	eachVector([]string{"x"}, func(m []Mem) {
 		terms, bad, high := YMM(), YMM(), XMM()
 		VMULPS(m[0], scale, terms)
@@ -29,7 +29,7 @@ func addFixed() {
 
 func setBytes() {
 	function("setBytes", "y []float32, x *byte, scale float32")
-	x, scale := value("x"), broadcast(YMM, Load(Param("scale"), XMM()))
+	x, scale := value("x"), floatParameter("scale")
 	eachVector([]string{"y"}, func(m []Mem) {
 		v := YMM()
 		VPMOVSXBD(at(x, 0), v)

@@ -12,9 +12,9 @@ import (
 func eachVector(slices []string, body func(m []Mem)) {
 	offset, m := clone(U32(0)), make([]Mem, len(slices))
 	for i, name := range slices {
-		m[i] = Mem{Base: Load(Param(name).Base(), GP64()), Index: offset, Scale: 1}
+		m[i] = Mem{Base: base(name), Index: offset, Scale: 1}
 	}
-	loop("next", Load(Param(slices[0]).Len(), GP64()), 8, func() {
+	loop("next", length(slices[0]), 8, func() {
 		body(m)
 		ADDQ(U8(32), offset)
 	})
@@ -22,7 +22,7 @@ func eachVector(slices []string, body func(m []Mem)) {
 
 func addScaled() {
 	function("addScaled", "y, x []float32, a float32")
-	a := broadcast(YMM, Load(Param("a"), XMM()))
+	a := floatParameter("a")
 	eachVector([]string{"y", "x"}, func(m []Mem) {
 		v := YMM()
 		VMULPS(m[1], a, v)

@@ -31,9 +31,9 @@ func quantize() {
 	minus128 := constant("minus128", I32(-128))
 	inOrder := constant("inOrder", U32(0), U32(4), U32(1), U32(5), U32(2), U32(6), U32(3), U32(7))
 	function("quantize", "dst *int8, step int, x []float32")
-	dst, step, x := value("dst"), value("step"), Load(Param("x").Base(), GP64())
+	dst, step, x := value("dst"), value("step"), base("x")
 	order := load(YMM, inOrder)
-	loop("group", Load(Param("x").Len(), GP64()), 64, func() {
+	loop("group", length("x"), 64, func() {
 		largest, v := load(YMM, least), make([]VecVirtual, 8)
 		for i := range v {
 			v[i] = load(YMM, at(x, 32*i))
