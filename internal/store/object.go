@@ -96,8 +96,8 @@ func Wrap(data []byte) []byte {
 	return seal(zstdVersion, encoder().EncodeAll(data, make([]byte, frameAt, frameAt+len(data)/3)))
 }
 
-// WrapQuickly is Wrap for a large object that is read only once. It takes a
-// third of the time, and gives more bytes.
+// WrapQuickly is Wrap for a large object that is read only once. It is
+// faster, and gives more bytes.
 func WrapQuickly(data []byte) []byte {
 	object := make([]byte, frameAt+s2.MaxEncodedLen(len(data)))
 	block := s2.Encode(object[frameAt:], data) //nolint:staticcheck // NATS needs S2 anyway, and its successor would be one more module.
