@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
+	"keymill/internal/model/modelstore"
 	"keymill/internal/results"
 	"keymill/internal/source"
 )
@@ -23,6 +25,19 @@ func refuseOverwrite(path string, inputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// checkModelPath is an error if writing a model to path would destroy one of
+// the command's inputs, or any other file that is not a model.
+func checkModelPath(ctx context.Context, path string, inputs ...string) error {
+	if err := refuseOverwrite(path, inputs...); err != nil {
+		return err
+	}
+	err := modelstore.CheckOverwrite(ctx, path)
+	if errors.Is(err, modelstore.ErrNotAModel) {
+		return usagef("%w", err)
+	}
+	return err
 }
 
 func isSameFile(a, b string) bool {

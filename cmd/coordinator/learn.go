@@ -62,7 +62,7 @@ Through a link named crf_learn, the program acts as this command.`,
   coordinator learn --items --c1 0.1 --c2 0.1 train.items chunker.crfsuite`,
 		Version: version.String(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(f.checkFiles(args), f.checkSettings(cmd.Flags()), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
+			if err := cmp.Or(f.checkFiles(cmd.Context(), args), f.checkSettings(cmd.Flags()), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
 				return err
 			}
 			if f.convert {
@@ -122,7 +122,7 @@ func (f *learnFlags) checkSettings(flags *pflag.FlagSet) (err error) {
 	return checkRanges(&f.Learner)
 }
 
-func (f *learnFlags) checkFiles(args []string) error {
+func (f *learnFlags) checkFiles(ctx context.Context, args []string) error {
 	switch {
 	case f.convert && len(args) != 2:
 		return usagef("learn -C takes two files: TEXT_MODEL MODEL_FILE")
@@ -132,11 +132,11 @@ func (f *learnFlags) checkFiles(args []string) error {
 		return usagef("learn takes three files, TEMPLATE TRAIN MODEL_FILE, or with --items two")
 	}
 	model, inputs := args[len(args)-1], append([]string{f.holdout}, args[:len(args)-1]...)
-	if err := refuseOverwrite(model, inputs...); err != nil {
+	if err := checkModelPath(ctx, model, inputs...); err != nil {
 		return err
 	}
 	if f.text && !f.convert {
-		if err := refuseOverwrite(model+".txt", inputs...); err != nil {
+		if err := checkModelPath(ctx, model+".txt", inputs...); err != nil {
 			return fmt.Errorf("-t: %w", err)
 		}
 	}

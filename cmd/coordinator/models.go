@@ -102,6 +102,9 @@ func modelsExportCommand(a *app) *cobra.Command {
 				return err
 			}
 			if args[1] != "-" {
+				if err := checkModelPath(cmd.Context(), args[1]); err != nil {
+					return err
+				}
 				return writeFile(cmd.Context(), args[1], bundle)
 			}
 			if term.IsTerminal(int(os.Stdout.Fd())) {

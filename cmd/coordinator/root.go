@@ -1,7 +1,12 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"keymill/internal/support/version"
 )
@@ -29,6 +34,22 @@ func rootCommand(a *app) *cobra.Command {
 		annotateCommand(a), featurizeCommand(a),
 		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a), pythonCommand(a), kubeJobCommand(a),
 	)
+	root.SetFlagErrorFunc(suggestFlag)
 	addCompletions(root, a)
 	return root
+}
+
+// suggestFlag adds to the error for an unknown flag those that are spelt nearly like it.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || len(unknown.GetSpecifiedName()) < 3 {
+		return err
+	}
+	// Cobra compares only the names of commands, so each flag poses as one.
+	flags := &cobra.Command{SuggestionsMinimumDistance: 1 + len(unknown.GetSpecifiedName())/6}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { flags.AddCommand(&cobra.Command{Use: f.Name, RunE: cmd.RunE}) })
+	if names := flags.SuggestionsFor(unknown.GetSpecifiedName()); len(names) > 0 {
+		return fmt.Errorf("%w; did you mean --%s?", err, strings.Join(names, " or --"))
+	}
+	return err
 }

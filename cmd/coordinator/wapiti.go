@@ -52,7 +52,7 @@ func wapitiTrainCommand(a *app) *cobra.Command {
 				f.MaxIterations++ // the trainer also counts the start
 			}
 			train, model := append(args, "-")[0], append(args, "-", "-")[1]
-			if err := cmp.Or(checkRanges(&f.Learner), refuseOverwrite(model, patterns, train, f.holdout), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
+			if err := cmp.Or(checkRanges(&f.Learner), checkModelPath(cmd.Context(), model, patterns, train, f.holdout), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
 				return err
 			}
 			return f.run(cmd.Context(), a, patterns, train, model)

@@ -40,6 +40,12 @@ var ErrNotModel = errors.New("not a CRF++ model")
 
 var errDamaged = errors.New("the CRF++ model is truncated or damaged")
 
+// IsModel reports whether a file starts as one of the models that Read takes.
+func IsModel(head []byte) bool {
+	isText := bytes.Contains(head, []byte("version:")) && bytes.Contains(head, []byte("\ncost-factor:"))
+	return isText || len(head) >= 4 && binary.LittleEndian.Uint32(head)/100 == version/100 || crf.IsModel(head)
+}
+
 // Read reads a model file: CRF++'s binary or text model, or a part of one of
 // keymill's bundles. Errors cite name.
 func Read(name string, data []byte) (*crf.Model, error) {

@@ -13,6 +13,11 @@ import (
 	"keymill/internal/crf/wapiti"
 )
 
+// IsModel reports whether a file starts as a model of one of the three programs.
+func IsModel(head []byte) bool {
+	return crfsuite.IsModel(head) || wapiti.IsModel(head) || crfpp.IsModel(head)
+}
+
 // Read reads a model of any of the three programs.
 func Read(path string) (model *crf.Model, err error) {
 	file, err := os.ReadFile(path)
