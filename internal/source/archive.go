@@ -38,10 +38,10 @@ func containerOf(f file, head []byte) *archive.Kind {
 	return nil
 }
 
-// container lists what an archive or a compressed file holds.
+// container lists what an archive or a compressed file holds. Its error is why it could not be read to its end.
 func (l *lister) container(f file, kind *archive.Kind, r io.Reader) error {
 	if f.depth++; f.depth > MaxDepth {
-		return errTooDeep()
+		return fmt.Errorf("archives are nested deeper than the limit of %d", MaxDepth)
 	}
 	if kind.Name == "zstd" {
 		if f.zstdDepth++; f.zstdDepth > maxZstdDepth {
@@ -62,7 +62,8 @@ func (l *lister) container(f file, kind *archive.Kind, r io.Reader) error {
 	}
 	defer inner.Close()
 	f.size, f.object, f.head, f.decompressed, f.open = -1, nil, nil, true, opened(f.budget.output(inner))
-	return l.visit(f)
+	l.visit(f)
+	return nil
 }
 
 // entry places a member of an archive below it, however its name tries to climb out.
@@ -75,30 +76,17 @@ func (l *lister) entry(outer file, name string) (f file, wanted bool) {
 	return f, !l.passOver(name, f.source)
 }
 
-func (l *lister) tar(outer file, r io.Reader) error {
+func (l *lister) tar(outer file, stream io.Reader) (err error) {
 	files := l.newMembers(outer, false)
-	err := l.tarEntries(outer, bufio.NewReaderSize(r, 64<<10), files)
-	if isFatal(err) {
-		return err
-	}
-	if err := files.finish(err == nil); err != nil {
-		return err
-	}
-	return err
-}
-
-func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
-	entries := tar.NewReader(noEOFReader{r})
-	for {
-		if err := l.ctx.Err(); err != nil {
-			return fatal{err}
-		}
+	defer func() { files.finish(err == nil) }()
+	r := bufio.NewReaderSize(stream, 64<<10)
+	for entries := tar.NewReader(withoutEOF(r)); !l.stopped() && outer.budget.err() == nil; {
 		h, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			if more, err := nextTarball(r); !more {
 				return err
 			}
-			entries = tar.NewReader(noEOFReader{r})
+			entries = tar.NewReader(withoutEOF(r))
 			continue
 		}
 		if err != nil {
@@ -107,8 +95,7 @@ func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
 		if h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
-		f, wanted := l.entry(outer, h.Name)
-		switch {
+		switch f, wanted := l.entry(outer, h.Name); {
 		case !wanted:
 		case h.Typeflag == tar.TypeLink && h.Linkname == h.Name:
 			l.skip(f.source, Repeated)
@@ -116,14 +103,10 @@ func (l *lister) tarEntries(outer file, r *bufio.Reader, files *members) error {
 			l.skip(f.source, Link)
 		default:
 			f.size, f.streamed, f.open = h.Size, true, opened(tarContent(h, entries, f.budget))
-			if err := files.add(f); err != nil {
-				return err
-			}
-		}
-		if err := outer.budget.err(); err != nil {
-			return err
+			files.add(f)
 		}
 	}
+	return cmp.Or(l.err, outer.budget.err())
 }
 
 // nextTarball passes over what follows a tarball's end mark, up to another that
@@ -143,19 +126,18 @@ func nextTarball(r *bufio.Reader) (found bool, err error) {
 	}
 }
 
-// noEOFReader makes the end of a stream an error. A tarball ends with a mark, but
+// withoutEOF makes the end of a stream an error. A tarball ends with a mark, but
 // archive/tar also accepts one that was cut short between two entries.
-type noEOFReader struct{ io.Reader }
-
-func (e noEOFReader) Read(p []byte) (int, error) {
-	n, err := e.Reader.Read(p)
-	if errors.Is(err, io.EOF) {
-		if n > 0 {
-			return n, nil
+func withoutEOF(r io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := r.Read(p)
+		if errors.Is(err, io.EOF) && n > 0 {
+			err = nil
+		} else if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
 		}
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
+		return n, err
+	})
 }
 
 // tarContent charges a sparse file to the budget: its holes are compression too.
@@ -167,9 +149,14 @@ func tarContent(h *tar.Header, r io.Reader, b *budget) io.Reader {
 }
 
 func (l *lister) zip(outer file, whole split.File) error {
-	contents := &limitedFile{whole, freeContents + outer.budget.read + max(outer.budget.size, 0)}
-	z, err := zip.NewReader(contents, whole.Size())
-	if contents.left = math.MaxInt64; errors.Is(err, errManyEntries) {
+	left := freeContents + outer.budget.read + max(outer.budget.size, 0) // for the table of contents
+	z, err := zip.NewReader(readerAtFunc(func(p []byte, offset int64) (int, error) {
+		if left -= int64(len(p)); left < 0 {
+			return 0, errManyEntries
+		}
+		return whole.ReadAt(p, offset)
+	}), whole.Size())
+	if left = math.MaxInt64; errors.Is(err, errManyEntries) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("not a zip file, or one that is cut short (%w)", err)
@@ -181,22 +168,20 @@ func (l *lister) zip(outer file, whole split.File) error {
 		if member.Mode().IsDir() {
 			continue
 		}
-		f, wanted := l.entry(outer, member.Name)
-		switch {
+		switch f, wanted := l.entry(outer, member.Name); {
 		case !wanted:
 		case member.Mode()&fs.ModeSymlink != 0:
 			l.skip(f.source, Link)
 		default:
 			f.size, f.open = int64(min(member.UncompressedSize64, 1<<62)), zipContent(member, f.budget)
-			if err := files.add(f); err != nil {
-				return err
-			}
+			files.add(f)
 		}
-		if err := outer.budget.err(); err != nil {
-			return cmp.Or(files.finish(false), err)
+		if err = outer.budget.err(); err != nil || l.stopped() {
+			break
 		}
 	}
-	return files.finish(true)
+	files.finish(err == nil)
+	return err
 }
 
 func zipContent(member *zip.File, b *budget) func() (io.ReadCloser, error) {

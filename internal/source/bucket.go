@@ -12,7 +12,10 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"keymill/internal/doc"
+	"keymill/internal/format"
+	"keymill/internal/format/archive"
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 // IsS3 reports whether a location is an s3:// address.
@@ -88,53 +91,72 @@ func (p place) objectOf(info minio.ObjectInfo) *doc.Object {
 	return &doc.Object{Bucket: p.bucket.Name, Key: info.Key, ETag: info.ETag, Size: info.Size, RequesterPays: p.requesterPays}
 }
 
-// walk visits the objects below the prefix, in key order.
-func (p place) walk(ctx context.Context, visit func(*doc.Object) error) error {
+// walk visits the objects below the prefix in key order, until visit returns false.
+func (p place) walk(ctx context.Context, visit func(*doc.Object) bool) error {
 	for info, err := range p.bucket.List(ctx, minio.ListObjectsOptions{Prefix: p.prefix, Recursive: true}) {
 		if err != nil {
 			return fmt.Errorf("listing s3://%s/%s at %s: %w", p.bucket.Name, p.prefix, p.bucket.Endpoint(), err)
 		}
-		if strings.HasSuffix(info.Key, "/") { // a console's marker for a folder
-			continue
-		}
-		if err := visit(p.objectOf(info)); err != nil {
-			return err
+		isFolderMarker := strings.HasSuffix(info.Key, "/") // as a console makes them
+		if !isFolderMarker && !visit(p.objectOf(info)) {
+			break
 		}
 	}
 	return nil
 }
 
-func (l *lister) bucket(p place) error {
-	if p.object != nil {
-		f := l.objectFile(p.object, path.Base(p.object.Key))
-		return l.named(f, func(ext string) *file {
-			key := strings.TrimSuffix(p.object.Key, path.Ext(p.object.Key)) + ext
-			o, err := p.stat(l.ctx, key)
-			if err != nil { // it may be there, so reading it fails
-				return &file{path: path.Base(key), source: "s3://" + p.bucket.Name + "/" + key, open: func() (io.ReadCloser, error) { return nil, err }}
-			}
-			if o == nil {
-				return nil
-			}
-			return new(l.objectFile(o, path.Base(o.Key)))
-		})
-	}
+// object lists an object that the user named.
+func (l *lister) object(p place) {
+	l.named(l.objectFile(p.object, path.Base(p.object.Key)), func(ext string) *file {
+		key := strings.TrimSuffix(p.object.Key, path.Ext(p.object.Key)) + ext
+		o, err := p.stat(l.ctx, key)
+		if err != nil { // it may be there, so reading it fails
+			return &file{path: path.Base(key), source: "s3://" + p.bucket.Name + "/" + key, open: func() (io.ReadCloser, error) { return nil, err }}
+		}
+		if o == nil {
+			return nil
+		}
+		return new(l.objectFile(o, path.Base(o.Key)))
+	})
+}
+
+// headFetchers is how many objects' first bytes are fetched at once.
+const headFetchers = 64
+
+// prefix lists the objects below a prefix.
+func (l *lister) prefix(p place) {
 	excluded := strings.TrimSuffix(l.Exclude, "/") + "/"
 	if strings.HasPrefix("s3://"+p.bucket.Name+"/"+p.prefix, excluded) {
 		excluded = "\x00" // the input lies inside the output, not the reverse
 	}
-	files := headFetcher{lister: l, files: l.newGroup(true)}
-	err := p.walk(l.ctx, func(o *doc.Object) error {
-		f := l.objectFile(o, strings.TrimLeft(strings.TrimPrefix(o.Key, p.prefix), "/"))
-		if strings.HasPrefix(f.source+"/", excluded) || l.passOver(f.path, f.source) {
-			return nil
-		}
-		return files.add(f)
-	})
-	if err != nil {
-		return err
+	var err error
+	objects := func(yield func(file) bool) {
+		err = p.walk(l.ctx, func(o *doc.Object) bool {
+			f := l.objectFile(o, strings.TrimLeft(strings.TrimPrefix(o.Key, p.prefix), "/"))
+			return strings.HasPrefix(f.source+"/", excluded) || yield(f)
+		})
 	}
-	return files.flush()
+	files := l.newGroup(true)
+	for f := range parallel.InOrder(headFetchers, objects, l.withHead) {
+		if l.stopped() {
+			break
+		} else if !l.passOver(f.path, f.source) {
+			files.add(f)
+		}
+	}
+	l.stop(err)
+	files.flush()
+}
+
+// withHead fetches an object's first bytes ahead of its listing. Only they tell a paper, which a worker
+// fetches, from an export with the same extension, and one request after another would starve the workers.
+func (l *lister) withHead(f file) file {
+	isHidden := strings.Contains("/"+f.path, "/.")
+	if !isHidden && l.wanted(f.source) && f.ext() != sidecarExt && archive.Of(f.path) == nil && !format.NameDecides(f.path) {
+		// After an error the listing reads the object itself, and reports it.
+		f.head, _ = l.fetcher.read(l.ctx, f.object, 0, min(f.size, format.HeadBytes))
+	}
+	return f
 }
 
 func (l *lister) objectFile(o *doc.Object, below string) file {

@@ -28,8 +28,10 @@ type members struct {
 	parts []file
 	bytes int64
 	// kind is the format whose Bundle to ask, once a file has its extension.
-	kind     *format.Format
-	others   int
+	kind *format.Format
+	// others counts the papers and archives before that file.
+	others int
+	// released is set once the archive is known to be a collection.
 	released bool
 }
 
@@ -37,7 +39,7 @@ func (l *lister) newMembers(outer file, sorted bool) *members {
 	return &members{group: l.newGroup(sorted), outer: outer}
 }
 
-func (m *members) add(f file) error {
+func (m *members) add(f file) {
 	switch kind := format.Of(f.path); {
 	case kind != nil && kind.Bundle != nil:
 		m.kind = kind
@@ -45,33 +47,27 @@ func (m *members) add(f file) error {
 		m.others++
 	}
 	if m.released || len(m.parts) == maxBundleFiles || f.size > maxBundleBytes-m.bytes || m.others > maxBundleOthers {
-		if err := m.release(); err != nil {
-			return err
-		}
-		return m.group.add(f)
+		m.release()
+		m.group.add(f)
+		return
 	}
 	if m.bytes += f.size; f.streamed {
 		f = f.loaded()
 	}
 	m.parts = append(m.parts, f)
-	return nil
 }
 
 // release lists the files that were held back, each on its own.
-func (m *members) release() error {
-	parts := m.parts
-	m.parts, m.released = nil, true
-	for i, f := range parts {
-		if err := m.group.add(f); err != nil {
-			return err
-		}
-		parts[i] = file{}
+func (m *members) release() {
+	for i, f := range m.parts {
+		m.group.add(f)
+		m.parts[i] = file{} // to free its bytes
 	}
-	return nil
+	m.parts, m.released = nil, true
 }
 
 // finish lists what is held at the archive's end. Whole is false if it broke off.
-func (m *members) finish(whole bool) error {
+func (m *members) finish(whole bool) {
 	if whole && !m.released && m.kind != nil && !m.lookingAhead && slices.ContainsFunc(m.parts, m.isWantedSource) {
 		if data, ok := m.bundle(); ok {
 			for _, f := range m.parts {
@@ -81,13 +77,12 @@ func (m *members) finish(whole bool) error {
 			}
 			paper := m.outer
 			paper.path, paper.size, paper.object = paper.stem()+m.kind.Extensions[0], int64(len(data)), nil
-			return m.document(paper, m.kind.Name, bytes.NewReader(data))
+			m.document(paper, m.kind.Name, bytes.NewReader(data))
+			return
 		}
 	}
-	if err := m.release(); err != nil {
-		return err
-	}
-	return m.flush()
+	m.release()
+	m.flush()
 }
 
 func (m *members) isWantedSource(f file) bool {

@@ -32,7 +32,7 @@ type bestCopy struct {
 var errAnnotators = errors.New("several annotators have labelled this text, and only the labels of one are read")
 
 // holdCopy takes a record of which other annotators may have a copy.
-func (l *lister) holdCopy(item doc.Item, n name, c split.Copy) error {
+func (l *lister) holdCopy(item doc.Item, n name, c split.Copy) {
 	if l.copies.byText == nil {
 		l.copies.byText, l.copies.texts = map[Digest]*bestCopy{}, map[string]Digest{}
 	}
@@ -56,13 +56,12 @@ func (l *lister) holdCopy(item doc.Item, n name, c split.Copy) error {
 		best.Copy, best.item, best.name = c, item, n
 	}
 	if l.copies.bytes > maxCopyBytes {
-		return l.emitCopies()
+		l.emitCopies()
 	}
-	return nil
 }
 
 // emitCopies lists the texts that have waited.
-func (l *lister) emitCopies() error {
+func (l *lister) emitCopies() {
 	held := l.copies
 	l.copies = copies{}
 	for _, best := range held.order {
@@ -70,15 +69,12 @@ func (l *lister) emitCopies() error {
 			best.item.Format, best.item.Data = "", nil // a plain row, with no labels
 			best.item.Row.Text = cmp.Or(best.item.Row.Text, best.Text)
 		}
-		if err := l.emit(best.item, best.name); err != nil {
-			return err
-		}
+		l.emit(best.item, best.name)
 	}
-	return nil
 }
 
-// inEveryFile reports whether a text is in several files that all have the same texts. It is
-// then there whether or not anybody looked at it. Files that differ hold what each member confirmed.
+// inEveryFile reports whether a text is in several files that all have the same texts. Such an export
+// has every text, even those that nobody has looked at. Files that differ have only what each member confirmed.
 func (c copies) inEveryFile(best *bestCopy) bool {
 	several := false
 	for _, file := range best.files {

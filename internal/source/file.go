@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -50,7 +51,8 @@ func (f file) name() name {
 	return name{stem: f.stem(), ext: path.Ext(f.path), origin: f.source}
 }
 
-// withExtension gives the first extension, or ".txt", to a file with none, so that all of 2101.00001v2 is its stem.
+// withExtension gives a file that has no extension the first of these, or ".txt".
+// The stem of a name such as 2101.00001v2 is then all of it.
 func (f file) withExtension(extensions []string) file {
 	if !format.HasExtension(f.path) {
 		f.path += append(slices.Clip(extensions), ".txt")[0]
@@ -75,61 +77,59 @@ func (f file) loaded() file {
 		return sectionFile{io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}, nil
 	}
 	if err != nil { // the records before the fault can still be read
-		f.open = func() (io.ReadCloser, error) {
-			return io.NopCloser(io.MultiReader(bytes.NewReader(data), failingReader{err})), nil
-		}
+		f.open = func() (io.ReadCloser, error) { return io.NopCloser(failAfter(data, err)), nil }
 	}
 	return f
 }
 
-// named lists a file that the user named. The function finds the file beside
-// it that has another extension.
-func (l *lister) named(f file, beside func(ext string) *file) error {
+// named lists a file that the user named. beside returns the file of the same
+// name with another extension, or nil.
+func (l *lister) named(f file, beside func(ext string) *file) {
 	f.explicit = true
-	if f.ext() == sidecarExt && l.LoneAnn {
-		if text := beside(".txt"); text != nil {
-			return l.annotated(*text, f)
-		}
-		return l.loneAnn(f)
-	}
-	if f.ext() == sidecarExt { // as in "corpus/*", which names the text too
-		return nil
-	}
-	if l.Sidecars && takesSidecar(f) {
-		for _, ext := range []string{sidecarExt, strings.ToUpper(sidecarExt)} {
-			if ann := beside(ext); ann != nil {
-				return l.annotated(f, *ann)
-			}
+	var text, ann *file
+	switch isAnn := f.ext() == sidecarExt; {
+	case isAnn && !l.LoneAnn: // as in "corpus/*", which names the text too
+		return
+	case isAnn:
+		text, ann = cmp.Or(beside(".txt"), new(emptyText(f))), &f
+	case l.Sidecars && takesSidecar(f):
+		if text, ann = &f, beside(sidecarExt); ann == nil {
+			ann = beside(strings.ToUpper(sidecarExt))
 		}
 	}
-	return l.visit(f)
+	if ann == nil {
+		l.visit(f)
+	} else {
+		l.annotated(*text, *ann)
+	}
 }
 
-// visit lists one file, whatever it is. Its error is fatal.
-func (l *lister) visit(f file) error {
+// visit lists one file, whatever it is.
+func (l *lister) visit(f file) {
 	named := format.Of(f.path)
 	mayBeArchive := archive.Of(f.path) != nil || named == nil && (f.explicit || f.decompressed)
 	switch {
+	case l.stopped():
 	case l.excluded(f.source), !mayBeArchive && !l.wanted(f.source):
 		l.skip(f.source, Filtered)
 	case !format.NameDecides(f.path):
-		return l.openAndList(f, named)
+		l.openAndList(f, named)
 	case named == nil:
 		l.skip(f.source, Unknown)
 	case named.Split == nil && f.size != 0 && (f.object != nil || l.lookingAhead): // nothing here needs its bytes
 		l.meter.passed += f.size
-		return l.document(f, named.Name, nil)
+		l.document(f, named.Name, nil)
 	default:
-		return l.openAndList(f, named)
+		l.openAndList(f, named)
 	}
-	return nil
 }
 
-// openAndList goes by a file's first bytes. Named is the format of its extension, or nil.
-func (l *lister) openAndList(f file, named *format.Format) error {
+// openAndList lists a file as what its first bytes show it to be. named is the format of its extension, or nil.
+func (l *lister) openAndList(f file, named *format.Format) {
 	opened, err := f.open()
 	if err != nil {
-		return l.listFailure(f, err, named == nil || named.Split != nil)
+		l.listFailure(f, err, named == nil || named.Split != nil)
+		return
 	}
 	defer opened.Close()
 	var r io.Reader = opened
@@ -143,11 +143,13 @@ func (l *lister) openAndList(f file, named *format.Format) error {
 	if len(head) == 0 && l.FailEmpty && isDocument && l.wanted(f.source) && path.Base(f.path) != FailuresFile {
 		_, err := r.Read(make([]byte, 1))
 		if errors.Is(err, io.EOF) {
-			return l.listFailure(f, format.ErrEmpty, f.size < 0 && f.explicit) // nobody knows what a pipe should have held
+			l.listFailure(f, format.ErrEmpty, f.size < 0 && f.explicit) // nobody knows what a pipe should have held
+			return
 		}
 	}
 	if kind := containerOf(f, head); kind != nil {
-		return l.listFailure(f, l.container(f, kind, r), true)
+		l.listFailure(f, l.container(f, kind, r), true)
+		return
 	}
 	f.path = archive.TrimCompression(f.path) // a browser may have decompressed it, and kept its name
 	o := split.Options{Name: f.source, Encoding: l.Encoding, Fields: l.Fields, Keep: l.Keep, IDsOnly: l.lookingAhead}
@@ -159,13 +161,12 @@ func (l *lister) openAndList(f file, named *format.Format) error {
 		l.skip(f.source, Unknown)
 	case l.lookingAhead && !kind.Versioned:
 	case kind.Split == nil:
-		return l.document(f.withExtension(kind.Extensions), kind.Name, r)
+		l.document(f.withExtension(kind.Extensions), kind.Name, r)
 	case !f.explicit && ownResults.MatchString(textfile.Head(head, "")):
 		l.skip(f.source, Results)
 	default:
-		return l.records(f.withExtension(kind.Extensions), kind, r, o)
+		l.records(f.withExtension(kind.Extensions), kind, r, o)
 	}
-	return nil
 }
 
 // chosen reports whether a file is worth a guess at its format: the user named
@@ -186,37 +187,39 @@ func (f file) peek(r io.Reader) (head []byte, all io.Reader) {
 	in := bufio.NewReaderSize(r, format.HeadBytes)
 	head, err := in.Peek(format.HeadBytes)
 	if err != nil {
-		return head, io.MultiReader(bytes.NewReader(head), failingReader{err})
+		return head, failAfter(head, err)
 	}
 	return head, in
 }
 
+// sectionFile is an open file that can be read at any offset.
 type sectionFile struct{ *io.SectionReader }
 
 func (sectionFile) Close() error { return nil }
 
-type failingReader struct{ err error }
-
-func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
-
-// listFailure turns the error that ended the reading of a file into a failed item.
-// Many says that the file may hold several documents.
-func (l *lister) listFailure(f file, err error, many bool) error {
-	if err == nil || isFatal(err) {
-		return err
-	}
-	return l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err), Setting: doc.SettingOf(err), Unread: many}, f.name())
+// failAfter returns a reader that gives data, and then err.
+func failAfter(data []byte, err error) io.Reader {
+	return io.MultiReader(bytes.NewReader(data), readerFunc(func([]byte) (int, error) { return 0, err }))
 }
 
-// document lists a file that is one document.
-func (l *lister) document(f file, formatName string, r io.Reader) (err error) {
+// listFailure lists a file as failed, unless err is nil. many says that the file may hold several documents.
+func (l *lister) listFailure(f file, err error, many bool) {
+	if err != nil {
+		l.emit(doc.Item{Source: f.source, Name: path.Base(f.path), Problem: explain(err), Setting: doc.SettingOf(err), Unread: many}, f.name())
+	}
+}
+
+// document lists a file that is one document. An object is left for a worker to fetch.
+func (l *lister) document(f file, formatName string, r io.Reader) {
 	item := doc.Item{Source: f.source, Name: path.Base(f.path), Format: formatName, Object: f.object}
 	if !l.lookingAhead && (f.object == nil || f.size > MaxDocument) {
+		var err error
 		if item.Data, err = readDocument(r, f.size); err != nil {
-			return l.listFailure(f, err, false)
+			l.listFailure(f, err, false)
+			return
 		}
 	}
-	return l.emit(item, f.name())
+	l.emit(item, f.name())
 }
 
 // passOver reports whether a path is junk that tools leave behind, or hidden.

@@ -51,8 +51,8 @@ func levels(name string) []string {
 	return slices.DeleteFunc(strings.Split(strings.ToLower(name), "/"), func(level string) bool { return level == "" || level == "." })
 }
 
-// matchesRun reports whether a pattern matches a run of names that goes past the first few.
-func matchesRun(pattern, names []string, few int) bool {
+// matchesRun reports whether a pattern matches a run of names. The run must not end within the first above of them.
+func matchesRun(pattern, names []string, above int) bool {
 	// ends[i] is set if the pattern so far matches a run that ends before names[i].
 	ends := slices.Repeat([]bool{true}, len(names)+1)
 	for _, level := range pattern {
@@ -69,5 +69,5 @@ func matchesRun(pattern, names []string, few int) bool {
 		}
 		ends = next
 	}
-	return slices.Contains(ends[min(max(few, 0)+1, len(ends)):], true)
+	return slices.Contains(ends[min(max(above, 0)+1, len(ends)):], true)
 }

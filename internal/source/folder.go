@@ -13,13 +13,9 @@ import (
 	"keymill/internal/format"
 )
 
-// local lists a file or folder that the user named.
-func (l *lister) local(name string, info fs.FileInfo) error {
-	if info.IsDir() {
-		excluded, _ := os.Stat(l.Exclude) // nil if there is nothing to exclude yet
-		return l.folder(name, "", []fs.FileInfo{info}, excluded)
-	}
-	return l.named(localFile(name, filepath.Base(name), info), func(ext string) *file {
+// local lists a file that the user named.
+func (l *lister) local(name string, info fs.FileInfo) {
+	l.named(localFile(name, filepath.Base(name), info), func(ext string) *file {
 		sidecar := strings.TrimSuffix(name, filepath.Ext(name)) + ext
 		info, err := os.Stat(sidecar)
 		if err != nil {
@@ -43,10 +39,11 @@ var resultFile = regexp.MustCompile(`^(manifest\.json|failures\.jsonl|part-[\dr-
 
 // folder lists a folder's entries by name. It follows links, except those that
 // lead back to one of the folders above.
-func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) error {
+func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.FileInfo) {
 	names, err := sortedNames(dir)
 	if err != nil {
-		return l.listFailure(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err, true)
+		l.listFailure(file{path: path.Join(below, "unreadable"), source: filepath.ToSlash(dir)}, err, true)
+		return
 	}
 	_, holdsResults := slices.BinarySearch(names, IndexFolder)
 	files := l.newGroup(true)
@@ -56,28 +53,25 @@ func (l *lister) folder(dir, below string, above []fs.FileInfo, excluded fs.File
 		if l.passOver(entry, source) || holdsResults && resultFile.MatchString(entry) {
 			continue
 		}
-		info, err := os.Stat(name)
-		switch {
+		switch info, err := os.Stat(name); {
+		case l.stopped():
+			return
 		case l.excluded(source) && (err != nil || info.IsDir()):
-			err = nil
 			l.skip(source, Filtered)
 		case err != nil:
-			err = l.listFailure(file{path: below, source: source}, err, !format.Known(entry))
+			l.listFailure(file{path: below, source: source}, err, !format.Known(entry))
 		case os.SameFile(info, excluded):
 		case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			l.skip(source, Link)
 		case info.IsDir():
-			err = l.folder(name, below, append(above, info), excluded)
+			l.folder(name, below, append(above, info), excluded)
 		case info.Mode().IsRegular():
-			err = files.add(localFile(name, below, info))
+			files.add(localFile(name, below, info))
 		default:
 			l.skip(source, Unknown)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	return files.flush()
+	files.flush()
 }
 
 // sortedNames costs a third of the memory of os.ReadDir, which matters in a

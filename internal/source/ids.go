@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"iter"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,98 +50,80 @@ type name struct {
 	stem, ext string
 	// origin is the source of the file that is the document, or that holds the row.
 	origin string
-	// line is set for a row, and for an article of a set.
-	line int
+	// isRow is set if the file holds other documents too.
+	isRow bool
 }
 
 // namer gives each document an ID that no earlier one has, and spots repeats.
 type namer struct {
 	// taken maps an ID to a checksum of its document's extension.
 	taken map[Digest]uint32
-	seen  map[Digest]struct{}
+	// seen has a digest of each document together with its file.
+	seen map[Digest]struct{}
 	// numbered counts the IDs that only a number tells apart.
 	numbered map[Digest]int
-	// sameStem counts the files that differ from an earlier one in their extension alone.
-	sameStem int
 }
 
 func newNamer() *namer {
 	return &namer{taken: map[Digest]uint32{}, seen: map[Digest]struct{}{}, numbered: map[Digest]int{}}
 }
 
-// assign returns an item's ID, or false if the same content came from the same
-// place before: an entry twice in a tarball, a file named twice, a repeated row.
-func (m *namer) assign(item doc.Item, n name) (id string, fresh bool) {
+// isRepeat reports whether the same content came from the same place before: an
+// entry twice in a tarball, a file named twice, a repeated row.
+func (m *namer) isRepeat(item doc.Item, n name) bool {
 	content, row := Content(item), ""
-	if n.line > 0 {
+	if n.isRow {
 		row = n.stem
 	}
-	place := Sum(n.origin, row, string(content[:]), fmt.Sprint(item.PMIDVersion, item.Year, item.Fields))
-	if _, repeated := m.seen[place]; repeated {
-		return "", false
-	}
-	m.seen[place] = struct{}{}
-
-	ext := crc32.ChecksumIEEE([]byte(n.ext))
-	holder, held := m.taken[Sum(validID(n.stem))]
-	if held && holder != ext && n.line == 0 && holder != 0 && item.Problem == "" {
-		m.sameStem++
-	}
-	for id := range m.candidates(n, held && holder != ext) {
-		item.ID = validID(id)
-		if _, taken := m.taken[Sum(item.ID)]; !taken {
-			break
-		}
-	}
-	m.taken[Sum(item.ID)] = ext
-	return item.ID, true
+	key := Sum(n.origin, row, string(content[:]), fmt.Sprint(item.PMIDVersion, item.Year, item.Fields))
+	_, seen := m.seen[key]
+	m.seen[key] = struct{}{}
+	return seen
 }
 
-func validID(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-
-// candidates yields IDs without end, from the plain one to those that keep
-// more of what tells a document apart: its extension if that differs, then the
-// nearest part of its input's name, and at last a number.
-func (m *namer) candidates(n name, otherExt bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		if !yield(n.stem) || otherExt && n.line == 0 && !yield(n.stem+n.ext) {
-			return
-		}
-		if parent := n.parent(); parent != "" && !yield(parent+"/"+n.stem) {
-			return
-		}
-		for key := Sum(n.stem); ; {
-			m.numbered[key]++
-			if !yield(n.stem + "~" + strconv.Itoa(m.numbered[key]+1)) {
-				return
-			}
-		}
-	}
+// hasOtherFormat reports whether an earlier file differs from this one in its extension alone.
+func (m *namer) hasOtherFormat(n name) bool {
+	return !n.isRow && !slices.Contains([]uint32{0, n.extSum()}, m.taken[Sum(validUTF8(n.stem))])
 }
 
-// LongerID returns the ID that comes after a document's own, or its own if only a number is left to try.
-// The file is the source of the one that holds it.
+// assign takes the first free ID. After the stem, it tries to add the extension
+// if that differs, then the nearest part of the input's name, and at last a number.
+func (m *namer) assign(n name) string {
+	id := validUTF8(n.stem)
+	holder, taken := m.taken[Sum(id)]
+	try := func(next string) {
+		id = validUTF8(next)
+		_, taken = m.taken[Sum(id)]
+	}
+	if taken && !n.isRow && holder != n.extSum() {
+		try(n.stem + n.ext)
+	}
+	if taken {
+		try(LongerID(n.stem, n.origin, n.isRow))
+	}
+	for taken {
+		m.numbered[Sum(n.stem)]++
+		try(n.stem + "~" + strconv.Itoa(m.numbered[Sum(n.stem)]+1))
+	}
+	m.taken[Sum(id)] = n.extSum()
+	return id
+}
+
+// extSum is a checksum of the extension, and 0 if there is none.
+func (n name) extSum() uint32 { return crc32.ChecksumIEEE([]byte(n.ext)) }
+
+func validUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+// LongerID puts before a document's own ID the name that is above it in the path of
+// its file: a row's file, or a paper's folder. Without such a name, it returns ownID.
 func LongerID(ownID, file string, isRow bool) string {
-	n := name{stem: ownID, origin: file}
-	if isRow {
-		n.line = 1
+	if !isRow {
+		for range strings.Count(ownID, "/") + 1 {
+			file = path.Dir(file)
+		}
 	}
-	if parent := n.parent(); parent != "" {
+	if parent := path.Base(file); strings.Trim(parent, "./-") != "" {
 		return parent + "/" + ownID
 	}
 	return ownID
-}
-
-// parent returns the last name in a document's origin before its stem.
-func (n name) parent() string {
-	dir := n.origin
-	if n.line == 0 {
-		for range strings.Count(n.stem, "/") + 1 {
-			dir = path.Dir(dir)
-		}
-	}
-	if base := path.Base(dir); strings.Trim(base, "./-") != "" {
-		return base
-	}
-	return ""
 }

@@ -33,23 +33,6 @@ var errTooLarge = fmt.Errorf("the document is over the limit of %d MiB", MaxDocu
 
 var errManyEntries = fmt.Errorf("the zip file's table of contents is over the limit of %d MiB inside another archive: unpack it first", freeContents>>20)
 
-// limitedFile gives errManyEntries once so many bytes have been read.
-type limitedFile struct {
-	file io.ReaderAt
-	left int64
-}
-
-func (f *limitedFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.left -= int64(len(p)); f.left < 0 {
-		return 0, errManyEntries
-	}
-	return f.file.ReadAt(p, offset)
-}
-
-func errTooDeep() error {
-	return fmt.Errorf("archives are nested deeper than the limit of %d", MaxDepth)
-}
-
 // explain words a reading error for the list of failures.
 func explain(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
@@ -97,48 +80,33 @@ func (b *budget) err() error {
 
 // input counts what is read of the archive. It keeps r's random access.
 func (b *budget) input(r io.Reader) io.Reader {
-	counted := countingReader{r, &b.read}
-	if at, ok := r.(io.ReaderAt); ok {
-		return countingReaderAt{counted, at}
+	count := func(n int, err error) (int, error) {
+		b.read += int64(n)
+		return n, err
 	}
-	return counted
+	if file, ok := r.(io.ReaderAt); ok && b.size >= 0 {
+		return io.NewSectionReader(readerAtFunc(func(p []byte, offset int64) (int, error) { return count(file.ReadAt(p, offset)) }), 0, b.size)
+	}
+	return readerFunc(func(p []byte) (int, error) { return count(r.Read(p)) })
 }
 
 // output counts what a decompressor gives, and fails once that is too much.
 func (b *budget) output(r io.Reader) io.Reader {
-	return budgetReader{countingReader{r, &b.expanded}, b}
+	return readerFunc(func(p []byte) (int, error) {
+		if err := b.err(); err != nil {
+			return 0, err
+		}
+		n, err := r.Read(p)
+		b.expanded += int64(n)
+		return n, err
+	})
 }
 
-type countingReader struct {
-	r io.Reader
-	n *int64
-}
+// These make a reader of a function.
+type (
+	readerFunc   func(p []byte) (int, error)
+	readerAtFunc func(p []byte, offset int64) (int, error)
+)
 
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.r.Read(p)
-	*c.n += int64(n)
-	return n, err
-}
-
-type countingReaderAt struct {
-	countingReader
-	at io.ReaderAt
-}
-
-func (c countingReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := c.at.ReadAt(p, offset)
-	*c.n += int64(n)
-	return n, err
-}
-
-type budgetReader struct {
-	countingReader
-	budget *budget
-}
-
-func (r budgetReader) Read(p []byte) (int, error) {
-	if err := r.budget.err(); err != nil {
-		return 0, err
-	}
-	return r.countingReader.Read(p)
-}
+func (f readerFunc) Read(p []byte) (int, error)                   { return f(p) }
+func (f readerAtFunc) ReadAt(p []byte, offset int64) (int, error) { return f(p, offset) }

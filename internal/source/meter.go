@@ -37,23 +37,23 @@ func (m *meter) estimate() int {
 }
 
 // measure adds up the inputs. It ignores errors, which the listing reports.
-func (l *lister) measure(ctx context.Context, inputs []input) {
+func (l *lister) measure(ctx context.Context) {
 	var total int64
 	filter := lister{Options: Options{Filter: l.Filter}}
-	add := func(name string, size int64) error {
+	add := func(name string, size int64) (goOn bool) {
 		if format.Known(name) && filter.wanted(name) || archive.Of(name) != nil {
 			total += size
 		}
-		return ctx.Err()
+		return ctx.Err() == nil
 	}
-	for _, in := range inputs {
+	for _, in := range l.inputs {
 		switch {
 		case in.name == Stdin:
 			return
 		case in.place.object != nil:
 			total += in.place.object.Size
 		case in.info == nil:
-			_ = in.place.walk(ctx, func(o *doc.Object) error { return add(o.Key, o.Size) })
+			_ = in.place.walk(ctx, func(o *doc.Object) bool { return add(o.Key, o.Size) })
 		case !in.info.IsDir():
 			total += in.info.Size()
 		default:
@@ -64,7 +64,7 @@ func (l *lister) measure(ctx context.Context, inputs []input) {
 }
 
 // measureFolder reads entries in batches: filepath.WalkDir would hold them all, to sort them.
-func measureFolder(dir string, add func(name string, size int64) error) {
+func measureFolder(dir string, add func(name string, size int64) bool) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return
@@ -76,7 +76,7 @@ func measureFolder(dir string, add func(name string, size int64) error) {
 		for _, entry := range entries {
 			if entry.IsDir() {
 				measureFolder(filepath.Join(dir, entry.Name()), add)
-			} else if add(entry.Name(), entry.Size()) != nil {
+			} else if !add(entry.Name(), entry.Size()) {
 				return
 			}
 		}

@@ -24,16 +24,14 @@ type postponed struct {
 
 // add takes a container's next file. One such as x.html or library.bib is
 // postponed, so that x.pdf is named x whatever lies beside it.
-func (g *group) add(f file) error {
-	err := g.resume(func(w postponed) bool {
+func (g *group) add(f file) {
+	g.resume(func(w postponed) bool {
 		return !strings.HasPrefix(f.path, w.prefix) || len(g.postponed) > maxPostponed || g.postponedBytes > maxPostponedBytes
 	})
-	if err != nil {
-		return err
-	}
 	kind := format.Of(archive.TrimCompression(f.path))
 	if kind == nil || !kind.GivesWay || g.lookingAhead || !g.wanted(f.source) || f.streamed && f.size > maxPostponedBytes {
-		return g.pair(f)
+		g.pair(f)
+		return
 	}
 	w := postponed{file: f}
 	if name := archive.TrimCompression(f.path); g.sorted && kind.Split == nil {
@@ -43,21 +41,15 @@ func (g *group) add(f file) error {
 		w.file, w.held = f.loaded(), f.size
 	}
 	g.postponed, g.postponedBytes = append(g.postponed, w), g.postponedBytes+w.held
-	return nil
 }
 
 // resume lists the postponed files that are due, oldest first.
-func (g *group) resume(isDue func(postponed) bool) error {
-	for i := 0; i < len(g.postponed); {
-		w := g.postponed[i]
-		if !isDue(w) {
-			i++
-			continue
-		}
-		g.postponed, g.postponedBytes = slices.Delete(g.postponed, i, i+1), g.postponedBytes-w.held
-		if err := g.visit(w.file); err != nil {
-			return err
+func (g *group) resume(isDue func(postponed) bool) {
+	for i := 0; i < len(g.postponed); i++ {
+		if w := g.postponed[i]; isDue(w) {
+			g.postponed, g.postponedBytes = slices.Delete(g.postponed, i, i+1), g.postponedBytes-w.held
+			i--
+			g.visit(w.file)
 		}
 	}
-	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // records lists a file of several documents.
-func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Options) error {
+func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Options) {
 	empty := true
 	err := kind.Records(r, o, func(record split.Record) error {
 		empty = false
@@ -26,25 +26,28 @@ func (l *lister) records(f file, kind *format.Format, r io.Reader, o split.Optio
 				mark = "#"
 			}
 			item.Source += mark + strconv.Itoa(place)
-			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, line: place}
+			n = name{stem: f.stem() + "-" + strconv.Itoa(place), origin: f.source, isRow: true}
 			item.Nameless = record.ID == ""
 		}
-		if n.stem = cmp.Or(record.ID, n.stem); record.Versioned {
-			return l.versioned(item, n, record)
+		switch n.stem = cmp.Or(record.ID, n.stem); {
+		case record.Versioned:
+			item.ID, item.Versioned, item.Revised = record.ID, true, record.Revised
+			l.versioned(version{item, record.Deleted, f.source})
+		case record.Copy != nil:
+			l.holdCopy(item, n, *record.Copy)
+		default:
+			l.emit(item, n)
 		}
-		if record.Copy != nil {
-			return l.holdCopy(item, n, *record.Copy)
-		}
-		return l.emit(item, n)
+		return l.err
 	})
 	switch {
 	case errors.Is(err, split.ErrNoText) && !f.explicit: // most likely a list of keys or of files
 		l.skip(f.source, NoText)
-		return nil
 	case empty && err == nil:
 		l.skip(f.source, NoRecords)
+	default:
+		l.listFailure(f, err, true)
 	}
-	return l.listFailure(f, err, true)
 }
 
 // ownResults matches the start of the CSV and JSON Lines that extract writes,
@@ -56,7 +59,7 @@ var ownResults = regexp.MustCompile(`^id,keywords,(scores|mentions,relations),ti
 
 const jsonString = `"([^"\\]|\\.)*"`
 
-// keptFields follows which of the fields to keep have had a value, so that a misspelt one is pointed out.
+// keptFields notes which of the fields to keep have had a value, so that a misspelt one can be pointed out.
 type keptFields map[string]bool
 
 // add gives an item an entry for each field, and notes those that it has or that its parser may find.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"keymill/internal/doc"
-	"keymill/internal/format/split"
+	"keymill/internal/support/spool"
 )
 
 // PubMed's update files repeat records that were revised, and name those that
@@ -22,13 +22,12 @@ import (
 // IDs and dates alone. A pipe cannot be read twice, so with one among the inputs
 // these records wait in a temporary file, and are listed last.
 
-// version is one mention of a versioned ID: a record, or a withdrawal.
+// version is one of PubMed's records, or the deletion of one.
 type version struct {
 	Item    doc.Item
 	Deleted bool
-	// Origin and Line are those of the item's name.
+	// Origin is the source of the file that holds it.
 	Origin string
-	Line   int
 }
 
 // Revision places one of PubMed's records or deletions among the others of its PMID.
@@ -76,7 +75,7 @@ func (r Revision) Compare(other Revision) int {
 
 func (v version) key() Digest { return Sum(v.Item.ID, strconv.Itoa(v.Item.PMIDVersion)) }
 
-// revisions knows which mention of a PMID and version stands.
+// revisions has the history of each PMID and version. A mention of one is a record or a deletion.
 type revisions map[Digest]history
 
 type history struct {
@@ -120,44 +119,42 @@ func (r revisions) recount(v version) (standing Revision, stands bool) {
 }
 
 // versioned takes a record whose ID is the same in every input.
-func (l *lister) versioned(item doc.Item, n name, r split.Record) error {
-	item.ID, item.Versioned, item.Revised = r.ID, true, r.Revised
-	v := version{Item: item, Deleted: r.Deleted, Origin: n.origin, Line: n.line}
+func (l *lister) versioned(v version) {
 	if l.revisions == nil {
-		if err := l.lookAhead(); err != nil {
-			return fatal{err}
-		}
+		l.lookAhead()
 	}
-	if !l.lookingAhead && l.spooler == nil {
-		return l.emitVersion(v)
+	switch {
+	case l.stopped():
+	case l.waiting != nil:
+		l.revisions.note(v)
+		l.stop(l.waiting.encoder.Encode(v))
+	case l.lookingAhead:
+		l.revisions.note(v)
+	default:
+		l.emitVersion(v)
 	}
-	l.revisions.note(v)
-	err := l.ctx.Err()
-	if l.spooler != nil && err == nil {
-		err = l.spooler.Encode(v)
-	}
-	if err != nil {
-		return fatal{err}
-	}
-	return nil
 }
 
-func (l *lister) lookAhead() error {
+// versionFile is a temporary file of versions.
+type versionFile struct {
+	spool.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+}
+
+// lookAhead fills in the revisions of all inputs or, if one is a pipe, prepares for the records to wait.
+func (l *lister) lookAhead() {
 	if slices.ContainsFunc(l.inputs, func(in input) bool { return IsPipe(in.name) }) {
-		l.revisions = revisions{}
-		l.spoolBuffer = bufio.NewWriterSize(&l.spool, 64<<10)
-		l.spooler = gob.NewEncoder(l.spoolBuffer)
-		return nil
+		l.revisions, l.waiting = revisions{}, &versionFile{}
+		l.waiting.buffer = bufio.NewWriterSize(l.waiting, 64<<10)
+		l.waiting.encoder = gob.NewEncoder(l.waiting.buffer)
+		return
 	}
-	ahead := &lister{Options: l.Options, ctx: l.ctx, fetcher: l.fetcher, revisions: revisions{}, lookingAhead: true}
+	ahead := &lister{Options: l.Options, ctx: l.ctx, fetcher: l.fetcher, inputs: l.inputs, revisions: revisions{}, lookingAhead: true}
 	ahead.Skipped, ahead.Notice = nil, nil
-	for _, in := range l.inputs {
-		if err := ahead.input(in); err != nil {
-			return unwrapFatal(err)
-		}
-	}
+	ahead.readInputs()
 	l.revisions = ahead.revisions.repeated()
-	return nil
+	l.stop(ahead.err)
 }
 
 // IsPipe reports whether an input can be read only once.
@@ -169,43 +166,42 @@ func IsPipe(input string) bool {
 	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
-func (l *lister) emitVersion(v version) error {
-	standing, stands := l.revisions.recount(v)
-	switch {
+// emitVersion lists a record if no later one replaces it, and passes a deletion on to Options.Deleted.
+func (l *lister) emitVersion(v version) {
+	switch standing, stands := l.revisions.recount(v); {
 	case !v.Deleted && stands:
-		return l.emit(v.Item, name{stem: v.Item.ID, origin: v.Origin, line: v.Line})
+		l.emit(v.Item, name{stem: v.Item.ID, origin: v.Origin, isRow: true})
+		return
 	case !v.Deleted:
 		l.skip(v.Item.Source, Replaced)
-		return nil
-	case l.Deleted == nil:
-		return nil
+		return
 	case v.Item.Revised > 0: // it has a date of its own
 	case standing.Deleted:
 		v.Item.Revised = int(standing.Date)
 	case standing.Date > Undated: // the record was restored
 		v.Item.Revised = int(standing.Date) - 1
 	case !stands:
-		return nil
+		return
 	}
-	v.Item.OwnID = v.Item.ID
-	l.Deleted(v.Item)
-	return nil
+	if v.Item.OwnID = v.Item.ID; l.Deleted != nil {
+		l.Deleted(v.Item)
+	}
 }
 
-// emitSpooled lists the records that waited.
-func (l *lister) emitSpooled() error {
-	if l.spooler == nil {
-		return nil
+// emitWaiting lists the records that have waited, and removes their file.
+func (l *lister) emitWaiting() {
+	if l.waiting == nil {
+		return
 	}
+	defer l.waiting.Close()
 	l.revisions = l.revisions.repeated()
-	err := l.spoolBuffer.Flush()
-	for decoder := gob.NewDecoder(l.spool.Contents()); err == nil; {
+	l.stop(l.waiting.buffer.Flush())
+	for decoder := gob.NewDecoder(l.waiting.Contents()); !l.stopped(); {
 		var v version
-		if err = decoder.Decode(&v); errors.Is(err, io.EOF) {
-			return nil
-		} else if err == nil {
-			err = l.emitVersion(v)
+		if err := decoder.Decode(&v); errors.Is(err, io.EOF) {
+			return
+		} else if l.stop(err); err == nil {
+			l.emitVersion(v)
 		}
 	}
-	return err
 }

@@ -21,19 +21,21 @@ func takesSidecar(f file) bool {
 }
 
 // annotated lists a text with its sidecar.
-func (l *lister) annotated(text, ann file) (err error) {
-	if !l.wanted(text.source) || l.lookingAhead {
+func (l *lister) annotated(text, ann file) {
+	if !l.wanted(text.source) || l.lookingAhead || l.stopped() {
 		l.skip(text.source, Filtered)
-		return nil
-	}
-	if text.size == 0 && l.FailEmpty {
-		return l.listFailure(text, format.ErrEmpty, false)
+		return
 	}
 	item := doc.Item{Source: text.source, Name: path.Base(text.path), Object: text.object, HasAnn: true}
-	if text.object == nil || text.size > MaxDocument {
-		if item.Data, err = text.read(); err != nil {
-			return l.listFailure(text, err, false)
-		}
+	var err error
+	if text.size == 0 && l.FailEmpty {
+		err = format.ErrEmpty
+	} else if text.object == nil || text.size > MaxDocument {
+		item.Data, err = text.read()
+	}
+	if err != nil {
+		l.listFailure(text, err, false)
+		return
 	}
 	if text.budget == nil {
 		l.meter.passed += text.size
@@ -41,14 +43,13 @@ func (l *lister) annotated(text, ann file) (err error) {
 	if item.Ann, err = ann.read(); err != nil {
 		item.Problem = ann.source + ": " + explain(err)
 	}
-	return l.emit(item, text.name())
+	l.emit(item, text.name())
 }
 
-// loneAnn lists a sidecar that has no text.
-func (l *lister) loneAnn(ann file) error {
-	text := ann
-	text.open, text.size, text.object = opened(strings.NewReader("")), 0, nil
-	return l.annotated(text, ann)
+// emptyText stands in for the text of a sidecar that has none.
+func emptyText(ann file) file {
+	ann.open, ann.size, ann.object = opened(strings.NewReader("")), 0, nil
+	return ann
 }
 
 // group takes the files of one container in the order they come, and joins
@@ -59,7 +60,9 @@ type group struct {
 	sorted bool
 	// waiting holds texts and sidecars that lack their partner, by stem.
 	waiting map[string]waiter
-	paired  map[string]bool
+	// paired has the stems that have been listed with a sidecar.
+	paired map[string]bool
+	// arrived counts the files that have had to wait, and held the bytes of those in memory.
 	arrived int
 	held    int64
 	// postponed has the files that give way to later ones, and postponedBytes those of them that are in memory.
@@ -67,6 +70,7 @@ type group struct {
 	postponedBytes int64
 }
 
+// waiter is a text or a sidecar that waits for the other.
 type waiter struct {
 	file
 	order int
@@ -78,45 +82,34 @@ func (l *lister) newGroup(sorted bool) *group {
 }
 
 // pair lists a file, unless it must wait for its text or its sidecar.
-func (g *group) pair(f file) error {
+func (g *group) pair(f file) {
 	isSidecar := f.ext() == sidecarExt
-	if isSidecar && !g.Sidecars {
-		return nil
-	}
-	if !isSidecar && (!g.Sidecars || !takesSidecar(f)) {
-		return g.visit(f)
-	}
-	partner, found := g.waiting[f.stem()]
-	switch {
+	switch partner, found := g.waiting[f.stem()]; {
+	case isSidecar && !g.Sidecars:
+	case !isSidecar && (!g.Sidecars || !takesSidecar(f)):
+		g.visit(f)
 	case found && isSidecar != (partner.ext() == sidecarExt):
 		delete(g.waiting, f.stem())
 		g.held -= partner.held
-		g.paired[f.stem()] = true
-		if isSidecar {
-			return g.annotated(partner.file, f)
+		if g.paired[f.stem()] = true; isSidecar {
+			g.annotated(partner.file, f)
+		} else {
+			g.annotated(f, partner.file)
 		}
-		return g.annotated(f, partner.file)
 	case found && isSidecar:
 		g.skip(f.source, Repeated)
-		return nil
 	case found && f.path != partner.path, !found && !isSidecar && g.sorted && path.Ext(f.path) > sidecarExt:
-		return g.visit(f)
-	case found: // a repeated entry: whichever is the later may yet get the sidecar
-		return g.replace(partner, f)
+		g.visit(f)
+	case found: // a repeated entry: the later one may yet get the sidecar
+		g.held -= partner.held
+		if g.hold(f); sameContent(partner.file, g.waiting[f.stem()].file) {
+			g.skip(f.source, Repeated)
+		} else {
+			g.visit(partner.file)
+		}
+	default:
+		g.hold(f)
 	}
-	return g.hold(f)
-}
-
-func (g *group) replace(earlier waiter, later file) error {
-	g.held -= earlier.held
-	if err := g.hold(later); err != nil {
-		return err
-	}
-	if sameContent(earlier.file, g.waiting[later.stem()].file) {
-		g.skip(later.source, Repeated)
-		return nil
-	}
-	return g.visit(earlier.file)
 }
 
 func sameContent(a, b file) bool {
@@ -125,7 +118,7 @@ func sameContent(a, b file) bool {
 	return errX == nil && errY == nil && slices.Equal(x, y)
 }
 
-func (g *group) hold(f file) error {
+func (g *group) hold(f file) {
 	g.arrived++
 	w := waiter{file: f, order: g.arrived}
 	if f.streamed {
@@ -134,27 +127,22 @@ func (g *group) hold(f file) error {
 	}
 	g.waiting[f.stem()] = w
 	if g.held += w.held; g.held > maxHeld {
-		return fatal{fmt.Errorf("%s: over %d MiB of texts and .ann files lie apart from their partners; pack them with tar --sort=name, or as a zip file",
-			f.source, maxHeld>>20)}
+		g.stop(fmt.Errorf("%s: over %d MiB of texts and .ann files lie apart from their partners; pack them with tar --sort=name, or as a zip file",
+			f.source, maxHeld>>20))
 	}
-	return nil
 }
 
 // flush lists the texts whose sidecar never came, and then the files that were postponed.
-func (g *group) flush() error {
+func (g *group) flush() {
 	for _, w := range slices.SortedFunc(maps.Values(g.waiting), func(a, b waiter) int { return cmp.Compare(a.order, b.order) }) {
 		switch {
 		case w.ext() != sidecarExt:
-			if err := g.visit(w.file); err != nil {
-				return err
-			}
+			g.visit(w.file)
 		case !g.paired[w.stem()] && g.LoneAnn:
-			if err := g.loneAnn(w.file); err != nil {
-				return err
-			}
+			g.annotated(emptyText(w.file), w.file)
 		case !g.paired[w.stem()]:
 			g.skip(w.source, Orphan)
 		}
 	}
-	return g.resume(func(postponed) bool { return true })
+	g.resume(func(postponed) bool { return true })
 }

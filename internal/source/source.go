@@ -4,9 +4,8 @@
 package source
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -19,7 +18,6 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format/split"
-	"keymill/internal/support/spool"
 )
 
 // Stdin is the input that names standard input.
@@ -89,8 +87,8 @@ const (
 func List(ctx context.Context, inputs []string, o Options) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
 		l := &lister{Options: o, ctx: ctx, fetcher: NewFetcher(), names: newNamer(), kept: keptFields{}, yield: yield}
-		if err := l.list(inputs); err != nil && !errors.Is(err, errStopped) {
-			yield(doc.Item{}, err)
+		if l.list(inputs); l.err != nil && !errors.Is(l.err, errStopped) {
+			yield(doc.Item{}, l.err)
 		}
 	}
 }
@@ -98,8 +96,11 @@ func List(ctx context.Context, inputs []string, o Options) iter.Seq2[doc.Item, e
 // errStopped ends a listing whose consumer has left its loop.
 var errStopped = errors.New("listing stopped")
 
+// lister is one listing. A fault in a file becomes an item, so only err ends it.
 type lister struct {
 	Options
+	// err is why the listing has ended early. From then on, its methods do nothing.
+	err     error
 	ctx     context.Context
 	fetcher *Fetcher
 	meter   meter
@@ -109,43 +110,43 @@ type lister struct {
 	inputs  []input
 	// current is the input being listed, with slashes.
 	current string
+	// sawSeveralFormats is set once ErrSeveralFormats has been told.
+	sawSeveralFormats bool
 
 	copies copies
 	// revisions is nil until a versioned record is met. See revisions.go.
 	revisions revisions
-	// With a pipe among the inputs, spooler writes the versioned records to spool.
-	spool       spool.File
-	spoolBuffer *bufio.Writer
-	spooler     *gob.Encoder
+	// waiting holds the versioned records if there is a pipe among the inputs, and is otherwise nil.
+	waiting *versionFile
 	// lookingAhead is set on a lister that only fills in revisions.
 	lookingAhead bool
 }
 
-func (l *lister) list(names []string) error {
-	inputs := make([]input, len(names))
+func (l *lister) list(names []string) {
+	l.inputs = make([]input, len(names))
 	for i, name := range names {
-		var err error
-		if inputs[i], err = l.find(name); err != nil {
-			return err
+		if l.inputs[i], l.err = l.find(name); l.err != nil {
+			return
 		}
 	}
 	if l.Estimated != nil {
 		ctx, cancel := context.WithCancel(l.ctx)
 		defer cancel()
-		go l.measure(ctx, inputs)
+		go l.measure(ctx)
 	}
-	l.inputs = inputs
-	defer l.spool.Close()
-	for _, in := range inputs {
-		if err := l.input(in); err != nil {
-			return unwrapFatal(err)
-		}
-	}
-	defer l.noticeMissingFields()
-	if err := l.emitCopies(); err != nil {
-		return unwrapFatal(err)
-	}
-	return unwrapFatal(l.emitSpooled())
+	l.readInputs()
+	l.emitCopies()
+	l.emitWaiting()
+	l.noticeMissingFields()
+}
+
+// stop ends the listing, unless err is nil.
+func (l *lister) stop(err error) { l.err = cmp.Or(l.err, err) }
+
+// stopped reports whether the listing has ended early, which it also does when its context ends.
+func (l *lister) stopped() bool {
+	l.stop(l.ctx.Err())
+	return l.err != nil
 }
 
 // input is standard input, a local file or folder with its info, or a place in a bucket.
@@ -173,51 +174,54 @@ func (l *lister) find(name string) (in input, err error) {
 	return in, nil
 }
 
-func (l *lister) input(in input) error {
-	l.current = path.Clean(filepath.ToSlash(in.name))
-	if in.info != nil && in.info.IsDir() || in.info == nil && in.place.object == nil {
-		l.current += "/*"
+func (l *lister) readInputs() {
+	for _, in := range l.inputs {
+		l.current = path.Clean(filepath.ToSlash(in.name))
+		switch {
+		case l.stopped():
+		case in.name == Stdin:
+			l.visit(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
+		case in.place.object != nil:
+			l.object(in.place)
+		case in.info == nil:
+			l.current += "/*"
+			l.prefix(in.place)
+		case in.info.IsDir():
+			l.current += "/*"
+			excluded, _ := os.Stat(l.Exclude) // nil if there is nothing to exclude yet
+			l.folder(filepath.Clean(in.name), "", []fs.FileInfo{in.info}, excluded)
+		default:
+			l.local(filepath.Clean(in.name), in.info)
+		}
 	}
-	switch {
-	case in.name == Stdin:
-		return l.visit(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
-	case in.info == nil:
-		return l.bucket(in.place)
-	}
-	return l.local(filepath.Clean(in.name), in.info)
 }
 
 // emit hands over an item unless it repeats an earlier one.
-func (l *lister) emit(item doc.Item, n name) error {
-	if err := l.ctx.Err(); err != nil {
-		return fatal{err}
+func (l *lister) emit(item doc.Item, n name) {
+	if l.stopped() || l.lookingAhead {
+		return
 	}
-	if l.lookingAhead {
-		return nil
-	}
-	item.Source = strings.ToValidUTF8(item.Source, "\uFFFD")
+	item.Source = validUTF8(item.Source)
 	l.kept.add(&item, l.Keep)
-	sameStem := l.names.sameStem
-	var fresh bool
-	if item.ID, fresh = l.names.assign(item, n); !fresh {
+	if l.names.isRepeat(item, n) {
 		l.skip(item.Source, Repeated)
-		return nil
+		return
 	}
-	item.OwnID = validID(n.stem)
-	if sameStem == 0 && l.names.sameStem > 0 {
+	if !l.sawSeveralFormats && item.Problem == "" && l.names.hasOtherFormat(n) {
+		l.sawSeveralFormats = true
 		l.notice(item.Source, ErrSeveralFormats)
 	}
+	item.ID, item.OwnID = l.names.assign(n), validUTF8(n.stem)
 	if l.meter.listed++; l.Estimated != nil {
 		l.Estimated(l.meter.estimate())
 	}
 	if !l.yield(item, nil) {
-		return fatal{errStopped}
+		l.stop(errStopped)
 	}
-	return nil
 }
 
 func (l *lister) skip(source string, why Reason) {
-	if l.Skipped != nil {
+	if l.Skipped != nil && l.err == nil {
 		l.Skipped(source, why)
 	}
 }
@@ -226,25 +230,9 @@ func (l *lister) skip(source string, why Reason) {
 var ErrSeveralFormats = doc.Advise(errors.New("this paper is here in more than one format, and each gives a record"), doc.SettingInclude)
 
 func (l *lister) notice(source string, err error) {
-	if l.Notice != nil {
+	if l.Notice != nil && l.err == nil {
 		l.Notice(source, err)
 	}
-}
-
-// fatal marks an error that ends the listing. Any other error is the problem
-// of the file that was being read.
-type fatal struct{ error }
-
-func isFatal(err error) bool {
-	_, ok := errors.AsType[fatal](err)
-	return ok
-}
-
-func unwrapFatal(err error) error {
-	if f, ok := errors.AsType[fatal](err); ok {
-		return f.error
-	}
-	return err
 }
 
 // withoutPath drops the operation and path from an error whose file is named already.
