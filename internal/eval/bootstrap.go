@@ -13,7 +13,7 @@ func Interval(documents []Counts) [2]float64 {
 	return percentiles(resampleF1(len(documents), Row{Documents: documents})[0])
 }
 
-// DifferenceInterval is the 95% paired bootstrap interval of a's micro F1 less
+// DifferenceInterval is the 95% paired bootstrap interval of a's micro F1 minus
 // b's. Both hold the same documents in the same order.
 func DifferenceInterval(a, b []Counts) [2]float64 {
 	scores := resampleF1(len(a), Row{Documents: a}, Row{Documents: b})

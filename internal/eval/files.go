@@ -59,7 +59,7 @@ func (p *Predictions) AddFolder(ctx context.Context, root string) error {
 			return fmt.Errorf("%s: %w", root, err)
 		case name != "." && entry.Name()[0] == '.' && entry.IsDir():
 			return fs.SkipDir
-		case entry.Name()[0] == '.' || !strings.EqualFold(filepath.Ext(name), ".jsonl") || name == "failures.jsonl":
+		case entry.Name()[0] == '.' || !strings.EqualFold(filepath.Ext(name), ".jsonl") || name == source.FailuresFile:
 			return nil
 		}
 		file, err := os.Open(filepath.Join(root, name))

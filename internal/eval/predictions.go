@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -25,8 +24,6 @@ type Predictions struct {
 	Ranked, Mentions bool
 
 	file    spool.File
-	writer  *bufio.Writer
-	size    int64
 	entries []prediction
 }
 
@@ -34,15 +31,12 @@ type Predictions struct {
 type prediction struct {
 	id, source, file string
 	line             int
-	start, end       int64
+	start            int64
+	size             int
 }
 
 // NewPredictions returns an empty set, which the caller must close.
-func NewPredictions() *Predictions {
-	p := &Predictions{}
-	p.writer = bufio.NewWriter(&p.file)
-	return p
-}
+func NewPredictions() *Predictions { return &Predictions{} }
 
 // Close removes the temporary file.
 func (p *Predictions) Close() error { return p.file.Close() }
@@ -97,41 +91,31 @@ func (p *Predictions) AddAnn(id, source string, ann []byte) error {
 	return p.add(prediction{id: id, source: source}, ann)
 }
 
-func (p *Predictions) add(e prediction, data []byte) error {
-	e.start, e.end = p.size, p.size+int64(len(data))
-	p.size, p.entries = e.end, append(p.entries, e)
-	_, err := p.writer.Write(data)
+func (p *Predictions) add(e prediction, data []byte) (err error) {
+	e.size = len(data)
+	e.start, err = p.file.Append(data)
+	p.entries = append(p.entries, e)
 	return err
 }
 
 func (p *Predictions) read(e prediction) ([]byte, error) {
-	if err := p.writer.Flush(); err != nil {
-		return nil, err
-	}
-	data := make([]byte, e.end-e.start)
+	data := make([]byte, e.size)
 	return data, p.file.Read(data, e.start)
 }
 
 // record parses prediction i, which is not an .ann file.
-func (p *Predictions) record(i int) (r doc.Record, err error) {
+func (p *Predictions) record(i int) (doc.Record, error) {
 	e := p.entries[i]
 	data, err := p.read(e)
 	if err != nil {
-		return r, err
+		return doc.Record{}, err
 	}
-	if r, err = decodeRecord(data); err != nil {
-		return r, fmt.Errorf("%s:%d: %w", e.file, e.line, err)
-	}
-	return r, nil
-}
-
-func decodeRecord(line []byte) (doc.Record, error) {
 	var r struct {
 		doc.Record
 		ID json.RawMessage `json:"id"` // it has been read, and may be a number
 	}
-	if err := json.Unmarshal(line, &r); err != nil {
-		return r.Record, fmt.Errorf("not a record of extract's JSON Lines: %w", err)
+	if err := json.Unmarshal(data, &r); err != nil {
+		return r.Record, fmt.Errorf("%s:%d: not a record of extract's JSON Lines: %w", e.file, e.line, err)
 	}
 	defined := make(map[string]bool, len(r.Mentions))
 	for _, m := range r.Mentions {
@@ -139,7 +123,7 @@ func decodeRecord(line []byte) (doc.Record, error) {
 	}
 	for _, rel := range r.Relations {
 		if !defined[rel.From] || !defined[rel.To] {
-			return r.Record, fmt.Errorf("a relation joins %.40q and %.40q, which are not both mentions of the record", rel.From, rel.To)
+			return r.Record, fmt.Errorf("%s:%d: a relation joins %.40q and %.40q, which are not both mentions of the record", e.file, e.line, rel.From, rel.To)
 		}
 	}
 	return r.Record, nil

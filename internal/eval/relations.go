@@ -58,7 +58,7 @@ func pairTypes(r doc.Record, symmetric map[string]bool) map[[2]argument]string {
 		}
 		return a
 	}
-	// Replacements apply in order, so each is subject to those that follow it.
+	// Replacements apply in order, so a later one may replace the result of an earlier one.
 	for _, p := range slices.Backward(pairs) {
 		if p.typ == synonym {
 			replaced[p.from] = final(p.to)

@@ -27,8 +27,8 @@ type Observer func(Comparison)
 type Row struct {
 	Name      string
 	Documents []Counts
-	// positions, in the row of a type, gives the document of each of the
-	// counts. Documents that lack the type are left out.
+	// The row of a type leaves out the documents that lack the type.
+	// positions then says which document each of the counts belongs to.
 	positions []int32
 }
 

@@ -1,4 +1,4 @@
-// Package legacy is the one way to the code that only the stored models of
+// Package legacy is the only entry to the code that only the stored models of
 // keymill's first release need. Nothing trains such models now.
 package legacy
 
@@ -8,10 +8,10 @@ import (
 	"keymill/internal/recipe"
 )
 
-// OpenKeyphrases readies a keyphrases model. others is the share of the wrong
-// candidates that its linear model saw.
-func OpenKeyphrases(parts recipe.Parts, others float64) (recipe.Extractor, error) {
-	return trees.Open(parts, others)
+// OpenKeyphrases readies a keyphrases model. sampledShare is the share of the
+// wrong candidates that its linear model was trained on.
+func OpenKeyphrases(parts recipe.Parts, sampledShare float64) (recipe.Extractor, error) {
+	return trees.Open(parts, sampledShare)
 }
 
 type (
@@ -23,7 +23,7 @@ type (
 	Candidate = reranker.Candidate
 )
 
-// OpenReranker reads the networks of a scienceie model that has so many types.
+// OpenReranker reads the networks of a scienceie model with the given number of types.
 func OpenReranker(parts recipe.Parts, types int) (Reranker, error) {
 	return reranker.Open(parts, types)
 }

@@ -15,14 +15,14 @@ type candidate struct {
 	merit   float64
 }
 
-// mostRivals is how many concepts have their merit weighed, and mostKept how many are remembered.
-const mostRivals, mostKept = 20, 4
+// The merit of up to maxRivals concepts is computed for a phrase, and the best maxKept are cached.
+const maxRivals, maxKept = 20, 4
 
 func isExact(list []candidate) bool { return list != nil && list[0].Score == 1 }
 
 // candidates returns the concepts that are near a phrase, the likeliest first.
-// If one has a name of the phrase's very words, it is the only one.
-func (l *Linker) candidates(phrase string, least float32, s *service, usable func(hit) bool) (list []candidate) {
+// If one has a name with exactly the phrase's words, only that is returned.
+func (l *Linker) candidates(phrase string, least float32, s *policy, usable func(hit) bool) (list []candidate) {
 	l.index.eachQuery(phrase, func(q *query) {
 		if isExact(list) {
 			return
@@ -33,7 +33,7 @@ func (l *Linker) candidates(phrase string, least float32, s *service, usable fun
 		})
 		var rivals []int32
 		for _, h := range hits {
-			if len(rivals) == mostRivals || h.score == 1 && l.precedence(s, h) < l.precedence(s, hits[0]) {
+			if len(rivals) == maxRivals || h.score == 1 && l.precedence(s, h) < l.precedence(s, hits[0]) {
 				break
 			} else if !slices.Contains(rivals, h.concept) {
 				t, score := l.concepts[h.concept], math.Round(float64(h.score)*1e4)/1e4
@@ -46,12 +46,12 @@ func (l *Linker) candidates(phrase string, least float32, s *service, usable fun
 	if isExact(list) {
 		return slices.Clone(list[:1])
 	}
-	return slices.Clone(list[:min(len(list), mostKept)])
+	return slices.Clone(list[:min(len(list), maxKept)])
 }
 
 // precedence decides between names of the same words: one that this type's
 // labels taught, then one that other labels did, then a preferred one.
-func (l *Linker) precedence(s *service, h hit) int {
+func (l *Linker) precedence(s *policy, h hit) int {
 	switch {
 	case h.source == s.ownLabels:
 		return 3

@@ -1,16 +1,13 @@
 package lexicon
 
 import (
-	"crypto/sha256"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp"
 	"keymill/internal/nlp/canonical"
-	"keymill/internal/support/cache"
 )
 
 // Finder finds the names of lexicons' concepts in documents, in the spellings
@@ -58,18 +55,6 @@ func NewFinder(lexicons []Lexicon) *Finder {
 		}
 	}
 	return f
-}
-
-// sharedFinders outlive a task, since a large lexicon takes longer to ready than a shard to search.
-var sharedFinders = cache.New[*Finder](2, time.Minute)
-
-// SharedFinder returns the finder of encoded lexicons, and keeps it for the next caller.
-func SharedFinder(encoded []byte) (*Finder, error) {
-	digest := sha256.Sum256(encoded)
-	return sharedFinders.Get(string(digest[:]), func() (*Finder, error) {
-		lexicons, err := Decode(encoded)
-		return NewFinder(lexicons), err
-	})
 }
 
 func (f *Finder) add(name string, entry Entry, hasCase bool) {

@@ -46,9 +46,9 @@ type indexedWord struct {
 	names       []int32
 	substitutes []similar
 	// concepts counts those that have the word. The fewer, the greater its weight.
-	concepts int32
-	weight   float32
-	isMark   bool
+	concepts  int32
+	weight    float32
+	isSubtype bool
 }
 
 // similar is a word with its likeness to another, up to 1.
@@ -57,8 +57,8 @@ type similar struct {
 	likeness float32
 }
 
-// mostWords is the most that a name or a phrase may have to be linked.
-const mostWords = 32
+// maxWords is the most that a name or a phrase may have to be linked.
+const maxWords = 32
 
 func (x *index) wordsOf(n *indexedName) []int32 { return x.nameWords[n.start:n.end] }
 
@@ -78,7 +78,7 @@ func (x *index) add(name string, o origin) {
 	}
 	slices.Sort(x.nameWords[start:])
 	end := start + len(slices.Compact(x.nameWords[start:]))
-	if end == start || end-start > mostWords {
+	if end == start || end-start > maxWords {
 		end = start
 	} else {
 		x.names = append(x.names, indexedName{start: int32(start), end: int32(end), origin: o})
@@ -93,8 +93,8 @@ func (x *index) number(piece string) int32 {
 	word := wordOf(piece)
 	number, known := x.numbers[word]
 	if !known {
-		number, x.words = int32(len(x.words)), append(x.words, indexedWord{text: word, isMark: isMark(word)})
-		if x.numbers[word] = number; len(word) >= familyLetters && !isMark(word) {
+		number, x.words = int32(len(x.words)), append(x.words, indexedWord{text: word, isSubtype: isSubtype(word)})
+		if x.numbers[word] = number; len(word) >= familyLetters && !isSubtype(word) {
 			x.families[word[:familyLetters]] = append(x.families[word[:familyLetters]], number)
 		}
 	}
@@ -132,8 +132,8 @@ func (x *index) finish(concepts int) {
 
 const (
 	// namesCompared bounds the names of its concept that each is compared with.
-	namesCompared   = 100
-	mostSubstitutes = 8
+	namesCompared  = 100
+	maxSubstitutes = 8
 )
 
 // learnSubstitutes finds the words that can replace each other, as "renal" and
@@ -150,14 +150,14 @@ func (x *index) learnSubstitutes() {
 		a, b := &x.words[pair[0]], &x.words[pair[1]]
 		share := float64(count) / float64(min(a.concepts, b.concepts)+2)
 		likeness := min(derivedLikeness, float32(1.5*math.Sqrt(share)))
-		if count > 1 && likeness > 0.15 && !a.isMark && !b.isMark {
+		if count > 1 && likeness > 0.15 && !a.isSubtype && !b.isSubtype {
 			a.substitutes, b.substitutes = append(a.substitutes, similar{pair[1], likeness}), append(b.substitutes, similar{pair[0], likeness})
 		}
 	}
 	for i := range x.words {
 		w := &x.words[i]
 		slices.SortFunc(w.substitutes, func(a, b similar) int { return cmp.Or(cmp.Compare(b.likeness, a.likeness), int(a.word-b.word)) })
-		w.substitutes = w.substitutes[:min(len(w.substitutes), mostSubstitutes)]
+		w.substitutes = w.substitutes[:min(len(w.substitutes), maxSubstitutes)]
 	}
 }
 

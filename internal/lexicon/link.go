@@ -13,12 +13,12 @@ import (
 
 // The lowest scores that are close enough.
 const (
-	// leastClose allows little but other spellings. It is the default, since most phrases are in no lexicon.
-	leastClose = 0.9
-	// leastNear is for a mention and the lexicon of its type, which probably holds it.
-	leastNear = 0.7
-	// leastDistant is for a type whose labels show that it pays.
-	leastDistant = 0.35
+	// minClose allows little but other spellings. It is the default, since most phrases are in no lexicon.
+	minClose = 0.9
+	// minNear is for a mention and the lexicon of its type, which probably holds it.
+	minNear = 0.7
+	// minDistant is for a type whose labels show that such links are mostly right.
+	minDistant = 0.35
 )
 
 // Linker gives mentions and keyphrases their concepts. It is safe for concurrent use.
@@ -27,8 +27,8 @@ type Linker struct {
 	ready    sync.Once
 	concepts []target
 	index    index
-	// services has how each type is linked, and under "" how keyphrases are.
-	services map[string]*service
+	// policies has how each type is linked, and under "" how keyphrases are.
+	policies map[string]*policy
 	recent   *lru.Cache[request, []candidate]
 }
 
@@ -53,8 +53,8 @@ type target struct {
 	taught int32
 }
 
-// service is how the mentions of one type are linked. The sources are Lexicons, and then Taught.
-type service struct {
+// policy is how the mentions of one type are linked. The sources are Lexicons, and then Taught.
+type policy struct {
 	mayUse []bool
 	// ownLabels is the source that this type's labels taught, or -1.
 	ownLabels int32
@@ -63,7 +63,7 @@ type service struct {
 }
 
 type request struct {
-	*service
+	*policy
 	phrase string
 	// hasCapitals allows a name such as "WAS".
 	hasCapitals bool
@@ -81,15 +81,15 @@ func (l *Linker) prepare() {
 	l.index.numbers, l.index.families = map[string]int32{}, map[string][]int32{}
 	l.index.names = make([]indexedName, 0, countNames(l.Lexicons)+countNames(l.Taught))
 	l.recent, _ = lru.New[request, []candidate](1 << 16) // the size is positive
-	l.services = map[string]*service{}
+	l.policies = map[string]*policy{}
 	for _, kind := range append([]string{""}, l.Types...) {
-		s := &service{make([]bool, len(l.Lexicons)+len(l.Taught)), -1, leastClose}
+		s := &policy{make([]bool, len(l.Lexicons)+len(l.Taught)), -1, minClose}
 		for i, lexicon := range l.Lexicons {
 			if s.mayUse[i] = l.serves(lexicon, kind); s.mayUse[i] {
-				l.services[kind] = s
+				l.policies[kind] = s
 			}
 			if kind != "" && strings.EqualFold(lexicon.Name, kind) {
-				s.least = leastNear
+				s.least = minNear
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (l *Linker) Link(r *doc.Record) {
 		if !slices.Contains(l.Types, kind) {
 			kind = ""
 		}
-		if s := l.services[kind]; s != nil {
+		if s := l.policies[kind]; s != nil {
 			lists, places = append(lists, l.link(s, text, term)), append(places, place)
 		}
 	}
@@ -151,24 +151,24 @@ func (l *Linker) Link(r *doc.Record) {
 	}
 }
 
-// link goes by the term, in which the document's abbreviations are spelt out.
-// The text as written counts if it is a name, and either has more words than
-// an abbreviation, as "C9 deficiency" has, or its term is far from any name.
-func (l *Linker) link(s *service, text, term string) []candidate {
+// link looks up the term, in which the document's abbreviations are spelt out. An exact
+// name for the text as written wins in two cases: the text has several words and a capital,
+// as "C9 deficiency" has, or it is an abbreviation whose term is far from any name.
+func (l *Linker) link(s *policy, text, term string) []candidate {
 	isAbbreviated := canonical.HasAbbreviation(text) || isSymbol(text)
-	list := l.remembered(request{s, term, isAbbreviated || canonical.HasAbbreviation(term)})
+	list := l.cached(request{s, term, isAbbreviated || canonical.HasAbbreviation(term)})
 	if isAbbreviated && (list == nil || list[0].Score < 0.8) || strings.Contains(text, " ") && text != strings.ToLower(text) {
-		if written := l.remembered(request{s, text, isAbbreviated}); isExact(written) {
+		if written := l.cached(request{s, text, isAbbreviated}); isExact(written) {
 			return written
 		}
 	}
 	return list
 }
 
-func (l *Linker) remembered(r request) []candidate {
+func (l *Linker) cached(r request) []candidate {
 	list, found := l.recent.Get(r)
 	if !found {
-		list = l.candidates(r.phrase, r.least, r.service, func(h hit) bool { return !h.isSymbol || r.hasCapitals })
+		list = l.candidates(r.phrase, r.least, r.policy, func(h hit) bool { return !h.isSymbol || r.hasCapitals })
 		r.phrase = strings.Clone(r.phrase) // or it would keep its document in memory
 		l.recent.Add(r, list)
 	}

@@ -33,7 +33,7 @@ type trieNode struct {
 	lastEnd int32
 	// straight is the word that leads to the following node, or 0. Most edges are such.
 	straight int32
-	// onward has the bit of each other word that leads on, which saves most searches of next.
+	// onward has a bit set for each other word that has an edge from here. It saves most lookups in next.
 	onward uint32
 }
 

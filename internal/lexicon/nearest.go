@@ -13,17 +13,17 @@ const (
 )
 
 const (
-	// One letter more or less makes another word of a short one.
+	// Shorter words are not taken as misspelt, since one letter often makes another word of them.
 	shortestMisspelt = 7
-	// mostRelatives and mostCandidates bound the words and the names that are tried for one word.
-	mostRelatives, mostCandidates = 500, 5000
+	// maxRelatives and maxCandidates bound the words and the names that are tried for one word.
+	maxRelatives, maxCandidates = 500, 5000
 )
 
 // queryWord is a word of a phrase, with the index's words that are like it.
 type queryWord struct {
-	weight  float32
-	isMark  bool
-	similar []similar
+	weight    float32
+	isSubtype bool
+	similar   []similar
 	// names counts those that hold a similar word.
 	names int
 	// covers is the most of a name's weight that the word can cover.
@@ -47,12 +47,12 @@ func (x *index) readings(phrase string) [][]string {
 		} else {
 			apart = append(apart, wordOf(piece))
 		}
-		if whole, known := x.numbers[last+piece]; known && last != "" && !isMark(piece) {
+		if whole, known := x.numbers[last+piece]; known && last != "" && !isSubtype(piece) {
 			joined[len(joined)-1], last = x.words[whole].text, ""
 		} else {
 			joined, last = append(joined, apart[len(apart)-1]), piece
 		}
-		if len(apart) > mostWords {
+		if len(apart) > maxWords {
 			return nil
 		}
 	}
@@ -63,13 +63,13 @@ func (x *index) readings(phrase string) [][]string {
 }
 
 func (x *index) queryWord(word string) queryWord {
-	q := queryWord{weight: x.unknownWeight, isMark: isMark(word)}
+	q := queryWord{weight: x.unknownWeight, isSubtype: isSubtype(word)}
 	number, known := x.numbers[word]
 	if known {
 		q.weight, q.similar = x.words[number].weight, append([]similar{{number, 1}}, x.words[number].substitutes...)
 	}
 	family := x.families[word[:min(len(word), familyLetters)]]
-	for _, relative := range family[:min(len(family), mostRelatives)] {
+	for _, relative := range family[:min(len(family), maxRelatives)] {
 		if other := x.words[relative].text; other != word {
 			if l := likeness(word, other, !known); l > 0 {
 				q.similar = append(q.similar, similar{relative, l})
@@ -132,8 +132,9 @@ type hit struct {
 const rivalMargin = 0.25
 
 // near returns the usable names with the best scores, of least or more. If some
-// have the phrase's very words, it returns only those. It starts with the rarest
-// word, and passes over the names that are no rivals unless they have an earlier one.
+// have exactly the phrase's words, it returns only those. It looks names up by one word
+// at a time, the rarest first. It skips a name that the remaining words cannot
+// bring up to least: if that name is good, an earlier word has found it.
 func (x *index) near(q *query, least float32, usable func(hit) bool) (hits []hit) {
 	for i, word := range q.words {
 		var laterWeight, laterCovers float32
@@ -143,7 +144,7 @@ func (x *index) near(q *query, least float32, usable func(hit) bool) (hits []hit
 		for _, w := range word.similar {
 			ofQuery, covers := (laterWeight+w.likeness*word.weight)/q.weight, laterCovers+w.likeness*x.words[w.word].weight
 			names := x.words[w.word].names
-			for _, name := range names[:min(len(names), mostCandidates)] {
+			for _, name := range names[:min(len(names), maxCandidates)] {
 				const rounding = 1e-3
 				if best := ofQuery * min(1, covers/x.names[name].weight); best+rounding < least*least {
 					break
@@ -162,26 +163,26 @@ func (x *index) near(q *query, least float32, usable func(hit) bool) (hits []hit
 }
 
 // compare gives the score 0 to "hepatitis B" for "hepatitis C", and where the
-// two share nothing but marks.
+// two share nothing but subtypes, such as "2".
 func (x *index) compare(q *query, n *indexedName) hit {
-	var covered [mostWords]struct{ likeness, weight float32 }
-	nameHasOtherMark := false
+	var covered [maxWords]struct{ likeness, weight float32 }
+	nameHasOtherSubtype := false
 	for _, w := range x.wordsOf(n) {
 		if use := q.uses[w]; use.likeness > covered[use.queryWord].likeness {
 			covered[use.queryWord].likeness, covered[use.queryWord].weight = use.likeness, x.words[w].weight
-		} else if use.likeness == 0 && x.words[w].isMark {
-			nameHasOtherMark = true
+		} else if use.likeness == 0 && x.words[w].isSubtype {
+			nameHasOtherSubtype = true
 		}
 	}
 	var ofQuery, ofName float32
 	sharesWord := false
 	for i := range q.words {
 		word, c := &q.words[i], covered[i]
-		if c.likeness == 0 && word.isMark && nameHasOtherMark {
+		if c.likeness == 0 && word.isSubtype && nameHasOtherSubtype {
 			return hit{indexedName: n}
 		}
 		ofQuery, ofName = ofQuery+float32(c.likeness*word.weight), ofName+float32(c.likeness*c.weight)
-		sharesWord = sharesWord || c.likeness > 0 && !word.isMark
+		sharesWord = sharesWord || c.likeness > 0 && !word.isSubtype
 	}
 	if score := geometricMean(ofQuery/q.weight, ofName/n.weight); sharesWord || score == 1 {
 		return hit{n, score, ofName / n.weight}
@@ -191,7 +192,7 @@ func (x *index) compare(q *query, n *indexedName) hit {
 
 // coverage is the share of a query's weight that names cover between them.
 func (x *index) coverage(q *query, names []indexedName) (share float32) {
-	var covered [mostWords]float32
+	var covered [maxWords]float32
 	for i := range names {
 		for _, w := range x.wordsOf(&names[i]) {
 			use := q.uses[w]

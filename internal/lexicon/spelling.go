@@ -11,13 +11,13 @@ import (
 // case, plurals, possessives, hyphens, accents and British spelling. Unlike a
 // stemmer, it keeps "organ" apart from "organization".
 func NewSpelling() Fold {
-	remembered := stem.New(respell)
+	cached := stem.New(respell)
 	return func(word string) string {
 		switch word {
 		case "-", "–", "'s", "'S", "'":
 			return ""
 		}
-		return remembered.Word(word)
+		return cached.Word(word)
 	}
 }
 

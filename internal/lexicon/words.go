@@ -42,8 +42,8 @@ func wordOf(piece string) string {
 	return respell(piece)
 }
 
-// isMark reports whether a word is a single letter or a number, which names a subtype, as in "hepatitis B" and "type 2".
-func isMark(word string) bool {
+// isSubtype reports whether a word is a single letter or a number, which names a subtype, as in "hepatitis B" and "type 2".
+func isSubtype(word string) bool {
 	return len(word) == 1 || word != "" && word[0] >= '0' && word[0] <= '9'
 }
 

@@ -6,6 +6,7 @@ package layer
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"keymill/internal/crf/kernel"
 	"keymill/internal/nn"
@@ -130,4 +131,16 @@ func Sigmoid(x float32) float32 {
 		return e / (1 + e)
 	}
 	return 1 / (1 + e)
+}
+
+// Softmax turns scores into probabilities, with the same bits on every processor.
+func Softmax(scores []float32) {
+	top, sum := slices.Max(scores), float32(0)
+	for c := range scores {
+		scores[c] = kernel.ScalarExp(scores[c] - top)
+		sum += scores[c]
+	}
+	for c := range scores {
+		scores[c] /= sum
+	}
 }

@@ -13,7 +13,7 @@ import (
 	"keymill/internal/recipe"
 )
 
-// Range is the tokens from First up to, and without, Limit in one sentence.
+// Range is the tokens of one sentence from First to Limit, exclusive.
 type Range struct {
 	Sentence, First, Limit int
 }
@@ -31,7 +31,7 @@ func (r Range) Contains(other Range) bool {
 	return r.Sentence == other.Sentence && r.First <= other.First && other.Limit <= r.Limit
 }
 
-// Span is the text of a range that is not empty.
+// Span returns the place in the text of a range that is not empty.
 func (r Range) Span(d *doc.Document) doc.Span {
 	s := d.Sentences[r.Sentence]
 	return doc.Span{Start: s[r.First].Start, End: s[r.Limit-1].End}

@@ -103,7 +103,7 @@ func TestRolesAreToldFromKinds(t *testing.T) {
 		true:  document(text, "Energy:Heat", "Oxide:rust", "Oxide:Rust"),
 		false: document(text, "Cause:Heat", "Effect:rust", "Cause:Rust"),
 	} {
-		if s, err := survey(t, d); err != nil || s.OneTypeAPhrase != want {
+		if s, err := survey(t, d); err != nil || s.OneTypePerPhrase != want {
 			t.Errorf("%v: got %+v, %v", d.Mentions, s, err)
 		}
 	}

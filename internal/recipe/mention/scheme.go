@@ -21,17 +21,16 @@ const maxTypes = 200
 type Scheme struct {
 	Types     []string       `json:"types"`
 	Relations []RelationType `json:"relations"`
-	// Mentions is how many the corpus has.
+	// Mentions and Tokens count those of the corpus.
 	Mentions int `json:"mentions"`
-	// Tokens is its length.
-	Tokens int `json:"tokens,omitempty"`
+	Tokens   int `json:"tokens,omitempty"`
 	// Nested is set if one mention in a hundred, or more, lies inside another.
 	Nested bool `json:"nested,omitempty"`
-	// Sections lists the kinds of section in which it has any.
+	// Sections lists the kinds of section in which it has mentions.
 	Sections []int `json:"sections"`
-	// OneTypeAPhrase is set unless a phrase's type often changes within a
-	// document, as it does where types are roles such as cause and effect.
-	OneTypeAPhrase bool `json:"one_type_a_phrase"`
+	// OneTypePerPhrase is set if a phrase mostly keeps its type within a
+	// document. It does not where types are roles, such as cause and effect.
+	OneTypePerPhrase bool `json:"one_type_a_phrase"`
 }
 
 // RelationType is one type of relation.
@@ -54,22 +53,28 @@ func (r RelationType) Joins(from, to string) bool {
 	})
 }
 
-// labelCounts counts the labels of some documents by type.
+// labelCounts counts the labels of some documents.
 type labelCounts struct {
+	// Mentions counts mentions by their type, and Sections by the kind of their section.
 	Mentions map[string]int
-	// Sections counts mentions by the kind of their section.
 	Sections map[int]int
 	// Repeats counts the mentions whose text was a mention earlier in their
 	// document, and Changes those of them whose type was another then.
 	Repeats, Changes int
 	// Inner counts the mentions that lie inside a longer one.
 	Inner, Tokens int
-	// Relations are counted under all three of these that apply.
+	// A relation is counted by its type under each of these three that applies.
 	Relations, Symmetric, Backward map[string]int
 	// Arguments is by the type of relation and those of its arguments, with spaces between.
 	Arguments map[string]int
 	// Documents are a shard's, in order.
 	Documents []documentTypes
+}
+
+func add[K comparable](total, counts map[K]int) {
+	for key, n := range counts {
+		total[key] += n
+	}
 }
 
 // documentTypes lists the types of one document's mentions, each once.
@@ -170,12 +175,6 @@ func FindScheme(ctx context.Context, e recipe.Engine, recipeName string, docs re
 	return total.scheme()
 }
 
-func add[K comparable](total, counts map[K]int) {
-	for name, n := range counts {
-		total[name] += n
-	}
-}
-
 func (c labelCounts) scheme() (*Scheme, error) {
 	if len(c.Mentions) == 0 {
 		return nil, errors.New("the corpus has no labels: none of its documents holds a mention")
@@ -185,7 +184,7 @@ func (c labelCounts) scheme() (*Scheme, error) {
 			len(c.Mentions), len(c.Relations), maxTypes)
 	}
 	s := &Scheme{Types: slices.Sorted(maps.Keys(c.Mentions)), Sections: slices.Sorted(maps.Keys(c.Sections))}
-	s.OneTypeAPhrase = 10*c.Changes <= c.Repeats
+	s.OneTypePerPhrase = 10*c.Changes <= c.Repeats
 	for _, name := range slices.Sorted(maps.Keys(c.Relations)) {
 		n := c.Relations[name]
 		s.Relations = append(s.Relations, RelationType{Name: name, Symmetric: 2*c.Symmetric[name] > n, Backward: 2*c.Backward[name] > n})
@@ -201,6 +200,9 @@ func (c labelCounts) scheme() (*Scheme, error) {
 	s.Tokens, s.Nested = c.Tokens, 100*c.Inner >= s.Mentions
 	return s, nil
 }
+
+// MentionTypes makes an extractor that embeds its scheme a model.Typed.
+func (s *Scheme) MentionTypes() []string { return s.Types }
 
 // Relation returns the index of a type of relation, or -1.
 func (s *Scheme) Relation(name string) int {

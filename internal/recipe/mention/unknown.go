@@ -45,8 +45,8 @@ type Coverage struct {
 }
 
 // FindCoverage finds the types that each input of a corpus does not label. inputs
-// names the input of each document's ID. The model will also have the types in
-// others, which are unknown throughout if no label has them.
+// gives the input of each document's ID. others are more types that the model
+// will have. One of those that no label has is unknown in every input.
 func FindCoverage(ctx context.Context, e recipe.Engine, recipeName string, docs recipe.Dataset, inputs map[string]string, others []string) (Coverage, error) {
 	c := Coverage{Documents: docs, Mentions: map[string]int{}}
 	shards, err := countShards(ctx, e, recipeName, docs)
@@ -97,8 +97,8 @@ func (in *inputTypes) add(types []string) {
 	}
 }
 
-// An input is taken not to label a type that it lacks if it has minDocuments, and
-// if at the other inputs' rate it would have had the type in minExpected of them.
+// An input that lacks a type is taken not to label it, unless that could be chance. So it must have
+// minDocuments, of which minExpected would have had the type at the other inputs' rate.
 const minDocuments, minExpected = 5, 5
 
 // unknownTypes lists, in order, the types that each input does not label. An

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"keymill/internal/doc"
-	"keymill/internal/featurize"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 	"keymill/internal/support/parallel"
@@ -91,18 +90,15 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	if err != nil {
 		return nil, err
 	}
-	features := len(columnNames(s.Lexicons))
-	rules, err := featurize.WithLexiconRules(s.Template, features-len(s.Lexicons), len(s.Lexicons))
+	fit, err := s.NewFit("", columns.Files, len(columnNames(nil)))
 	if err != nil {
 		return nil, err
 	}
+	fit.Cost, fit.Labels = cmp.Or(s.Cost, defaultCost), len(columns.Labels)
 	var fits []recipe.Fit
 	for i, model := range columns.Labels {
-		fits = append(fits, recipe.Fit{
-			Name: model, Columns: columns.Files, Features: features, Label: features + i, Labels: len(columns.Labels), Holdout: true,
-			Template: rules, Cost: cmp.Or(s.Cost, defaultCost), MinCount: s.MinCount, Eta: s.Eta,
-			Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
-		})
+		fit.Name, fit.Label = model, fit.Features+i
+		fits = append(fits, fit)
 	}
 	refs, err := parallel.Map(ctx, len(fits), fits, e.Fit)
 	if err != nil {

@@ -42,15 +42,11 @@ func SharedResources(shared [][]byte) (r Resources, err error) {
 // FitCRF trains a model on files that hold the recipe's own columns, the
 // lexicons' and the label, and adds it to parts.
 func FitCRF(ctx context.Context, e recipe.Engine, parts recipe.Parts, name string, files recipe.Dataset, own int, s recipe.Settings) error {
-	template, err := featurize.WithLexiconRules(s.Template, own, len(s.Lexicons))
+	fit, err := s.NewFit(name, files, own)
 	if err != nil {
 		return err
 	}
-	features := own + len(s.Lexicons)
-	ref, err := e.Fit(ctx, recipe.Fit{
-		Name: name, Columns: files, Features: features, Label: features, Holdout: true, Template: template,
-		Cost: s.Cost, MinCount: s.MinCount, Eta: s.Eta, Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
-	})
+	ref, err := e.Fit(ctx, fit)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ import (
 )
 
 // Adapting changes only what the user's documents give reason to change: the
-// embeddings of the words in corrected phrases, and new units for new types. Those
-// are held in check by rehearsing text that the model has labelled itself: any
+// embeddings of the words in corrected phrases, and new units for new types. So that
+// those do no harm elsewhere, it also trains on text that the model has labelled itself: any
 // unlabelled documents, and copies of the user's with words drawn at random.
 
 const (
@@ -35,7 +35,7 @@ const (
 	adaptSteps, adaptRate = 300, 0.02
 	// batchTokens is the size of a step, whatever the length of the documents.
 	batchTokens = 600
-	// commonSpread is the Spread from which a word, such as "of", is too common to change.
+	// A word whose Spread is commonSpread or more, such as "of", is too common to change.
 	commonSpread = 14
 )
 
@@ -76,7 +76,7 @@ func adapt(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	}
 	t.Types, t.AddedTypes, t.Shape = slices.Concat(oldTypes, newTypes), t.AddedTypes+len(newTypes), oldShape.Grown(len(newTypes))
 	t.Corrected, t.KeepsRelations = slices.Compact(slices.Sorted(slices.Values(append(t.Corrected, c.Phrases...)))), true
-	if err := cmp.Or(t.share(ctx), t.encode(ctx)); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return nil, err
 	}
 	options := nn.Options{Batch: max(4, min(32, batchTokens*c.Passages/c.Tokens)), Epochs: 2, MinSteps: adaptSteps, Rate: adaptRate}

@@ -2,7 +2,6 @@ package scienceie
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,10 +10,10 @@ import (
 )
 
 const (
-	// minProbability is the CRF's probability from which a span is looked at more closely.
+	// minProbability is the least that a candidate may have.
 	minProbability = 0.03
 	maxSpanTokens  = 40
-	// maxWordBytes is above any name, and below a sequence of DNA or a run of encoded data.
+	// maxWordBytes is longer than any name, and shorter than a sequence of DNA or a run of encoded data.
 	maxWordBytes = 200
 	// nonWords are bullets, and what the readers of markup put for a formula.
 	nonWords = "•◦▪…"
@@ -32,27 +31,22 @@ type candidate struct {
 // proposer lists candidates. It serves one goroutine.
 type proposer struct {
 	*crf.Tagger
-	ids [5]int // the model's index of each of spanLabels
+	ids []int // the model's index of each of spanLabels
 	// marginals is by token and then label, and path is a span's labels.
 	marginals [][outside]float64
 	path      []int
 }
 
 func newProposer(m *crf.Model) *proposer {
-	p := &proposer{Tagger: m.NewTagger()}
-	for i, label := range spanLabels() {
-		p.ids[i] = slices.Index(m.Labels, label)
-	}
-	return p
+	return &proposer{Tagger: m.NewTagger(), ids: labelIDs(m, spanLabels)}
 }
 
-func checkSpanLabels(m *crf.Model) error {
-	for _, label := range spanLabels() {
-		if !slices.Contains(m.Labels, label) {
-			return fmt.Errorf("the model of spans lacks the label %s", label)
-		}
+// labelIDs returns the model's index of each label, or -1.
+func labelIDs(m *crf.Model, labels []string) (ids []int) {
+	for _, label := range labels {
+		ids = append(ids, slices.Index(m.Labels, label))
 	}
-	return nil
+	return ids
 }
 
 // propose returns a passage's candidates, by start and then by end. The best
@@ -118,8 +112,8 @@ func (p *proposer) appendFrom(found []candidate, s *sentence, first int) []candi
 	return found
 }
 
-// wellFormed is false of a span that cuts through a pair of brackets, holds an
-// endless word, or has at an edge half a pair of quotation marks or one of nonWords.
+// wellFormed is false if a span cuts through a pair of brackets, or holds a very long word.
+// It is also false if an edge is an unpaired quotation mark, or one of nonWords.
 func (s *sentence) wellFormed(r mention.Range) bool {
 	brackets, quotes := 0, 0
 	for i := r.First; i < r.Limit && brackets >= 0; i++ {

@@ -110,26 +110,23 @@ const (
 	outside
 )
 
-func spanLabels() [5]string {
-	return [5]string{"B-mention", "I-mention", "E-mention", "S-mention", "O"}
-}
+var spanLabels = []string{"B-mention", "I-mention", "E-mention", "S-mention", "O"}
 
 // labelColumn labels a sentence. Of mentions that overlap, the shortest is kept.
 // The tokens that are set in unknown may have any label.
 func labelColumn(s *sentence, gold []mention.Mention, unknown []bool) []string {
-	names := spanLabels()
-	labels := slices.Repeat([]string{names[outside]}, len(s.tokens))
+	labels := slices.Repeat([]string{spanLabels[outside]}, len(s.tokens))
 	shortest := func(a, b mention.Mention) int { return a.Len() - b.Len() }
 	for _, m := range slices.SortedStableFunc(slices.Values(gold), shortest) {
 		span := labels[m.First:m.Limit]
-		if slices.ContainsFunc(span, func(label string) bool { return label != names[outside] }) {
+		if slices.ContainsFunc(span, func(label string) bool { return label != spanLabels[outside] }) {
 			continue
 		}
 		for i := range span {
-			span[i] = names[inside]
+			span[i] = spanLabels[inside]
 		}
-		if span[0], span[len(span)-1] = names[begin], names[end]; len(span) == 1 {
-			span[0] = names[single]
+		if span[0], span[len(span)-1] = spanLabels[begin], spanLabels[end]; len(span) == 1 {
+			span[0] = spanLabels[single]
 		}
 	}
 	for i, isUnknown := range unknown {

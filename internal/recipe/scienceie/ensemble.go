@@ -61,8 +61,8 @@ func (e *ensemble) classify(spans []spannet.Span) vector.View {
 	return e.average(func(_ int, n *spannet.Network) vector.View { return n.Classify(spans) })
 }
 
-// ofMention turns a span's probabilities into that of being a mention, and those of its types if it is one.
-func ofMention(classes []float32) (probability float64, types []float32) {
+// splitClasses turns a row of classify into the probability that the span is a mention, and that of each type if it is one.
+func splitClasses(classes []float32) (probability float64, types []float32) {
 	var sum float32
 	for _, p := range classes[1:] {
 		sum += p
@@ -72,7 +72,7 @@ func ofMention(classes []float32) (probability float64, types []float32) {
 	return float64(sum), types
 }
 
-// minEdge is the probability of a start and of an end from which the networks score the span between.
+// The networks score a span only if its start and its end each have the probability minEdge.
 const minEdge = 0.02
 
 // proposeByNetworks returns, in order, the spans that the networks find possible.
@@ -103,14 +103,14 @@ func (e *ensemble) eachCandidate(p *passage, visit func(r mention.Range, types, 
 	for i, span := range e.spans {
 		o := &opinions[i]
 		o.crf = candidates[i].probability
-		o.network, o.types = ofMention(classes.Row(i))
+		o.network, o.types = splitClasses(classes.Row(i))
 		o.starts, _ = e.networks[0].Edges(span.First)
 		_, o.ends = e.networks[0].Edges(span.Limit - 1)
 		candidates[i].probability = (o.crf + o.network) / 2
 	}
-	evidence, f := gatherEvidence(p, candidates), &features{}
+	evidence, f := gatherEvidence(p, candidates), &mention.Features{}
 	for i, c := range candidates {
-		f.describeForJudge(evidence, i, &opinions[i])
+		evidence.describeForJudge(f, i, &opinions[i])
 		visit(c.Range, opinions[i].types, *f)
 	}
 }
@@ -118,8 +118,8 @@ func (e *ensemble) eachCandidate(p *passage, visit func(r mention.Range, types, 
 func (e *ensemble) find(p *passage, least float64) (found []typedSpan) {
 	e.eachCandidate(p, func(r mention.Range, types, features []float32) {
 		probability := float64(layer.Sigmoid(vector.Dot(e.Judge, features)))
-		if likeliest(types) >= len(e.Types)-e.AddedTypes || e.isCorrected(p.sentence(r), r) {
-			probability, _ = ofMention(e.classify([]spannet.Span{p.span(r)}).Row(0))
+		if s := p.sentence(r); likeliest(types) >= len(e.Types)-e.AddedTypes || e.isCorrected(s, r) {
+			probability, _ = e.askNetworks(s, r)
 		}
 		if probability >= least {
 			found = append(found, newTypedSpan(r, probability, types))
@@ -140,15 +140,19 @@ type networkAlone struct{ *ensemble }
 
 func (n networkAlone) find(p *passage, least float64) (found []typedSpan) {
 	for _, r := range n.proposeByNetworks(p) {
-		if probability, types := ofMention(n.classify([]spannet.Span{p.span(r)}).Row(0)); probability >= least {
+		if probability, types := n.askNetworks(p.sentence(r), r); probability >= least {
 			found = append(found, newTypedSpan(r, probability, types))
 		}
 	}
 	return found
 }
 
+func (e *ensemble) askNetworks(s *sentence, r mention.Range) (probability float64, types []float32) {
+	return splitClasses(e.classify([]spannet.Span{{First: s.start + r.First, Limit: s.start + r.Limit}}).Row(0))
+}
+
 func (e *ensemble) types(s *sentence, r mention.Range) []float32 {
-	_, types := ofMention(e.classify([]spannet.Span{{First: s.start + r.First, Limit: s.start + r.Limit}}).Row(0))
+	_, types := e.askNetworks(s, r)
 	return types
 }
 

@@ -1,8 +1,6 @@
 package scienceie
 
 import (
-	"math"
-
 	"keymill/internal/crf"
 	"keymill/internal/recipe/mention"
 )
@@ -15,12 +13,12 @@ type evidence struct {
 	// byPhrase and byLastTerm list the candidates that share one.
 	byPhrase   map[[2]int32][]int
 	byLastTerm map[int32][]int
-	// longForms holds, by the phrase of a short form, the probability that a mention ends where its long form
-	// does. shortForms holds, by that end as a range from token 0, the probability of the short form.
-	longForms  map[[2]int32]float64
+	// longForms holds, by the phrase of a short form, the probability that its long form is a mention.
+	longForms map[[2]int32]float64
+	// shortForms holds the probability of a short form, by the range from token 0 to the end of its long form.
 	shortForms map[mention.Range]float64
-	// mass is the number of mentions that the CRF expects.
-	mass float64
+	// expected is the number of mentions that the CRF expects.
+	expected float64
 }
 
 func gatherEvidence(p *passage, candidates []candidate) *evidence {
@@ -32,7 +30,7 @@ func gatherEvidence(p *passage, candidates []candidate) *evidence {
 		e.occurrences[i] = p.occurrences(c.sentence, c.Range)
 		e.byPhrase[e.phrase(i)] = append(e.byPhrase[e.phrase(i)], i)
 		e.byLastTerm[e.lastTerm(i)] = append(e.byLastTerm[e.lastTerm(i)], i)
-		e.mass += c.probability
+		e.expected += c.probability
 	}
 	e.findDefinitions()
 	return e
@@ -63,40 +61,7 @@ func (e *evidence) lastTerm(i int) int32 {
 	return e.passage.terms[c.sentence.offset+c.Limit-1]
 }
 
-// features collects what the judge is told about one span.
-type features []float32
-
-// hash is FNV-1a, with a space after each part.
-func hash(parts ...string) uint32 {
-	h := uint32(2166136261)
-	for _, part := range parts {
-		h = hashOn(h, part)
-	}
-	return h
-}
-
-func hashOn(h uint32, part string) uint32 {
-	const prime = 16777619
-	for i := range len(part) {
-		h = (h ^ uint32(part[i])) * prime
-	}
-	return (h ^ ' ') * prime
-}
-
-// measure adds features. They are rounded, so that a last bit in which
-// two processors differ does not reach the model, and bounded, so that an odd
-// text does not take the classifier far from what it has seen.
-func (f *features) measure(values ...float64) {
-	for _, v := range values {
-		*f = append(*f, float32(math.RoundToEven(max(-3, min(3, v))*32)/32))
-	}
-}
-
-func (f *features) flag(values ...bool) {
-	for _, v := range values {
-		*f = append(*f, float32(one(v)))
-	}
-}
+func hash(text string) uint32 { return mention.Hash(mention.EmptyHash, text) }
 
 func logCount(n int) float64 {
 	if n <= 1 {
@@ -106,7 +71,7 @@ func logCount(n int) float64 {
 }
 
 // addNeighbours adds the candidates that overlap this one, or stand beside it in a list.
-func (f *features) addNeighbours(e *evidence, i int) {
+func (e *evidence) addNeighbours(f *mention.Features, i int) {
 	c := &e.candidates[i]
 	from := i
 	for from > 0 && e.candidates[from-1].sentence == c.sentence {
@@ -138,11 +103,11 @@ func (f *features) addNeighbours(e *evidence, i int) {
 			across += o.probability
 		}
 	}
-	f.measure(around, within, across, before, after)
+	f.Measure(around, within, across, before, after)
 }
 
-// addRepeats adds how the same phrase, and the same last word, fare elsewhere in the passage.
-func (f *features) addRepeats(e *evidence, i int) {
+// addRepeats adds the probabilities of the same phrase, and of the same last word, elsewhere in the passage.
+func (e *evidence) addRepeats(f *mention.Features, i int) {
 	c, o := &e.candidates[i], e.occurrences[i]
 	var sum, best, bestOfTerm float64
 	for _, j := range e.byPhrase[e.phrase(i)] {
@@ -155,6 +120,6 @@ func (f *features) addRepeats(e *evidence, i int) {
 			bestOfTerm = max(bestOfTerm, other.probability)
 		}
 	}
-	f.measure(best, sum/float64(o.count)-c.probability, bestOfTerm,
+	f.Measure(best, sum/float64(o.count)-c.probability, bestOfTerm,
 		logCount(o.count), logCount(o.earlier+1), logCount(o.sameLeft), logCount(o.sameRight))
 }

@@ -13,7 +13,7 @@ import (
 type scorer interface {
 	// read takes in a passage, to which find and types then refer.
 	read(p *passage)
-	// find returns the spans that are at least so likely to be mentions, in order. They may overlap.
+	// find returns the spans whose probability of being a mention is least or more, in order. They may overlap.
 	find(p *passage, least float64) []typedSpan
 	// types returns the probability of each type, given that the range is a mention.
 	types(s *sentence, r mention.Range) []float32
@@ -114,7 +114,7 @@ func (x *extraction) findSpans(p *passage) {
 		if x.gold != nil {
 			x.found[s.index] = x.classify(s, x.gold[s.index])
 		}
-		if x.OneTypeAPhrase && x.given != recipe.GivenMentions {
+		if x.OneTypePerPhrase && x.given != recipe.GivenMentions {
 			x.votes.cast(s, x.found[s.index])
 		}
 	}
@@ -130,7 +130,7 @@ func (x *extraction) report(passages []*passage) {
 			if x.gold == nil {
 				spans = x.choose(spans)
 			} else {
-				x.mentions = append(x.mentions, x.foreign(x.gold[s.index])...)
+				x.mentions = append(x.mentions, x.ofOtherTypes(x.gold[s.index])...)
 			}
 			if x.relater != nil {
 				for _, r := range x.relater.relate(p, spans) {
@@ -146,8 +146,8 @@ func (x *extraction) report(passages []*passage) {
 	}
 }
 
-// bothMentions is the sum of two nested spans' probabilities from which both are
-// reported. Below it, they are more likely two guesses at one mention's edges.
+// Two nested spans are both reported if their probabilities add up to
+// bothMentions. Below that, they are more likely two guesses at one mention's edges.
 const bothMentions = 1
 
 // choose keeps the spans that reach the threshold and conflict with no likelier one, in order.
@@ -168,7 +168,7 @@ func (m *model) choose(spans []typedSpan) []typedSpan {
 }
 
 // classify types those given mentions of a sentence that have no type. It leaves
-// out the foreign ones.
+// out those of a type that the model does not know.
 func (x *extraction) classify(s *sentence, given []mention.Mention) []typedSpan {
 	var spans []typedSpan
 	for _, g := range given {
@@ -188,12 +188,12 @@ func (x *extraction) classify(s *sentence, given []mention.Mention) []typedSpan 
 	return spans
 }
 
-// foreign returns the given mentions of a type that the model does not know.
-func (m *model) foreign(given []mention.Mention) []mention.Mention {
+// ofOtherTypes returns the given mentions of a type that the model does not know.
+func (m *model) ofOtherTypes(given []mention.Mention) []mention.Mention {
 	return slices.DeleteFunc(slices.Clone(given), func(g mention.Mention) bool { return g.Type == "" || slices.Contains(m.Types, g.Type) })
 }
 
-// goldBySentence returns as much as is given of each sentence's gold mentions.
+// goldBySentence groups the result of mention.Given by sentence.
 func goldBySentence(d *doc.Document, given recipe.Given) [][]mention.Mention {
 	bySentence := make([][]mention.Mention, len(d.Sentences))
 	for _, m := range mention.Given(d, given) {

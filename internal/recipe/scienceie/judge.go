@@ -42,24 +42,19 @@ func defaultJudge() []float32 {
 	return weights
 }
 
-func (f *features) describeForJudge(e *evidence, i int, o *opinion) {
+// describeForJudge sets f to the features of candidate i.
+func (e *evidence) describeForJudge(f *mention.Features, i int, o *opinion) {
 	c := &e.candidates[i]
 	*f = (*f)[:0]
-	f.measure(logOdds(o.crf), logOdds(o.network), 1, o.crf, o.network, logCount(c.Len()), float64(slices.Max(o.types)))
-	f.measure(logOdds(c.starts), logOdds(c.ends), logOdds(float64(o.starts)), logOdds(float64(o.ends)))
-	f.addNeighbours(e, i)
-	f.addRepeats(e, i)
-	f.addDefinition(e, i)
-}
-
-// addDefinition adds, for a short form, how likely its long form is a mention,
-// and for a long form, how likely its short form is one.
-func (f *features) addDefinition(e *evidence, i int) {
-	c := &e.candidates[i]
+	f.Measure(logOdds(o.crf), logOdds(o.network), 1, o.crf, o.network, logCount(c.Len()), float64(slices.Max(o.types)))
+	f.Measure(logOdds(c.starts), logOdds(c.ends), logOdds(float64(o.starts)), logOdds(float64(o.ends)))
+	e.addNeighbours(f, i)
+	e.addRepeats(f, i)
+	// A short form is told how likely its long form is a mention, and the other way round.
 	ofLong, isShort := e.longForms[e.phrase(i)]
 	ofShort, isLong := e.shortForms[mention.Range{Sentence: c.Sentence, Limit: c.Limit}]
-	f.flag(isShort, isLong && c.sentence.cell(abbreviationColumn, c.First) == longFirst)
-	f.measure(2*ofLong-float64(one(isShort)), 2*ofShort-float64(one(isLong)))
+	f.Measure(float64(one(isShort)), float64(one(isLong && c.sentence.cell(abbreviationColumn, c.First) == longFirst)))
+	f.Measure(2*ofLong-float64(one(isShort)), 2*ofShort-float64(one(isLong)))
 }
 
 // verdict is a held-out candidate, with the truth about it.
@@ -115,20 +110,12 @@ func fitLogistic(rows [][]float32, labels []bool, start []float32, penalty float
 	return weights
 }
 
-// bestF1 returns the highest F1 that any threshold gives, with spans and types, over so many gold mentions.
+// bestF1 returns the highest F1 of spans and types that any threshold gives. gold is the number of gold mentions.
 func bestF1(judge []float32, verdicts []verdict, gold int) (best float64) {
-	type guess struct {
-		score float32
-		right bool
-	}
-	guesses := make([]guess, len(verdicts))
-	for i, v := range verdicts {
-		guesses[i] = guess{v.score(judge), v.RightType}
-	}
-	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
+	byScore := func(a, b verdict) int { return cmp.Compare(b.score(judge), a.score(judge)) }
 	right := 0
-	for i, g := range guesses {
-		right += one(g.right)
+	for i, v := range slices.SortedStableFunc(slices.Values(verdicts), byScore) {
+		right += one(v.RightType)
 		best = max(best, 2*float64(right)/float64(i+1+gold))
 	}
 	return best

@@ -21,7 +21,7 @@ func openLegacy(parts recipe.Parts, types int) (func(*proposer) scorer, error) {
 }
 
 func legacySpan(s *sentence, r mention.Range) legacy.Span {
-	return legacy.Span{Range: r, Columns: s.columns, Words: s.words, Head: s.head(r), Governor: s.governor(r.First)}
+	return legacy.Span{Range: r, Cell: s.cell, Columns: len(s.columns), Words: s.words, Head: s.head(r), Governor: s.governor(r.First)}
 }
 
 func (*legacyScorer) read(*passage) {}
@@ -29,12 +29,12 @@ func (*legacyScorer) read(*passage) {}
 func (l *legacyScorer) find(p *passage, least float64) (found []typedSpan) {
 	e := gatherEvidence(p, l.propose(p, nil))
 	for i, c := range e.candidates {
-		var others features
-		others.addNeighbours(e, i)
-		others.addRepeats(e, i)
+		var others mention.Features
+		e.addNeighbours(&others, i)
+		e.addRepeats(&others, i)
 		probability := l.reranker.Probability(legacy.Candidate{
 			Span: legacySpan(c.sentence, c.Range), Probability: c.probability, Starts: c.starts, Ends: c.ends,
-			Others: others, Place: c.sentence.offset + c.First, PassageLength: len(p.terms), Expected: e.mass,
+			Others: others, Place: c.sentence.offset + c.First, PassageLength: len(p.terms), Expected: e.expected,
 		})
 		if probability >= least {
 			found = append(found, newTypedSpan(c.Range, probability, l.types(c.sentence, c.Range)))

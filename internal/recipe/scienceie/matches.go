@@ -23,15 +23,15 @@ import (
 // lexicon lacks is no name. So a word that resembles the matched words counts as unknown.
 
 const (
-	// doubtful is the likeness from which a word outside the matches is unknown.
+	// A word outside the matches is unknown if its likeness is doubtful or more.
 	doubtful = 0.1
-	// extending is that from which a word before a match puts the match's edge in doubt.
+	// A match is unknown if the word before it has a likeness of extending or more, and so may belong to the name.
 	extending = 0.5
-	// unlikely is that below which a match of one word is in doubt.
+	// A match of one word is unknown if its likeness is below unlikely.
 	unlikely = 0.06
 	// maxModifiers is how many words before a doubtful one may belong to its name.
 	maxModifiers = 2
-	// generalNames is the number of names from which a word in them is general.
+	// A word that is in generalNames names or more is a general one.
 	generalNames = 5
 )
 
@@ -61,13 +61,20 @@ func labelByMatches(ctx context.Context, e recipe.Engine, docs recipe.Dataset, l
 	return e.Map(ctx, recipe.Call{Step: matchesStep(), Shared: []recipe.Ref{shared, rules}, Over: []recipe.Dataset{docs}})
 }
 
-// wordCounts holds, by a word's key, its tokens inside each lexicon's matches, and then all its tokens.
+func openFinder(encoded []byte) (*lexicon.Finder, error) {
+	return openOnce(encoded, func() (*lexicon.Finder, error) {
+		lexicons, err := lexicon.Decode(encoded)
+		return lexicon.NewFinder(lexicons), err
+	})
+}
+
+// wordCounts holds, by a word's key, how often it is in each lexicon's matches, and last how often it occurs.
 type wordCounts map[string][]int
 
 // classifiersStep trains a wordClassifier for each lexicon.
 func classifiersStep() recipe.Step {
 	return recipe.Step{Name: name + "-word-classifiers", Version: stepVersion, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
-		finder, err := lexicon.SharedFinder(in.Shared[0])
+		finder, err := openFinder(in.Shared[0])
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +112,7 @@ func classifiersStep() recipe.Step {
 // heart that a common name is missing from the lexicon.
 type wordClassifier struct {
 	Weights []float32
-	// Usual is the mean probability of the matched words. A word's likeness is its own over that.
+	// Usual is the mean probability of the matched words. A word's likeness is its own probability divided by that.
 	Usual float32
 }
 
@@ -160,7 +167,7 @@ type matchParams struct {
 func matchesStep() recipe.Step {
 	return recipe.Step{Name: name + "-matches", Version: stepVersion, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
 		var p matchParams
-		finder, err := lexicon.SharedFinder(in.Shared[0])
+		finder, err := openFinder(in.Shared[0])
 		if err := cmp.Or(err, json.Unmarshal(in.Shared[1], &p)); err != nil {
 			return nil, err
 		}

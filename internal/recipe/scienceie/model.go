@@ -36,8 +36,8 @@ type config struct {
 	Judge []float32 `json:"judge"`
 	// Threshold is the score from which a mention is reported.
 	Threshold float64 `json:"threshold"`
-	// Adapting teaches the networks alone. So they decide, without the CRF and the judge, on
-	// the last AddedTypes of Types and on the Corrected phrases, which are in order.
+	// AddedTypes is how many of the last Types were added by adapting, and Corrected lists, sorted, the
+	// phrases that it corrected. Adapting trains only the networks, so they alone decide on both.
 	AddedTypes int      `json:"added_types,omitempty"`
 	Corrected  []string `json:"corrected,omitempty"`
 }
@@ -79,8 +79,8 @@ func openModel(parts recipe.Parts, e *encoder.Model) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSpanLabels(spans); err != nil {
-		return nil, err
+	if slices.Contains(labelIDs(spans, spanLabels), -1) {
+		return nil, errors.New("the model of spans lacks one of its labels")
 	}
 	newRelater, err := openRelations(parts, &m.Scheme)
 	if err != nil {
@@ -112,7 +112,7 @@ func (m *model) openNetworks(parts recipe.Parts, e *encoder.Model) (func(*propos
 	return func(p *proposer) scorer { return newEnsemble(&m.config, m.table, p, weights, vectors) }, nil
 }
 
-// openRelations returns the maker of a goroutine's relater.
+// openRelations returns a function that makes a relater for each goroutine.
 func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func(scorer) *relater, error) {
 	if len(scheme.Relations) == 0 {
 		return func(scorer) *relater { return nil }, nil
@@ -121,13 +121,9 @@ func openRelations(parts recipe.Parts, scheme *mention.Scheme) (func(scorer) *re
 	if err != nil {
 		return nil, err
 	}
-	shared := relater{types: scheme.Types, labels: pairLabels(scheme)}
-	for _, l := range shared.labels {
-		id := slices.Index(pairs.Labels, l.String())
-		if id < 0 {
-			return nil, fmt.Errorf("the model of relations lacks the label %s", l)
-		}
-		shared.ids = append(shared.ids, id)
+	shared := relater{types: scheme.Types, labels: pairLabels(scheme), ids: labelIDs(pairs, pairClasses(scheme)[1:])}
+	if slices.Contains(shared.ids, -1) {
+		return nil, errors.New("the model of relations lacks one of its labels")
 	}
 	for a, typeA := range scheme.Types {
 		for b, typeB := range scheme.Types {

@@ -55,8 +55,7 @@ func TestCandidatesAreAllTheProbableSpans(t *testing.T) {
 				r := mention.Range{Sentence: s.index, First: first, Limit: limit}
 				var path []int
 				for _, label := range labelColumn(&s, []mention.Mention{{Range: r}}, nil)[first:limit] {
-					names := spanLabels()
-					path = append(path, w.ids[slices.Index(names[:], label)])
+					path = append(path, w.ids[slices.Index(spanLabels, label)])
 				}
 				if probability := w.SpanProbability(first, path); probability >= minProbability && s.wellFormed(r) {
 					want[r] = probability

@@ -87,7 +87,7 @@ func wordFeature(key string) uint16 { return bucket(0, key) }
 
 // bucket hashes the value of a feature.
 func bucket(feature int, value string) uint16 {
-	h := hashOn(uint32(feature+1)*2654435761, value)
+	h := mention.Hash(uint32(feature+1)*2654435761, value)
 	return uint16(h ^ h>>16)
 }
 
@@ -98,9 +98,7 @@ func (p *passage) span(r mention.Range) spannet.Span {
 
 func (p *passage) networkPair(both *pair) spannet.Pair {
 	out := spannet.Pair{A: p.span(both.a), B: p.span(both.b)}
-	// By pairTemplate's names: link, gap, opening, closing, distance, list, abbreviation, types, same-head, depth,
-	// between, verb, first-link and last-link.
-	for i, column := range [spannet.PairFeatures]int{0, 1, 2, 3, 4, 5, 8, 11, 14, 15, 17, 21, 23, 24} {
+	for i, column := range networkPairColumns {
 		out.Features[i] = bucket(-2-i, both.cells[column])
 	}
 	return out

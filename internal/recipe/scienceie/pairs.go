@@ -21,44 +21,42 @@ func pairable(a, b mention.Range) bool { return a.Limit <= b.First && b.First-a.
 // pairColumns is the number of cells that describePair returns.
 const pairColumns = 26
 
-// pairTemplate makes the pair classifier a linear model: a CRF over one row.
-// Each cell is a feature, and so are these combinations.
-func pairTemplate() string {
-	var b strings.Builder
-	for c, name := range strings.Fields(`link gap opening closing distance list before after abbreviation
+var (
+	pairColumnNames = strings.Fields(`link gap opening closing distance list before after abbreviation
 		shapes tags types first-head second-head same-head depth first-class
-		between second-class next previous verb earlier-verb first-link last-link first-list`) {
-		fmt.Fprintf(&b, "U%s:%%x[0,%d]\n", name, c)
+		between second-class next previous verb earlier-verb first-link last-link first-list`)
+	// The linear classifier reads each column, and these combinations of two.
+	pairCombinations = strings.Fields(`link/after link/before link/list link/tags link/types gap/shapes gap/after
+		distance/abbreviation distance/same-head distance/depth opening/closing
+		between/list between/types between/closing between/first-link between/last-link between/verb between/first-list
+		verb/last-link earlier-verb/first-link before/last-link types/last-link types/first-link`)
+	// The network reads these.
+	networkPairColumns = findPairColumns(strings.Fields(`link gap opening closing distance list abbreviation
+		types same-head depth between verb first-link last-link`))
+)
+
+func findPairColumns(names []string) (columns []int) {
+	for _, name := range names {
+		columns = append(columns, slices.Index(pairColumnNames, name))
 	}
-	return b.String() + `Ubias
-Ulink-after:%x[0,0]/%x[0,7]
-Ulink-before:%x[0,0]/%x[0,6]
-Ulink-list:%x[0,0]/%x[0,5]
-Ulink-tags:%x[0,0]/%x[0,10]
-Ulink-types:%x[0,0]/%x[0,11]
-Ugap-shapes:%x[0,1]/%x[0,9]
-Ugap-after:%x[0,1]/%x[0,7]
-Udistance-abbreviation:%x[0,4]/%x[0,8]
-Udistance-same-head:%x[0,4]/%x[0,14]
-Udistance-depth:%x[0,4]/%x[0,15]
-Uopening-closing:%x[0,2]/%x[0,3]
-Ubetween-list:%x[0,17]/%x[0,5]
-Ubetween-types:%x[0,17]/%x[0,11]
-Ubetween-closing:%x[0,17]/%x[0,3]
-Ubetween-first-link:%x[0,17]/%x[0,23]
-Ubetween-last-link:%x[0,17]/%x[0,24]
-Ubetween-verb:%x[0,17]/%x[0,21]
-Ubetween-first-list:%x[0,17]/%x[0,25]
-Uverb-last-link:%x[0,21]/%x[0,24]
-Uearlier-verb-first-link:%x[0,22]/%x[0,23]
-Ubefore-last-link:%x[0,6]/%x[0,24]
-Utypes-last-link:%x[0,11]/%x[0,24]
-Utypes-first-link:%x[0,11]/%x[0,23]
-`
+	return columns
 }
 
-// describePair returns the cells of a pair, in the order of pairTemplate's
-// names. The ranges in all are the sentence's mentions.
+// pairTemplate makes the pair classifier a linear model: a CRF over one row.
+func pairTemplate() (template string) {
+	for c, name := range pairColumnNames {
+		template += fmt.Sprintf("U%s:%%x[0,%d]\n", name, c)
+	}
+	template += "Ubias\n"
+	for _, both := range pairCombinations {
+		c := findPairColumns(strings.Split(both, "/"))
+		template += fmt.Sprintf("U%s:%%x[0,%d]/%%x[0,%d]\n", strings.ReplaceAll(both, "/", "-"), c[0], c[1])
+	}
+	return template
+}
+
+// describePair returns the cells of a pair, in the order of
+// pairColumnNames. The ranges in all are the sentence's mentions.
 func describePair(s *sentence, a, b mention.Range, typeA, typeB string, all []mention.Range) [pairColumns]string {
 	gap := skeleton(s, a.Limit, b.First)
 	link, list := withoutList(gap)

@@ -132,7 +132,6 @@ func (p *passage) tokens() []doc.Sentence {
 func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string) *passage {
 	p := &passage{sentences: make([]sentence, len(sentences)), terms: []int32{-1}}
 	ids := make(map[string]int32, usualPassage)
-	var counts []int
 	for i, tokens := range sentences {
 		s := &p.sentences[i]
 		*s = sentence{tokens: tokens, index: firstIndex + i, start: len(p.terms) - 1 - i, offset: len(p.terms)}
@@ -142,36 +141,26 @@ func (r *reader) read(sentences []doc.Sentence, firstIndex int, roles [][]string
 			id, ok := ids[term]
 			if !ok {
 				id = int32(len(ids))
-				ids[term], counts = id, append(counts, 0)
+				ids[term], p.places = id, append(p.places, nil)
 			}
-			counts[id]++
+			p.places[id] = append(p.places[id], int32(len(p.terms)))
 			p.terms = append(p.terms, id)
 		}
 		p.terms = append(p.terms, -1)
 	}
-	free := make([]int32, len(p.terms))
-	p.places = make([][]int32, len(counts))
-	for id, n := range counts {
-		p.places[id], free = free[:0:n], free[n:]
-	}
-	for at, id := range p.terms {
-		if id >= 0 {
-			p.places[id] = append(p.places[id], int32(at))
-		}
-	}
 	for _, s := range p.sentences {
 		for t := range s.tokens {
-			s.columns[repeatsColumn][t] = digit(min(4, counts[p.terms[s.offset+t]]))
+			s.columns[repeatsColumn][t] = digit(min(4, len(p.places[p.terms[s.offset+t]])))
 		}
 	}
 	return p
 }
 
-// occurrences tells of the places in a passage that have the terms of one range.
+// occurrences describes the places in a passage that have the same terms as one range.
 type occurrences struct {
 	// first is the place of the earliest, and so names the phrase.
 	first int32
-	// sameLeft and sameRight count those that have the range's neighbour too.
+	// sameLeft and sameRight count those that also have the same word to their left, or right.
 	count, earlier, sameLeft, sameRight int
 }
 

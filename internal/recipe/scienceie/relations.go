@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/doc"
+	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
 )
 
@@ -117,15 +118,6 @@ func pairClasses(scheme *mention.Scheme) []string {
 	return names
 }
 
-// oneRow returns cells as the columns of a sequence.
-func oneRow(cells []string) [][]string {
-	columns := make([][]string, len(cells))
-	for i := range cells {
-		columns[i] = cells[i : i+1]
-	}
-	return columns
-}
-
 // relater finds relations. It serves one goroutine.
 type relater struct {
 	*crf.Tagger
@@ -197,7 +189,7 @@ func (r *relater) bestLink(p *passage, a, b *typedSpan, all []mention.Range) lin
 	}
 	typeA, typeB := r.types[signature[0]], r.types[signature[1]]
 	both := &pair{a.Range, b.Range, describePair(p.sentence(a.Range), a.Range, b.Range, typeA, typeB, all)}
-	r.Set(oneRow(both.cells[:]))
+	r.Set(recipe.OneRow(both.cells[:]))
 	second := r.scorer.relations(p, both)
 	var best link
 	for i, label := range r.labels {

@@ -37,9 +37,10 @@ func Recipe() recipe.Recipe {
 		},
 		ColumnNames: func(s recipe.Settings) []string { return columnNames(s.Lexicons) },
 		Columns: func(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Columns, error) {
+			s.Encoder = nil // the columns need none
 			t, err := startTraining(ctx, e, docs, s)
 			if err == nil {
-				err = t.share(ctx)
+				err = t.prepare(ctx)
 			}
 			if err != nil {
 				return recipe.Columns{}, err

@@ -37,7 +37,7 @@ func (s selection) holds(sentences []doc.Sentence) bool {
 	var h uint32
 	for _, sentence := range sentences {
 		for _, t := range sentence {
-			h = hashOn(h, t.Word)
+			h = mention.Hash(h, t.Word)
 		}
 	}
 	position := float64(rand.NewPCG(uint64(h), 0).Uint64()>>32) / (1 << 32)
@@ -53,8 +53,8 @@ func vectorsStep() recipe.Step {
 	})
 }
 
-// opened holds what steps have made of their shared objects, since large
-// lexicons take longer to ready than a shard takes to read.
+// opened keeps the shared objects that steps have opened, since opening a large
+// lexicon takes longer than reading a shard.
 var opened = cache.New[any](3, time.Minute)
 
 // openOnce returns what open makes of data, and keeps it for other tasks.
@@ -181,7 +181,7 @@ func pairsStep() recipe.Step {
 		names := pairClasses(&in.Scheme)
 		in.eachPassage(func(l labelled) {
 			for both, class := range l.pairs.in(l.passage) {
-				file = crf.AppendRows(file, oneRow(append(both.cells[:], names[class])))
+				file = crf.AppendRows(file, recipe.OneRow(append(both.cells[:], names[class])))
 			}
 		})
 		return file, nil

@@ -21,12 +21,12 @@ import (
 // trained. It is the model to adapt, or else a network that has learned what is known.
 
 const (
-	// teacherShards bounds the unlabelled text from which a teacher's is drawn.
+	// A teacher learns from at most teacherShards of the unlabelled text.
 	teacherShards = 120
 	// A network that is to teach makes teacherPasses, and has teacherThreshold.
 	teacherPasses, teacherThreshold = 6, 0.4
-	// A teacher's mention becomes a label from sureFactor times its threshold, and
-	// an unknown stretch from doubtFactor times.
+	// A teacher's mention becomes a label if its score is sureFactor times the threshold
+	// or more. It becomes an unknown span if its score is only doubtFactor times that.
 	sureFactor, doubtFactor = 1.2, 0.25
 )
 
@@ -85,7 +85,7 @@ func trainTeacher(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s r
 		return "", err
 	}
 	t.Relations, t.Shape.Relations, t.KeepsRelations = nil, 0, true
-	if err := cmp.Or(t.share(ctx), t.encode(ctx)); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return "", err
 	}
 	weights, err := t.trainNetwork(ctx, teacherNetwork, t.sample(), nil, t.descent(t.sample(), teacherPasses))
@@ -183,7 +183,7 @@ func (t *teacher) complete(d *doc.Document, disputed []doc.Span) {
 	}
 }
 
-// isOpen reports whether a document's labels leave it open that a range has a type.
+// isOpen reports whether a document's labels do not say if a range has a type.
 func isOpen(d *doc.Document, unknown [][]bool, r mention.Range, typ string) bool {
 	return slices.Contains(d.UnknownTypes, typ) || !slices.Contains(unknown[r.Sentence][r.First:r.Limit], false)
 }

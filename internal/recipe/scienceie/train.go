@@ -5,12 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"keymill/internal/crf"
-	"keymill/internal/featurize"
 	"keymill/internal/nn"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/mention"
@@ -41,9 +39,7 @@ type training struct {
 	setup
 	// shared is the setup as it stood before training.
 	shared recipe.Ref
-
-	lock  sync.Mutex
-	parts recipe.Parts
+	parts  recipe.Parts
 }
 
 func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (*training, error) {
@@ -59,21 +55,15 @@ func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s 
 	return t, nil
 }
 
-// share hands the setup to the steps over documents.
-func (t *training) share(ctx context.Context) (err error) {
-	t.shared, err = mention.PutJSON(ctx, t, t.setup)
-	return err
-}
-
-// encode computes the encoder's vectors, if there is an encoder.
-func (t *training) encode(ctx context.Context) (err error) {
-	if t.settings.Encoder != nil {
+// prepare hands the setup to the steps over documents, and computes the encoder's vectors if there is an encoder.
+func (t *training) prepare(ctx context.Context) (err error) {
+	if t.shared, err = mention.PutJSON(ctx, t, t.setup); err == nil && t.settings.Encoder != nil {
 		t.vectors, err = t.Map(ctx, recipe.Call{Step: vectorsStep(), Encoder: t.settings.Encoder, Over: []recipe.Dataset{t.docs}})
 	}
 	return err
 }
 
-// networkShape is wider with an encoder, beside which the network's time is slight.
+// networkShape is wider with an encoder, since that takes most of the time anyway.
 func networkShape(scheme *mention.Scheme, s recipe.Settings) spannet.Shape {
 	shape := spannet.Shape{
 		Inputs: words.Builtin().Dimensions(), Features: tokenFeatures + len(s.Lexicons), Buckets: min(4096, 64+scheme.Tokens/8),
@@ -121,20 +111,33 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 	}
 	// Real labels are drawn more often, so that a large archive does not drown them.
 	t.Repeats = min(8, len(s.Unlabelled)/(2*labelledShards+1))
-	if err := cmp.Or(t.share(ctx), t.encode(ctx)); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return nil, err
 	}
 	tried, err := t.runTrial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return t.trainSpans(ctx, tried.penalties) })
-	group.Go(func() error { return t.trainFinalNetworks(ctx, tried) })
+	var spans, relations recipe.Ref
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return t.trainFinalNetworks(groupCtx, tried) })
+	group.Go(func() (err error) {
+		spans, err = t.fitSpans(groupCtx, spansFit, t.sample(), tried.penalties)
+		return err
+	})
 	if len(t.Relations) > 0 {
-		group.Go(func() error { return t.trainRelations(ctx) })
+		group.Go(func() (err error) {
+			relations, err = t.fitRelations(groupCtx)
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if t.parts[spansFit+".crf"], err = t.Get(ctx, spans); err == nil && relations != "" {
+		t.parts[relationsFit+".crf"], err = t.Get(ctx, relations)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return t.finish()
@@ -147,13 +150,7 @@ func (t *training) finish() (_ recipe.Parts, err error) {
 	return t.parts, err
 }
 
-func (t *training) keep(part string, data []byte) {
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	t.parts[part] = data
-}
-
-// fullPasses is the most that a network gains by. With more, it learns its examples by heart.
+// fullPasses is the most passes that help a network. With more, it learns its examples by heart.
 const fullPasses = 8
 
 // trialPasses are those of the trial's network. If the final one goes on from it, it makes
@@ -165,7 +162,7 @@ func (t *training) trialPasses() int {
 	return fullPasses
 }
 
-// descent gives a small corpus so many passes. A large one gets half as many or
+// descent makes the given number of passes over a small corpus. A large one gets half as many or
 // fewer, in batches that keep several workers busy.
 func (t *training) descent(passages selection, passes int) nn.Options {
 	count := int(float64(t.Tokens)*(passages.To-passages.From))/usualPassage + 1
@@ -199,7 +196,7 @@ func (t *training) trainFinalNetworks(ctx context.Context, tried trial) error {
 	start, passes, names := tried.network, fullPasses, []string{fullNetwork}
 	keep := func(name string, weights []float32) {
 		t.Networks = append(t.Networks, name)
-		t.keep(name, spannet.Marshal(spannet.Favour(t.Shape, weights, tried.favours)))
+		t.parts[name] = spannet.Marshal(spannet.Favour(t.Shape, weights, tried.favours))
 	}
 	switch {
 	case start == nil:
@@ -221,66 +218,36 @@ func (t *training) trainFinalNetworks(ctx context.Context, tried trial) error {
 	return nil
 }
 
-// spanFit describes a span CRF with the user's settings.
-func (t *training) spanFit(ctx context.Context, name string, files recipe.Dataset, p penalties) (recipe.Fit, error) {
-	s := t.settings
-	rules, err := featurize.WithLexiconRules(s.Template, ownColumns, len(s.Lexicons))
+// fit trains a CRF on what a call writes. It adds a blank row for each label,
+// so that the model has every label, however small the corpus.
+func (t *training) fit(ctx context.Context, f recipe.Fit, columns recipe.Call, labels []string) (recipe.Ref, error) {
+	files, err := t.Map(ctx, columns)
 	if err != nil {
-		return recipe.Fit{}, err
+		return "", err
 	}
-	features, labels := ownColumns+len(s.Lexicons), spanLabels()
-	seed, err := t.seed(ctx, features, labels[:])
-	return recipe.Fit{
-		Name: name, Columns: append(slices.Clip(files), seed), Features: features, Label: features, Template: rules,
-		Cost: p.cost, MinCount: p.minCount, Eta: cmp.Or(s.Eta, defaultEta), Algorithm: s.Algorithm, MaxIterations: s.MaxIterations,
-	}, err
-}
-
-// seed returns a column file with one blank row for each label. With it a model
-// has every label, however small the corpus.
-func (t *training) seed(ctx context.Context, features int, labels []string) (recipe.Ref, error) {
-	var file []byte
+	var blankRows []byte
 	for _, label := range labels {
-		file = crf.AppendRows(file, oneRow(append(make([]string, features), label)))
+		blankRows = crf.AppendRows(blankRows, recipe.OneRow(append(make([]string, f.Features), label)))
 	}
-	return t.Put(ctx, file)
+	last, err := t.Put(ctx, blankRows)
+	if err != nil {
+		return "", err
+	}
+	f.Columns = append(slices.Clip(files), last)
+	return t.Fit(ctx, f)
 }
 
-// fitPart trains a CRF and keeps it in the model.
-func (t *training) fitPart(ctx context.Context, fit recipe.Fit) error {
-	ref, err := t.Fit(ctx, fit)
+// fitSpans trains a span CRF with the user's settings.
+func (t *training) fitSpans(ctx context.Context, name string, passages selection, p penalties) (recipe.Ref, error) {
+	f, err := t.settings.NewFit(name, nil, ownColumns)
 	if err != nil {
-		return err
+		return "", err
 	}
-	data, err := t.Get(ctx, ref)
-	t.keep(fit.Name+".crf", data)
-	return err
+	f.Cost, f.MinCount, f.Eta, f.Holdout = p.cost, p.minCount, cmp.Or(f.Eta, defaultEta), name == spansFit
+	return t.fit(ctx, f, t.call(columnsStep(), passages), spanLabels)
 }
 
-func (t *training) trainSpans(ctx context.Context, p penalties) error {
-	files, err := t.Map(ctx, t.call(columnsStep(), t.sample()))
-	if err != nil {
-		return err
-	}
-	fit, err := t.spanFit(ctx, spansFit, files, p)
-	if err != nil {
-		return err
-	}
-	fit.Holdout = true
-	return t.fitPart(ctx, fit)
-}
-
-func (t *training) trainRelations(ctx context.Context) error {
-	files, err := t.Map(ctx, t.call(pairsStep(), everyPassage))
-	if err != nil {
-		return err
-	}
-	seed, err := t.seed(ctx, pairColumns, pairClasses(&t.Scheme))
-	if err != nil {
-		return err
-	}
-	return t.fitPart(ctx, recipe.Fit{
-		Name: relationsFit, Columns: append(slices.Clip(files), seed), Features: pairColumns, Label: pairColumns,
-		Template: pairTemplate(), Cost: pairCost, Eta: defaultEta,
-	})
+func (t *training) fitRelations(ctx context.Context) (recipe.Ref, error) {
+	f := recipe.Fit{Name: relationsFit, Features: pairColumns, Label: pairColumns, Template: pairTemplate(), Cost: pairCost, Eta: defaultEta}
+	return t.fit(ctx, f, t.call(pairsStep(), everyPassage), pairClasses(&t.Scheme))
 }

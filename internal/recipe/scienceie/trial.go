@@ -120,21 +120,13 @@ func (t *training) withSettings(p penalties) penalties {
 	return penalties{cmp.Or(t.settings.Cost, p.cost), cmp.Or(t.settings.MinCount, p.minCount)}
 }
 
-// choosePenalties returns those under which the held-out spans' probabilities are best, and
-// the trial's CRF that has them. It stops at the first that is worse, since the later ones cost most.
+// choosePenalties returns the penalties that give the held-out spans the best probabilities, and
+// the CRF trained with them. It stops at the first choice that is worse, since later ones take longer.
 func (t *training) choosePenalties(ctx context.Context) (best penalties, bestModel recipe.Ref, err error) {
 	heldOut, trained := t.trialPassages()
-	files, err := t.Map(ctx, t.call(columnsStep(), trained))
-	if err != nil {
-		return best, "", err
-	}
 	least := math.Inf(1)
 	for i, p := range t.choices() {
-		fit, err := t.spanFit(ctx, fmt.Sprintf("%s-trial-%d", spansFit, i+1), files, p)
-		if err != nil {
-			return best, "", err
-		}
-		model, err := t.Fit(ctx, fit)
+		model, err := t.fitSpans(ctx, fmt.Sprintf("%s-trial-%d", spansFit, i+1), trained, p)
 		if err != nil {
 			return best, "", err
 		}
@@ -147,7 +139,7 @@ func (t *training) choosePenalties(ctx context.Context) (best penalties, bestMod
 	return best, bestModel, nil
 }
 
-// errorsStep gives a CRF's squared error over all spans, less the number of mentions.
+// errorsStep gives a CRF's squared error over all spans. It leaves out a constant: the number of mentions.
 func errorsStep() recipe.Step {
 	return documentStep("trial-errors", func(in *shard) ([]byte, error) {
 		m, err := crf.UnmarshalModel(in.models[0])

@@ -8,6 +8,7 @@ import (
 	"keymill/internal/crf"
 	"keymill/internal/nlp/feature"
 	"keymill/internal/nn/vector"
+	"keymill/internal/recipe/mention"
 	"keymill/internal/recipe/words"
 )
 
@@ -26,16 +27,8 @@ const (
 	usualPassage                = 200
 )
 
-// cell reads a column, and gives "_" outside the sentence.
-func (s *Span) cell(column, token int) string {
-	if token < 0 || token >= len(s.Words) {
-		return "_"
-	}
-	return s.Columns[column][token]
-}
-
-func (s *Span) word(token int) string { return s.cell(wordColumn, token) }
-func (s *Span) tag(token int) string  { return s.cell(tagColumn, token) }
+func (s *Span) word(token int) string { return s.Cell(wordColumn, token) }
+func (s *Span) tag(token int) string  { return s.Cell(tagColumn, token) }
 
 // entry is the word table's record of a token, and nil outside the sentence.
 func (s *Span) entry(token int) words.Word {
@@ -45,33 +38,9 @@ func (s *Span) entry(token int) words.Word {
 	return s.Words[token]
 }
 
-// add adds a sparse feature by its FNV-1a hash.
+// add adds a sparse feature.
 func (f *features) add(parts ...string) {
-	h := uint32(2166136261)
-	for _, part := range parts {
-		h = hashOn(h, part)
-	}
-	f.Sparse = append(f.Sparse, h)
-}
-
-func hashOn(h uint32, part string) uint32 {
-	for _, b := range []byte(part + " ") {
-		h = (h ^ uint32(b)) * 16777619
-	}
-	return h
-}
-
-// measure adds dense features, bounded and rounded.
-func (f *features) measure(values ...float64) {
-	for _, v := range values {
-		f.Dense = append(f.Dense, float32(math.RoundToEven(max(-3, min(3, v))*32)/32))
-	}
-}
-
-func (f *features) flag(values ...bool) {
-	for _, v := range values {
-		f.measure(float64(one(v)))
-	}
+	f.Sparse = append(f.Sparse, mention.Hash(mention.EmptyHash, parts...))
 }
 
 func one(is bool) int {
@@ -93,11 +62,11 @@ func (f *features) describeSpan(s *Span) {
 	f.add("head", s.word(head))
 	f.add("first", s.word(first))
 	f.add("last", s.word(last))
-	f.add("head suffix2", s.cell(suffix2Column, head))
-	f.add("head suffix3", s.cell(suffix3Column, head))
+	f.add("head suffix2", s.Cell(suffix2Column, head))
+	f.add("head suffix3", s.Cell(suffix3Column, head))
 	f.add("head suffix4", feature.LastRunes(s.word(head), 4))
-	f.add("first suffix3", s.cell(suffix3Column, first))
-	f.add("head shape", s.cell(shapeColumn, head))
+	f.add("first suffix3", s.Cell(suffix3Column, first))
+	f.add("head shape", s.Cell(shapeColumn, head))
 	f.add("head tag", s.tag(head))
 	f.add("first tag", s.tag(first))
 	f.add("before", s.word(first-1))
@@ -109,10 +78,10 @@ func (f *features) describeSpan(s *Span) {
 	for i := first; i <= last; i++ {
 		f.add("word", s.word(i))
 	}
-	for c := ownColumns; c < len(s.Columns); c++ {
+	for c := ownColumns; c < s.Columns; c++ {
 		name := string(rune(c))
-		f.add("lexicon head", name, s.cell(c, head))
-		f.add("lexicon edges", name, s.cell(c, first), s.cell(c, last), strconv.Itoa(one(s.cell(c, last+1) == "I")))
+		f.add("lexicon head", name, s.Cell(c, head))
+		f.add("lexicon edges", name, s.Cell(c, first), s.Cell(c, last), strconv.Itoa(one(s.Cell(c, last+1) == "I")))
 	}
 	f.addMean(s.Words[head : head+1])
 	f.addMean(s.Words[first : last+1])
@@ -136,13 +105,13 @@ func (f *features) addMean(list []words.Word) {
 // describeCandidate sets f to what tells whether a candidate is a mention.
 func (f *features) describeCandidate(c *Candidate) {
 	f.describeSpan(&c.Span)
-	f.measure(logit(c.Probability)/2, logit(c.Starts)/2, logit(c.Ends)/2, c.Probability, crf.Log(float64(c.Len())))
+	f.Dense.Measure(logit(c.Probability)/2, logit(c.Starts)/2, logit(c.Ends)/2, c.Probability, crf.Log(float64(c.Len())))
 	f.addEdges(&c.Span)
 	f.addForm(&c.Span)
 	f.addRarity(&c.Span)
 	f.Dense = append(f.Dense, c.Others...)
 	length := float64(c.PassageLength)
-	f.measure(2*math.Log(length/usualPassage), float64(c.Place)/length, 2*math.Log(10*(c.Expected+1)/length))
+	f.Dense.Measure(2*math.Log(length/usualPassage), float64(c.Place)/length, 2*math.Log(10*(c.Expected+1)/length))
 }
 
 func logit(p float64) float64 {
@@ -156,21 +125,21 @@ func (f *features) addEdges(s *Span) {
 	pattern, text, previous := uint32(1), uint32(2), ""
 	for i := first; i <= last; i++ {
 		if tag := feature.FirstRunes(s.tag(i), 2); tag != previous {
-			pattern, previous = hashOn(pattern, tag), tag
+			pattern, previous = mention.Hash(pattern, tag), tag
 		}
-		text = hashOn(text, strings.TrimSuffix(s.word(i), "s"))
+		text = mention.Hash(text, strings.TrimSuffix(s.word(i), "s"))
 	}
 	f.Sparse = append(f.Sparse, pattern, text)
 	f.add("left tags", s.tag(first-1), s.tag(first))
 	f.add("right tags", s.tag(last), s.tag(last+1))
 	f.add("outer tags", s.tag(first-1), s.tag(last+1))
 	f.add("outer words", s.word(first-1), s.word(last+1))
-	f.add("chunks", s.cell(chunkColumn, first-1), s.cell(chunkColumn, first), s.cell(chunkColumn, last+1))
-	f.add("roles", s.cell(abbreviationColumn, first), s.cell(abbreviationColumn, last), s.cell(abbreviationColumn, last+1))
-	f.add("joined", s.cell(joinedColumn, first), s.cell(joinedColumn, last))
+	f.add("chunks", s.Cell(chunkColumn, first-1), s.Cell(chunkColumn, first), s.Cell(chunkColumn, last+1))
+	f.add("roles", s.Cell(abbreviationColumn, first), s.Cell(abbreviationColumn, last), s.Cell(abbreviationColumn, last+1))
+	f.add("joined", s.Cell(joinedColumn, first), s.Cell(joinedColumn, last))
 	f.add("two before", s.word(first-2), s.word(first-1))
 	f.add("two after", s.word(last+1), s.tag(last+2))
-	f.add("shape and length", s.cell(shapeColumn, last), strconv.Itoa(min(3, s.Len())))
+	f.add("shape and length", s.Cell(shapeColumn, last), strconv.Itoa(min(3, s.Len())))
 }
 
 func (f *features) addForm(s *Span) {
@@ -189,11 +158,15 @@ func (f *features) addForm(s *Span) {
 	nominal := func(i int) float64 {
 		return float64(2*one(strings.HasPrefix(s.tag(i), "N"))+one(strings.HasPrefix(s.tag(i), "J"))) / 2
 	}
-	f.measure(float64(functionWords)/2, nominal(first-1), nominal(first), nominal(last), nominal(last+1))
-	firstRole, lastRole := s.cell(abbreviationColumn, first), s.cell(abbreviationColumn, last)
-	f.flag(depth != 0, s.word(first-1) == "-" || s.word(last+1) == "-",
+	f.Dense.Measure(float64(functionWords)/2, nominal(first-1), nominal(first), nominal(last), nominal(last+1))
+	firstRole, lastRole := s.Cell(abbreviationColumn, first), s.Cell(abbreviationColumn, last)
+	for _, flag := range []bool{
+		depth != 0, s.word(first-1) == "-" || s.word(last+1) == "-",
 		firstRole == "B" && lastRole == "E", firstRole == "short" && lastRole == "short", lastRole == "use",
-		s.tag(first-1) == "DT", s.word(last+1) == "of", s.word(last+1) == "(", strings.HasPrefix(s.cell(shapeColumn, last), "AA"))
+		s.tag(first-1) == "DT", s.word(last+1) == "of", s.word(last+1) == "(", strings.HasPrefix(s.Cell(shapeColumn, last), "AA"),
+	} {
+		f.Dense.Measure(float64(one(flag)))
+	}
 }
 
 // addRarity adds how special the words are, among all papers.
@@ -207,6 +180,6 @@ func (f *features) addRarity(s *Span) {
 		head.Spread(), first.Spread(), s.entry(s.First - 1).Spread(), s.entry(s.Limit).Spread(), rarest,
 		head.Burstiness(), first.Burstiness(), burstiest,
 	} {
-		f.measure(float64(v-5) / 4)
+		f.Dense.Measure(float64(v-5) / 4)
 	}
 }

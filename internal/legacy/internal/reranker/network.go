@@ -1,10 +1,15 @@
 package reranker
 
 import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
 	"slices"
 
-	"keymill/internal/crf/kernel"
+	"keymill/internal/nn/layer"
 	"keymill/internal/nn/vector"
+	"keymill/internal/recipe/mention"
 )
 
 // features describe one span.
@@ -12,7 +17,7 @@ type features struct {
 	// Sparse holds the hashes of the features that are present.
 	Sparse []uint32
 	// Dense values should be of the order of one.
-	Dense []float32
+	Dense mention.Features
 }
 
 // hidden is the number of rectified linear units.
@@ -36,33 +41,51 @@ func (m *network) Predict(in features) []float32 {
 	scores := make([]float32, m.classes)
 	for _, feature := range in.Sparse {
 		if row, ok := m.rows[feature]; ok {
-			vector.AddScaled(scores, 1, m.sparseRow(row))
+			vector.AddScaled(scores, 1, m.sparse[int(row)*m.classes:][:m.classes])
 		}
 	}
+	sum := func(unit int) float32 { return m.bias[unit] + vector.Dot(m.dense[unit*m.inputs:][:m.inputs], in.Dense) }
 	var units [hidden]float32
-	m.forward(scores, &units, in.Dense)
+	for u := range units {
+		units[u] = max(0, sum(u))
+	}
+	for c := range scores {
+		scores[c] += sum(hidden+c) + vector.Dot(m.output[c*hidden:][:hidden], units[:])
+	}
+	layer.Softmax(scores)
 	return scores
 }
 
-func (m *network) sparseRow(row int32) []float32 { return m.sparse[int(row)*m.classes:][:m.classes] }
-func (m *network) denseRow(unit int) []float32   { return m.dense[unit*m.inputs:][:m.inputs] }
-func (m *network) outputRow(class int) []float32 { return m.output[class*hidden:][:hidden] }
+const formatVersion = 1
 
-// forward turns the sums of the sparse weights into probabilities, and leaves
-// the hidden layer in units.
-func (m *network) forward(scores []float32, units *[hidden]float32, x []float32) {
-	for u := range units {
-		units[u] = max(0, m.bias[u]+vector.Dot(m.denseRow(u), x))
+// unmarshalNetwork reads little-endian 32-bit words: the version, the numbers of
+// classes, inputs and sparse features, the features' hashes in order, and then
+// the sparse, dense, bias and output weights.
+func unmarshalNetwork(data []byte) (*network, error) {
+	damaged := errors.New("the network is damaged")
+	var header [4]uint32
+	n, err := binary.Decode(data, binary.LittleEndian, &header)
+	if err != nil {
+		return nil, damaged
+	} else if header[0] != formatVersion {
+		return nil, fmt.Errorf("the network has format version %d, and this keymill reads version %d", header[0], formatVersion)
 	}
-	for c := range scores {
-		scores[c] += m.bias[hidden+c] + vector.Dot(m.denseRow(hidden+c), x) + vector.Dot(m.outputRow(c), units[:])
+	classes, inputs, features := int(header[1]), int(header[2]), int(header[3])
+	if classes < 1 || max(classes, inputs) > 1<<16 || len(data)-n != 4*(features*(1+classes)+(hidden+classes)*(inputs+1)+classes*hidden) {
+		return nil, damaged
 	}
-	top, sum := slices.Max(scores), float32(0)
-	for c := range scores {
-		scores[c] = kernel.ScalarExp(scores[c] - top)
-		sum += scores[c]
+	m := &network{classes: classes, inputs: inputs, rows: make(map[uint32]int32, features)}
+	for row := range features {
+		m.rows[binary.LittleEndian.Uint32(data[n+4*row:])] = int32(row)
 	}
-	for c := range scores {
-		scores[c] /= sum
+	m.sparse, m.dense = make([]float32, features*classes), make([]float32, (hidden+classes)*inputs)
+	m.bias, m.output = make([]float32, hidden+classes), make([]float32, classes*hidden)
+	rest := bytes.NewReader(data[n+4*features:])
+	isWild := func(w float32) bool { return !(max(w, -w) < 1e6) }
+	for _, weights := range [][]float32{m.sparse, m.dense, m.bias, m.output} {
+		if binary.Read(rest, binary.LittleEndian, weights) != nil || slices.ContainsFunc(weights, isWild) {
+			return nil, damaged
+		}
 	}
+	return m, nil
 }

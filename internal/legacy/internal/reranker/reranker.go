@@ -16,7 +16,9 @@ import (
 // Span is a range of tokens, with its sentence's columns and words.
 type Span struct {
 	mention.Range
-	Columns [][]string
+	// Cell reads one of the Columns, and gives "_" outside the sentence.
+	Cell    func(column, token int) string
+	Columns int
 	Words   []words.Word
 	// Head is the span's main token, and Governor the one before its determiner and adjectives.
 	Head, Governor int
@@ -29,7 +31,7 @@ type Candidate struct {
 	Probability, Starts, Ends float64
 	// Others are the features that tell of its neighbours and its repeats.
 	Others []float32
-	// Place is where it starts in its passage, in which the CRF expects so many mentions.
+	// Place is where it starts in its passage, and Expected the number of mentions that the CRF expects there.
 	Place, PassageLength int
 	Expected             float64
 }
@@ -40,7 +42,7 @@ type Reranker struct {
 	features     features
 }
 
-// Open reads the networks of a model that has so many types.
+// Open reads the networks of a model with the given number of types.
 func Open(parts recipe.Parts, types int) (Reranker, error) {
 	judge, judgeErr := openNetwork(parts, "reranker.network", candidateInputs, 1+types)
 	typer, typerErr := openNetwork(parts, "types.network", spanInputs, types)
@@ -58,7 +60,7 @@ func openNetwork(parts recipe.Parts, name string, inputs, classes int) (*network
 	return n, nil
 }
 
-// Probability returns that of being a mention. The judge's first class is "no mention".
+// Probability returns the probability that a candidate is a mention. The judge's first class is "no mention".
 func (r *Reranker) Probability(c Candidate) float64 {
 	r.features.describeCandidate(&c)
 	return float64(1 - r.judge.Predict(r.features)[0])

@@ -1,6 +1,8 @@
 package trees
 
 import (
+	"slices"
+
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/recipe/ranking"
@@ -10,18 +12,18 @@ const (
 	maxUnits = 5
 	// earlyWords is how far into a text a phrase that occurs once is still considered.
 	earlyWords = 1200
-	none       = -1
 )
 
 // candidate is a phrase with its variants, and what its occurrences have in common.
 type candidate struct {
 	hash uint64
 	// pattern holds the classes of its units where it first occurs.
-	pattern [maxUnits]class
-	units   uint8
-	shape   shape
-	// The occurrences are a list through pool.next.
-	firstOccurrence, lastOccurrence int32
+	pattern     [maxUnits]class
+	units       uint8
+	shape       shape
+	occurrences []ranking.Occurrence
+	// order is the number of candidates that occurred before it. It breaks ties.
+	order int
 	// Positions in words: of the first and last occurrence, and of the first whole one.
 	first, last, firstWhole int32
 
@@ -42,55 +44,55 @@ type candidate struct {
 	loose, ofOwnWork, wholeInTitle int32
 	// firstInBody is its first position after the abstract.
 	firstInBody int32
-	// company adds up, over its occurrences, the share of the passage's words that are in the title.
-	company float32
+	// titleShares adds up, over its occurrences, the share of the passage's words that are in the title.
+	titleShares float32
 
 	// prefix and suffix are the candidates that lack its last and its first unit.
-	prefix, suffix int32
+	prefix, suffix *candidate
 	// extensions counts the candidates that are one unit longer, and
 	// commonestExtension the occurrences of the commonest.
 	extensions, commonestExtension int32
 	// short is its abbreviation, and long what it abbreviates.
-	short, long int32
+	short, long *candidate
+
+	// These are set once it is scored: its features, and its log-odds of being a key.
+	features []float32
+	logOdds  float64
+	// bag is a hash of its words in any order.
+	bag uint64
 }
 
-// pool holds a text's candidates.
+// pool collects a text's candidates.
 type pool struct {
 	*text
-	all         []candidate
-	byHash      map[uint64]int32
-	occurrences []ranking.Occurrence
-	next        []int32
-	// kept are the candidates that are worth scoring, in order of first occurrence.
-	kept []*candidate
+	all    []*candidate
+	byHash map[uint64]*candidate
+	// occurred counts the candidates that have an occurrence.
+	occurred int
 }
 
-func newPool(t *text) *pool {
-	p := &pool{text: t}
+// findCandidates returns those that are worth scoring.
+func (t *text) findCandidates() (kept []*candidate) {
 	if !ranking.HasProse(t.passages) {
-		return p
+		return nil
 	}
-	size := int(t.length)
-	p.all, p.byHash = make([]candidate, 0, 64+size/2), make(map[uint64]int32, size/2)
-	p.occurrences, p.next = make([]ranking.Occurrence, 0, size), make([]int32, 0, size)
-	var units []unit
+	p := &pool{text: t, byHash: map[uint64]*candidate{}}
 	for i, passage := range t.passages {
-		units = appendUnits(units[:0], passage.Tokens, t.words[i])
-		p.addPassage(int32(i), units)
+		p.addPassage(int32(i), cutUnits(passage.Tokens, t.words[i]))
 	}
-	for i := range p.all {
-		c := &p.all[i]
-		for _, part := range [2]int32{c.prefix, c.suffix} {
-			if part != none {
-				p.all[part].extensions++
-				p.all[part].commonestExtension = max(p.all[part].commonestExtension, c.count)
+	for _, c := range p.all {
+		for _, part := range []*candidate{c.prefix, c.suffix} {
+			if part != nil {
+				part.extensions++
+				part.commonestExtension = max(part.commonestExtension, c.count)
 			}
 		}
+		// Its later extensions are not counted yet, as they were not when the models were trained.
 		if c.worthScoring() {
-			p.kept = append(p.kept, c)
+			kept = append(kept, c)
 		}
 	}
-	return p
+	return kept
 }
 
 func (c *candidate) worthScoring() bool {
@@ -104,7 +106,7 @@ func (c *candidate) worthScoring() bool {
 		return false
 	case c.loose == c.count && c.count < 3:
 		return false
-	case c.inZone[ranking.InTitle]+c.inZone[ranking.InAbstract] > 0 || c.short != none:
+	case c.inZone[ranking.InTitle]+c.inZone[ranking.InAbstract] > 0 || c.short != nil:
 		return true
 	case c.units == 1:
 		return c.count >= 3
@@ -115,17 +117,11 @@ func (c *candidate) worthScoring() bool {
 // addPassage adds each run of units that could be a noun phrase or a part of one.
 func (p *pool) addPassage(passage int32, units []unit) {
 	// ending[n] is the candidate of n units that ends at this unit, and previous[n] at the one before.
-	var ending, previous [maxUnits + 1]int32
-	for n := range ending {
-		ending[n] = none
-	}
-	setting := settingOf(p.words[passage])
+	var ending, previous [maxUnits + 1]*candidate
+	around := surroundingsOf(p.words[passage])
 	for end := range units {
-		previous = ending
+		previous, ending = ending, [maxUnits + 1]*candidate{}
 		l, links, sum := noLetters(), 0, shape(0)
-		for n := 1; n <= maxUnits; n++ {
-			ending[n] = none
-		}
 		if last := units[end].class; last == outside || last.joinsOnly() {
 			continue
 		}
@@ -138,63 +134,53 @@ func (p *pool) addPassage(passage int32, units []unit) {
 				break
 			}
 			l, sum = u.then(l), sum|u.shape
-			if u.class == link || u.class == possessive || !hasSubstance(units[start:end+1]) || u.class == symbol && u.shape&number != 0 {
+			if u.class == link || u.class == possessive || isFormula(units[start:end+1]) || u.class == symbol && u.shape&number != 0 {
 				continue
 			}
-			at := p.find(l.hash, units[start:end+1], sum)
-			if c := &p.all[at]; c.count == 0 {
+			c := p.find(l.hash, units[start:end+1], sum)
+			if c.count == 0 {
 				c.prefix, c.suffix = previous[n-1], ending[n-1]
 			}
-			ending[n] = at
-			p.record(at, passage, setting, units, start, end)
+			ending[n] = c
+			p.record(c, passage, around, units, start, end)
 		}
 		p.findAbbreviation(passage, units[end].end, ending[1:])
 	}
 }
 
-// hasSubstance is false of a piece of a formula: a run that has several symbols, or is one.
-func hasSubstance(units []unit) bool {
+// isFormula reports whether a run of units has several symbols, or is one symbol.
+func isFormula(units []unit) bool {
 	symbols := 0
 	for _, u := range units {
 		if u.class == symbol {
 			symbols++
 		}
 	}
-	return symbols == 0 || symbols == 1 && len(units) > 1
+	return symbols > 1 || symbols == len(units)
 }
 
-func (p *pool) find(hash uint64, units []unit, sum shape) int32 {
-	at, ok := p.byHash[hash]
-	if !ok {
-		at = int32(len(p.all))
-		p.byHash[hash] = at
-		p.all = append(p.all, candidate{hash: hash, units: uint8(len(units)), shape: sum, lastSection: none, prefix: none, suffix: none, short: none, long: none})
+// find returns the candidate with a hash, and adds it if it is new.
+func (p *pool) find(hash uint64, units []unit, sum shape) *candidate {
+	if p.byHash[hash] == nil {
+		c := &candidate{hash: hash, units: uint8(len(units)), shape: sum, lastSection: -1}
 		for i, u := range units {
-			p.all[at].pattern[i] = u.class
+			c.pattern[i] = u.class
 		}
+		p.byHash[hash], p.all = c, append(p.all, c)
 	}
-	return at
+	return p.byHash[hash]
 }
 
-func (p *pool) tokens(o ranking.Occurrence) doc.Sentence {
-	return p.passages[o.Passage].Tokens[o.Start:o.End]
+// tokensOf returns a candidate's first occurrence.
+func (t *text) tokensOf(c *candidate) doc.Sentence {
+	o := c.occurrences[0]
+	return t.passages[o.Passage].Tokens[o.Start:o.End]
 }
 
-// appendWords appends the words of a candidate's first occurrence, but for hyphens and "of".
-func (p *pool) appendWords(words []*word, c *candidate) []*word {
-	o := p.occurrences[c.firstOccurrence]
-	for _, w := range p.words[o.Passage][o.Start:o.End] {
-		if !featurize.IsHyphen(w.stem) && (w.stem != "of" || o.End-o.Start == 1) {
-			words = append(words, w)
-		}
-	}
-	return words
-}
-
-func (p *pool) occurrencesOf(c *candidate) []ranking.Occurrence {
-	all := make([]ranking.Occurrence, 0, c.count)
-	for at := c.firstOccurrence; at != none; at = p.next[at] {
-		all = append(all, p.occurrences[at])
-	}
-	return all
+// wordsOf returns the words of a candidate's first occurrence, without hyphens and "of".
+func (t *text) wordsOf(c *candidate) []*word {
+	o := c.occurrences[0]
+	return slices.DeleteFunc(slices.Clone(t.words[o.Passage][o.Start:o.End]), func(w *word) bool {
+		return featurize.IsHyphen(w.stem) || w.stem == "of" && o.End-o.Start > 1
+	})
 }

@@ -24,69 +24,55 @@ const (
 const rivals = 50
 
 // byScore puts the highest first, and of equal scores the earlier phrase.
-func byScore(a, b scored) int {
-	return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.firstOccurrence, b.firstOccurrence))
-}
+func byScore(a, b *candidate) int { return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), a.order-b.order) }
 
-func best(list []scored, n int) []scored {
+func best(list []*candidate, n int) []*candidate {
 	slices.SortFunc(list, byScore)
 	return list[:min(n, len(list))]
 }
 
 // choose returns the n best of the list, taking them one at a time.
-func (p *pool) choose(list []scored, n int) []scored {
-	for i := range list {
-		list[i].bag = p.bag(list[i].candidate)
+func (t *text) choose(list []*candidate, n int) []*candidate {
+	for _, c := range list {
+		// The sum is the same for "stability of solutions" and "solution stability", and for "gene loci" and "gene locus".
+		for _, w := range t.wordsOf(c) {
+			c.bag += featurize.Hash(ranking.RegularStem(w.stem))
+		}
 	}
 	slices.SortFunc(list, byScore)
 	for i := range n {
-		chosen, rest := list[i], list[i+1:min(len(list), i+1+rivals)]
-		for j := range rest {
-			rest[j].logOdds -= p.penalty(rest[j], chosen)
+		rest := list[i+1 : min(len(list), i+1+rivals)]
+		for _, c := range rest {
+			c.logOdds -= penalty(c, list[i])
 		}
 		slices.SortFunc(rest, byScore)
 	}
 	return best(list[:n], n)
 }
 
-func (p *pool) penalty(c, chosen scored) float64 {
-	if c.long != none && &p.all[c.long] == chosen.candidate || c.short != none && &p.all[c.short] == chosen.candidate {
+func penalty(c, chosen *candidate) float64 {
+	switch {
+	case c.long == chosen || c.short == chosen:
 		return abbreviationPenalty
-	}
-	if c.bag == chosen.bag {
+	case c.bag == chosen.bag:
 		return repeatPenalty
-	}
-	if c.units >= chosen.units {
+	case c.units >= chosen.units:
 		return 0
 	}
-	share := float64(ratio(p.countInside(c.candidate, chosen.candidate), c.count))
+	share := float64(ratio(countInside(c.occurrences, chosen.occurrences), c.count))
 	if share > 0.85 && c.units > 1 && c.count > 2 {
 		return repeatPenalty
 	}
 	return fragmentPenalty * share * share
 }
 
-// countInside counts the occurrences of inner that lie in one of outer.
-func (p *pool) countInside(inner, outer *candidate) (n int32) {
-	endsBefore := func(a, b ranking.Occurrence) bool {
-		return a.Passage < b.Passage || a.Passage == b.Passage && a.End < b.End
-	}
-	for i, o := inner.firstOccurrence, outer.firstOccurrence; i != none && o != none; {
-		in, out := p.occurrences[i], p.occurrences[o]
-		if endsBefore(out, in) {
-			o = p.next[o]
-			continue
+// countInside counts the inner occurrences that lie in an outer one.
+func countInside(inner, outer []ranking.Occurrence) (n int32) {
+	for _, in := range inner {
+		for len(outer) > 0 && cmp.Or(outer[0].Passage-in.Passage, outer[0].End-in.End) < 0 {
+			outer = outer[1:]
 		}
-		n += one(out.Passage == in.Passage && out.Start <= in.Start)
-		i = p.next[i]
+		n += one(len(outer) > 0 && outer[0].Passage == in.Passage && outer[0].Start <= in.Start)
 	}
 	return n
-}
-
-// bag is the same for "stability of solutions" and "solution stability", and for "gene loci" and "gene locus".
-func (p *pool) bag(c *candidate) (sum uint64) {
-	for _, w := range p.appendWords(nil, c) {
-		sum += featurize.Hash(ranking.RegularStem(w.stem))
-	}
-	return sum
 }

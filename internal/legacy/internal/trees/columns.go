@@ -7,6 +7,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
+	"keymill/internal/recipe"
 )
 
 // How much of a candidate a lexicon lists.
@@ -72,37 +73,34 @@ func binnedColumns() []binnedColumn {
 	}
 }
 
-// appendColumns appends a candidate's columns, as a sequence of one row. x holds its features.
-func (d describer) appendColumns(columns [][]string, c *candidate, x []float32) [][]string {
+// columnsOf returns a candidate's columns, as a sequence of one row.
+func (t *text) columnsOf(c *candidate) [][]string {
 	var stems []string
-	for _, w := range d.appendWords(nil, c) {
+	for _, w := range t.wordsOf(c) {
 		stems = append(stems, w.stem)
 	}
 	last, lastButOne := stems[len(stems)-1], "_"
 	if len(stems) > 1 {
 		lastButOne = stems[len(stems)-2]
 	}
-	tokens := d.tokens(d.occurrences[c.firstOccurrence])
+	tokens := t.tokensOf(c)
 	cells := append(make([]string, 0, 48),
 		strings.Join(stems, "_"), stems[0], last, lastButOne, string(c.pattern[:c.units]),
 		ending(tokens[0].Word), ending(tokens[len(tokens)-1].Word))
 	for _, column := range binnedColumns() {
-		bin := int(x[column.feature] * column.scale)
+		bin := int(c.features[column.feature] * column.scale)
 		if column.doubling {
 			bin = bits.Len(uint(bin))
 		}
 		cells = append(cells, strconv.Itoa(bin))
 	}
-	for _, match := range x[numericFeatures:] {
+	for _, match := range c.features[numericFeatures:] {
 		cells = append(cells, strconv.Itoa(int(match)))
 	}
-	for i := range cells {
-		columns = append(columns, cells[i:i+1])
-	}
-	return columns
+	return recipe.OneRow(cells)
 }
 
-// ending is a word's last three letters, but for a plural's s.
+// ending is a word's last three letters, not counting a plural's s.
 func ending(word string) string {
 	letters := []rune(strings.TrimSuffix(strings.ToLower(word), "s"))
 	return string(letters[max(0, len(letters)-3):])

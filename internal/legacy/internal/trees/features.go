@@ -32,7 +32,7 @@ const (
 	fTitled
 	fOwnWork
 	fOwnWorkShare
-	fCompany
+	fTitleShare
 
 	fUnits
 	fWords
@@ -131,33 +131,27 @@ type termStatistics struct {
 
 // describer computes the features of one text's candidates.
 type describer struct {
-	*pool
+	*text
 	ranking.Resources
 }
 
-func (d describer) width() int { return numericFeatures + len(d.Lexicons) }
-
-// rows returns the features of the kept candidates, one after another.
-func (d describer) rows() []float32 {
-	width := d.width()
-	rows := make([]float32, len(d.kept)*width)
+// describe sets the candidates' features.
+func (d describer) describe(candidates []*candidate) {
 	titled := slices.Contains(d.zones, ranking.InTitle)
-	var words []*word
-	for i, c := range d.kept {
-		x := rows[i*width:][:width]
-		words = d.appendWords(words[:0], c)
+	for _, c := range candidates {
+		x, words := make([]float32, numericFeatures), d.wordsOf(c)
 		x[fTitled], x[fListLength] = float32(one(titled)), listLength
 		d.describePlaces(x, c)
 		describeForm(x, c, words)
 		d.describeNesting(x, c)
 		d.describeCorpus(x, c)
 		d.describeWords(x, c, words)
-		for j, lexicon := range d.Lexicons {
-			x[numericFeatures+j] = float32(lexiconMatch(lexicon, d.tokens(d.occurrences[c.firstOccurrence])))
+		for _, lexicon := range d.Lexicons {
+			x = append(x, float32(lexiconMatch(lexicon, d.tokensOf(c))))
 		}
+		c.features = x
 	}
-	compare(rows, width)
-	return rows
+	describeRanks(candidates)
 }
 
 func ratio(a, b int32) float32 { return float32(a) / float32(max(b, 1)) }
@@ -171,7 +165,7 @@ func (d describer) describePlaces(x []float32, c *candidate) {
 	x[fFirst], x[fFirstShare], x[fLastShare] = float32(c.first), ratio(c.first, d.length), ratio(c.last, d.length)
 	x[fStretches], x[fSections] = float32(bits.OnesCount16(c.stretches)), float32(c.sections)
 	x[fOwnWork], x[fOwnWorkShare] = float32(c.ofOwnWork), ratio(c.ofOwnWork, c.count)
-	x[fFirstInBody], x[fCompany] = float32(c.firstInBody), c.company/float32(c.count)
+	x[fFirstInBody], x[fTitleShare] = float32(c.firstInBody), c.titleShares/float32(c.count)
 	// An exact length would let the trees learn documents by heart.
 	x[fTextLength] = float32(bits.Len32(uint32(d.length)))
 }
@@ -196,25 +190,23 @@ func describeForm(x []float32, c *candidate, words []*word) {
 	x[fLoose] = ratio(c.loose, c.count)
 }
 
-// describeNesting sets a candidate against the shorter and longer ones that overlap it.
+// describeNesting compares a candidate with the shorter and longer ones that overlap it.
 func (d describer) describeNesting(x []float32, c *candidate) {
 	x[fWhole], x[fWholeShare] = float32(c.whole), ratio(c.whole, c.count)
 	x[fWholeInTitle], x[fWholeInLead], x[fWholeEarly] = float32(c.wholeInTitle), float32(c.wholeInLead), float32(c.wholeEarly)
 	x[fLeftWhole], x[fRightWhole] = ratio(c.leftWhole, c.count), ratio(c.rightWhole, c.count)
 	x[fExtensions], x[fCommonestExtension] = ratio(c.extensions, c.count), ratio(c.commonestExtension, c.count)
-	if c.prefix != none {
-		part := &d.all[c.prefix]
+	if part := c.prefix; part != nil {
 		x[fOfPrefix], x[fPrefixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
 	}
-	if c.suffix != none {
-		part := &d.all[c.suffix]
+	if part := c.suffix; part != nil {
 		x[fOfSuffix], x[fSuffixKeyRate] = ratio(c.count, part.count), keyRate(d.count(asPhrase, part.hash))
 	}
-	if c.short != none {
-		x[fAbbreviated] = float32(d.all[c.short].count)
+	if c.short != nil {
+		x[fAbbreviated] = float32(c.short.count)
 	}
-	if c.long != none {
-		x[fAbbreviation] = float32(d.all[c.long].count)
+	if c.long != nil {
+		x[fAbbreviation] = float32(c.long.count)
 	}
 }
 
@@ -284,26 +276,19 @@ func (d describer) describeWords(x []float32, c *candidate, words []*word) {
 	x[fMinWordCount], x[fCohesion] = float32(rarest), n*ratio(c.count, counts)
 }
 
-// compare fills in the features that set a candidate against the rest of its
-// text, and so mean the same in an abstract as in a book.
-func compare(rows []float32, width int) {
-	type ranked struct {
-		tfidf float32
-		at    int32
-	}
-	order := make([]ranked, len(rows)/width)
+// describeRanks fills in the features that compare a candidate with the rest of
+// its text, and so mean the same in an abstract as in a book.
+func describeRanks(candidates []*candidate) {
 	var topPhrase, topWord float32
-	for i := range order {
-		x := rows[i*width:]
-		order[i] = ranked{x[fTFIDF], int32(i)}
-		topPhrase, topWord = max(topPhrase, x[fTFIDF]), max(topWord, x[fMaxWordWeight])
+	for _, c := range candidates {
+		topPhrase, topWord = max(topPhrase, c.features[fTFIDF]), max(topWord, c.features[fMaxWordWeight])
 	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.tfidf, a.tfidf), cmp.Compare(a.at, b.at)) })
+	byTFIDF := func(a, b *candidate) int { return cmp.Compare(b.features[fTFIDF], a.features[fTFIDF]) }
 	var ofLength [maxUnits + 1]float32
-	for rank, r := range order {
-		x := rows[int(r.at)*width:]
-		x[fTFIDFShare], x[fRank], x[fRankOfLength] = x[fTFIDF]/topPhrase, float32(rank), ofLength[int(x[fUnits])]
-		ofLength[int(x[fUnits])]++
+	for rank, c := range slices.SortedStableFunc(slices.Values(candidates), byTFIDF) {
+		x := c.features
+		x[fTFIDFShare], x[fRank], x[fRankOfLength] = x[fTFIDF]/topPhrase, float32(rank), ofLength[c.units]
+		ofLength[c.units]++
 		for f := fMinWordWeight; f <= fLastWordWeight; f++ {
 			x[f] /= topWord
 		}

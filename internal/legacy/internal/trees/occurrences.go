@@ -9,33 +9,31 @@ import (
 	"keymill/internal/recipe/ranking"
 )
 
-// setting describes the passage around an occurrence.
-type setting struct {
+// surroundings describes the passage around an occurrence.
+type surroundings struct {
 	ownWork    bool
 	titleShare float32
 }
 
-func settingOf(words []*word) setting {
+func surroundingsOf(words []*word) surroundings {
 	var shapes shape
 	var titled int32
 	for _, w := range words {
 		shapes |= w.shape
 		titled += one(w.zones&(1<<ranking.InTitle) != 0 && w.shape&(substantial|barred) == substantial)
 	}
-	return setting{shapes&ownWork != 0, ratio(titled, int32(len(words))+5)}
+	return surroundings{shapes&ownWork != 0, ratio(titled, int32(len(words))+5)}
 }
 
 // record adds the occurrence at units start to end, inclusive.
-func (p *pool) record(at, passage int32, s setting, units []unit, start, end int) {
-	c, z := &p.all[at], p.zones[passage]
+func (p *pool) record(c *candidate, passage int32, s surroundings, units []unit, start, end int) {
+	z := p.zones[passage]
 	o := ranking.Occurrence{Passage: passage, Start: units[start].start, End: units[end].end}
 	position := min(p.before[passage]+int32(start), p.length)
-	if here := int32(len(p.occurrences)); c.count == 0 {
-		c.firstOccurrence, c.lastOccurrence, c.first, c.firstWhole, c.firstInBody = here, here, p.length, p.length, p.length
-	} else {
-		p.next[c.lastOccurrence], c.lastOccurrence = here, here
+	if c.count == 0 {
+		c.order, c.first, c.firstWhole, c.firstInBody = p.occurred, p.length, p.length, p.length
+		p.occurred++
 	}
-	p.occurrences, p.next = append(p.occurrences, o), append(p.next, none)
 	c.count++
 	c.inZone[z]++
 	if z != ranking.InReferences {
@@ -50,7 +48,7 @@ func (p *pool) record(at, passage int32, s setting, units []unit, start, end int
 		c.firstInBody = min(c.firstInBody, position)
 	}
 	c.ofOwnWork += one(s.ownWork)
-	c.company += s.titleShare
+	c.titleShares += s.titleShare
 	c.loose += one(opensLoosely(units[start:end+1], p.passages[passage].Tokens))
 	left := start == 0 || !units[start-1].class.modifies()
 	right := end+1 == len(units) || !units[end].runsOnInto(&units[end+1]) && !isInterrupted(units[end+1:], p.passages[passage].Tokens)
@@ -64,8 +62,9 @@ func (p *pool) record(at, passage int32, s setting, units []unit, start, end int
 	}
 	nominal := isNominal(units[start:end+1], p.passages[passage].Tokens, right)
 	c.nominal += one(nominal)
-	p.occurrences[c.lastOccurrence].Modifier = !nominal || !right && units[end].isCompound()
-	if z != ranking.InTitle && z != ranking.InHeading && z != ranking.InReferences {
+	o.Modifier = !nominal || !right && units[end].isCompound()
+	c.occurrences = append(c.occurrences, o)
+	if z.IsProse() {
 		c.capitalised += one(start > 0 && units[start].shape&units[end].shape&capitalised != 0)
 	}
 	c.recordNeighbours(&p.passages[passage], o, right)

@@ -1,6 +1,7 @@
 package trees
 
 import (
+	"slices"
 	"strings"
 
 	"keymill/internal/doc"
@@ -55,32 +56,16 @@ type text struct {
 	length int32
 }
 
-// reader looks up words. It is safe for concurrent use.
-type reader struct {
-	porter *stem.Stemmer
-	list   wordList
-}
-
-func newReader(porter *stem.Stemmer) reader { return reader{porter, newWordList()} }
-
-func (r reader) read(passages []featurize.Passage) *text {
-	tokens, hasAbstract := 0, false
-	for _, p := range passages {
-		tokens += len(p.Tokens)
-		hasAbstract = hasAbstract || p.Kind == doc.Abstract && !p.Heading
-	}
-	t := &text{passages: passages}
-	v := newVocabulary(r, tokens)
-	all := make([]*word, tokens)
-	var position int32
+func readText(porter *stem.Stemmer, passages []featurize.Passage) *text {
+	hasAbstract := slices.ContainsFunc(passages, func(p featurize.Passage) bool { return p.Kind == doc.Abstract && !p.Heading })
+	t, v := &text{passages: passages}, vocabulary{porter, map[string]*word{}, map[uint64]*term{}}
 	for _, p := range passages {
 		z := ranking.ZoneOf(p)
-		if !hasAbstract && position < leadWords && (z == ranking.InBody || z == ranking.InIntroduction) {
+		if !hasAbstract && t.length < leadWords && (z == ranking.InBody || z == ranking.InIntroduction) {
 			z = ranking.InAbstract
 		}
-		words := all[:len(p.Tokens)]
-		all = all[len(words):]
-		t.zones, t.words, t.before = append(t.zones, z), append(t.words, words), append(t.before, position)
+		words := make([]*word, len(p.Tokens))
+		t.zones, t.words, t.before = append(t.zones, z), append(t.words, words), append(t.before, t.length)
 		for i := range words {
 			token := &p.Tokens[i]
 			w := v.word(token.Word)
@@ -95,24 +80,18 @@ func (r reader) read(passages []featurize.Passage) *text {
 				w.tags.add(token.Tag)
 			}
 			if w.shape&nonWord == 0 && z != ranking.InReferences {
-				position++
+				t.length++
 			}
 		}
 	}
-	t.length = position
 	return t
 }
 
 // vocabulary holds the words and terms of one text.
 type vocabulary struct {
-	reader
-	words map[string]*word
-	terms map[uint64]*term
-}
-
-func newVocabulary(r reader, tokens int) vocabulary {
-	size := min(tokens/2, 500+tokens/8)
-	return vocabulary{r, make(map[string]*word, size), make(map[uint64]*term, size)}
+	porter *stem.Stemmer
+	words  map[string]*word
+	terms  map[uint64]*term
 }
 
 func (v vocabulary) word(spelling string) *word {
@@ -126,7 +105,7 @@ func (v vocabulary) word(spelling string) *word {
 		t = &term{letters: l, stem: stem}
 		v.terms[l.hash] = t
 	}
-	w := &word{term: t, shape: v.list.shape(spelling)}
+	w := &word{term: t, shape: shapeOf(spelling)}
 	if w.shape&(capitalised|acronym) == capitalised && strings.ToLower(spelling) != spelling {
 		w.tags = v.word(strings.ToLower(spelling)).tags
 	} else {

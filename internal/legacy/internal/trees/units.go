@@ -49,8 +49,8 @@ func (u *unit) runsOnInto(next *unit) bool {
 	return next.class == noun
 }
 
-// appendUnits cuts a passage into units.
-func appendUnits(units []unit, tokens doc.Sentence, words []*word) []unit {
+// cutUnits cuts a passage into units.
+func cutUnits(tokens doc.Sentence, words []*word) (units []unit) {
 	for i := 0; i < len(tokens); {
 		u := unit{letters: words[i].letters, start: int32(i), shape: words[i].shape}
 		if i+1 < len(tokens) && words[i+1].shape&pairEnd != 0 && slices.Contains(fixedPairs, strings.ToLower(tokens[i].Word+" "+tokens[i+1].Word)) {
@@ -153,7 +153,7 @@ func classOf(t *doc.Token, w *word) class {
 	return outside
 }
 
-// compoundClass goes by the last word of a unit, whose own class it has so far.
+// compoundClass returns the class of a unit of several words. u.class is that of its last word.
 func compoundClass(u unit, last *word) class {
 	switch {
 	case u.shape&(substantial|hasDigit|barred) == 0:

@@ -2,6 +2,7 @@ package trees
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 
 	"keymill/internal/featurize"
@@ -28,7 +29,7 @@ func (l letters) then(next letters) letters {
 	return letters{l.hash*next.scale + next.hash, l.scale * next.scale}
 }
 
-// role keeps apart the counts of one string in the table of frequencies.
+// role says in which use a string was counted. The table of frequencies has an entry for each.
 type role uint64
 
 const (
@@ -100,11 +101,9 @@ var fixedPairs = []string{
 	"in silico", "least squares", "least square", "first principles", "first order", "many body",
 }
 
-// wordList holds the shapes that spelling does not show.
-type wordList map[string]shape
-
-func newWordList() wordList {
-	list := wordList{}
+// listedWords holds the shapes that spelling does not show.
+var listedWords = sync.OnceValue(func() map[string]shape {
+	list := map[string]shape{}
 	for s, words := range map[shape]string{
 		barred: functionWords + " " + nonWords, numbered: numberedWords, vague: vagueWords,
 		prefix: prefixWords, ownWork: ownWorkWords,
@@ -118,9 +117,9 @@ func newWordList() wordList {
 		list[end] |= pairEnd
 	}
 	return list
-}
+})
 
-func (list wordList) shape(word string) shape {
+func shapeOf(word string) shape {
 	const maxWordBytes = 40
 	var s shape
 	latin, greek, upper, vowels := 0, 0, 0, 0
@@ -165,7 +164,7 @@ func (list wordList) shape(word string) shape {
 	}
 	// "IT", "NO" and "Al" are not the words "it", "no" and "al".
 	if upper < len(word) && word != "Al" || len(word) > 3 || word == "A" {
-		s |= list[strings.ToLower(word)]
+		s |= listedWords()[strings.ToLower(word)]
 	}
 	return s
 }

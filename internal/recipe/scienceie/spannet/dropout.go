@@ -14,7 +14,7 @@ const (
 	firstChange
 )
 
-// dropout hides a share of a layer's values, and scales the rest up to make good.
+// dropout hides a share of a layer's values, and scales the rest up to keep their mean.
 // A row's mask is a stretch of one long random mask, chosen by a hash of the
 // example, the layer and the row. So it costs one multiplication, and the
 // backward pass finds it again. A nil dropout hides nothing.

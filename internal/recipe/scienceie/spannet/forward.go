@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"keymill/internal/crf/kernel"
 	"keymill/internal/nn/layer"
 	"keymill/internal/nn/vector"
 )
@@ -72,7 +71,7 @@ func (n *Network) role(projected vector.View, token, role int) []float32 {
 	return row[:min(len(row), n.SpanWidth)]
 }
 
-// Before training, an edge is as likely as these log odds say, and so is each type of a span.
+// The log odds of an edge, and of each type of a span, before training.
 const edgePrior, typePrior = -2, -5
 
 // Edges returns the probabilities that a mention starts at a token, and that one ends there.
@@ -84,8 +83,8 @@ func (n *Network) Edges(token int) (starts, ends float32) {
 // MaxSpan is the most tokens that Possible puts in a span.
 const MaxSpan = 30
 
-// Possible appends the spans of at most so many tokens, and the longer ones
-// whose start and end both have at least the given probability.
+// Possible appends every span of up to anyUpTo tokens, and the longer ones
+// whose start and end both have a probability of least or more.
 func (n *Network) Possible(spans []Span, p *Passage, anyUpTo int, least float32) []Span {
 	start, mayEnd := 0, make([]bool, n.projected.Rows)
 	for t := range mayEnd {
@@ -138,14 +137,7 @@ func softmax(scores vector.View, classes int, prior float32) vector.View {
 		row := scores.Row(i)[:classes]
 		clear(scores.Row(i)[classes:])
 		row[0] -= prior
-		top, sum := slices.Max(row), float32(0)
-		for c := range row {
-			row[c] = kernel.ScalarExp(row[c] - top)
-			sum += row[c]
-		}
-		for c := range row {
-			row[c] /= sum
-		}
+		layer.Softmax(row)
 	}
 	return scores.Block(0, 0, scores.Rows, classes)
 }

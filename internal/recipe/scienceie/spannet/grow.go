@@ -18,9 +18,10 @@ func (s Shape) Grown(newTypes int) Shape {
 	return s
 }
 
-// Grow moves weights to a Grown shape, where they give the same scores. frozen is
-// set for those that must stay, so that training changes the old types' scores
-// only where one of the features occurs. New units read the old ones, and only
+// Grow copies weights into a Grown shape, where they give the same scores. frozen marks
+// the weights that training must not change. All the old ones are, but for the embeddings
+// of features, so the old types' scores change only where one of those occurs.
+// New units read the old ones, and only
 // the new types and the edges read them (Rusu et al., 2016).
 func Grow(from, to Shape, old []float32, features []uint16) (weights []float32, frozen []bool) {
 	a, b := New(from), New(to)

@@ -97,7 +97,7 @@ func (l *Loss) Add(example []byte, seed uint64, sums nn.Sums) float32 {
 	return float32(loss)
 }
 
-func surprise(probability float32) float64 { return -math.Log(float64(max(probability, 1e-20))) }
+func logLoss(probability float32) float64 { return -math.Log(float64(max(probability, 1e-20))) }
 
 // A choice among many classes is learned more slowly than the spans are, and more passes would
 // overfit those. So it weighs more. These weights were chosen on folds of SciERC and ScienceIE.
@@ -105,9 +105,12 @@ func surprise(probability float32) float64 { return -math.Log(float64(max(probab
 func (s Shape) typeWeight() float32 { return float32(max(0, min(5, 2*(s.Types-3)))) }
 func (s Shape) pairWeight() float32 { return max(1, min(4, float32(s.Relations)/3)) }
 
-// crossEntropy turns rows of probabilities into the gradient of their scores. A row's loss is
-// weight times that of its class and, unless the class is "none", choiceWeight times that of
-// the choice among the other classes. The class "none" stands for itself or any in unknown.
+// crossEntropy turns rows of probabilities into the gradient of their scores, and
+// returns their loss. That of a row is
+//
+//	weight × logLoss(P(class)) + choiceWeight × logLoss(P(class | not "none"))
+//
+// without the second term if the class is "none", which then also stands for any class in unknown.
 func crossEntropy(probabilities vector.View, classes, unknown []int32, weight, choiceWeight float32) (loss float64) {
 	for i, class := range classes {
 		row := probabilities.Row(i)
@@ -115,7 +118,7 @@ func crossEntropy(probabilities vector.View, classes, unknown []int32, weight, c
 			loss += crossEntropyOfAny(row, unknown)
 			continue
 		}
-		loss += float64(weight) * surprise(row[class])
+		loss += float64(weight) * logLoss(row[class])
 		scale, target := weight, weight
 		if class != 0 {
 			var sum float32
@@ -123,7 +126,7 @@ func crossEntropy(probabilities vector.View, classes, unknown []int32, weight, c
 				sum += p
 			}
 			sum = max(sum, 1e-20)
-			loss += float64(choiceWeight) * surprise(row[class]/sum)
+			loss += float64(choiceWeight) * logLoss(row[class]/sum)
 			scale, target = weight+choiceWeight/sum, weight+choiceWeight
 		}
 		row[0] *= weight
@@ -146,7 +149,7 @@ func crossEntropyOfAny(row []float32, others []int32) float64 {
 	for _, class := range others {
 		row[class] -= row[class] / sum
 	}
-	return surprise(sum)
+	return logLoss(sum)
 }
 
 func (l *Loss) edgeLoss() (loss float64) {
@@ -161,7 +164,7 @@ func (l *Loss) edgeLoss() (loss float64) {
 		gradient := l.role(l.ofProjected, t, asEdge)
 		for side, p := range [2]float32{starts, ends} {
 			gradient[side] += p
-			loss += surprise(1 - max(gradient[side], -gradient[side]))
+			loss += logLoss(1 - max(gradient[side], -gradient[side]))
 		}
 	}
 	return loss

@@ -53,7 +53,7 @@ const (
 	PairFeatures = 14
 )
 
-// Span is the tokens of a passage from First up to, and without, Limit.
+// Span is the tokens of a passage from First to Limit, exclusive.
 type Span struct{ First, Limit int }
 
 // Pair is two spans, the earlier first.
@@ -125,7 +125,7 @@ func (n *Network) SetWeights(weights []float32) {
 	n.features.weights, n.spanLengths.weights = weights, weights
 }
 
-// Favour returns weights in which each type's score is higher by so much.
+// Favour returns weights in which each type's score is raised by its element of logOdds.
 func Favour(s Shape, weights, logOdds []float32) []float32 {
 	weights = slices.Clone(weights)
 	vector.AddScaled(weights[New(s).spanOutput.Place(-1, 1):][:len(logOdds)], 1, logOdds)

@@ -1,4 +1,0 @@
-package mention
-
-// MentionTypes makes an extractor that embeds its scheme a model.Typed.
-func (s *Scheme) MentionTypes() []string { return s.Types }
