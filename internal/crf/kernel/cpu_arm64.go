@@ -3,4 +3,4 @@
 package kernel
 
 // Every arm64 processor has NEON.
-const useSIMD = true
+var useSIMD = true

@@ -25,12 +25,8 @@ func Exp(v []Vec, top *Vec) {
 	require(len(v) > 0)
 	if useSIMD {
 		expSIMD(v, top)
-	} else {
-		expGo(v, top)
+		return
 	}
-}
-
-func expGo(v []Vec, top *Vec) {
 	*top = v[0]
 	for j := range v {
 		for lane, x := range &v[j] {
@@ -69,14 +65,10 @@ func ScalarExp(x float32) float32 {
 // src[i] * matrix[i*len(dst)+j].
 func MatVec(dst, src []Vec, matrix []float32) {
 	require(len(src) > 0 && len(src)*len(dst) <= len(matrix))
-	if !useSIMD {
-		matVecGo(dst, src, matrix)
+	if useSIMD {
+		matVecSIMD(dst, src, matrix, len(dst))
 		return
 	}
-	matVecSIMD(dst, src, matrix, len(dst))
-}
-
-func matVecGo(dst, src []Vec, matrix []float32) {
 	for j := range dst {
 		var s0, s1, s2, s3, s4, s5, s6, s7 float32 // an array would not stay in registers
 		for i := range src {
@@ -92,20 +84,16 @@ func matVecGo(dst, src []Vec, matrix []float32) {
 // a[i*aStep] * b[i*bStep+j] for i below n.
 func Combine(dst, a, b []Vec, aStep, bStep, n int) {
 	require(n > 0 && aStep >= 0 && bStep >= 0 && (n-1)*aStep < len(a) && (n-1)*bStep+len(dst) <= len(b))
-	if !useSIMD {
-		combineGo(dst, a, b, aStep, bStep, n)
+	if useSIMD {
+		combineSIMD(dst, a, b, aStep, bStep, n)
 		return
 	}
-	combineSIMD(dst, a, b, aStep, bStep, n)
-}
-
-func combineGo(dst, as, bs []Vec, aStep, bStep, n int) {
 	for j := range dst {
 		var s0, s1, s2, s3, s4, s5, s6, s7 float32
 		for i := range n {
-			a, b := &as[i*aStep], &bs[i*bStep+j]
-			s0, s1, s2, s3 = s0+float32(a[0]*b[0]), s1+float32(a[1]*b[1]), s2+float32(a[2]*b[2]), s3+float32(a[3]*b[3])
-			s4, s5, s6, s7 = s4+float32(a[4]*b[4]), s5+float32(a[5]*b[5]), s6+float32(a[6]*b[6]), s7+float32(a[7]*b[7])
+			x, y := &a[i*aStep], &b[i*bStep+j]
+			s0, s1, s2, s3 = s0+float32(x[0]*y[0]), s1+float32(x[1]*y[1]), s2+float32(x[2]*y[2]), s3+float32(x[3]*y[3])
+			s4, s5, s6, s7 = s4+float32(x[4]*y[4]), s5+float32(x[5]*y[5]), s6+float32(x[6]*y[6]), s7+float32(x[7]*y[7])
 		}
 		dst[j] = Vec{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
@@ -117,12 +105,8 @@ func Normalize(dst, a, b []Vec, sum *Vec) {
 	require(len(dst) <= len(a) && len(dst) <= len(b))
 	if useSIMD {
 		normalizeSIMD(dst, a, b, sum)
-	} else {
-		normalizeGo(dst, a, b, sum)
+		return
 	}
-}
-
-func normalizeGo(dst, a, b []Vec, sum *Vec) {
 	for lane := range Lanes {
 		total := float32(0)
 		for j := range dst {
@@ -147,12 +131,8 @@ func Vecs(v []float32) []Vec { return unsafe.Slice((*Vec)(v), len(v)/Lanes) }
 func Divide(v []Vec, divisor *Vec) {
 	if useSIMD {
 		divideSIMD(v, divisor)
-	} else {
-		divideGo(v, divisor)
+		return
 	}
-}
-
-func divideGo(v []Vec, divisor *Vec) {
 	for lane := range Lanes {
 		inverse := 1 / divisor[lane]
 		for j := range v {
@@ -166,12 +146,8 @@ func Product(dst, a, b []Vec, factor *Vec) {
 	require(len(dst) <= len(a) && len(dst) <= len(b))
 	if useSIMD {
 		productSIMD(dst, a, b, factor)
-	} else {
-		productGo(dst, a, b, factor)
+		return
 	}
-}
-
-func productGo(dst, a, b []Vec, factor *Vec) {
 	for j := range dst {
 		for lane, f := range factor {
 			dst[j][lane] = a[j][lane] * b[j][lane] * f
@@ -184,12 +160,8 @@ func ArgMax(v []Vec, best *[Lanes]int32) {
 	require(len(v) > 0)
 	if useSIMD {
 		argMaxSIMD(v, best)
-	} else {
-		argMaxGo(v, best)
+		return
 	}
-}
-
-func argMaxGo(v []Vec, best *[Lanes]int32) {
 	for lane := range Lanes {
 		best[lane] = 0
 		top := v[0][lane]

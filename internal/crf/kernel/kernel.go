@@ -1,7 +1,7 @@
 // Package kernel holds the inner loops of training and tagging.
 //
 // Each exported function checks its bounds and then runs either assembly, for AVX2
-// or NEON, or the plain Go twin that is written below it. All give the same bits: they
+// or NEON, or the plain Go loop that follows. All give the same bits: they
 // do the same operations in the same order, and neither fuses a multiplication
 // with an addition, which is why products are wrapped in float32(). The build
 // tag purego leaves the assembly out.

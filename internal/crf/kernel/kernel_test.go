@@ -24,13 +24,14 @@ func vecs(r *rand.Rand, n int, size float32) []Vec {
 	return v
 }
 
-// twins runs a kernel and its twin on copies of a buffer, whose first n elements
+// twins runs a kernel in plain Go and in assembly, on copies of a buffer, whose first n elements
 // they may write. The rest are guards.
-func twins[T any](t *testing.T, name string, buffer []T, n int, kernel, twin func([]T)) {
+func twins[T any](t *testing.T, name string, buffer []T, n int, kernel func([]T)) {
 	t.Helper()
-	want := slices.Clone(buffer)
-	twin(want[:n])
-	got := slices.Clone(buffer)
+	got, want, hasSIMD := slices.Clone(buffer), slices.Clone(buffer), useSIMD
+	useSIMD = false
+	kernel(want[:n])
+	useSIMD = hasSIMD
 	if kernel(got[:n]); !reflect.DeepEqual(got, want) {
 		t.Errorf("%s on %d elements:\n got %v\nwant %v", name, n, got, want)
 	}
@@ -42,18 +43,16 @@ func TestDenseKernelsMatchTheirTwins(t *testing.T) {
 		rows := 1 + r.IntN(30)
 		a, b, matrix := vecs(r, 3*rows+n, 1), vecs(r, rows*(n+1), 1), floats(r, rows*n, 1)
 		// Kernels with a second result put it in the last element.
-		twins(t, "Exp", vecs(r, n+2, 60), n+1, func(v []Vec) { Exp(v[:n], &v[n]) }, func(v []Vec) { expGo(v[:n], &v[n]) })
-		twins(t, "Normalize", vecs(r, n+2, 1), n+1,
-			func(v []Vec) { Normalize(v[:n], a, v, &v[n]) }, func(v []Vec) { normalizeGo(v[:n], a, v, &v[n]) })
+		twins(t, "Exp", vecs(r, n+2, 60), n+1, func(v []Vec) { Exp(v[:n], &v[n]) })
+		twins(t, "Normalize", vecs(r, n+2, 1), n+1, func(v []Vec) { Normalize(v[:n], a, v, &v[n]) })
 		buffer := vecs(r, n+1, 1)
-		twins(t, "MatVec", buffer, n, func(v []Vec) { MatVec(v, a[:rows], matrix) }, func(v []Vec) { matVecGo(v, a[:rows], matrix) })
-		twins(t, "Combine", buffer, n, func(v []Vec) { Combine(v, a, b, 3, n+1, rows) }, func(v []Vec) { combineGo(v, a, b, 3, n+1, rows) })
-		twins(t, "Divide", buffer, n, func(v []Vec) { Divide(v, &a[0]) }, func(v []Vec) { divideGo(v, &a[0]) })
-		twins(t, "Product", buffer, n, func(v []Vec) { Product(v, a, b, &a[1]) }, func(v []Vec) { productGo(v, a, b, &a[1]) })
-		twins(t, "AddLanes", make([]int64, n+1), n, func(s []int64) { AddLanes(s, a[:n], matrix) }, func(s []int64) { addLanesGo(s, a[:n], matrix) })
+		twins(t, "MatVec", buffer, n, func(v []Vec) { MatVec(v, a[:rows], matrix) })
+		twins(t, "Combine", buffer, n, func(v []Vec) { Combine(v, a, b, 3, n+1, rows) })
+		twins(t, "Divide", buffer, n, func(v []Vec) { Divide(v, &a[0]) })
+		twins(t, "Product", buffer, n, func(v []Vec) { Product(v, a, b, &a[1]) })
+		twins(t, "AddLanes", make([]int64, n+1), n, func(s []int64) { AddLanes(s, a[:n], matrix) })
 		tied := slices.Concat(buffer, buffer)
-		twins(t, "ArgMax", make([][Lanes]int32, 2), 1,
-			func(best [][Lanes]int32) { ArgMax(tied, &best[0]) }, func(best [][Lanes]int32) { argMaxGo(tied, &best[0]) })
+		twins(t, "ArgMax", make([][Lanes]int32, 2), 1, func(best [][Lanes]int32) { ArgMax(tied, &best[0]) })
 	}
 }
 
@@ -66,25 +65,20 @@ func TestSparseKernelsMatchTheirTwins(t *testing.T) {
 				offsets[k/Lanes][k%Lanes] = r.Uint32N(21) // rows overlap and repeat
 			}
 			rows, src := NewRows(offsets), vecs(r, n, 1)
-			twins(t, "Gather", vecs(r, n+1, 1), n, func(v []Vec) { Gather(v, weights, rows) }, func(v []Vec) { gatherGo(v, weights, offsets) })
-			twins(t, "Scatter", make([]int32, n+30), n+20, func(s []int32) { Scatter(s, src, rows) }, func(s []int32) { scatterGo(s, src, offsets) })
+			twins(t, "Gather", vecs(r, n+1, 1), n, func(v []Vec) { Gather(v, weights, rows) })
+			twins(t, "Scatter", make([]int32, n+30), n+20, func(s []int32) { Scatter(s, src, rows) })
 			values := vecs(r, count, 1)
-			twins(t, "GatherValued", vecs(r, n+1, 1), n,
-				func(v []Vec) { GatherValued(v, weights, rows, values) }, func(v []Vec) { gatherValuedGo(v, weights, offsets, values) })
-			twins(t, "ScatterValued", make([]int32, n+30), n+20,
-				func(s []int32) { ScatterValued(s, src, rows, values) }, func(s []int32) { scatterValuedGo(s, src, offsets, values) })
-			twins(t, "AddToRows", floats(r, n+30, 1), n+20,
-				func(w []float32) { AddToRows(w, src, rows, values) }, func(w []float32) { addToRowsGo(w, src, offsets, values) })
-			twins(t, "Add", vecs(r, n+1, 1), n, func(v []Vec) { Add(v, src) }, func(v []Vec) { addGo(v, src) })
+			twins(t, "GatherValued", vecs(r, n+1, 1), n, func(v []Vec) { GatherValued(v, weights, rows, values) })
+			twins(t, "ScatterValued", make([]int32, n+30), n+20, func(s []int32) { ScatterValued(s, src, rows, values) })
+			twins(t, "AddToRows", floats(r, n+30, 1), n+20, func(w []float32) { AddToRows(w, src, rows, values) })
+			twins(t, "Add", vecs(r, n+1, 1), n, func(v []Vec) { Add(v, src) })
 			if n == 1 {
 				continue
 			}
 			flat, transitions := []uint32{20, 0, 3, 3, 7}[:count], floats(r, (count+1)*n, 1)
-			twins(t, "SumRows", floats(r, n+1, 1), n, func(v []float32) { SumRows(v, weights, flat) }, func(v []float32) { sumRowsGo(v, weights, flat) })
-			twins(t, "SumScaledRows", floats(r, n+1, 1), n,
-				func(v []float32) { SumScaledRows(v, weights, flat, weights[:count]) }, func(v []float32) { sumScaledRowsGo(v, weights, flat, weights[:count]) })
-			twins(t, "MaxPlus", floats(r, n+1, 1), n,
-				func(v []float32) { MaxPlus(v, weights[:count+1], transitions) }, func(v []float32) { maxPlusGo(v, weights[:count+1], transitions) })
+			twins(t, "SumRows", floats(r, n+1, 1), n, func(v []float32) { SumRows(v, weights, flat) })
+			twins(t, "SumScaledRows", floats(r, n+1, 1), n, func(v []float32) { SumScaledRows(v, weights, flat, weights[:count]) })
+			twins(t, "MaxPlus", floats(r, n+1, 1), n, func(v []float32) { MaxPlus(v, weights[:count+1], transitions) })
 		}
 	}
 }

@@ -60,21 +60,17 @@ func (r Rows) check(width, size int) {
 func Gather(dst []Vec, weights []float32, rows Rows) {
 	rows.check(len(dst), len(weights))
 	switch {
-	case !useSIMD:
-		gatherGo(dst, weights, rows.offsets)
-	case len(dst) == 1:
+	case useSIMD && len(dst) == 1:
 		gatherOneSIMD(dst, weights, rows.offsets)
-	default:
+	case useSIMD:
 		gatherSIMD(dst, weights, rows.offsets)
-	}
-}
-
-func gatherGo(dst []Vec, weights []float32, offsets []Offsets) {
-	clear(dst)
-	for k := range offsets {
-		for lane, offset := range &offsets[k] {
-			for j, w := range weights[offset:][:len(dst)] {
-				dst[j][lane] += w
+	default:
+		clear(dst)
+		for k := range rows.offsets {
+			for lane, offset := range &rows.offsets[k] {
+				for j, w := range weights[offset:][:len(dst)] {
+					dst[j][lane] += w
+				}
 			}
 		}
 	}
@@ -84,17 +80,13 @@ func gatherGo(dst []Vec, weights []float32, offsets []Offsets) {
 // each of the lane's offsets. The length of src is 1 or a multiple of Lanes.
 func Scatter(sums []int32, src []Vec, rows Rows) {
 	rows.check(len(src), len(sums))
-	switch {
-	case !useSIMD:
-		scatterGo(sums, src, rows.offsets)
-	case len(src) == 1:
+	if useSIMD && len(src) == 1 {
 		scatterOneSIMD(sums, src, rows.offsets)
-	default:
+		return
+	} else if useSIMD {
 		scatterSIMD(sums, src, rows.offsets)
+		return
 	}
-}
-
-func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 	var fixed [Lanes]int32
 	for lane := range Lanes {
 		for from := 0; from < len(src); from += Lanes {
@@ -102,8 +94,8 @@ func scatterGo(sums []int32, src []Vec, offsets []Offsets) {
 			for j := range part {
 				part[j] = Fix(src[from+j][lane])
 			}
-			for k := range offsets {
-				row := sums[int(offsets[k][lane])+from:][:len(part)]
+			for k := range rows.offsets {
+				row := sums[int(rows.offsets[k][lane])+from:][:len(part)]
 				for j, value := range part {
 					row[j] += value
 				}
@@ -125,18 +117,14 @@ func Prefetch[T float32 | int32](table []T, width int, rows Rows) {
 	}
 }
 
-// Spill adds each narrow sum to its wide one, and clears it. The length of wide
+// Spill adds each 32-bit sum to its 64-bit one, and clears it. The length of wide
 // is a multiple of Lanes.
 func Spill(wide []int64, narrow []int32) {
 	require(len(wide)%Lanes == 0 && len(wide) <= len(narrow))
 	if useSIMD {
 		spillSIMD(wide, narrow)
-	} else {
-		spillGo(wide, narrow)
+		return
 	}
-}
-
-func spillGo(wide []int64, narrow []int32) {
 	for i := range wide {
 		wide[i] += int64(narrow[i])
 		narrow[i] = 0
@@ -148,12 +136,8 @@ func Move(dst, src []int32) {
 	require(len(dst)%Lanes == 0 && len(dst) <= len(src))
 	if useSIMD {
 		moveSIMD(dst, src)
-	} else {
-		moveGo(dst, src)
+		return
 	}
-}
-
-func moveGo(dst, src []int32) {
 	for i := range dst {
 		dst[i] += src[i]
 		src[i] = 0
@@ -166,12 +150,8 @@ func Drain(dst []float32, sums []int32) {
 	require(len(dst)%Lanes == 0 && len(dst) <= len(sums))
 	if useSIMD {
 		drainSIMD(dst, sums)
-	} else {
-		drainGo(dst, sums)
+		return
 	}
-}
-
-func drainGo(dst []float32, sums []int32) {
 	for i := range dst {
 		dst[i] = float32(sums[i]) * (1.0 / One)
 		sums[i] = 0
@@ -184,12 +164,8 @@ func AddLanes(sums []int64, src []Vec, factors []float32) {
 	require(len(src) <= len(sums) && len(src) <= len(factors))
 	if useSIMD {
 		addLanesSIMD(sums, src, factors)
-	} else {
-		addLanesGo(sums, src, factors)
+		return
 	}
-}
-
-func addLanesGo(sums []int64, src []Vec, factors []float32) {
 	for j := range src {
 		for _, x := range &src[j] {
 			sums[j] += int64(Fix(x * factors[j]))

@@ -34,12 +34,8 @@ func SumScaledRows(dst, weights []float32, offsets []uint32, values []float32) {
 	require(len(values) == len(offsets))
 	if useSIMD {
 		sumScaledRowsSIMD(dst, weights, offsets, values)
-	} else {
-		sumScaledRowsGo(dst, weights, offsets, values)
+		return
 	}
-}
-
-func sumScaledRowsGo(dst, weights []float32, offsets []uint32, values []float32) {
 	clear(dst)
 	for k, offset := range offsets {
 		for j, w := range weights[offset:][:len(dst)] {
@@ -54,12 +50,8 @@ func MaxPlus(dst, previous, transitions []float32) {
 	require(len(dst)%Lanes == 0 && len(previous) > 0 && len(previous)*len(dst) <= len(transitions))
 	if useSIMD {
 		maxPlusSIMD(dst, previous, transitions)
-	} else {
-		maxPlusGo(dst, previous, transitions)
+		return
 	}
-}
-
-func maxPlusGo(dst, previous, transitions []float32) {
 	for i, p := range previous {
 		for j, t := range transitions[i*len(dst):][:len(dst)] {
 			if score := p + t; i == 0 || score > dst[j] {

@@ -9,15 +9,11 @@ func GatherValued(dst []Vec, weights []float32, rows Rows, values []Vec) {
 	require(len(values) == rows.Len())
 	if useSIMD && len(dst) > 1 {
 		gatherValuedSIMD(dst, weights, rows.offsets, values)
-	} else {
-		gatherValuedGo(dst, weights, rows.offsets, values)
+		return
 	}
-}
-
-func gatherValuedGo(dst []Vec, weights []float32, offsets []Offsets, values []Vec) {
 	clear(dst)
-	for k := range offsets {
-		for lane, offset := range &offsets[k] {
+	for k := range rows.offsets {
+		for lane, offset := range &rows.offsets[k] {
 			for j, w := range weights[offset:][:len(dst)] {
 				dst[j][lane] += float32(w * values[k][lane])
 			}
@@ -32,14 +28,10 @@ func ScatterValued(sums []int32, src []Vec, rows Rows, values []Vec) {
 	require(len(values) == rows.Len())
 	if useSIMD && len(src) > 1 {
 		scatterValuedSIMD(sums, src, rows.offsets, values)
-	} else {
-		scatterValuedGo(sums, src, rows.offsets, values)
+		return
 	}
-}
-
-func scatterValuedGo(sums []int32, src []Vec, offsets []Offsets, values []Vec) {
-	for k := range offsets {
-		for lane, offset := range &offsets[k] {
+	for k := range rows.offsets {
+		for lane, offset := range &rows.offsets[k] {
 			row := sums[offset:][:len(src)]
 			for j := range row {
 				row[j] += fixSmall(src[j][lane] * values[k][lane])
@@ -54,16 +46,12 @@ func AddToRows(weights []float32, src []Vec, rows Rows, values []Vec) {
 	require(len(values) == rows.Len())
 	if useSIMD && len(src) > 1 {
 		addToRowsSIMD(weights, src, rows.offsets, values)
-	} else {
-		addToRowsGo(weights, src, rows.offsets, values)
+		return
 	}
-}
-
-func addToRowsGo(weights []float32, src []Vec, offsets []Offsets, values []Vec) {
 	for from := 0; from < len(src); from += Lanes {
 		part := src[from:min(from+Lanes, len(src))]
-		for k := range offsets {
-			for lane, offset := range &offsets[k] {
+		for k := range rows.offsets {
+			for lane, offset := range &rows.offsets[k] {
 				row := weights[int(offset)+from:][:len(part)]
 				for j := range row {
 					row[j] += float32(part[j][lane] * values[k][lane])
@@ -104,12 +92,8 @@ func Add(dst, src []Vec) {
 	require(len(dst) <= len(src))
 	if useSIMD {
 		addSIMD(dst, src)
-	} else {
-		addGo(dst, src)
+		return
 	}
-}
-
-func addGo(dst, src []Vec) {
 	for j := range dst {
 		for lane, x := range &src[j] {
 			dst[j][lane] += x
