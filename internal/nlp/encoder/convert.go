@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -18,15 +19,13 @@ import (
 )
 
 // convert makes the file that Open reads from a model's folder. Its Ref has no name yet.
-func convert(folder string, layers int, lowercase bool) (Ref, []byte, error) {
+// If wanted is not empty, the model must have that digest.
+func convert(folder string, layers int, wanted string) (Ref, []byte, error) {
 	c, h, err := readConfig(folder, layers)
 	if err != nil {
 		return Ref{}, nil, err
 	}
 	spec, err := readTokenizer(folder)
-	if lowercase {
-		spec.Lowercase, spec.StripAccents = true, true
-	}
 	if err == nil {
 		_, err = newTokenizer(spec)
 	}
@@ -40,27 +39,38 @@ func convert(folder string, layers int, lowercase bool) (Ref, []byte, error) {
 		return Ref{}, nil, err
 	}
 	defer weights.Close()
-
-	// The digest is of config.json, the tokenizer as read, and the weights' file.
-	configJSON, err := os.ReadFile(filepath.Join(folder, configFile))
-	headerJSON, _ := json.Marshal(h) // plain values
-	specJSON, _ := json.Marshal(spec)
-	digest := sha256.New()
-	digest.Write(slices.Concat(configJSON, specJSON))
-	size, readErr := io.Copy(digest, weights)
-	if err := errors.Join(err, readErr); err != nil {
+	digest, size, err := digestOf(c, spec, weights)
+	if err != nil {
 		return Ref{}, nil, err
+	}
+	if wanted != "" && digest != wanted {
+		// The second release lower-cased every vocabulary that had no settings, and its models need that.
+		spec.Lowercase, spec.StripAccents = true, true
+		if lowered, _, _ := digestOf(c, spec, weights); lowered != wanted {
+			return Ref{}, nil, fmt.Errorf("its digest is %.12s, and the model was trained with %.12s", digest, wanted)
+		}
 	}
 	t, err := openTensors(io.NewSectionReader(weights, 0, size))
 	if err != nil {
 		return Ref{}, nil, err
 	}
+	headerJSON, _ := json.Marshal(h) // plain values
+	specJSON, _ := json.Marshal(spec)
 	w := &writer{tensors: t, header: h, file: wire.AppendArray(wire.AppendArray(fileFormat.Start(0), headerJSON), specJSON)}
 	w.embeddings(c, len(spec.Pieces))
 	for i := range h.Layers {
 		w.layer(fmt.Sprintf("encoder.layer.%d.", i))
 	}
-	return Ref{Digest: hex.EncodeToString(digest.Sum(nil)), Layers: h.Layers, Dimensions: h.Hidden}, w.file, w.err
+	return Ref{Digest: cmp.Or(wanted, digest), Layers: h.Layers, Dimensions: h.Hidden}, w.file, w.err
+}
+
+// digestOf hashes config.json, the tokenizer as it was read, and the weights' file, whose size it returns.
+func digestOf(c config, spec tokenizerSpec, weights io.ReaderAt) (string, int64, error) {
+	specJSON, _ := json.Marshal(spec) // plain values
+	digest := sha256.New()
+	digest.Write(slices.Concat(c.file, specJSON))
+	size, err := io.Copy(digest, io.NewSectionReader(weights, 0, math.MaxInt64))
+	return hex.EncodeToString(digest.Sum(nil)), size, err
 }
 
 // writer appends tensors to the converted file.

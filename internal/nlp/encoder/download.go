@@ -26,14 +26,11 @@ import (
 
 const (
 	commitHeader = "X-Repo-Commit"
-	// maxTries is how many requests in a row may bring nothing.
+	// maxTries is how many requests in a row may fail without bringing a byte.
 	maxTries = 5
 	// maxPause is the length of the hub's window for rate limits.
 	maxPause = 5 * time.Minute
 )
-
-// firstPause doubles with each try. Tests shorten it.
-var firstPause = time.Second
 
 // download gets a file whose ETag is tag. What has arrived is kept, so that
 // another try or another run goes on from there.
@@ -96,7 +93,7 @@ func (r *repository) receive(f *os.File, file string, response *http.Response) e
 	return err
 }
 
-// temporary is a failure that another try may not meet. Pause is how long the hub asks to be left alone.
+// temporary is a failure that is worth another try. pause is how long the hub asks us to wait.
 type temporary struct {
 	error
 	pause time.Duration
@@ -116,16 +113,16 @@ func (r *repository) request(ctx context.Context, method, file string, have func
 		if !again || tries == maxTries || ctx.Err() != nil {
 			return err
 		}
-		retry.Sleep(ctx, min(max(failure.pause, firstPause<<(tries-1)), maxPause))
+		retry.Sleep(ctx, min(max(failure.pause, cmp.Or(r.firstPause, time.Second)<<(tries-1)), maxPause))
 	}
 }
 
 func (r *repository) try(ctx context.Context, method, file string, offset int64, use func(*http.Response) error) error {
 	seconds, _ := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"))
-	patience := time.Duration(cmp.Or(max(0, seconds), 10)) * time.Second
+	timeout := time.Duration(cmp.Or(max(0, seconds), 10)) * time.Second
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub sent nothing for %s", patience)) })
+	silence := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("the hub sent nothing for %s", timeout)) })
 	defer silence.Stop()
 
 	endpoint := strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
@@ -151,7 +148,7 @@ func (r *repository) try(ctx context.Context, method, file string, offset int64,
 	if err := refusal(response, file); err != nil {
 		return err
 	}
-	response.Body = watchedBody{response.Body, func() { silence.Reset(patience) }}
+	response.Body = watchedBody{response.Body, func() { silence.Reset(timeout) }}
 	return use(response)
 }
 

@@ -61,7 +61,7 @@ func tinyFolder(t testing.TB, seed uint64) string {
 }
 
 func tinyModel(t testing.TB, layers int) (*Model, []byte) {
-	_, file, err := convert(tinyFolder(t, 1), layers, false)
+	_, file, err := convert(tinyFolder(t, 1), layers, "")
 	if err != nil {
 		t.Fatal(err)
 	}

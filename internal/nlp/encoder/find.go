@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -31,11 +32,11 @@ func IsFolder(name string) bool {
 // Import converts the first layers of a model, and returns the file that Open
 // reads. The name is a folder, or NAME or NAME@REVISION on the hub.
 func Import(ctx context.Context, name string, layers int, hub Hub) (Ref, []byte, error) {
-	return importAs(ctx, name, layers, hub, false)
+	return importAs(ctx, name, layers, hub, "")
 }
 
-// importAs is Import that can also lower-case the text for a cased vocabulary.
-func importAs(ctx context.Context, name string, layers int, hub Hub, lowercase bool) (Ref, []byte, error) {
+// importAs is like Import, but if digest is not empty it refuses a model with another.
+func importAs(ctx context.Context, name string, layers int, hub Hub, digest string) (Ref, []byte, error) {
 	var known, revision string
 	folder := name
 	var err error
@@ -49,68 +50,57 @@ func importAs(ctx context.Context, name string, layers int, hub Hub, lowercase b
 	var ref Ref
 	var file []byte
 	if err == nil {
-		ref, file, err = convert(folder, layers, lowercase)
+		ref, file, err = convert(folder, layers, digest)
 	}
 	if err != nil {
 		return Ref{}, nil, fmt.Errorf("encoder %s: %w", name, err)
 	}
 	ref.Name, ref.Revision = known, revision
-	keep(ref, file)
+	writeCache(ref, file)
 	return ref, file, nil
 }
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
-// Find returns the file of the very encoder that ref names. It looks among those
+// Find returns the file of exactly the encoder that ref names. It looks among those
 // that this user has converted before, then in the folder that FolderVariable
 // names, and then asks the hub.
 func Find(ctx context.Context, ref Ref, hub Hub) ([]byte, error) {
 	if !digestPattern.MatchString(ref.Digest) || ref.Layers < 0 {
 		return nil, errors.New("the model's reference to its encoder is damaged")
 	}
-	if file := kept(ref); file != nil {
+	if file := readCache(ref); file != nil {
 		return file, nil
 	}
-	var sources []string
-	if folder := os.Getenv(FolderVariable); IsFolder(folder) {
-		sources = append(sources, folder)
-	} else if folder != "" {
-		return nil, fmt.Errorf("%s is %s, which is not a folder", FolderVariable, folder)
-	}
-	if ref.Revision != "" {
-		sources = append(sources, ref.Name+"@"+ref.Revision)
-	}
-	var failures []error
-	for _, source := range sources {
-		found, file, err := Import(ctx, source, ref.Layers, hub)
-		if err == nil && found.Digest != ref.Digest {
-			// The second release lower-cased every vocabulary that had no settings, and its models need that.
-			if lowered, file, _ := importAs(ctx, source, ref.Layers, hub, true); lowered.Digest == ref.Digest {
-				return file, nil
-			}
+	var fromFolder error
+	if folder := os.Getenv(FolderVariable); folder != "" {
+		if !IsFolder(folder) {
+			return nil, fmt.Errorf("%s is %s, which is not a folder", FolderVariable, folder)
 		}
-		if err == nil && found.Digest == ref.Digest {
+		var file []byte
+		if _, file, fromFolder = importAs(ctx, folder, ref.Layers, hub, ref.Digest); fromFolder == nil {
 			return file, nil
-		} else if err == nil {
-			err = fmt.Errorf("encoder %s: its digest is %.12s, and the model was trained with %.12s", source, found.Digest, ref.Digest)
 		}
-		failures = append(failures, err)
 	}
-	if failures == nil {
-		return nil, fmt.Errorf("encoder %s: %w; set %s to its folder", ref, ErrMissing, FolderVariable)
+	if ref.Revision == "" {
+		return nil, cmp.Or(fromFolder, fmt.Errorf("encoder %s: %w; set %s to its folder", ref, ErrMissing, FolderVariable))
 	}
-	return nil, errors.Join(failures...)
+	_, file, err := importAs(ctx, ref.Name+"@"+ref.Revision, ref.Layers, hub, ref.Digest)
+	if err != nil {
+		return nil, errors.Join(fromFolder, err)
+	}
+	return file, nil
 }
 
 // Converted files are kept in the user's cache folder, each followed by its
 // CRC-32. That is only to save time, so a failure to write one is no error.
-func keptPath(ref Ref) (string, error) {
+func cachePath(ref Ref) (string, error) {
 	folder, err := cache.Folder()
 	return filepath.Join(folder, "encoders", ref.ID()), err
 }
 
-func keep(ref Ref, file []byte) {
-	if path, err := keptPath(ref); err == nil {
+func writeCache(ref Ref, file []byte) {
+	if path, err := cachePath(ref); err == nil {
 		_ = wholefile.Write(path, func(f io.Writer) error {
 			_, err := f.Write(file)
 			return errors.Join(err, binary.Write(f, binary.LittleEndian, crc32.ChecksumIEEE(file)))
@@ -118,8 +108,8 @@ func keep(ref Ref, file []byte) {
 	}
 }
 
-func kept(ref Ref) []byte {
-	path, err := keptPath(ref)
+func readCache(ref Ref) []byte {
+	path, err := cachePath(ref)
 	if err != nil {
 		return nil
 	}

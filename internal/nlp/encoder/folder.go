@@ -49,12 +49,14 @@ type config struct {
 	PositionType     string  `json:"position_embedding_type"`
 	Padding          int     `json:"pad_token_id"`
 	Epsilon          float32 `json:"layer_norm_eps"`
+
+	file []byte
 }
 
 // readConfig checks that a folder's model can be run with the given number of layers.
 func readConfig(folder string, layers int) (c config, h header, err error) {
 	c.Padding = 1
-	if err := readJSON(folder, configFile, &c); errors.Is(err, fs.ErrNotExist) {
+	if c.file, err = readJSON(folder, configFile, &c); errors.Is(err, fs.ErrNotExist) {
 		return c, h, errors.New("it has no " + configFile + ", so it is not a model that transformers saved")
 	} else if err != nil {
 		return c, h, err
@@ -93,15 +95,16 @@ func (c config) firstPosition() int {
 	return 0
 }
 
-func readJSON(folder, name string, v any) error {
+// readJSON decodes a file into v, and also returns its bytes.
+func readJSON(folder, name string, v any) ([]byte, error) {
 	data, err := os.ReadFile(filepath.Join(folder, name))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := json.Unmarshal(data, v); err != nil {
-		return fmt.Errorf("its %s is truncated or damaged: %w", name, err)
+		return nil, fmt.Errorf("its %s is truncated or damaged: %w", name, err)
 	}
-	return nil
+	return data, nil
 }
 
 // maxPieces is far above any vocabulary.
@@ -120,7 +123,7 @@ func readTokenizer(folder string) (tokenizerSpec, error) {
 			Merges []merge
 		}
 	}
-	if err := readJSON(folder, tokenizerFile, &file); errors.Is(err, fs.ErrNotExist) {
+	if _, err := readJSON(folder, tokenizerFile, &file); errors.Is(err, fs.ErrNotExist) {
 		return readVocabulary(folder)
 	} else if err != nil {
 		return tokenizerSpec{}, err
@@ -176,7 +179,7 @@ func readVocabulary(folder string) (tokenizerSpec, error) {
 		Lowercase    bool  `json:"do_lower_case"`
 		StripAccents *bool `json:"strip_accents"`
 	}{Lowercase: !slices.ContainsFunc(pieces, isCapitalised)}
-	if err := readJSON(folder, tokenizerConfigFile, &settings); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := readJSON(folder, tokenizerConfigFile, &settings); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return tokenizerSpec{}, err
 	}
 	return tokenizerSpec{Pieces: pieces, Lowercase: settings.Lowercase, StripAccents: *cmp.Or(settings.StripAccents, &settings.Lowercase)}, nil

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"keymill/internal/support/wholefile"
 )
@@ -23,6 +24,9 @@ type Hub struct {
 	Download bool
 	// Progress, if set, wraps the body of each file that is downloaded. A size of -1 is unknown.
 	Progress func(file string, size int64, body io.Reader) io.ReadCloser
+
+	// firstPause (a second) is the wait before the second try of a request. It doubles with each try.
+	firstPause time.Duration
 }
 
 var (

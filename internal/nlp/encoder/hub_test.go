@@ -18,6 +18,8 @@ import (
 
 const tinyCommit = "0123456789abcdef0123456789abcdef01234567"
 
+var online = Hub{Download: true, firstPause: time.Millisecond}
+
 // fakeHub serves a folder as lab/tiny. Like the real hub, it redirects to each file.
 // Like some mirrors, it names the commit and the digest only in its answer to HEAD.
 type fakeHub struct {
@@ -30,7 +32,6 @@ type fakeHub struct {
 
 func newFakeHub(t *testing.T) *fakeHub {
 	isolate(t)
-	firstPause = time.Millisecond
 	h, mux := &fakeHub{folder: tinyFolder(t, 1)}, http.NewServeMux()
 	mux.HandleFunc("/lab/tiny/resolve/{revision}/{file}", func(w http.ResponseWriter, r *http.Request) {
 		data, err := os.ReadFile(filepath.Join(h.folder, r.PathValue("file")))
@@ -70,7 +71,7 @@ func TestAModelIsDownloadedOnceAndThenWorksOffline(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fromFolder, sameFile, _ := convert(h.folder, DefaultLayers, false)
+	fromFolder, sameFile, _ := convert(h.folder, DefaultLayers, "")
 	if want := (Ref{"lab/tiny", tinyCommit, fromFolder.Digest, 2, 40}); ref != want || !bytes.Equal(file, sameFile) {
 		t.Errorf("got %+v, want %+v and the folder's file", ref, want)
 	}
@@ -82,10 +83,10 @@ func TestAModelIsDownloadedOnceAndThenWorksOffline(t *testing.T) {
 	}
 
 	h.Close()
-	if again, _, err := Import(t.Context(), "lab/tiny", DefaultLayers, Hub{Download: true}); again != ref {
+	if again, _, err := Import(t.Context(), "lab/tiny", DefaultLayers, online); again != ref {
 		t.Errorf("offline, Import gave %+v, %v", again, err)
 	}
-	path, _ := keptPath(ref)
+	path, _ := cachePath(ref)
 	if err := os.Truncate(path, 100); err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +114,7 @@ func TestAFailedDownloadIsExplainedAndLeavesNothingBehind(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			spoil(t, newFakeHub(t))
-			if _, _, err := Import(t.Context(), "lab/tiny", 1, Hub{Download: true}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, _, err := Import(t.Context(), "lab/tiny", 1, online); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 			for _, pattern := range []string{weightsFile, ".incomplete-*"} {
@@ -139,10 +140,10 @@ func TestABusyHubIsAskedAgainAndACutDownloadGoesOn(t *testing.T) {
 		w.WriteHeader(status)
 		_, _ = w.Write(data[:100])
 	}
-	if _, _, err := Import(t.Context(), "lab/tiny@refs/pr/3", 1, Hub{Download: true}); err == nil || !strings.Contains(err.Error(), "410") {
+	if _, _, err := Import(t.Context(), "lab/tiny@refs/pr/3", 1, online); err == nil || !strings.Contains(err.Error(), "410") {
 		t.Errorf("the first run gave %v", err)
 	}
-	ref, _, err := Import(t.Context(), "lab/tiny@refs/pr/3", 1, Hub{Download: true})
+	ref, _, err := Import(t.Context(), "lab/tiny@refs/pr/3", 1, online)
 	if want := []string{"", "", "bytes=100-", "bytes=100-", "bytes=100-"}; err != nil || ref.Revision != tinyCommit || !slices.Equal(ranges, want) {
 		t.Errorf("the second run gave %v, %v after the ranges %q", ref, err, ranges)
 	}
@@ -161,7 +162,7 @@ func TestTheTokenStaysWithTheHubAndTheCacheMayBeBelowHome(t *testing.T) {
 		w.Header().Del("Content-Length")
 		http.Redirect(w, r, otherPort.URL, http.StatusFound)
 	}
-	if _, _, err := Import(t.Context(), "lab/tiny", 1, Hub{Download: true}); err != nil || token != "" {
+	if _, _, err := Import(t.Context(), "lab/tiny", 1, online); err != nil || token != "" {
 		t.Errorf("the other port got the token %q: %v", token, err)
 	}
 	if _, err := os.Stat(filepath.Join(os.Getenv("HOME"), "models/hub/models--lab--tiny")); err != nil {
@@ -187,7 +188,12 @@ func TestACasedVocabularyKeepsItsCaseAndOlderModelsKeepTheirEncoder(t *testing.T
 			t.Errorf("with the piece %q, Lowercase is %v: %v", last, got.Lowercase, err)
 		}
 	}
-	older, file, _ := convert(folder, 1, true)
+	settings := filepath.Join(folder, tokenizerConfigFile)
+	if err := os.WriteFile(settings, []byte(`{"do_lower_case": true}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	older, file, _ := convert(folder, 1, "")
+	os.Remove(settings)
 	t.Setenv(FolderVariable, folder)
 	if found, err := Find(t.Context(), older, Hub{}); err != nil || !bytes.Equal(found, file) {
 		t.Errorf("the lower-cased encoder of an older model: %v", err)
@@ -196,20 +202,24 @@ func TestACasedVocabularyKeepsItsCaseAndOlderModelsKeepTheirEncoder(t *testing.T
 
 func TestFindGivesOnlyTheEncoderThatWasNamedAndDownloadsOnlyIfAllowed(t *testing.T) {
 	h := newFakeHub(t)
-	ref, file, _ := convert(h.folder, 1, false)
+	ref, file, _ := convert(h.folder, 1, "")
 	ref.Name = "lab/tiny"
-	if _, err := Find(t.Context(), ref, Hub{Download: true}); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), FolderVariable) {
+	if _, err := Find(t.Context(), ref, online); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), FolderVariable) {
 		t.Errorf("an encoder from a folder that is gone: %v", err)
 	}
 	t.Setenv(FolderVariable, tinyFolder(t, 2))
 	if _, err := Find(t.Context(), ref, Hub{}); err == nil || !strings.Contains(err.Error(), "the model was trained with") {
 		t.Errorf("a folder with other weights: %v", err)
 	}
+	path, _ := cachePath(ref)
+	if converted, _ := os.ReadDir(filepath.Dir(path)); len(converted) > 0 {
+		t.Errorf("the wrong encoder was converted and kept: %v", converted)
+	}
 	ref.Revision = tinyCommit
 	if _, err := Find(t.Context(), ref, Hub{}); !errors.Is(err, ErrMissing) {
 		t.Errorf("with no leave to download: %v", err)
 	}
-	if found, err := Find(t.Context(), ref, Hub{Download: true}); !bytes.Equal(found, file) {
+	if found, err := Find(t.Context(), ref, online); !bytes.Equal(found, file) {
 		t.Errorf("from the hub: %v", err)
 	}
 	isolate(t)
