@@ -3,6 +3,7 @@ package crf
 import (
 	"fmt"
 	"io"
+	"unsafe"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/index"
@@ -36,7 +37,10 @@ func (d *Dataset) Add(s Sequence) error {
 func (d *Dataset) Intern(name string) uint32 { return d.data.Intern(name) }
 
 // InternBytes is Intern for a name in a buffer, which it does not keep.
-func (d *Dataset) InternBytes(name []byte) uint32 { return d.data.InternBytes(name) }
+func (d *Dataset) InternBytes(name []byte) uint32 { return d.Intern(borrow(name)) }
+
+// borrow returns a buffer as a string, with no copy, for a function that does not keep it.
+func borrow(name []byte) string { return unsafe.String(unsafe.SliceData(name), len(name)) }
 
 // AddNumbered is Add for a sequence whose attributes are interned.
 func (d *Dataset) AddNumbered(s *Numbered) error {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"iter"
 	"slices"
-	"unsafe"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/crfsuite"
+	"keymill/internal/crf/modelfile"
 	"keymill/internal/crf/wapiti"
 )
 
@@ -30,11 +30,8 @@ func ReadModel(data []byte) (*Model, error) {
 
 // MarshalBinary returns the model's file: Wapiti's if it was read from one, and otherwise CRFsuite's.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	if m.model.Items {
-		return crfsuite.Marshal(m.model)
-	}
 	var file bytes.Buffer
-	err := wapiti.Write(&file, m.model)
+	err := modelfile.Write(&file, m.model)
 	return file.Bytes(), err
 }
 
@@ -56,9 +53,7 @@ func (m *Model) attribute(id int) string { return m.model.Attributes[id][len(crf
 func (m *Model) AttributeID(name string) uint32 { return m.model.AttributeID(name) }
 
 // AttributeIDBytes is AttributeID for a name in a buffer, which it does not keep.
-func (m *Model) AttributeIDBytes(name []byte) uint32 {
-	return m.model.AttributeID(unsafe.String(unsafe.SliceData(name), len(name)))
-}
+func (m *Model) AttributeIDBytes(name []byte) uint32 { return m.AttributeID(borrow(name)) }
 
 // Feature is one weight of a model.
 type Feature struct {

@@ -91,10 +91,26 @@ type Options struct {
 
 // DefaultOptions returns CRFsuite's defaults for an algorithm.
 func DefaultOptions(algorithm Algorithm) Options {
-	s := fit.ItemDefaults(string(algorithm))
+	return Options{}.with(fit.ItemDefaults(string(algorithm)))
+}
+
+// Set sets one of the algorithm's parameters by its name in CRFsuite, such as "c1" or "feature.minfreq".
+func (o *Options) Set(name, value string) error {
+	s := o.settings()
+	if err := s.Set(name + "=" + value); err != nil {
+		return err
+	}
+	*o = o.with(s)
+	return nil
+}
+
+// with returns o with the parameters of s.
+func (o Options) with(s fit.Settings) Options {
 	i := &s.Items
 	return Options{
-		Algorithm: algorithm, C2: i.C2, MaxIterations: s.MaxIterations, Epsilon: i.Epsilon, Period: i.Period, Delta: i.Delta,
+		Threads: o.Threads, From: o.From, Holdout: o.Holdout, Progress: o.Progress,
+		MinFreq: i.MinFreq, AllPossibleStates: i.AllStates, AllPossibleTransitions: i.AllTransitions,
+		Algorithm: Algorithm(s.Algorithm), C1: i.C1, C2: i.C2, MaxIterations: s.MaxIterations, Epsilon: i.Epsilon, Period: i.Period, Delta: i.Delta,
 		NumMemories: i.NumMemories, LineSearch: i.LineSearch, MaxLineSearch: i.MaxLineSearch,
 		CalibrationEta: i.CalibrationEta, CalibrationRate: i.CalibrationRate, CalibrationSamples: i.CalibrationSamples,
 		CalibrationCandidates: i.CalibrationCandidates, CalibrationMaxTrials: i.CalibrationMaxTrials,

@@ -2,6 +2,7 @@ package crf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -23,7 +24,7 @@ import (
 //	    its gap from the index before; for each entry, its weight in steps
 //	CRC-32 of all the above
 //
-// Like things lie together so that the file compresses well. Marshal always writes
+// Values of one kind lie together, so that the file compresses well. Marshal always writes
 // step 0. Earlier versions stored pruned models in steps, and those still open.
 const magic = "keymill-crf\n"
 
@@ -69,41 +70,29 @@ func UnmarshalModel(data []byte) (*Model, error) {
 		return nil, errors.New("not a keymill CRF model")
 	}
 	r := modelFormat.OpenSealed(data)
-	m, err := readModel(r)
-	if err != nil && !r.Failed() {
-		return nil, err
+	columns, rules, labels := r.Int(math.MaxInt32), strings.Split(r.Text(), "\n"), make([]string, r.Count())
+	for i := range labels {
+		labels[i] = r.Text()
 	}
-	if err := r.Close(); err != nil {
-		return nil, err
+	m := &Model{Columns: columns, Labels: labels, Attributes: readAttributes(r)}
+	step := wire.Take[float32](r, 1)
+	if r.Failed() {
+		return nil, r.Close()
 	}
-	return m, nil
-}
-
-func readModel(r *wire.Reader) (*Model, error) {
-	m := &Model{Columns: r.Int(math.MaxInt32)}
 	var err error
-	rules := strings.Split(r.Text(), "\n")
 	if m.Template, err = NewTemplate("the model's template", rules); err != nil {
 		return nil, err
 	}
-	m.Labels = make([]string, r.Count())
-	for i := range m.Labels {
-		m.Labels[i] = r.Text()
-	}
-	m.Attributes = readAttributes(r)
 	if err := m.checkNames(); err != nil {
 		return nil, err
 	}
-	step := wire.Take[float32](r, 1)
-	switch {
-	case len(step) == 0:
-	case step[0] == 0:
+	if step[0] == 0 {
 		m.dense = slices.Clone(wire.Take[float32](r, m.Size()))
-		if err := checkWeights(m.dense); err != nil {
-			return nil, err
-		}
-	case r.Require(step[0] >= finestStep && step[0] <= maxWeight/maxSteps):
+	} else if r.Require(step[0] >= finestStep && step[0] <= maxWeight/maxSteps) {
 		m.sparse = readSparse(r, m, step[0])
+	}
+	if err := cmp.Or(r.Close(), checkWeights(m.dense)); err != nil {
+		return nil, err
 	}
 	return m, nil
 }

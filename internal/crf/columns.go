@@ -1,7 +1,6 @@
 package crf
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -33,8 +32,8 @@ type Reader struct {
 	lineReader
 	// width is the number of columns, as first seen on widthLine.
 	width, widthLine int
-	// If keep is above 0, rows may differ in length, and each is cut to keep cells. If
-	// labelled, the last of those is the row's own last. typed holds the rows uncut.
+	// Under Wapiti's patterns, rows may differ in length, so each is cut to keep cells.
+	// If labelled, the last cell kept is the row's label. typed holds the rows uncut.
 	keep     int
 	labelled bool
 	typed    []byte
@@ -70,7 +69,7 @@ func (r *Reader) Read() (*Sequence, error) {
 		return nil, err
 	}
 	s := &r.sequence
-	s.Text = string(r.text)
+	s.Text, s.Line = string(r.text), r.Line
 	tokens := len(r.ends) / r.width
 	s.Columns = resize(s.Columns, r.width)
 	for c := range s.Columns {
@@ -89,51 +88,27 @@ func (r *Reader) Read() (*Sequence, error) {
 	return s, nil
 }
 
+// Each visits the remaining sequences. An error of visit's gains the sequence's file and line.
+func (r *Reader) Each(visit func(*Sequence) error) error { return each(&r.lineReader, r.Read, visit) }
+
 // scan fills text and ends with the next sequence.
 func (r *Reader) scan() error {
 	r.text, r.ends, r.typed = r.text[:0], r.ends[:0], r.typed[:0]
-	for {
-		line, err := r.readLine(len(r.ends) == 0)
-		last := errors.Is(err, io.EOF)
-		if err == nil || last {
-			err = r.addRow(line)
-		}
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
-		case len(r.ends) > 0 && (len(line) == 0 || last):
-			return nil
-		case last:
-			return io.EOF
-		}
-	}
+	return r.readSequence(MaxSequenceBytes, r.addRow)
 }
 
 // addRow appends the cells of a line that has no trailing white space.
 func (r *Reader) addRow(line []byte) error {
-	if len(line) == 0 {
-		return nil
-	}
-	if max(len(r.text), len(r.typed))+len(line) > MaxSequenceBytes {
-		return errLongSequence
-	}
 	before, n := len(r.ends), len(r.text)
 	text := resize(r.text, n+len(line)+1)
 	cellStart := n
 	for _, c := range line {
-		if c <= ' ' {
-			switch c {
-			case 0:
-				return errNUL
-			case '\r':
-				return errCarriageReturn
-			case ' ', '\t':
-				if n == cellStart {
-					continue
-				}
-				r.ends = append(r.ends, int32(n))
-				c, cellStart = '\t', n+1
+		if c == ' ' || c == '\t' {
+			if n == cellStart {
+				continue
 			}
+			r.ends = append(r.ends, int32(n))
+			c, cellStart = '\t', n+1
 		}
 		text[n] = c
 		n++
@@ -148,11 +123,8 @@ func (r *Reader) addRow(line []byte) error {
 		}
 	}
 	width := len(r.ends) - before
-	if before == 0 {
-		r.sequence.Line = r.line
-		if r.width == 0 || r.Ragged {
-			r.width, r.widthLine = width, r.line
-		}
+	if before == 0 && (r.width == 0 || r.Ragged) {
+		r.width, r.widthLine = width, r.line
 	}
 	if width != r.width {
 		return fmt.Errorf("the row has %s, but line %d has %d", wording.Count(width, "column"), r.widthLine, r.width)

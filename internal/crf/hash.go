@@ -7,11 +7,11 @@ const hashBase = 0x9e3779b97f4a7c15
 // length. The hash of a concatenation follows from the digests of its parts, so
 // a cell is read once however many rules use it, and no attribute is ever built.
 //
-// The hash stands for the attribute. An unknown attribute passes for one of a
+// Only hashes are compared. An unknown attribute is mistaken for one of a
 // million known ones about once in 10^13 lookups.
 type digest struct{ hash, power uint64 }
 
-// after returns the hash of a string followed by d's.
+// after returns the hash of a concatenation: the string that has the given hash, and then d's string.
 func (d digest) after(hash uint64) uint64 { return hash*d.power + d.hash }
 
 func hashOf(s string) uint64 {

@@ -15,9 +15,6 @@ import (
 // colon and \\ for a backslash.
 type ItemReader struct {
 	lineReader
-	// Line is the line of the first token of the latest sequence.
-	Line int
-
 	id       func(name string) uint32
 	sequence Numbered
 }
@@ -33,23 +30,12 @@ func NewItemReader(name string, r io.Reader, id func(name string) uint32) *ItemR
 func (r *ItemReader) Read() (*Numbered, error) {
 	s := &r.sequence
 	*s = Numbered{Ends: s.Ends[:0], IDs: s.IDs[:0], Values: s.Values[:0], Labels: s.Labels[:0]}
-	for size := 0; ; {
-		line, err := r.readLine(len(s.Ends) == 0)
-		last := errors.Is(err, io.EOF)
-		if size += len(line); size > maxItemBytes {
-			err = fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", maxItemBytes>>20)
-		} else if err == nil || last {
-			err = r.addItem(line)
-		}
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("%s:%d: %w", r.name, r.line, err)
-		case len(s.Ends) > 0 && (len(line) == 0 || last):
-			return s, nil
-		case last:
-			return nil, io.EOF
-		}
-	}
+	return s, r.readSequence(maxItemBytes, r.addItem)
+}
+
+// Each is like Reader.Each.
+func (r *ItemReader) Each(visit func(*Numbered) error) error {
+	return each(&r.lineReader, r.Read, visit)
 }
 
 // maxItemBytes bounds the text of one sequence. Items spell out all their
@@ -57,20 +43,10 @@ func (r *ItemReader) Read() (*Numbered, error) {
 const maxItemBytes = 16 * MaxSequenceBytes
 
 func (r *ItemReader) addItem(line []byte) error {
-	switch {
-	case len(line) == 0:
-		return nil
-	case bytes.IndexByte(line, 0) >= 0:
-		return errNUL
-	case bytes.IndexByte(line, '\r') >= 0:
-		return errCarriageReturn
-	case bytes.HasPrefix(line, []byte("@weight:")):
+	if bytes.HasPrefix(line, []byte("@weight:")) {
 		return errors.New("sequences cannot have weights: remove the @weight line, and repeat the sequence instead")
 	}
 	s := &r.sequence
-	if len(s.Ends) == 0 {
-		r.Line = r.line
-	}
 	label, attributes, _ := strings.Cut(string(line), "\t")
 	for field := range strings.SplitSeq(attributes, "\t") {
 		if field = strings.Trim(field, " "); field == "" {
@@ -122,8 +98,8 @@ func unescape(s string) string {
 
 // LooksLikeItems reports whether the start of a file is that of an item file, and
 // not of a column file. An item starts with one of a few labels, and most of its
-// other fields are like NAME=TEXT or NAME:NUMBER. So is the last, unless the lines
-// differ in length.
+// other fields are like NAME=TEXT or NAME:NUMBER. If all lines have as many fields, the
+// last must be like that too, since otherwise it could be a column of labels.
 func LooksLikeItems(start []byte) bool {
 	const fewLabels = 64
 	labels, others, widths := map[string]bool{}, map[string]bool{}, map[int]bool{}

@@ -100,7 +100,7 @@ func NewItemModel(labels, attributes []string, weights []Weight) (*Model, error)
 	return NewSparseModel(&Template{}, labels, attributes, weights)
 }
 
-// NewSparseModel is NewItemModel for a model with a template. One with no rules gives an item model.
+// NewSparseModel is like NewItemModel, but takes a template. An empty template gives an item model.
 func NewSparseModel(template *Template, labels, attributes []string, weights []Weight) (*Model, error) {
 	s := &sparseWeights{starts: make([]uint32, len(attributes)+1), entries: make([]entry, len(weights))}
 	m := &Model{Items: len(template.Rules) == 0, Template: template, Columns: template.Columns(), Labels: labels, Attributes: attributes, sparse: s}

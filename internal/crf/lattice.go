@@ -12,8 +12,8 @@ type Lattice struct {
 
 	source  func(token int) []float32
 	varying bool
-	// latest is what source last returned, for latestToken. That is 0 if there is
-	// none, since no transition leads to the first token.
+	// latest caches what source returned for latestToken. A latestToken of 0 means
+	// that nothing is cached, since no transition leads to the first token.
 	latest      []float32
 	latestToken int
 
@@ -62,7 +62,7 @@ func (l *Lattice) transitionsInto(token int) []float32 {
 	return l.latest
 }
 
-// Score returns the sum of the scores that labels from start on have among themselves.
+// Score adds up the scores of labels for the tokens from start on, and of the transitions between them.
 func (l *Lattice) Score(start int, labels []int) float64 {
 	score := 0.0
 	for i, label := range labels {

@@ -14,11 +14,17 @@ const MaxSequenceBytes = 64 << 20
 var (
 	errNUL            = errors.New("a NUL byte: the file is UTF-16, compressed or not text; save it as UTF-8")
 	errCarriageReturn = errors.New("a carriage return inside a line: save the file with LF or CRLF line ends")
-	errLongSequence   = fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", MaxSequenceBytes>>20)
 )
 
-// lineReader reads the lines of a column file or an item file.
+func errLongSequence(limit int) error {
+	return fmt.Errorf("a sequence of more than %d MiB: blank lines must separate the sequences", limit>>20)
+}
+
+// lineReader reads the lines of a column file or an item file, a sequence at a time.
 type lineReader struct {
+	// Line is the first line of the latest sequence.
+	Line int
+
 	name string
 	in   *bufio.Reader
 	line int
@@ -27,6 +33,56 @@ type lineReader struct {
 
 func newLineReader(name string, r io.Reader) lineReader {
 	return lineReader{name: name, in: bufio.NewReaderSize(r, 64<<10)}
+}
+
+// each visits what read returns, until io.EOF. It adds the file and line to visit's error.
+func each[S any](r *lineReader, read func() (S, error), visit func(S) error) error {
+	for {
+		s, err := read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(s); err != nil {
+			return fmt.Errorf("%s:%d: %w", r.name, r.Line, err)
+		}
+	}
+}
+
+// readSequence passes add each line of the next sequence, which may have up to limit
+// bytes. It returns io.EOF if there is no sequence left.
+func (r *lineReader) readSequence(limit int, add func(line []byte) error) error {
+	for size := 0; ; {
+		line, err := r.readLine(size == 0)
+		if size == 0 {
+			r.Line = r.line
+		}
+		size += len(line)
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+		case len(line) == 0 && size > 0:
+			return nil
+		case len(line) == 0 && err != nil:
+			return io.EOF
+		case len(line) == 0:
+			continue
+		case size+r.line-r.Line > limit: // with the line ends
+			err = errLongSequence(limit)
+		case bytes.IndexByte(line, 0) >= 0:
+			err = errNUL
+		case bytes.IndexByte(line, '\r') >= 0:
+			err = errCarriageReturn
+		default:
+			last := err != nil
+			if err = add(line); err == nil && last {
+				return nil
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		}
+	}
 }
 
 // readLine returns the next line without trailing white space. The last comes
@@ -39,7 +95,7 @@ func (r *lineReader) readLine(first bool) ([]byte, error) {
 		r.long = append(r.long[:0], line...)
 		for errors.Is(err, bufio.ErrBufferFull) {
 			if len(r.long) > MaxSequenceBytes {
-				return nil, errLongSequence
+				return nil, errLongSequence(MaxSequenceBytes)
 			}
 			line, err = r.in.ReadSlice('\n')
 			r.long = append(r.long, line...)

@@ -61,7 +61,7 @@ func NewModel(template *Template, labels []string, columns int, attributes []str
 	return m, nil
 }
 
-// checkNames checks all but the weights, and works out their number.
+// checkNames checks all but the weights, and fills in starts.
 func (m *Model) checkNames() error {
 	if len(m.Labels) == 0 || len(m.Labels) > MaxLabels {
 		return fmt.Errorf("the model has %d labels, and must have 1 to %d", len(m.Labels), MaxLabels)
@@ -120,18 +120,6 @@ func (m *Model) Weights() []float32 {
 	return weights
 }
 
-// Rows yields each attribute with its part of Weights.
-func (m *Model) Rows() iter.Seq2[string, []float32] {
-	return func(yield func(string, []float32) bool) {
-		weights := m.Weights()
-		for i, attribute := range m.Attributes {
-			if !yield(attribute, slices.Clip(weights[m.starts[i]:m.starts[i+1]])) {
-				return
-			}
-		}
-	}
-}
-
 // Row yields the weights of one attribute that are not zero, each with its place in the row.
 func (m *Model) Row(attribute int) iter.Seq2[int, float32] {
 	return func(yield func(int, float32) bool) {
@@ -151,7 +139,7 @@ func (m *Model) Row(attribute int) iter.Seq2[int, float32] {
 	}
 }
 
-// Digest writes all that a warm start reads of the model to a hash.
+// Digest hashes the labels, attributes and weights, which are all that a warm start reads.
 func (m *Model) Digest(h hash.Hash) {
 	b := fmt.Appendf(nil, "%q", m.Labels)
 	for a, attribute := range m.Attributes {
@@ -189,7 +177,7 @@ type Feature struct {
 	Weight                     float32
 }
 
-// Strongest returns the n features that speak most for their label, strongest first.
+// Strongest returns the n features with the largest positive weights, the largest first.
 func (m *Model) Strongest(n int) []Feature {
 	if n <= 0 {
 		return nil

@@ -6,8 +6,8 @@ import (
 	"sort"
 )
 
-// candidate is a labelling not yet yielded. It follows an earlier one from the end
-// back to token, takes another label there, and goes on the best way to the start.
+// candidate is a labelling not yet yielded. After token it equals from, an earlier
+// labelling. At token it has another label, and before token the best ones for that label.
 type candidate struct {
 	from         []int
 	token, label int
@@ -56,8 +56,8 @@ func (l *Lattice) NBest(n int) iter.Seq2[[]int, float64] {
 	}
 }
 
-// follow returns a candidate's labelling, and offers every way to leave it earlier
-// in the sequence. So each labelling is offered once.
+// follow returns a candidate's labelling, and offers the candidates that differ from it
+// at an earlier token than its own. So each labelling is offered once.
 func (l *Lattice) follow(d candidate, pending *candidates) []int {
 	path := make([]int, l.tokens)
 	copy(path, d.from)

@@ -24,7 +24,7 @@ func ParsePatterns(name string, src []byte) (*Template, error) {
 	return NewPatterns(name, lines)
 }
 
-// NewPatterns is ParsePatterns for the lines that a model holds.
+// NewPatterns parses the patterns that a model holds, which have no comments.
 //
 // Wapiti calls what a pattern gives an observation. Its attribute is U or B and then
 // the observation. A pattern that starts with * becomes two rules, one of each kind.

@@ -24,7 +24,7 @@ func TestPatternsGiveWapitisObservations(t *testing.T) {
 		}
 		var got []string
 		for token := range columns[0] {
-			got = append(got, string(template.Rules[0].Append(nil, columns, token)[1:]))
+			got = append(got, attributeAt(template.Rules[0], columns, token)[1:])
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s gives %q, want %q", pattern, got, want)

@@ -1,7 +1,6 @@
 package crf
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -31,55 +30,24 @@ func (s Score) F1() float64 { return ratio(2*s.RightChunks, s.GoldChunks+s.Found
 
 func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
 
-// AddFile tags a labelled file and counts the result. In a column file, the gold
-// labels are in column label, or in the last column if that is negative.
+// AddFile tags a labelled file and counts the result. The gold labels are in column
+// label, or in the last column if that is negative, as it must be for an item file.
 func (s *Score) AddFile(m *Model, name string, in io.Reader, label int) error {
-	tagger := m.NewTagger()
-	var next func() (gold []string, err error)
-	if m.Items {
-		r := NewItemReader(name, in, m.AttributeID)
-		next = func() ([]string, error) {
-			items, err := r.Read()
-			if err != nil {
-				return nil, err
-			}
-			return items.Labels, tagger.SetItems(items)
-		}
-	} else {
-		r := m.Template.NewReader(name, in, true)
-		next = func() ([]string, error) { return setLabelled(tagger, r, max(label, m.Template.Columns())+1, label) }
-	}
 	var found []string
-	for {
-		gold, err := next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+	return m.TagFile(name, in, true, func(lattice *Lattice, sequence *Sequence) error {
+		width, gold := len(sequence.Columns), sequence.Columns[len(sequence.Columns)-1]
+		if need := max(label, m.Template.Columns()) + 1; width < need {
+			return fmt.Errorf("the row has %s, but the model's features and a label need %d", wording.Count(width, "column"), need)
+		} else if label >= 0 {
+			gold = sequence.Columns[label]
 		}
 		found = found[:0]
-		for _, id := range tagger.Viterbi() {
+		for _, id := range lattice.Viterbi() {
 			found = append(found, m.Labels[id])
 		}
 		s.Add(gold, found)
-	}
-}
-
-// setLabelled gives the tagger the next sequence, which must have need columns, and
-// returns its labels.
-func setLabelled(tagger *Tagger, r *Reader, need, label int) ([]string, error) {
-	sequence, err := r.Read()
-	if err != nil {
-		return nil, err
-	}
-	width := len(sequence.Columns)
-	if width < need {
-		return nil, fmt.Errorf("%s:%d: the row has %s, but the model's features and a label need %d", r.name, sequence.Line, wording.Count(width, "column"), need)
-	}
-	if tagger.Set(sequence.Columns); label < 0 {
-		label = width - 1
-	}
-	return sequence.Columns[label], nil
+		return nil
+	})
 }
 
 // Add counts one sequence, whose labels may be of any scheme that chunk.Find reads. Where

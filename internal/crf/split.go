@@ -79,7 +79,7 @@ func (r *Reader) collectLabels(labels map[string]bool) error {
 		}
 		if len(labels) == MaxLabels {
 			return fmt.Errorf("%s:%d: more than %d different labels: the label must be the last column",
-				r.name, r.sequence.Line+last/r.width, MaxLabels)
+				r.name, r.Line+last/r.width, MaxLabels)
 		}
 		labels[string(label)] = true
 	}

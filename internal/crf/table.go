@@ -91,7 +91,8 @@ func (tb *table) insertDense(m *Model) {
 	}
 }
 
-// insertSparse writes out in full the rows that are quicker to add that way.
+// insertSparse gives put each attribute's slot. A row with many weights is stored
+// whole, with its zeros, since adding it with a kernel is then quicker.
 func (tb *table) insertSparse(m *Model, put func(attribute int, s slot)) {
 	tb.entries = m.sparse.entries
 	quickerInFull := func(i int) bool {
@@ -132,12 +133,12 @@ type rowAdder struct {
 	offsets []uint32
 	sparse  []slot
 	pairs   []float32
-	fetched uint32 // keeps the compiler from dropping fetch's reads
+	fetched uint32 // keeps the compiler from dropping prefetch's reads
 }
 
-// fetch brings slots into the cache, which the table is too large for. With no
-// branch on what it reads, the processor waits for many of them at once.
-func (a *rowAdder) fetch(hashes []uint64) {
+// prefetch loads slots into the cache before they are needed. No branch depends on
+// what it reads, so the processor can wait for many of them at once.
+func (a *rowAdder) prefetch(hashes []uint64) {
 	slots, shift, fetched := a.slots, a.shift&63, uint32(0)
 	for _, hash := range hashes {
 		fetched += slots[hash>>shift].count
@@ -146,7 +147,7 @@ func (a *rowAdder) fetch(hashes []uint64) {
 }
 
 // sum sets dst, which is padded, to the sum of the rows of hashes[0],
-// hashes[step], hashes[2*step] and so on. What the padding holds means nothing.
+// hashes[step], hashes[2*step] and so on. The padding is left undefined.
 func (a *rowAdder) sum(dst []float32, hashes []uint64, step int) {
 	offsets, sparse := a.offsets[:0], a.sparse[:0]
 	for i := 0; i < len(hashes); i += step {

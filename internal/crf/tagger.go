@@ -31,7 +31,7 @@ func (m *Model) NewTagger() *Tagger {
 	return t
 }
 
-// Set gives the tagger the sequence that its Lattice's methods are about:
+// Set scores a sequence, about which the Lattice's methods then answer questions.
 // columns[c][t] is column c of token t. There must be Template.Columns() columns
 // or more, and those that the template reads must be as long as the first. Cells
 // are read as CleanCell gives them, and are not kept.
@@ -47,7 +47,7 @@ func (t *Tagger) Set(columns [][]string) {
 	for first := 0; first < t.tokens; first += blockTokens {
 		n := min(blockTokens, t.tokens-first)
 		t.hashes = t.hashRules(t.hashes, t.unigrams, first, n)
-		t.fetch(t.hashes)
+		t.prefetch(t.hashes)
 		for i := range n {
 			t.sum(t.States(first+i), t.hashes[min(i, len(t.hashes)):], n)
 		}

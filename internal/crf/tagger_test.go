@@ -41,7 +41,7 @@ func randomModel(t testing.TB, rng *rand.Rand, source string, labels int, scale 
 		columns := randomColumns(rng, 3)
 		for _, rule := range template.Rules {
 			for token := range 3 {
-				known[string(rule.Append(nil, columns, token))] = true
+				known[attributeAt(rule, columns, token)] = true
 			}
 		}
 	}
@@ -71,7 +71,7 @@ type labelling struct {
 
 // enumerate scores every labelling from the attributes' strings, best first.
 func enumerate(m *Model, columns [][]string) []labelling {
-	rows, n := maps.Collect(m.Rows()), len(m.Labels)
+	rows, n := rowsOf(m), len(m.Labels)
 	all := []labelling{{}}
 	for token := range columns[0] {
 		var longer []labelling
@@ -81,7 +81,7 @@ func enumerate(m *Model, columns [][]string) []labelling {
 			}
 		}
 		for _, rule := range m.Template.Rules {
-			row := rows[string(rule.Append(nil, columns, token))]
+			row := rows[attributeAt(rule, columns, token)]
 			if row == nil || rule.Bigram && token == 0 {
 				continue
 			}
@@ -183,13 +183,13 @@ func TestLongSequenceWithVeryLargeWeights(t *testing.T) {
 func TestEveryTokenOfALongSequenceGetsItsOwnAttributes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	m := randomModel(t, rng, "U0:%x[-1,0]\nU1:%x[1,1]", 5, 1)
-	columns, rows := randomColumns(rng, 3*blockTokens+5), maps.Collect(m.Rows())
+	columns, rows := randomColumns(rng, 3*blockTokens+5), rowsOf(m)
 	tagger := m.NewTagger()
 	tagger.Set(columns)
 	for token, got := range tagger.Viterbi() {
 		scores := make([]float32, 5)
 		for _, rule := range m.Template.Rules {
-			for j, w := range rows[string(rule.Append(nil, columns, token))] {
+			for j, w := range rows[attributeAt(rule, columns, token)] {
 				scores[j] += w
 			}
 		}

@@ -8,8 +8,8 @@
 package crf
 
 import (
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +65,7 @@ type Cell struct {
 	View        *View
 }
 
-// ParseTemplate reads a template. Blank lines, lines that start with # and
+// ParseTemplate reads a CRF++ template. Blank lines, lines that start with # and
 // white space around a line are ignored.
 func ParseTemplate(name string, src []byte) (*Template, error) {
 	lines, err := templateLines(name, src)
@@ -96,7 +96,7 @@ func templateLines(name string, src []byte) ([]string, error) {
 	return lines, nil
 }
 
-// NewTemplate is ParseTemplate for the lines that a model holds. It trims
+// NewTemplate parses the template lines that a model holds. It trims
 // nothing: CRF++ keeps a trailing space or carriage return in the rule, and so
 // in the attributes of the model that it trains.
 func NewTemplate(name string, lines []string) (*Template, error) {
@@ -124,6 +124,9 @@ func NewTemplate(name string, lines []string) (*Template, error) {
 	return t, nil
 }
 
+// cellSyntax is %x[row,column]. Like CRF++, it takes no plus sign or space.
+var cellSyntax = regexp.MustCompile(`^x\[(-?\d{1,9}),(\d{1,5})\]`)
+
 func (t *Template) parseRule(line string) (Rule, error) {
 	if line[0] != 'U' && line[0] != 'B' {
 		return Rule{}, fmt.Errorf("a template line starts with a capital U, a capital B or #, not %.40q", line)
@@ -138,27 +141,17 @@ func (t *Template) parseRule(line string) (Rule, error) {
 		if !found {
 			return rule, nil
 		}
-		macro, after, closed := strings.Cut(rest, "]")
-		cell, ok := parseCell(macro)
-		if !closed || !ok {
+		macro := cellSyntax.FindStringSubmatch(rest)
+		if macro == nil {
 			return Rule{}, fmt.Errorf("expected %%x[row,column], such as %%x[-1,0], at %.40q", "%"+rest)
 		}
-		if cell.Row < -MaxRow || cell.Row > MaxRow {
-			return Rule{}, fmt.Errorf("row %d is too far away: rows go from -%d to %d", cell.Row, MaxRow, MaxRow)
+		row, _ := strconv.Atoi(macro[1]) // cellSyntax has checked both
+		column, _ := strconv.Atoi(macro[2])
+		if row < -MaxRow || row > MaxRow {
+			return Rule{}, fmt.Errorf("row %d is too far away: rows go from -%d to %d", row, MaxRow, MaxRow)
 		}
-		cell.View = t.view(View{Column: cell.Column})
-		rule.Cells = append(rule.Cells, cell)
-		line = after
+		rule.Cells, line = append(rule.Cells, Cell{row, column, t.view(View{Column: column})}), rest[len(macro[0]):]
 	}
-}
-
-// parseCell reads "x[row,column". Like CRF++, it takes no plus sign or space.
-func parseCell(macro string) (Cell, bool) {
-	numbers, ok := strings.CutPrefix(macro, "x[")
-	rowText, columnText, _ := strings.Cut(numbers, ",")
-	row, rowErr := strconv.Atoi(rowText)
-	column, columnErr := strconv.ParseUint(columnText, 10, 16)
-	return Cell{Row: row, Column: int(column)}, ok && errors.Join(rowErr, columnErr) == nil && rowText[0] != '+'
 }
 
 // Check reports the first rule that reads beyond the given number of feature columns.
@@ -191,17 +184,7 @@ func (t *Template) String() string {
 	}
 	var b strings.Builder
 	for _, rule := range t.Rules {
-		b.WriteString(rule.Source)
-		b.WriteByte('\n')
+		b.WriteString(rule.Source + "\n")
 	}
 	return b.String()
-}
-
-// Append appends the rule's attribute at one token of a column-major sequence.
-func (r *Rule) Append(dst []byte, columns [][]string, token int) []byte {
-	dst = append(dst, r.Text[0]...)
-	for i, cell := range r.Cells {
-		dst = append(append(dst, cell.View.At(columns[cell.Column], token+cell.Row)...), r.Text[i+1]...)
-	}
-	return dst
 }

@@ -12,7 +12,7 @@ func TestRulesExpandAsInCRFPP(t *testing.T) {
 	var got []string
 	for token := range 2 {
 		for _, rule := range template.Rules {
-			got = append(got, string(rule.Append(nil, columns, token)))
+			got = append(got, attributeAt(rule, columns, token))
 		}
 	}
 	want := []string{"U1:_B-2/_B+1", "Uthe_B+7] # kept", "U", "B9:DT", "U1:_B-1/_B+2", "Ucat_B+8] # kept", "U", "B9:NN"}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"time"
 
 	"keymill/crf"
+	"keymill/internal/crf/fit"
 )
 
 // training is a call of CRF.fit, from "begin" through each "add" to "fit".
@@ -45,6 +47,18 @@ func (s *session) endTraining() {
 	}
 }
 
+// parameters sends the Go type and the default of each of an algorithm's parameters.
+func (s *session) parameters(_ context.Context, q struct{ Algorithm string }, _ []byte) error {
+	defaults, described := fit.ItemDefaults(q.Algorithm), map[string][]any{}
+	if !defaults.ForItems() {
+		return badInput{fmt.Errorf("algorithm is lbfgs, l2sgd, ap, pa or arow, not %q", q.Algorithm)}
+	}
+	for _, p := range defaults.Parameters() {
+		described[p.Name] = []any{reflect.TypeOf(p.Value).Elem().Name(), p.Value}
+	}
+	return s.sendJSON(described)
+}
+
 type beginRequest struct {
 	Algorithm  string
 	Parameters map[string]string
@@ -53,12 +67,14 @@ type beginRequest struct {
 
 func (s *session) begin(_ context.Context, q beginRequest, _ []byte) error {
 	s.endTraining()
-	options, err := parseOptions(q.Algorithm, q.Parameters)
-	if err != nil {
-		return badInput{err}
+	options := crf.DefaultOptions(crf.Algorithm(q.Algorithm))
+	for name, value := range q.Parameters {
+		if err := options.Set(name, value); err != nil {
+			return badInput{err}
+		}
 	}
 	options.Threads = s.threads(q.Threads)
-	s.training = &training{*options, newDataset(), newDataset()}
+	s.training = &training{options, newDataset(), newDataset()}
 	return nil
 }
 

@@ -7,6 +7,7 @@
 // JSON. The answer is a run of frames, each a kind, a size and a payload:
 //
 //	j  a value, as JSON
+//	m  a value, as MessagePack
 //	b  a value that is bytes
 //	h  a heartbeat, while a call lasts
 //	d  the end of the call: empty, or its error as {"kind", "message"}

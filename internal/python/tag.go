@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"strconv"
 
 	"github.com/tinylib/msgp/msgp"
 
@@ -27,7 +25,7 @@ type tagger struct {
 }
 
 func (s *session) openCRF(_ context.Context, q named, file []byte) error {
-	m, err := crf.ReadModel(bytes.Clone(file))
+	m, err := crf.ReadModel(file)
 	if err != nil {
 		return badInput{fmt.Errorf("%s: %w", q.Name, err)}
 	}
@@ -62,104 +60,61 @@ type tagRequest struct {
 	Key            string
 	Marginals      bool
 	Threads, First int
+	// Ends says where each sequence ends in the body.
+	Ends []int
 }
 
-// tag sends one list. For each sequence in the body it has the numbers of the
-// labels or, for each token, the probability of every label.
+// minThreadBytes is how many bytes of sequences are worth a thread.
+const minThreadBytes = 64 << 10
+
+// tag sends one list. For each sequence in the body it has the numbers
+// of the labels or, for each token, the probability of every label.
 func (s *session) tag(_ context.Context, q tagRequest, body []byte) error {
-	m := s.crfs[q.Key]
-	runs, err := cutRuns(body, s.threads(q.Threads))
-	if err != nil {
-		return badInput{err}
-	}
-	answers, errs := make([][]byte, len(runs)), make([]error, len(runs))
-	parallel.For(len(runs), len(runs), func(thread, i int) {
-		for number, data := runs[i].first, runs[i].data; len(data) > 0; number++ {
-			t, err := m.set(thread, data)
-			if err != nil {
-				errs[i] = badInput{fmt.Errorf("sequence %d: %w", q.First+number, err)}
-				return
-			}
-			if data = t.reader.rest; q.Marginals {
-				answers[i] = m.appendMarginals(answers[i], t)
-			} else {
-				answers[i] = appendLabels(answers[i], t)
-			}
+	m, starts := s.crfs[q.Key], append([]int{0}, q.Ends...)
+	answers, errs := make([][]byte, len(q.Ends)), make([]error, len(q.Ends))
+	parallel.For(min(s.threads(q.Threads), 1+len(body)/minThreadBytes), len(q.Ends), func(thread, i int) {
+		if t, err := m.set(thread, body[starts[i]:starts[i+1]]); err != nil {
+			errs[i] = badInput{fmt.Errorf("sequence %d: %w", q.First+i, err)}
+		} else if q.Marginals {
+			answers[i] = t.marginals(m.labels)
+		} else {
+			answers[i] = t.labels()
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	s.send('j', closeList(append([]byte("["), bytes.Join(answers, nil)...)))
+	s.send('m', append(msgp.AppendArrayHeader(nil, uint32(len(answers))), bytes.Join(answers, nil)...))
 	return nil
 }
 
-// viterbi is tag for one sequence, with the least work around it. Its settings are the model's
-// key alone, and it sends the labels' numbers as uint32.
+// viterbi is tag for one sequence, with the least work around it. Its settings are the model's key alone.
 func (s *session) viterbi(_ context.Context, key, sequence []byte) error {
 	t, err := s.crfs[string(key)].set(0, sequence)
 	if err != nil {
 		return badInput{fmt.Errorf("sequence 0: %w", err)}
 	}
-	labels := make([]byte, 0, 256)
-	for _, label := range t.Viterbi() {
-		labels = binary.NativeEndian.AppendUint32(labels, uint32(label))
-	}
-	s.send('b', labels)
+	s.send('m', t.labels())
 	return nil
 }
 
-// minRun is how many bytes of sequences are worth a thread.
-const minRun = 64 << 10
-
-// run is some consecutive sequences, and the number of the first.
-type run struct {
-	first int
-	data  []byte
-}
-
-// cutRuns cuts sequences into runs of about the same size, and makes no more than most.
-func cutRuns(data []byte, most int) (runs []run, err error) {
-	size, first := max(len(data)/most+1, minRun), 0
-	for len(data) > size {
-		rest, count := data, 0
-		for ; len(data)-len(rest) < size; count++ {
-			if rest, err = msgp.Skip(rest); err != nil {
-				return nil, fmt.Errorf("a sequence cannot be read: %w", err)
-			}
-		}
-		runs, first, data = append(runs, run{first, data[:len(data)-len(rest)]}), first+count, rest
-	}
-	if len(data) > 0 {
-		runs = append(runs, run{first, data})
-	}
-	return runs, nil
-}
-
-// Every value that these append is followed by a comma, which closeList takes back.
-
-func appendLabels(out []byte, t *tagger) []byte {
-	out = append(out, '[')
+func (t *tagger) labels() []byte {
+	out := msgp.AppendArrayHeader(make([]byte, 0, 64), uint32(len(t.reader.Ends)))
 	for _, label := range t.Viterbi() {
-		out = append(strconv.AppendInt(out, int64(label), 10), ',')
+		out = msgp.AppendInt(out, label)
 	}
-	return append(closeList(out), ',')
+	return out
 }
 
-func (m *openCRF) appendMarginals(out []byte, t *tagger) []byte {
-	out = append(out, '[')
+func (t *tagger) marginals(labels int) []byte {
+	out := msgp.AppendArrayHeader(nil, uint32(len(t.reader.Ends)))
 	for token := range t.reader.Ends {
-		out = append(out, '[')
-		for label := range m.labels {
-			out = append(strconv.AppendFloat(out, t.Marginal(token, label), 'e', -1, 64), ',')
+		out = msgp.AppendArrayHeader(out, uint32(labels))
+		for label := range labels {
+			out = msgp.AppendFloat64(out, t.Marginal(token, label))
 		}
-		out = append(closeList(out), ',')
 	}
-	return append(closeList(out), ',')
-}
-
-func closeList(out []byte) []byte {
-	return append(bytes.TrimSuffix(out, []byte(",")), ']')
+	return out
 }
 
 type labelling struct {

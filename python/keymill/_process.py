@@ -85,18 +85,18 @@ class Process:
         self._send(operation.encode() + b" " + msgspec.json.encode(settings), body)
         return self._answers()
 
-    def viterbi(self, model: ModelFile, sequence: bytes) -> memoryview:
+    def viterbi(self, model: ModelFile, sequence: bytes) -> Any:
         """The numbers of a sequence's labels. This call is often short, so it takes the usual answer in one read."""
         self._hold(model)
         self._send(model.viterbi_head, sequence)
         data = self._replies.read(4096)
-        if data[:1] == b"b" and len(data) > _REPLY.size and _REPLY.unpack_from(data)[1] + 2 * _REPLY.size == len(data):
+        if data[:1] == b"m" and len(data) > _REPLY.size and _REPLY.unpack_from(data)[1] + 2 * _REPLY.size == len(data):
             self.in_call = data[-_REPLY.size :] != _DONE
         if self.in_call:
             self._unread += data
             (labels,) = self._answers()
-            return memoryview(labels).cast("I")
-        return memoryview(data)[_REPLY.size : -_REPLY.size].cast("I")
+            return labels
+        return msgspec.msgpack.decode(data[_REPLY.size : -_REPLY.size])
 
     def _answers(self) -> Iterator[Any]:
         while True:
@@ -104,6 +104,8 @@ class Process:
             data = self._read(size)
             if kind == b"j":
                 yield msgspec.json.decode(data)
+            elif kind == b"m":
+                yield msgspec.msgpack.decode(data)
             elif kind == b"b":
                 yield bytes(data)
             elif kind == b"d":

@@ -2,6 +2,7 @@
 
 import binascii
 import contextlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -133,13 +134,13 @@ class Tagger:
     def marginal(self, y: str | bytes, pos: int) -> float:
         """The probability that the token at pos has the label y."""
         if self._marginals is None:
-            (self._marginals,) = self._ask("tag", self._sequence, marginals=True)
+            (self._marginals,) = self._ask("tag", self._sequence, ends=[len(self._sequence)], marginals=True)
         return self._marginals[pos][self._number(y)]
 
     def marginals(self, xseq: Any) -> list[dict[str, float]]:
         """Set a sequence, and return the probability of every label at each of its tokens."""
         self._sequence = sequence = encode(xseq)
-        (rows,), labels = self._ask("tag", sequence, marginals=True), self.labels()
+        (rows,), labels = self._ask("tag", sequence, ends=[len(sequence)], marginals=True), self.labels()
         self._marginals = rows
         return [dict(zip(labels, row, strict=True)) for row in rows]
 
@@ -151,8 +152,9 @@ class Tagger:
         """Yield what tag or marginals would return for each sequence."""
         labels = self.labels()
         for first, batch in batches(sequences):
+            ends = list(itertools.accumulate(map(len, batch)))
             with turns.cores, borrow() as process:
-                (answers,) = process.call("tag", b"".join(batch), self.file, marginals=marginals, threads=threads, first=first)
+                (answers,) = process.call("tag", b"".join(batch), self.file, ends=ends, marginals=marginals, threads=threads, first=first)
             self._sequence, self._marginals = batch[-1], None
             for answer in answers:
                 yield [dict(zip(labels, row, strict=True)) for row in answer] if marginals else [labels[n] for n in answer]

@@ -30,8 +30,10 @@ def fit(
     """Train on pairs of a sequence and its labels, and return the model's file. Report gets a line for each iteration."""
     if filename is not None and not Path(filename).parent.is_dir():
         raise NotFoundError(f"the folder of {filename} does not exist")
+    kinds = _parameters(algorithm)
+    values = {_NAMES.get(name, name): str(_convert(algorithm, kinds, name, value)) for name, value in parameters.items()}
     with borrow() as process, closing(Progress(False if report else None)) as progress:
-        process.call("begin", algorithm=algorithm, parameters={name: str(v) for name, v in parameters.items()}, threads=threads)
+        process.call("begin", algorithm=algorithm, parameters=values, threads=threads)
         for held_out, sequences in ((False, pairs), (True, holdout)):
             for first, batch in batches(sequences):
                 process.call("add", b"".join(batch), holdout=held_out, first=first)
@@ -47,7 +49,7 @@ def fit(
     return model
 
 
-# The process knows parameters by sklearn-crfsuite's names. These are python-crfsuite's, where they differ.
+# sklearn-crfsuite's names of parameters, where they differ from those of python-crfsuite and of the process.
 _NAMES = {
     "min_freq": "feature.minfreq",
     "all_possible_states": "feature.possible_states",
@@ -58,7 +60,7 @@ _NAMES = {
 _TYPES: dict[str, Callable[[Any], Any]] = {
     "float64": float,
     "int": lambda value: int(float(value)),
-    "bool": lambda value: bool(int(value)),
+    "bool": lambda value: bool(int({"true": 1, "false": 0}.get(str(value).lower(), value))),
     "string": str,
 }
 
@@ -88,8 +90,20 @@ _HELP = {
     "calibration.max_trials": "The most learning rates that are tried.",
 }
 
-# What CRFsuite reports for no limit.
-_UNLIMITED = 2**31 - 1
+
+def _parameters(algorithm: str) -> dict[str, tuple[str, Any]]:
+    """The type and the default of each of an algorithm's parameters."""
+    (parameters,) = query(lambda process: process.call("parameters", algorithm=algorithm))
+    return dict(parameters)
+
+
+def _convert(algorithm: str, kinds: Mapping[str, tuple[str, Any]], name: str, value: Any) -> Any:
+    if (kind := kinds.get(_NAMES.get(name, name))) is None:
+        raise InputError(f"the algorithm {algorithm} has no parameter {name}")
+    try:
+        return _TYPES[kind[0]](value)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} cannot be {value!r}") from None
 
 
 class Trainer:
@@ -117,29 +131,22 @@ class Trainer:
         """Choose an algorithm, with its default parameters."""
         if type != "crf1d":
             raise InputError(f"the only type of model is crf1d, not {type!r}")
-        (defaults,) = query(lambda process: process.call("parameters", algorithm=algorithm))
-        self._algorithm = algorithm
-        self._kinds = {_NAMES.get(name, name): (name, _TYPES[kind]) for name, (kind, _) in defaults.items()}
-        self._values = {name: _TYPES[kind](value) for name, (kind, value) in defaults.items()}
-        self._values["max_iterations"] = self._values["max_iterations"] or _UNLIMITED
+        self._algorithm, self._kinds = algorithm, _parameters(algorithm)
+        self._values = {name: _TYPES[kind](value) for name, (kind, value) in self._kinds.items()}
 
-    def _kind(self, name: str) -> tuple[str, Callable[[Any], Any]]:
+    def _known(self, name: str) -> str:
         if name not in self._kinds:
             raise InputError(f"the algorithm {self._algorithm} has no parameter {name}")
-        return self._kinds[name]
+        return name
 
     def params(self) -> list[str]:
         return [name for name in _HELP if name in self._kinds]
 
     def get(self, name: str) -> Any:
-        return self._values[self._kind(name)[0]]
+        return self._values[self._known(name)]
 
     def set(self, name: str, value: Any) -> None:
-        key, convert = self._kind(name)
-        try:
-            self._values[key] = convert(value)
-        except (TypeError, ValueError):
-            raise InputError(f"{name} cannot be {value!r}") from None
+        self._values[name] = _convert(self._algorithm, self._kinds, self._known(name), value)
 
     def get_params(self) -> dict[str, Any]:
         return {name: self.get(name) for name in self.params()}
@@ -149,8 +156,7 @@ class Trainer:
             self.set(name, value)
 
     def help(self, name: str) -> str:
-        self._kind(name)
-        return _HELP[name]
+        return _HELP[self._known(name)]
 
     def train(self, model: str | os.PathLike[str], holdout: int = -1) -> None:
         """Train, and write the model to a file unless its name is empty. The group holdout is scored, and not learned."""

@@ -11,9 +11,11 @@ import (
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
+	"keymill/internal/crf/index"
 	"keymill/internal/doc"
 	"keymill/internal/nlp/feature"
 	"keymill/internal/nlp/sequence"
+	"keymill/tools/build-annotators/weights"
 )
 
 // settings are a CRF's regularisation and frequency cutoff.
@@ -58,15 +60,20 @@ func trainCRF(ctx context.Context, sentences []doc.Sentence, features func(doc.S
 	if err != nil {
 		return nil, err
 	}
-	model, err := fit.Local(ctx, files, template, fit.Options{
-		Features: columns, Label: columns, MinCount: s.cutoff, Settings: fit.Settings{Cost: s.c, MaxIterations: iterations},
+	o := fit.Options{
+		MinCount: s.cutoff, Settings: fit.Settings{Cost: s.c, MaxIterations: iterations},
 		Progress: func(_ *fit.Trainer, i fit.Iteration) error {
 			if i.Number%10 == 0 {
 				log.Print(i)
 			}
 			return nil
 		},
-	})
+	}
+	x, data, err := fit.Prepare(ctx, files, index.Spec{Template: template, Features: columns, Labels: []int{columns}}, o)
+	if err != nil {
+		return nil, err
+	}
+	model, err := fit.Train(ctx, x, 0, data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -74,15 +81,15 @@ func trainCRF(ctx context.Context, sentences []doc.Sentence, features func(doc.S
 }
 
 func encodeCRF(m *crf.Model) ([]byte, error) {
-	rows, weights := map[feature.Key][]int8{}, m.Weights()
+	rows, unread := map[feature.Key][]int8{}, m.Weights()
 	nextRow := func(smallest float64) []int8 {
 		row := make([]int8, len(m.Labels))
 		for i := range row {
-			if w := math.Round(float64(weights[i]) * sequence.Unit); math.Abs(w) >= smallest {
+			if w := math.Round(float64(unread[i]) * sequence.Unit); math.Abs(w) >= smallest {
 				row[i] = int8(min(max(w, -127), 127))
 			}
 		}
-		weights = weights[len(row):]
+		unread = unread[len(row):]
 		return row
 	}
 	for _, attribute := range m.Attributes {
@@ -99,5 +106,5 @@ func encodeCRF(m *crf.Model) ([]byte, error) {
 		}
 		rows[feature.Key(key)] = nextRow(smallestWeight)
 	}
-	return feature.Encode(m.Labels, rows), nil
+	return weights.Encode(m.Labels, rows), nil
 }

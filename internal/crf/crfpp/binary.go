@@ -91,17 +91,13 @@ func readBinary(file []byte) (*crf.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	template, err := crf.NewTemplate("the model's template", rules)
-	if err != nil {
-		return nil, err
-	}
 	keys, err := readTrie(units)
 	if err != nil {
 		return nil, err
 	}
 	weights := make([]float32, h.Weights)
 	copy(wire.Bytes(weights), data[h.TrieBytes:])
-	return assemble(template, labels, int(h.Columns), keys, weights)
+	return assemble(rules, labels, int(h.Columns), keys, weights)
 }
 
 // unseal returns the trie that lies at start, after checking its seal if it has one.
@@ -110,8 +106,7 @@ func unseal(file []byte, start, size int) (trie, error) {
 	if size < unitBytes || !bytes.HasSuffix(units, []byte(sealMark)) {
 		return units, nil
 	}
-	sum := crc32.Update(crc32.ChecksumIEEE(file[:end-unitBytes]), crc32.IEEETable, file[end:])
-	if sum != binary.LittleEndian.Uint32(file[end-unitBytes:]) {
+	if checksum(file[:end-unitBytes], file[end:]) != binary.LittleEndian.Uint32(file[end-unitBytes:]) {
 		return nil, errDamaged
 	}
 	return units[:size-unitBytes], nil
@@ -147,7 +142,11 @@ func keysOf(m *crf.Model) []key {
 
 // assemble puts the attributes in the order of their weights. CRF++'s own files
 // have no checksum, but damage seldom leaves each weight with just one attribute.
-func assemble(template *crf.Template, labels []string, columns int, keys []key, weights []float32) (*crf.Model, error) {
+func assemble(rules, labels []string, columns int, keys []key, weights []float32) (*crf.Model, error) {
+	template, err := crf.NewTemplate("the model's template", rules)
+	if err != nil {
+		return nil, err
+	}
 	n := len(labels)
 	byRow := make([]string, len(weights)/n)
 	for _, k := range keys {
@@ -183,35 +182,30 @@ func Write(w io.Writer, m *crf.Model) error {
 	if err != nil {
 		return err
 	}
-	head, err := encodeHead(m, len(trie)+unitBytes)
-	if err != nil {
-		return err
-	}
-	weights := wire.Bytes(m.Weights())
-	var sum uint32
-	for _, part := range [][]byte{head, trie, weights} {
+	head, weights := encodeHead(m, len(trie)+unitBytes), wire.Bytes(m.Weights())
+	seal := append(binary.LittleEndian.AppendUint32(nil, checksum(head, trie, weights)), sealMark...)
+	_, err = io.Copy(w, io.MultiReader(bytes.NewReader(head), bytes.NewReader(trie), bytes.NewReader(seal), bytes.NewReader(weights)))
+	return err
+}
+
+func checksum(parts ...[]byte) (sum uint32) {
+	for _, part := range parts {
 		sum = crc32.Update(sum, crc32.IEEETable, part)
 	}
-	seal := append(binary.LittleEndian.AppendUint32(nil, sum), sealMark...)
-	for _, part := range [][]byte{head, trie, seal, weights} {
-		if _, err := w.Write(part); err != nil {
-			return err
-		}
-	}
-	return nil
+	return sum
 }
 
 // encodeHead returns all that comes before the trie.
-func encodeHead(m *crf.Model, trieBytes int) ([]byte, error) {
+func encodeHead(m *crf.Model, trieBytes int) []byte {
 	labels := strings.Join(m.Labels, "\x00") + "\x00"
 	rules := strings.ReplaceAll(m.Template.String(), "\n", "\x00")
 	rules += strings.Repeat("\x00", -(len(labels)+len(rules))&3) // CRF++ maps the rest in place
-	b, err := binary.Append(nil, binary.LittleEndian, header{
+	b, _ := binary.Append(nil, binary.LittleEndian, header{      // values of a fixed size cannot fail
 		Version: version, CostFactor: 1,
 		Weights: uint32(m.Size()), Columns: uint32(columnsOf(m)), TrieBytes: uint32(trieBytes),
 	})
 	for _, list := range []string{labels, rules} {
 		b = append(binary.LittleEndian.AppendUint32(b, uint32(len(list))), list...)
 	}
-	return b, err
+	return b
 }

@@ -3,10 +3,8 @@ package crfpp
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -34,23 +32,27 @@ type Filter struct {
 	Labelled bool
 
 	model  *crf.Model
-	tagger *crf.Tagger
 	format Format
 	out    *bufio.Writer
 }
 
 // NewFilter returns a Filter that writes to out.
 func NewFilter(m *crf.Model, format Format, out io.Writer) *Filter {
-	return &Filter{model: m, tagger: m.NewTagger(), format: format, out: bufio.NewWriterSize(out, 128<<10)}
+	return &Filter{model: m, format: format, out: bufio.NewWriterSize(out, 128<<10)}
 }
 
-// Tag tags one file. Whenever it has to wait for input, all that it has read is answered.
+// Tag tags one file. Before it waits for more input, it prints the labels of all that it has read.
 func (f *Filter) Tag(name string, in io.Reader) error {
-	tag := f.tagColumns
-	if f.model.Items {
-		tag = f.tagItems
-	}
-	err := tag(name, flushingReader{in, f.out})
+	err := f.model.TagFile(name, flushingReader{in, f.out}, f.Labelled, func(lattice *crf.Lattice, s *crf.Sequence) error {
+		if f.Append == nil {
+			f.printSequence(lattice, s.Text)
+			return nil
+		}
+		for line := range bytes.Lines(f.Append(nil, lattice, s)) {
+			f.printLine(line[:len(line)-1])
+		}
+		return nil
+	})
 	if writeErr := f.out.Flush(); writeErr != nil {
 		return writeErr
 	}
@@ -71,77 +73,40 @@ func (r flushingReader) Read(p []byte) (int, error) {
 	return r.in.Read(p)
 }
 
-func (f *Filter) tagItems(name string, in io.Reader) error {
-	r := crf.NewItemReader(name, in, f.model.AttributeID)
-	for {
-		items, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if len(items.IDs) == 0 && strings.Contains(items.Labels[0], " ") && !slices.Contains(f.model.Labels, items.Labels[0]) {
-			return fmt.Errorf("%s:%d: the model is one of CRFsuite's and reads items: a label or nothing, and then attributes, with tabs between them", name, r.Line)
-		}
-		if err := f.tagger.SetItems(items); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, r.Line, err)
-		}
-		f.printSequence("")
-	}
-}
-
-func (f *Filter) tagColumns(name string, in io.Reader) error {
-	r, need := f.model.Template.NewReader(name, in, f.Labelled), f.model.Template.Columns()
-	r.Ragged = true
-	for {
-		sequence, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if len(sequence.Columns) < need {
-			return fmt.Errorf("%s:%d: the model reads %d columns, but the row has %d", name, sequence.Line, need, len(sequence.Columns))
-		}
-		f.tagger.Set(sequence.Columns)
-		if f.Append == nil {
-			f.printSequence(sequence.Text)
-			continue
-		}
-		for line := range bytes.Lines(f.Append(nil, f.tagger.Lattice, sequence)) {
-			f.printLine(line[:len(line)-1])
-		}
-	}
-}
-
 // printSequence, printRows and printLine leave write errors to the next Flush.
-func (f *Filter) printSequence(rows string) {
+func (f *Filter) printSequence(lattice *crf.Lattice, rows string) {
 	if f.format.NBest > 0 {
 		rank := 0
-		for labels, probability := range f.tagger.NBest(f.format.NBest) {
+		for labels, probability := range lattice.NBest(f.format.NBest) {
 			fmt.Fprintf(f.out, "# %d %f\n", rank, probability)
-			f.printRows(rows, labels)
+			f.printRows(lattice, rows, labels)
 			rank++
 		}
 		return
 	}
-	labels := f.tagger.Viterbi()
+	labels := lattice.Viterbi()
 	if f.format.Verbose >= 1 {
-		fmt.Fprintf(f.out, "# %f\n", f.tagger.SpanProbability(0, labels))
+		fmt.Fprintf(f.out, "# %f\n", lattice.SpanProbability(0, labels))
 	}
-	f.printRows(rows, labels)
+	f.printRows(lattice, rows, labels)
 }
 
-func (f *Filter) printRows(rows string, labels []int) {
+func (f *Filter) printRows(lattice *crf.Lattice, rows string, labels []int) {
+	appendLabel := func(line []byte, token, label int) []byte {
+		if line = append(line, f.model.Labels[label]...); f.format.Verbose < 1 {
+			return line
+		}
+		return strconv.AppendFloat(append(line, '/'), lattice.Marginal(token, label), 'f', 6, 64)
+	}
 	for token, label := range labels {
 		line := f.out.AvailableBuffer()
 		if end := strings.IndexByte(rows, '\n'); end >= 0 {
 			line, rows = append(append(line, rows[:end]...), '\t'), rows[end+1:]
 		}
-		line = f.appendLabel(line, token, label)
+		line = appendLabel(line, token, label)
 		if f.format.Verbose >= 2 {
 			for other := range f.model.Labels {
-				line = f.appendLabel(append(line, '\t'), token, other)
+				line = appendLabel(append(line, '\t'), token, other)
 			}
 		}
 		f.printLine(line)
@@ -151,23 +116,11 @@ func (f *Filter) printRows(rows string, labels []int) {
 
 func (f *Filter) printLine(line []byte) {
 	if f.format.Terminal {
-		line = printable(line)
+		cells := strings.Split(string(line), "\t")
+		for i, cell := range cells {
+			cells[i] = doc.Printable(cell)
+		}
+		line = []byte(strings.Join(cells, "\t"))
 	}
 	_, _ = f.out.Write(append(line, '\n'))
-}
-
-func (f *Filter) appendLabel(line []byte, token, label int) []byte {
-	line = append(line, f.model.Labels[label]...)
-	if f.format.Verbose >= 1 {
-		line = strconv.AppendFloat(append(line, '/'), f.tagger.Marginal(token, label), 'f', 6, 64)
-	}
-	return line
-}
-
-func printable(line []byte) []byte {
-	cells := strings.Split(string(line), "\t")
-	for i, cell := range cells {
-		cells[i] = doc.Printable(cell)
-	}
-	return []byte(strings.Join(cells, "\t"))
 }

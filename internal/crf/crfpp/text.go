@@ -34,11 +34,10 @@ func WriteText(w io.Writer, m *crf.Model) error {
 	return out.Flush()
 }
 
-// textReader takes a text model apart, a block at a time.
-type textReader struct {
-	rest []byte
-	line int
-
+// textModel is the blocks of a text model.
+type textModel struct {
+	// block is the number of blank lines so far.
+	block         int
 	header        map[string]int
 	labels, rules []string
 	keys          []key
@@ -46,88 +45,65 @@ type textReader struct {
 }
 
 func readText(name string, data []byte) (*crf.Model, error) {
-	// Only the first line tells: a carriage return can also be part of a rule.
+	// The first line shows whether lines end in CRLF. Elsewhere a carriage return can be part of a rule.
 	if first, _, _ := bytes.Cut(data, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	}
-	r := &textReader{rest: data, header: map[string]int{}}
-	for _, add := range []func([]byte) error{r.addHeader, appendTo(&r.labels), appendTo(&r.rules), r.addKey, r.addWeight} {
-		if err := r.block(add); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, r.line, err)
+	t, number := &textModel{header: map[string]int{}}, 0
+	for line := range bytes.Lines(data) {
+		number++
+		if err := t.add(string(line)); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 	}
-	if len(r.labels) == 0 || len(r.weights) != r.header["maxid"] || len(bytes.TrimSpace(r.rest)) > 0 {
+	if len(t.labels) == 0 || len(t.weights) != t.header["maxid"] {
 		return nil, fmt.Errorf("%s:%d: %w: it has %d labels and %d weights, and its maxid is %d",
-			name, r.line, errDamaged, len(r.labels), len(r.weights), r.header["maxid"])
+			name, number, errDamaged, len(t.labels), len(t.weights), t.header["maxid"])
 	}
-	template, err := crf.NewTemplate("the model's template", r.rules)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	m, err := assemble(template, r.labels, r.header["xsize"], r.keys, r.weights)
+	m, err := assemble(t.rules, t.labels, t.header["xsize"], t.keys, t.weights)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return m, nil
 }
 
-// block hands add each line up to a blank one or the end.
-func (r *textReader) block(add func(line []byte) error) error {
-	for len(r.rest) > 0 {
-		line, rest, whole := bytes.Cut(r.rest, []byte("\n"))
-		r.rest = rest
-		r.line++
-		if !whole {
-			return fmt.Errorf("%w: its last line has no end", errDamaged)
+// add reads a line, with its line end.
+func (t *textModel) add(line string) error {
+	switch line, whole := strings.CutSuffix(line, "\n"); {
+	case line == "" || t.block > 4 && strings.TrimSpace(line) == "":
+		t.block++
+	case !whole:
+		return fmt.Errorf("%w: its last line has no end", errDamaged)
+	case t.block == 0 && !strings.HasPrefix(line, "cost-factor:"):
+		name, text, _ := strings.Cut(line, ":")
+		value, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
+		if err != nil {
+			return fmt.Errorf("expected a header line such as \"maxid: 120\", not %.40q", line)
 		}
-		if len(line) == 0 {
-			break
+		t.header[name] = int(value)
+		return checkVersion(t.header["version"])
+	case t.block == 1:
+		t.labels = append(t.labels, line)
+	case t.block == 2:
+		t.rules = append(t.rules, line)
+	case t.block == 3:
+		text, attribute, _ := strings.Cut(line, " ")
+		offset, err := strconv.ParseUint(text, 10, 31)
+		if err != nil || attribute == "" {
+			return fmt.Errorf("expected a weight's index and an attribute, not %.40q", line)
 		}
-		if err := add(line); err != nil {
-			return err
+		if last := len(t.keys) - 1; last >= 0 && t.keys[last].attribute == attribute {
+			return errors.New("the attribute of the line before comes again")
 		}
+		t.keys = append(t.keys, key{attribute, int(offset)})
+	case t.block == 4:
+		weight, err := strconv.ParseFloat(strings.TrimSpace(line), 64)
+		if err != nil {
+			return fmt.Errorf("expected a weight, not %.40q", line)
+		}
+		t.weights = append(t.weights, float32(weight))
+	case t.block > 4:
+		return fmt.Errorf("%w: there is more after its weights", errDamaged)
 	}
-	return nil
-}
-
-func (r *textReader) addHeader(line []byte) error {
-	name, text, _ := strings.Cut(string(line), ":")
-	if name == "cost-factor" {
-		return nil
-	}
-	value, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
-	if err != nil {
-		return fmt.Errorf("expected a header line such as \"maxid: 120\", not %.40q", line)
-	}
-	r.header[name] = int(value)
-	return checkVersion(r.header["version"])
-}
-
-func appendTo(list *[]string) func(line []byte) error {
-	return func(line []byte) error {
-		*list = append(*list, string(line))
-		return nil
-	}
-}
-
-func (r *textReader) addKey(line []byte) error {
-	text, attribute, _ := strings.Cut(string(line), " ")
-	offset, err := strconv.ParseUint(text, 10, 31)
-	if err != nil || attribute == "" {
-		return fmt.Errorf("expected a weight's index and an attribute, not %.40q", line)
-	}
-	if last := len(r.keys) - 1; last >= 0 && r.keys[last].attribute == attribute {
-		return errors.New("the attribute of the line before comes again")
-	}
-	r.keys = append(r.keys, key{attribute, int(offset)})
-	return nil
-}
-
-func (r *textReader) addWeight(line []byte) error {
-	weight, err := strconv.ParseFloat(string(bytes.TrimSpace(line)), 64)
-	if err != nil {
-		return fmt.Errorf("expected a weight, not %.40q", line)
-	}
-	r.weights = append(r.weights, float32(weight))
 	return nil
 }

@@ -28,6 +28,6 @@ func BenchmarkTinyTraining(b *testing.B) {
 		file = crf.AppendRows(file, columns)
 	}
 	for b.Loop() {
-		must(fit.Local(b.Context(), [][]byte{file}, parse(template), fit.Options{Features: 2, Label: 2, Threads: 1, Settings: fit.Settings{MaxIterations: 8}}))
+		must(fit.Local(b.Context(), [][]byte{file}, parse(template), fit.Run{Features: 2, Label: 2, Threads: 1, Settings: fit.Settings{MaxIterations: 8}}))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/crftest"
 	"keymill/internal/crf/fit"
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
@@ -60,7 +61,7 @@ func files(sequences [][][]string, n int) [][]byte {
 	return files
 }
 
-func train(t *testing.T, files [][]byte, template string, o fit.Options) (*crf.Model, []fit.Iteration) {
+func train(t *testing.T, files [][]byte, template string, o fit.Run) (*crf.Model, []fit.Iteration) {
 	t.Helper()
 	var log []fit.Iteration
 	o.Features, o.Progress = 2, record(&log)
@@ -82,7 +83,7 @@ func last(log []fit.Iteration) fit.Iteration { return log[len(log)-1] }
 
 // objective computes CRF++'s objective for a finished model with the Tagger,
 // which shares no lattice with training.
-func objective(m *crf.Model, sequences [][][]string, o fit.Options) (sum float64) {
+func objective(m *crf.Model, sequences [][][]string, o fit.Run) (sum float64) {
 	tagger := m.NewTagger()
 	for _, columns := range sequences {
 		var gold []int
@@ -102,12 +103,12 @@ func objective(m *crf.Model, sequences [][][]string, o fit.Options) (sum float64
 	return sum
 }
 
-func eachKind(t *testing.T, test func(t *testing.T, template string, o fit.Options)) {
+func eachKind(t *testing.T, test func(t *testing.T, template string, o fit.Run)) {
 	for _, bigrams := range []string{"", "B", "B1:%x[0,1]"} {
 		for _, label := range []int{fourLabels, twoLabels} {
 			for _, algorithm := range []string{fit.L2, fit.L1} {
 				t.Run(fmt.Sprint(bigrams, ",", label, ",", algorithm), func(t *testing.T) {
-					test(t, unigrams+bigrams, fit.Options{Features: 2, Label: label, Settings: fit.Settings{Algorithm: algorithm, Cost: 2}, Threads: 1})
+					test(t, unigrams+bigrams, fit.Run{Features: 2, Label: label, Settings: fit.Settings{Algorithm: algorithm, Cost: 2}, Threads: 1})
 				})
 			}
 		}
@@ -116,7 +117,7 @@ func eachKind(t *testing.T, test func(t *testing.T, template string, o fit.Optio
 
 func TestModelIsTheMinimumOfCRFPlusPlusObjective(t *testing.T) {
 	data := sequences(30)
-	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+	eachKind(t, func(t *testing.T, template string, o fit.Run) {
 		o.Eta = 1e-8
 		model, log := train(t, files(data, 1), template, o)
 		best := objective(model, data, o)
@@ -143,7 +144,7 @@ func TestModelIsTheMinimumOfCRFPlusPlusObjective(t *testing.T) {
 
 func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
 	data := files(sequences(30), 1)
-	_, log := train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{Eta: 0.01}})
+	_, log := train(t, data, unigrams+"B", fit.Run{Label: fourLabels, Settings: fit.Settings{Eta: 0.01}})
 	calm := ""
 	for _, i := range log {
 		calm += map[bool]string{false: "-", true: "c"}[i.Diff < 0.01]
@@ -151,7 +152,7 @@ func TestStopsAsCRFPlusPlusDoes(t *testing.T) {
 	if strings.Index(calm, "ccc") != len(calm)-3 {
 		t.Errorf("the iterations were %s", calm)
 	}
-	_, log = train(t, data, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{MaxIterations: 4}})
+	_, log = train(t, data, unigrams+"B", fit.Run{Label: fourLabels, Settings: fit.Settings{MaxIterations: 4}})
 	if len(log) != 4 || !strings.HasPrefix(log[0].String(), "iter=0 terr=0.") || !strings.HasSuffix(log[0].String(), " diff=1.00000") {
 		t.Errorf("got %v", log)
 	}
@@ -184,9 +185,9 @@ func remote(data fit.Data, first int) fit.Data {
 	return data
 }
 
-func prepare(files [][]byte, template string, o fit.Options) (*index.Index, fit.Data) {
+func prepare(files [][]byte, template string, o fit.Run) (*index.Index, fit.Data) {
 	spec := index.Spec{Template: parse(template), Features: 2, Labels: []int{o.Label}, Unshared: o.Online()}
-	x, data, err := fit.Prepare(context.Background(), files, spec, o)
+	x, data, err := fit.Prepare(context.Background(), files, spec, o.Options())
 	return must(x, err), data
 }
 
@@ -207,7 +208,7 @@ func trainWithCrashes(x *index.Index, data fit.Data, o fit.Options) *crf.Model {
 
 func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 	data := sequences(300)
-	test := func(t *testing.T, template string, o fit.Options) {
+	test := func(t *testing.T, template string, o fit.Run) {
 		o.MaxIterations = 12
 		want, _ := train(t, files(data, 1), template, o)
 		o.Threads = 3
@@ -215,13 +216,13 @@ func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 			t.Error("three threads give another model")
 		}
 		x, shards := prepare(files(data, 3), template, o)
-		if !bytes.Equal(trainWithCrashes(x, remote(shards, 0), o).Marshal(), want.Marshal()) {
+		if !bytes.Equal(trainWithCrashes(x, remote(shards, 0), o.Options()).Marshal(), want.Marshal()) {
 			t.Errorf("%s: workers and restarts give another model", o.Algorithm)
 		}
 	}
 	eachKind(t, test)
 	for _, algorithm := range []string{fit.MIRA, fit.SGD} {
-		test(t, unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.Settings{Algorithm: algorithm, Shrinking: 2}})
+		test(t, unigrams+"B", fit.Run{Label: fourLabels, Settings: fit.Settings{Algorithm: algorithm, Shrinking: 2}})
 	}
 }
 
@@ -230,7 +231,7 @@ func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 func TestModelHasTheSameBitsEverywhere(t *testing.T) {
 	const want = "v5 603dbdf029dd853b"
 	digest := sha256.New()
-	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+	eachKind(t, func(t *testing.T, template string, o fit.Run) {
 		model, _ := train(t, files(sequences(40), 1), template, o)
 		fmt.Fprintln(digest, model.Attributes, model.Weights())
 	})
@@ -244,7 +245,7 @@ func TestLabelColumnsShareAnIndex(t *testing.T) {
 	x, shards, err := fit.Prepare(t.Context(), data, index.Spec{Template: parse(unigrams + "B"), Features: 2, Labels: labels}, fit.Options{})
 	for target, label := range must(labels, err) {
 		got := must(fit.Train(t.Context(), x, target, shards, fit.Options{}))
-		if want, _ := train(t, data, unigrams+"B", fit.Options{Label: label}); !bytes.Equal(got.Marshal(), want.Marshal()) {
+		if want, _ := train(t, data, unigrams+"B", fit.Run{Label: label}); !bytes.Equal(got.Marshal(), want.Marshal()) {
 			t.Errorf("target %d differs from the model trained alone", target)
 		}
 	}
@@ -252,7 +253,7 @@ func TestLabelColumnsShareAnIndex(t *testing.T) {
 
 func TestWarmStartReachesTheSameOptimum(t *testing.T) {
 	data := sequences(200)
-	eachKind(t, func(t *testing.T, template string, o fit.Options) {
+	eachKind(t, func(t *testing.T, template string, o fit.Run) {
 		o.Eta = 1e-7
 		same, cold := train(t, files(data, 1), template, o)
 		// The earlier model saw less data, with other rules in another order.
@@ -273,9 +274,9 @@ func TestWarmStartReachesTheSameOptimum(t *testing.T) {
 func TestWarmStartMatchesLabelsByName(t *testing.T) {
 	from := must(crf.NewModel(parse("U0:%x[0,0]\nB"), []string{"Z", "gone", "X"}, 2, []string{"B", "U0:gone", "U0:a"},
 		[]float32{1, 2, 3, 4, 5, 6, 7, 8, 9 /**/, 10, 11, 12 /**/, 13, 14, 15}))
-	model, _ := train(t, [][]byte{[]byte("a - X\nb - Y\nb - Z\n")}, "U0:%x[0,0]\nB", fit.Options{Label: 2, From: from, Settings: fit.Settings{MaxIterations: 1}})
+	model, _ := train(t, [][]byte{[]byte("a - X\nb - Y\nb - Z\n")}, "U0:%x[0,0]\nB", fit.Run{Label: 2, From: from, Settings: fit.Settings{MaxIterations: 1}})
 	want := map[string][]float32{"U0:a": {15, 0, 13}, "U0:b": {0, 0, 0}, "B": {9, 0, 7, 0, 0, 0, 3, 0, 1}}
-	for attribute, got := range model.Rows() {
+	for attribute, got := range crftest.Rows(model) {
 		if !slices.Equal(got, want[attribute]) {
 			t.Errorf("%s starts at %v, want %v", attribute, got, want[attribute])
 		}
@@ -283,7 +284,7 @@ func TestWarmStartMatchesLabelsByName(t *testing.T) {
 }
 
 func TestDamagedOrForeignCheckpointIsRefused(t *testing.T) {
-	o := fit.Options{Label: twoLabels, Settings: fit.Settings{MaxIterations: 1}}
+	o := fit.Run{Label: twoLabels, Settings: fit.Settings{MaxIterations: 1}}
 	x, shards := prepare(files(sequences(3), 1), unigrams, o)
 	var checkpoint []byte
 	o.Progress = func(trainer *fit.Trainer, _ fit.Iteration) error {
@@ -297,17 +298,17 @@ func TestDamagedOrForeignCheckpointIsRefused(t *testing.T) {
 		}
 		return nil
 	}
-	must(fit.Train(t.Context(), x, 0, shards, o))
+	must(fit.Train(t.Context(), x, 0, shards, o.Options()))
 	o.Cost, o.Start = 3, func(trainer *fit.Trainer) error { return trainer.Resume(checkpoint) }
-	if _, err := fit.Train(t.Context(), x, 0, shards, o); err == nil || !strings.Contains(err.Error(), "other data or settings") {
+	if _, err := fit.Train(t.Context(), x, 0, shards, o.Options()); err == nil || !strings.Contains(err.Error(), "other data or settings") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestMissingShardIsAnError(t *testing.T) {
-	o := fit.Options{Label: twoLabels}
+	o := fit.Run{Label: twoLabels}
 	x, shards := prepare(files(sequences(9), 3), unigrams, o)
-	if _, err := fit.Train(t.Context(), x, 0, remote(shards, 1), o); err == nil || !strings.Contains(err.Error(), "covers") {
+	if _, err := fit.Train(t.Context(), x, 0, remote(shards, 1), o.Options()); err == nil || !strings.Contains(err.Error(), "covers") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -319,7 +320,7 @@ func TestOversizedModelIsRefusedBeforeAllocation(t *testing.T) {
 	}
 	// The first limit stops the index from being built, and the second the optimiser.
 	for _, limit := range []int64{1 << 30, 8 << 30} {
-		_, err := fit.Local(t.Context(), [][]byte{file}, parse("U0:%x[0,0]\nB7:%x[0,0]"), fit.Options{Features: 2, Label: 2, MaxMemory: limit})
+		_, err := fit.Local(t.Context(), [][]byte{file}, parse("U0:%x[0,0]\nB7:%x[0,0]"), fit.Run{Features: 2, Label: 2, MaxMemory: limit})
 		for _, want := range []string{"1000000000 weights", "cutoff", `templates: "B7:%x[0,0]" (line 2`} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q in it", err, want)
@@ -333,7 +334,7 @@ func TestRareAttributesNeedNotFitInMemory(t *testing.T) {
 	for i := range 20_000 {
 		file = fmt.Appendf(file, "w%d t%d L%d\n\n", i, i%3, i%2)
 	}
-	o := fit.Options{Label: 2, MinCount: 2}
+	o := fit.Run{Label: 2, MinCount: 2}
 	want, _ := prepare([][]byte{file}, unigrams, o)
 	o.MaxMemory = 1 << 20 // a fifth of what all the attributes take
 	if got, _ := prepare([][]byte{file}, unigrams, o); !bytes.Equal(got.Marshal(), want.Marshal()) {
@@ -344,7 +345,7 @@ func TestRareAttributesNeedNotFitInMemory(t *testing.T) {
 func TestExtremeSettingsStillTrain(t *testing.T) {
 	data := files(sequences(20), 1)
 	for _, s := range []fit.Settings{{Cost: 1e-12}, {Cost: 1e-4}, {Cost: 1e12}, {Cost: 1e-4, Algorithm: fit.L1}, {Cost: 1e12, Algorithm: fit.L1}} {
-		o := fit.Options{Settings: s}
+		o := fit.Run{Settings: s}
 		o.Label, o.MaxIterations = fourLabels, 60
 		_, log := train(t, data, unigrams+"B", o)
 		if got := last(log).Objective / log[0].Objective; !(got <= 1) || o.Cost > 1 && got > 0.2 {

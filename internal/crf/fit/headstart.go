@@ -19,7 +19,7 @@ const (
 	headStartUses, headStartWork = 1 << 23, 1 << 29
 	// With more labels, that work would cover too few tokens to help.
 	headStartLabels = 256
-	// The penalty touches every weight, so it is applied only when this much of it is owed.
+	// The penalty touches every weight, so it is put off until its steps add up to this much.
 	penaltyPortion = 0.1
 )
 
@@ -60,7 +60,7 @@ func (t *lbfgs) descendByBatches(ctx context.Context) error {
 		return err
 	}
 	n := stepper.Batches()
-	batches, owed := newShuffler(n), 0.0
+	batches, pending := newShuffler(n), 0.0
 	for pass := range headStartPasses {
 		batches.shuffle(pass)
 		for i, batch := range batches.order {
@@ -70,9 +70,9 @@ func (t *lbfgs) descendByBatches(ctx context.Context) error {
 			left := (headStartPasses-pass)*n - i
 			rate := first * float64(left) / float64(headStartPasses*n)
 			stepper.Step(batch, batches.order[(i+1)%n], float32(rate))
-			if owed += rate / (t.Cost * float64(n)); owed > penaltyPortion || left == 1 {
-				t.applyPenalty(owed)
-				owed = 0
+			if pending += rate / (t.Cost * float64(n)); pending > penaltyPortion || left == 1 {
+				t.applyPenalty(pending)
+				pending = 0
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func TestHeadStartGoesMostOfTheWay(t *testing.T) {
 		}
 	}
 	for _, data := range [][][][]string{short, {long}} {
-		for _, o := range []fit.Options{
+		for _, o := range []fit.Run{
 			{Label: fourLabels}, {Label: twoLabels},
 			{Label: fourLabels, Settings: fit.Settings{Algorithm: fit.L1}}, {Label: fourLabels, Settings: fit.Settings{Cost: 0.01}},
 		} {
@@ -33,7 +33,7 @@ func TestHeadStartGoesMostOfTheWay(t *testing.T) {
 func TestObjectiveNeverRisesWhenTheHeadStartFails(t *testing.T) {
 	a, b := [][]string{{"w"}, {"t"}, {"a"}}, [][]string{{"w"}, {"t"}, {"b"}}
 	data := slices.Concat(slices.Repeat([][][]string{a}, 41), slices.Repeat([][][]string{b}, 40))
-	_, log := train(t, files(data, 1), unigrams, fit.Options{Label: 2})
+	_, log := train(t, files(data, 1), unigrams, fit.Run{Label: 2})
 	if len(log) < 2 {
 		t.Fatalf("took no step: %v", log)
 	}
@@ -45,7 +45,7 @@ func TestObjectiveNeverRisesWhenTheHeadStartFails(t *testing.T) {
 }
 
 func TestHeadStartReportsAShardThatCannotBeLoaded(t *testing.T) {
-	o := fit.Options{Label: fourLabels}
+	o := fit.Run{Label: fourLabels}
 	x, shards := prepare(files(sequences(30), 2), unigrams+"B", o)
 	errGone, load, gone := errors.New("gone"), shards.Load, false
 	shards.Load = func(i int) ([]byte, error) {
@@ -58,7 +58,7 @@ func TestHeadStartReportsAShardThatCannotBeLoaded(t *testing.T) {
 		gone = true
 		return nil
 	}
-	if _, err := fit.Train(t.Context(), x, 0, shards, o); !errors.Is(err, errGone) {
+	if _, err := fit.Train(t.Context(), x, 0, shards, o.Options()); !errors.Is(err, errGone) {
 		t.Errorf("got %v", err)
 	}
 }

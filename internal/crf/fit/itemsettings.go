@@ -37,8 +37,9 @@ type ItemSettings struct {
 	Variance, Gamma float64
 }
 
-// ItemDefaults returns CRFsuite's defaults for an algorithm.
+// ItemDefaults returns CRFsuite's defaults for an algorithm, which may have its long name and any letter case.
 func ItemDefaults(algorithm string) Settings {
+	algorithm = strings.NewReplacer("averaged-perceptron", AveragedPerceptron, "passive-aggressive", PassiveAggressive).Replace(strings.ToLower(algorithm))
 	s := Settings{Algorithm: algorithm, MaxIterations: 100, Items: ItemSettings{
 		C2: 1, NumMemories: 6, Period: 10, LineSearch: "MoreThuente", MaxLineSearch: 20,
 		CalibrationEta: 0.1, CalibrationRate: 2, CalibrationSamples: 1000, CalibrationCandidates: 10, CalibrationMaxTrials: 20,

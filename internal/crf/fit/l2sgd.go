@@ -33,7 +33,7 @@ func (s *l2sgd) step(ctx context.Context, number int) (Iteration, bool, error) {
 	if number == 0 {
 		s.firstRate = s.calibrate(ctx)
 	}
-	it, err := s.pass(ctx, number, func(squaredNorm float64) float64 { return float64(s.Items.C2 * squaredNorm) })
+	it, err := s.epoch(ctx, number, func(squaredNorm float64) float64 { return float64(s.Items.C2 * squaredNorm) })
 	if err != nil {
 		return it, false, err
 	}
@@ -56,7 +56,7 @@ func (s *l2sgd) calibrate(ctx context.Context) float64 {
 		}
 		defer s.restart()
 		for k, i := range sample {
-			if objective += s.loss(i); rate > 0 && finite(objective) {
+			if objective += s.lossOf(i); rate > 0 && finite(objective) {
 				s.descend(s.rateAt(rate, k))
 			}
 		}

@@ -65,7 +65,7 @@ func (d *descent) advance(ctx context.Context, move func(context.Context) error)
 	if err := move(ctx); err != nil {
 		return Iteration{}, err
 	}
-	d.function.unread = false
+	d.function.dirty = false
 	totals := &d.function.sums.Totals
 	it := Iteration{
 		Objective: d.minimizer.Value(), Diff: 1,
@@ -120,7 +120,7 @@ func (t *lbfgs) start(ctx context.Context) error {
 	if err := m.Start(ctx); err != nil {
 		return err
 	}
-	t.function.unread = false
+	t.function.dirty = false
 	if t.precondition(m.Gradient()); t.takesHeadStart() { // which starts the minimiser again
 		return nil
 	}
@@ -133,15 +133,15 @@ type function struct {
 	objective Objective
 	tokens    int
 	sums      *loss.Sums
-	// unread is set until the gradient is drained. That of a rejected step never is.
-	unread bool
+	// dirty is set while sums hold a gradient. Reading it clears them, but a rejected step's is never read.
+	dirty bool
 }
 
 func (f *function) Value(ctx context.Context, weights []float32) (float64, error) {
-	if f.unread {
+	if f.dirty {
 		f.sums.Reset()
 	}
-	f.sums.Totals, f.unread = loss.Totals{}, true
+	f.sums.Totals, f.dirty = loss.Totals{}, true
 	if err := f.objective(ctx, weights, f.sums); err != nil {
 		return 0, err
 	}

@@ -17,43 +17,37 @@ import (
 //	arow  by each weight's variance, which shrinks with use (Mejer and Crammer 2010)
 type margin struct {
 	*learner
-	shuffler
-	// stamped sums each change of a weight times the number of its step, from which
+	// timedChanges sums each change of a weight times the number of its step, from which
 	// the average of the weights over all steps follows. It is empty without averaging.
-	stamped []float64
-	steps   int64
+	timedChanges []float64
+	steps        int64
 	// Only AROW has variances.
 	variances []float32
 }
 
 func newMargin(l *learner) *margin {
-	m := &margin{learner: l, shuffler: newShuffler(len(l.sequences)), steps: 1}
+	m := &margin{learner: l, steps: 1}
 	if l.Algorithm == AROW {
 		m.variances = slices.Repeat([]float32{float32(l.Items.Variance)}, l.size)
 	} else if l.Algorithm == AveragedPerceptron || l.Items.Averaging {
-		m.stamped = make([]float64, l.size)
+		m.timedChanges = make([]float64, l.size)
 	}
 	return m
 }
 
-func (m *margin) state() []any { return []any{m.weights, m.stamped, m.variances, &m.steps} }
+func (m *margin) state() []any { return []any{m.weights, m.timedChanges, m.variances, &m.steps} }
 
 func (m *margin) step(ctx context.Context, number int) (it Iteration, last bool, err error) {
 	m.shuffle(number)
-	var mistakes tally
-	for _, i := range m.order {
-		if ctx.Err() != nil {
-			return it, false, context.Cause(ctx)
-		}
-		m.load(&m.sequences[i])
-		if wrong := mistakes.add(m.learner); wrong > 0 {
+	err = m.pass(ctx, m.order, &it, func(_, wrong int) error {
+		if wrong > 0 {
 			it.Objective += m.correct(float64(wrong))
 		}
 		m.steps++
-	}
-	it.TokenError, it.SequenceError = mistakes.shares(m.learner)
+		return nil
+	})
 	it.Active, it.Norm = m.measure(m.weight)
-	return it, it.Objective/float64(len(m.order)) < m.Items.Epsilon, nil
+	return it, it.Objective/float64(len(m.order)) < m.Items.Epsilon, err
 }
 
 // correct takes the step for a sequence, given its number of wrong labels, and returns its loss.
@@ -75,8 +69,8 @@ func (m *margin) correct(wrong float64) (loss float64) {
 	}
 	for _, c := range changes {
 		change := float64(size * float64(c.amount))
-		if m.weights[c.offset] += float32(change); m.stamped != nil {
-			m.stamped[c.offset] += float64(change * float64(m.steps))
+		if m.weights[c.offset] += float32(change); m.timedChanges != nil {
+			m.timedChanges[c.offset] += float64(change * float64(m.steps))
 		}
 	}
 	return loss
@@ -107,10 +101,10 @@ func (m *margin) arowStep(loss float64, changes []change) {
 }
 
 func (m *margin) weight(offset int) float32 {
-	if m.stamped == nil {
+	if m.timedChanges == nil {
 		return m.weights[offset]
 	}
-	return float32(float64(m.weights[offset]) - m.stamped[offset]/float64(m.steps))
+	return float32(float64(m.weights[offset]) - m.timedChanges[offset]/float64(m.steps))
 }
 
 func (m *margin) Model() (*crf.Model, error) { return m.itemModelOf(m.weight) }

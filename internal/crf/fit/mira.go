@@ -1,6 +1,9 @@
 package fit
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // mira is CRF++'s variant of 1-best MIRA (Crammer and Singer 2003). A sequence
 // that is tagged wrongly moves the weights toward its gold labelling and away
@@ -8,8 +11,8 @@ import "context"
 type mira struct {
 	*learner
 	spent       []float64 // the sum of each sequence's steps
-	streaks     []int32   // how many times running each sequence was right
-	cleanPasses int32     // passes running with no violation
+	streaks     []int32   // how many times in a row each sequence was right
+	cleanPasses int32     // passes in a row with no violation
 }
 
 func newMIRA(l *learner) *mira {
@@ -20,24 +23,15 @@ func newMIRA(l *learner) *mira {
 func (m *mira) state() []any { return []any{m.weights, m.spent, m.streaks, &m.cleanPasses} }
 
 func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err error) {
-	var mistakes tally
-	for i := range m.sequences {
-		if ctx.Err() != nil {
-			return it, false, context.Cause(ctx)
-		}
-		if int(m.streaks[i]) >= m.Shrinking {
-			continue
-		}
-		it.Active++
-		m.load(&m.sequences[i])
-		m.streaks[i]++
-		if wrong := mistakes.add(m.learner); wrong > 0 {
+	active := slices.DeleteFunc(slices.Clone(m.order), func(i int) bool { return int(m.streaks[i]) >= m.Shrinking })
+	err = m.pass(ctx, active, &it, func(i, wrong int) error {
+		if m.streaks[i]++; wrong > 0 {
 			m.streaks[i] = 0
 			m.correct(i, wrong, &it)
 		}
-	}
-	it.TokenError, it.SequenceError = mistakes.shares(m.learner)
-	it.Objective = m.squaredNorm()
+		return nil
+	})
+	it.Active, it.Objective = len(active), m.squaredNorm()
 
 	// A pass may have no violation only because of the sequences set aside, so the next takes them all.
 	if m.cleanPasses++; it.Violation > 0 {
@@ -45,7 +39,7 @@ func (m *mira) step(ctx context.Context, _ int) (it Iteration, last bool, err er
 	} else {
 		clear(m.streaks)
 	}
-	return it, m.cleanPasses == 2, nil
+	return it, m.cleanPasses == 2, err
 }
 
 // correct takes the step for sequence i, given its number of wrong labels.

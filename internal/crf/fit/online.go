@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +16,7 @@ import (
 type learner struct {
 	*problem
 	*corpus
+	shuffler
 	// The model is scale × weights, so that SGD can shrink it in one
 	// multiplication. Between passes, scale is 1.
 	weights []float32
@@ -44,7 +47,7 @@ func newOnline(p *problem, data Data) (method, error) {
 	}
 	n := len(p.labels)
 	l := &learner{
-		problem: p, corpus: c, lattice: crf.NewLattice(n), matrix: make([]float32, n*kernel.Pad(n)),
+		problem: p, corpus: c, shuffler: newShuffler(len(c.sequences)), lattice: crf.NewLattice(n), matrix: make([]float32, n*kernel.Pad(n)),
 		weights: make([]float32, c.size+kernel.Lanes), // SumRows reads past the last row
 	}
 	l.restart()
@@ -59,18 +62,19 @@ func newOnline(p *problem, data Data) (method, error) {
 	return newMargin(l), nil
 }
 
-// restart sets the weights to the first ones.
+// restart sets the weights to those of From, or to zero.
 func (l *learner) restart() {
 	clear(l.weights)
 	l.scale = 1
 	l.eachStartWeight(func(attribute, place int, weight float32) {
-		if offset := l.offsets[attribute] + uint32(place); l.free(offset) {
+		if offset := l.offsets[attribute] + uint32(place); l.isFeature(offset) {
 			l.weights[offset] = weight
 		}
 	})
 }
 
-func (l *learner) free(offset uint32) bool { return l.frozen == nil || !l.frozen[offset] }
+// isFeature reports whether the weight at an offset may change.
+func (l *learner) isFeature(offset uint32) bool { return l.frozen == nil || !l.frozen[offset] }
 
 func (l *learner) itemModelOf(weight func(offset int) float32) (*crf.Model, error) {
 	return l.itemModel(func(a, k int) float32 {
@@ -94,8 +98,9 @@ func (l *learner) Model() (*crf.Model, error) {
 	return crf.NewModel(l.index.Template, l.labels, l.index.Features, l.index.Attributes(), slices.Clone(l.weights[:l.size]))
 }
 
-// load scores a sequence under the present weights, and empties the direction.
-func (l *learner) load(s *sequence) {
+// load scores sequence i under the present weights, and empties the direction.
+func (l *learner) load(i int) {
+	s := &l.sequences[i]
 	l.current, l.direction = s, l.direction[:0]
 	l.lattice.SetTransitions(l.transitions, l.index.Varying)
 	l.lattice.Reset(len(s.gold))
@@ -149,7 +154,7 @@ func (l *learner) move(size float64) {
 	for _, t := range l.direction {
 		change := float32(float64(t.amount) * size / l.scale)
 		for k, offset := range t.offsets {
-			if l.free(offset + t.index) {
+			if l.isFeature(offset + t.index) {
 				l.weights[offset+t.index] += float32(change * t.value(k))
 			}
 		}
@@ -189,7 +194,7 @@ func (l *learner) sumDirection() []change {
 	l.changes = l.changes[:0]
 	for _, t := range l.direction {
 		for _, offset := range t.offsets {
-			if offset += t.index; l.totals[offset] != 0 && l.free(offset) {
+			if offset += t.index; l.totals[offset] != 0 && l.isFeature(offset) {
 				l.changes = append(l.changes, change{offset, l.totals[offset]})
 			}
 			l.totals[offset] = 0
@@ -214,24 +219,24 @@ func (l *learner) squaredNorm() float64 {
 	return sum * l.scale * l.scale
 }
 
-// tally counts the mistakes of one pass.
-type tally struct{ tokens, sequences int }
-
-// add counts, and returns, the wrong labels of the current sequence's best labelling.
-func (t *tally) add(l *learner) int {
-	wrong := 0
-	for token, label := range l.lattice.Viterbi() {
-		if label != l.current.gold[token] {
-			wrong++
+// pass loads some sequences in turn, and calls learn with each one's number and its
+// count of wrong labels. It records the error rates in it.
+func (l *learner) pass(ctx context.Context, order []int, it *Iteration, learn func(i, wrong int) error) error {
+	for _, i := range order {
+		l.load(i)
+		wrong := 0
+		for token, label := range l.lattice.Viterbi() {
+			if label != l.current.gold[token] {
+				wrong++
+			}
 		}
+		if err := cmp.Or(context.Cause(ctx), learn(i, wrong)); err != nil {
+			return err
+		}
+		it.TokenError, it.SequenceError = it.TokenError+float64(wrong), it.SequenceError+float64(min(wrong, 1))
 	}
-	t.tokens += wrong
-	t.sequences += min(wrong, 1)
-	return wrong
-}
-
-func (t *tally) shares(l *learner) (tokens, sequences float64) {
-	return float64(t.tokens) / float64(l.index.Tokens), float64(t.sequences) / float64(len(l.sequences))
+	it.TokenError, it.SequenceError = it.TokenError/float64(l.index.Tokens), it.SequenceError/float64(len(l.sequences))
+	return nil
 }
 
 // shuffler gives each pass an order of the sequences, the same in every run.

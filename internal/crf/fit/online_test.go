@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/crftest"
 )
 
 const testTemplate = "U0:%x[0,0]\nU1:%x[-1,0]\nB\nB1:%x[0,0]\n"
@@ -35,7 +35,7 @@ func noisyCorpus(sequences int, noise float64) string {
 	return b.String()
 }
 
-func tryTraining(ctx context.Context, source string, o Options, files ...string) (*crf.Model, []Iteration, error) {
+func tryTraining(ctx context.Context, source string, o Run, files ...string) (*crf.Model, []Iteration, error) {
 	template, err := crf.ParseTemplate("t", []byte(source))
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +53,7 @@ func tryTraining(ctx context.Context, source string, o Options, files ...string)
 	return m, log, err
 }
 
-func train(t *testing.T, source string, o Options, files ...string) (*crf.Model, []Iteration) {
+func train(t *testing.T, source string, o Run, files ...string) (*crf.Model, []Iteration) {
 	t.Helper()
 	m, log, err := tryTraining(t.Context(), source, o, files...)
 	if err != nil {
@@ -64,7 +64,7 @@ func train(t *testing.T, source string, o Options, files ...string) (*crf.Model,
 
 // gradient returns the L2 objective's gradient, by enumerating every labelling.
 func gradient(m *crf.Model, file string, cost float64) map[string][]float64 {
-	rows, g, n := maps.Collect(m.Rows()), map[string][]float64{}, len(m.Labels)
+	rows, g, n := crftest.Rows(m), map[string][]float64{}, len(m.Labels)
 	for attribute, row := range rows {
 		for _, w := range row {
 			g[attribute] = append(g[attribute], float64(w)/cost)
@@ -76,7 +76,7 @@ func gradient(m *crf.Model, file string, cost float64) map[string][]float64 {
 		visit := func(labelling int, f func(attribute string, index int)) {
 			for token, previous := 0, 0; token < s.Len(); token, previous, labelling = token+1, labelling%n, labelling/n {
 				for _, rule := range m.Template.Rules {
-					if attribute := string(rule.Append(nil, s.Columns, token)); !rule.Bigram {
+					if attribute := crftest.Attribute(rule, s.Columns, token); !rule.Bigram {
 						f(attribute, labelling%n)
 					} else if token > 0 {
 						f(attribute, previous*n+labelling%n)
@@ -104,9 +104,9 @@ func gradient(m *crf.Model, file string, cost float64) map[string][]float64 {
 
 func TestSGDReachesTheL2Optimum(t *testing.T) {
 	file := noisyCorpus(30, 0.3)
-	other, _ := train(t, "U0:%x[0,0]\nU2:%x[1,0]\nB", Options{Settings: Settings{Algorithm: MIRA, MaxIterations: 3}}, "w0 Q\nw1 Z\nw2 A\n")
+	other, _ := train(t, "U0:%x[0,0]\nU2:%x[1,0]\nB", Run{Settings: Settings{Algorithm: MIRA, MaxIterations: 3}}, "w0 Q\nw1 Z\nw2 A\n")
 	for _, from := range []*crf.Model{nil, other} {
-		m, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: SGD, Cost: 0.5, Eta: 1e-12, MaxIterations: 300}, From: from}, file)
+		m, _ := train(t, testTemplate, Run{Settings: Settings{Algorithm: SGD, Cost: 0.5, Eta: 1e-12, MaxIterations: 300}, From: from}, file)
 		for attribute, row := range gradient(m, file, 0.5) {
 			if worst := max(slices.Max(row), -slices.Min(row)); !(worst < 0.02) {
 				t.Errorf("the gradient of %s is %.3f", attribute, row)
@@ -116,7 +116,7 @@ func TestSGDReachesTheL2Optimum(t *testing.T) {
 }
 
 func TestSGDStopsByEta(t *testing.T) {
-	_, log := train(t, testTemplate, Options{Settings: Settings{Algorithm: SGD, Eta: 0.01}}, noisyCorpus(30, 0.3))
+	_, log := train(t, testTemplate, Run{Settings: Settings{Algorithm: SGD, Eta: 0.01}}, noisyCorpus(30, 0.3))
 	for i, it := range log[len(log)-4:] {
 		if (it.Diff < 0.01) != (i > 0) {
 			t.Errorf("%d passes from the end: %v", 3-i, it)
@@ -138,7 +138,7 @@ func TestMIRATakesCRFPPsSteps(t *testing.T) {
 			"iter=1 terr=0.00000 serr=0.00000 act=2 uact=0 obj=0.12500 kkt=0.00000",
 		},
 	} {
-		m, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: MIRA, Cost: cost, Shrinking: 1}}, "a X\n\nb Y\n")
+		m, log := train(t, "U%x[0,0]", Run{Settings: Settings{Algorithm: MIRA, Cost: cost, Shrinking: 1}}, "a X\n\nb Y\n")
 		if fmt.Sprint(log) != fmt.Sprint(want) {
 			t.Errorf("C=%v: got %v, want %v", cost, log, want)
 		}
@@ -150,7 +150,7 @@ func TestMIRATakesCRFPPsSteps(t *testing.T) {
 
 func TestMIRASeparatesWhatCanBeSeparated(t *testing.T) {
 	file := noisyCorpus(60, 0)
-	m, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}}, file)
+	m, _ := train(t, testTemplate, Run{Settings: Settings{Algorithm: MIRA}}, file)
 	var s crf.Score
 	if err := s.AddFile(m, "f", strings.NewReader(file), 1); err != nil || s.Accuracy() != 1 {
 		t.Errorf("got %+v, %v", s, err)
@@ -160,7 +160,7 @@ func TestMIRASeparatesWhatCanBeSeparated(t *testing.T) {
 func TestMIRAEndsOnDataThatContradictsItself(t *testing.T) {
 	// In the second file, the rare word leaves no weight to tell its labels apart.
 	for _, file := range []string{"a X\n\na Y\n\na X\na Y\n", "a X\na X\n\nrare Y\n"} {
-		_, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: MIRA, MaxIterations: 1000}, MinCount: 2}, file)
+		_, log := train(t, "U%x[0,0]", Run{Settings: Settings{Algorithm: MIRA, MaxIterations: 1000}, MinCount: 2}, file)
 		if last := log[len(log)-1]; len(log) == 1000 || last.TokenError == 0 || !(last.Objective < 10) {
 			t.Errorf("it ended with %v", last)
 		}
@@ -171,7 +171,7 @@ func TestTheModelDoesNotDependOnHowTheFileWasCutOrSaved(t *testing.T) {
 	file := noisyCorpus(40, 0.2)
 	first, second, _ := strings.Cut(file, "\n\n")
 	for _, algorithm := range []string{MIRA, SGD} {
-		o := Options{Settings: Settings{Algorithm: algorithm, MaxIterations: 5}}
+		o := Run{Settings: Settings{Algorithm: algorithm, MaxIterations: 5}}
 		whole, _ := train(t, testTemplate, o, file)
 		cut, _ := train(t, testTemplate, o, "\ufeff"+first, "", strings.ReplaceAll(second, "\n", " \r\n"))
 		if !bytes.Equal(whole.Marshal(), cut.Marshal()) {
@@ -181,7 +181,7 @@ func TestTheModelDoesNotDependOnHowTheFileWasCutOrSaved(t *testing.T) {
 }
 
 func TestRareAttributesAreDropped(t *testing.T) {
-	m, _ := train(t, "U%x[0,0]\nB%x[0,0]", Options{Settings: Settings{Algorithm: MIRA}, MinCount: 2}, "c X\na Y\nb X\n\nb X\na Y\n")
+	m, _ := train(t, "U%x[0,0]\nB%x[0,0]", Run{Settings: Settings{Algorithm: MIRA}, MinCount: 2}, "c X\na Y\nb X\n\nb X\na Y\n")
 	if !slices.Equal(m.Attributes, []string{"Ua", "Ba", "Ub"}) {
 		t.Errorf("got %q", m.Attributes)
 	}
@@ -189,8 +189,8 @@ func TestRareAttributesAreDropped(t *testing.T) {
 
 func TestMIRAStartsFromAnEarlierModel(t *testing.T) {
 	file := noisyCorpus(60, 0)
-	cold, _ := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}}, file)
-	if _, log := train(t, testTemplate, Options{Settings: Settings{Algorithm: MIRA}, From: cold}, file); log[0].TokenError != 0 {
+	cold, _ := train(t, testTemplate, Run{Settings: Settings{Algorithm: MIRA}}, file)
+	if _, log := train(t, testTemplate, Run{Settings: Settings{Algorithm: MIRA}, From: cold}, file); log[0].TokenError != 0 {
 		t.Errorf("the warm start began with %v", log[0])
 	}
 }
@@ -198,7 +198,7 @@ func TestMIRAStartsFromAnEarlierModel(t *testing.T) {
 func TestOneSequenceOf100000Tokens(t *testing.T) {
 	file := strings.Repeat("a X\nb Y\nb X\nc Y\n", 25_000)
 	for _, algorithm := range []string{MIRA, SGD} {
-		_, log := train(t, "U%x[0,0]", Options{Settings: Settings{Algorithm: algorithm, MaxIterations: 2}}, file)
+		_, log := train(t, "U%x[0,0]", Run{Settings: Settings{Algorithm: algorithm, MaxIterations: 2}}, file)
 		if last := log[1]; math.IsNaN(last.Objective) || math.IsInf(last.Objective, 0) || last.TokenError > 0.25 {
 			t.Errorf("%s: %v", algorithm, last)
 		}
@@ -207,15 +207,15 @@ func TestOneSequenceOf100000Tokens(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct {
-		o          Options
+		o          Run
 		file, want string
 	}{
-		{Options{Settings: Settings{Algorithm: "CRF"}}, "a X\nb Y\n", "the algorithm is"},
-		{Options{Settings: Settings{Algorithm: SGD}}, "", "is empty"},
-		{Options{Settings: Settings{Algorithm: SGD}}, "a X\n", "two labels or more"},
-		{Options{Settings: Settings{Algorithm: SGD}}, "\na\n", "column file 1:2: "},
-		{Options{Settings: Settings{Algorithm: SGD}, MinCount: 9}, "a X\nb Y\n", "lower the cutoff"},
-		{Options{Settings: Settings{Algorithm: MIRA}, MaxMemory: 100}, "a X\nb Y\nc Y\n", `largest templates: "B1:%x[0,0]" (line 4, 8 weights), "U0`},
+		{Run{Settings: Settings{Algorithm: "CRF"}}, "a X\nb Y\n", "the algorithm is"},
+		{Run{Settings: Settings{Algorithm: SGD}}, "", "is empty"},
+		{Run{Settings: Settings{Algorithm: SGD}}, "a X\n", "two labels or more"},
+		{Run{Settings: Settings{Algorithm: SGD}}, "\na\n", "column file 1:2: "},
+		{Run{Settings: Settings{Algorithm: SGD}, MinCount: 9}, "a X\nb Y\n", "lower the cutoff"},
+		{Run{Settings: Settings{Algorithm: MIRA}, MaxMemory: 100}, "a X\nb Y\nc Y\n", `largest templates: "B1:%x[0,0]" (line 4, 8 weights), "U0`},
 	} {
 		if _, _, err := tryTraining(t.Context(), testTemplate, c.o, c.file); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -230,7 +230,7 @@ func TestCancellingStopsTraining(t *testing.T) {
 	}
 	for _, algorithm := range []string{MIRA, SGD} {
 		ctx, cancel := context.WithCancel(t.Context())
-		o := Options{Settings: Settings{Algorithm: algorithm}, Features: 1, Label: 1}
+		o := Run{Settings: Settings{Algorithm: algorithm}, Features: 1, Label: 1}
 		o.Progress = func(*Trainer, Iteration) error {
 			cancel()
 			return nil

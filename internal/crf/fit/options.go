@@ -34,11 +34,11 @@ type Settings struct {
 	// of the steps that one sequence may take.
 	Cost float64
 	// Eta (0.0001) ends training when the objective's relative change has been
-	// below it three times running.
+	// below it three times in a row.
 	Eta float64
 	// MaxIterations (100000) counts the evaluation of the start, as CRF++ does.
 	MaxIterations int
-	// Shrinking (20) is how many times running a sequence must be right before
+	// Shrinking (20) is how many times in a row a sequence must be right before
 	// MIRA sets it aside.
 	Shrinking int
 	// Rho1 and Rho2 replace Cost under L1L2.
@@ -57,9 +57,6 @@ func (s Settings) Online() bool {
 // Options describe a run of Train.
 type Options struct {
 	Settings
-	// The first Features columns are the model's input, and column Label is its
-	// output. Only Local reads them.
-	Features, Label int
 	// MinCount drops the attributes that occur less often. Only Prepare reads it.
 	MinCount int
 	// Threads (all cores) does not change the model.

@@ -33,7 +33,7 @@ func TestPartlyLabelledTraining(t *testing.T) {
 		must(0, score.AddFile(m, "gold", bytes.NewReader(files(sequences(300), 1)[0]), fourLabels))
 		return score.Accuracy()
 	}
-	o := fit.Options{Label: fourLabels, Threads: 1}
+	o := fit.Run{Label: fourLabels, Threads: 1}
 	wrong, _ := train(t, files(hideLabels("0"), 1), unigrams+"B", o)
 	for _, hidden := range []string{crf.AnyLabel, crf.OneOf("0", "3")} {
 		model, _ := train(t, files(hideLabels(hidden), 1), unigrams+"B", o)
@@ -61,7 +61,7 @@ func TestLiteralLabelsAreNeverSets(t *testing.T) {
 // See TestModelHasTheSameBitsEverywhere.
 func TestPartlyLabelledModelWithBothPenaltiesHasTheSameBitsEverywhere(t *testing.T) {
 	const want = "v5 8993cbd9784bd513"
-	model, _ := train(t, files(hideLabels(crf.OneOf("0", "3"))[:40], 1), unigrams+"B", fit.Options{Label: fourLabels, Settings: fit.WapitiDefaults()})
+	model, _ := train(t, files(hideLabels(crf.OneOf("0", "3"))[:40], 1), unigrams+"B", fit.Run{Label: fourLabels, Settings: fit.WapitiDefaults()})
 	if got := fmt.Sprintf("v%d %.8x", fit.Version, sha256.Sum256(fmt.Append(nil, model.Weights()))); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

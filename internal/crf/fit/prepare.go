@@ -9,30 +9,15 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"keymill/internal/crf"
 	"keymill/internal/crf/index"
 	"keymill/internal/support/parallel"
 )
 
-// Local trains a model on column files in this process. Each file is a shard, and
-// how the sequences are cut into files does not change the model.
-func Local(ctx context.Context, columnFiles [][]byte, template *crf.Template, o Options) (*crf.Model, error) {
-	x, data, err := Prepare(ctx, columnFiles, index.Spec{Template: template, Features: o.Features, Labels: []int{o.Label}, Unshared: o.Online()}, o)
-	if err != nil {
-		return nil, err
-	}
-	return Train(ctx, x, 0, data, o)
-}
-
-// Prepare runs the steps of package index in this process.
+// Prepare runs the steps of package index in this process. Each column file is a shard,
+// and how the sequences are cut into files does not change the model.
 func Prepare(ctx context.Context, columnFiles [][]byte, spec index.Spec, o Options) (*index.Index, Data, error) {
 	o = o.withDefaults()
-	var x *index.Index
-	err := errTooManyAttributes
-	for passes := 1; errors.Is(err, errTooManyAttributes); passes *= 4 {
-		c := attributeCounter{files: columnFiles, spec: spec, options: o, passes: passes}
-		x, err = c.index(ctx)
-	}
+	x, err := buildIndex(ctx, columnFiles, spec, o, 1)
 	if err != nil {
 		return nil, Data{}, err
 	}
@@ -48,90 +33,66 @@ func Prepare(ctx context.Context, columnFiles [][]byte, spec index.Spec, o Optio
 
 func fileName(i int) string { return fmt.Sprint("column file ", i+1) }
 
-// attributeCounter counts attributes. Where they would not all fit in memory before the
-// cutoff, it goes over the files in several passes, each for some partitions.
-type attributeCounter struct {
-	files   [][]byte
-	spec    index.Spec
-	options Options
-	passes  int
-}
-
-// errTooManyAttributes asks for more passes, up to mostPasses.
+// errTooManyAttributes makes buildIndex start again with more passes, up to mostPasses.
 var errTooManyAttributes = errors.New("the attributes do not fit in memory")
 
 const mostPasses = 64
 
-func (c *attributeCounter) index(ctx context.Context) (*index.Index, error) {
+// buildIndex goes over the files in a number of passes, each of which counts a share of
+// the attributes. So those that the cutoff drops need not all fit in memory at once.
+func buildIndex(ctx context.Context, files [][]byte, spec index.Spec, o Options, passes int) (*index.Index, error) {
 	var (
 		all       index.Summary
 		parts     [][]byte
 		histogram index.Histogram
 		tooLarge  error
 	)
-	for pass := range c.passes {
-		partitions := make([]partition, max(16, 2*c.options.Threads))
+	for pass := range passes {
+		mergers := make([]index.Merger, max(16, 2*o.Threads))
 		var err error
-		if all, err = c.count(ctx, pass, partitions); err != nil {
+		if all, err = count(ctx, files, spec, o, pass, passes, mergers); errors.Is(err, errTooManyAttributes) {
+			return buildIndex(ctx, files, spec, o, 4*passes)
+		} else if err != nil {
 			return nil, err
 		}
-		merged, histograms := make([][]byte, len(partitions)), make([]index.Histogram, len(partitions))
-		parallel.For(c.options.Threads, len(partitions), func(_, p int) {
-			merged[p], histograms[p] = partitions[p].Bytes(c.options.MinCount), partitions[p].Histogram()
-			partitions[p].Merger = index.Merger{}
+		merged, histograms := make([][]byte, len(mergers)), make([]index.Histogram, len(mergers))
+		parallel.For(o.Threads, len(mergers), func(_, p int) {
+			merged[p], histograms[p] = mergers[p].Bytes(o.MinCount), mergers[p].Histogram()
+			mergers[p] = index.Merger{}
 		})
 		parts, histogram = append(parts, merged...), append(histogram, slices.Concat(histograms...)...)
-		if tooLarge = c.checkSize(all, histogram); tooLarge != nil {
-			parts = nil // the remaining passes only complete the figures of the refusal
+		labels := slices.MaxFunc(all.Labels, func(a, b [][]byte) int { return len(a) - len(b) })
+		if tooLarge = CheckSize(histogram.Size(spec.Template, o.MinCount), len(labels), o.MaxMemory); tooLarge != nil {
+			parts = nil // the remaining passes only complete the figures in the error
 		}
 	}
 	if tooLarge != nil {
 		return nil, tooLarge
 	}
-	return index.Build(c.spec, all, parts)
+	return index.Build(spec, all, parts)
 }
 
-func (c *attributeCounter) checkSize(all index.Summary, histogram index.Histogram) error {
-	labels := 0
-	for _, names := range all.Labels {
-		labels = max(labels, len(names))
-	}
-	return CheckSize(histogram.Size(c.spec.Template, c.options.MinCount), labels, c.options.MaxMemory)
-}
-
-type partition struct {
-	sync.Mutex
-	index.Merger
-}
-
-// add merges a part, and returns how much more memory that takes.
-func (p *partition) add(part []byte) (int64, error) {
-	p.Lock()
-	defer p.Unlock()
-	before := p.Memory()
-	err := p.Add(part)
-	return p.Memory() - before, err
-}
-
-// count fills one pass's partitions. It merges each file's counts as soon as they
+// count fills one pass's mergers. It merges each file's counts as soon as they
 // are made, so that they are never all in memory.
-func (c *attributeCounter) count(ctx context.Context, pass int, partitions []partition) (index.Summary, error) {
-	n, threads, limit := len(partitions), c.options.Threads, c.options.MaxMemory/2
-	summaries := make([]index.Summary, len(c.files))
+func count(ctx context.Context, files [][]byte, spec index.Spec, o Options, pass, passes int, mergers []index.Merger) (index.Summary, error) {
+	n, limit := len(mergers), o.MaxMemory/2
+	summaries, locks := make([]index.Summary, len(files)), make([]sync.Mutex, n)
 	var held atomic.Int64
-	err := parallel.Try(threads, len(c.files), func(i int) (err error) {
+	err := parallel.Try(o.Threads, len(files), func(i int) (err error) {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
 		var parts [][]byte
-		if summaries[i], parts, err = index.Count(c.spec, fileName(i), i, c.files[i], c.passes*n); err != nil {
+		if summaries[i], parts, err = index.Count(spec, fileName(i), i, files[i], passes*n); err != nil {
 			return err
 		}
-		// Files start at different partitions, not to queue behind one another.
-		return parallel.Try(max(1, threads/len(c.files)), n, func(k int) error {
-			p := (k + 7*i) % n
-			more, err := partitions[p].add(parts[pass*n+p])
-			if held.Add(more) > limit && limit > 0 && c.passes < mostPasses {
+		return parallel.Try(max(1, o.Threads/len(files)), n, func(k int) error {
+			p := (k + 7*i) % n // files start at different partitions, so that they seldom wait for a lock
+			locks[p].Lock()
+			defer locks[p].Unlock()
+			before := mergers[p].Memory()
+			err := mergers[p].Add(parts[pass*n+p])
+			if held.Add(mergers[p].Memory()-before) > limit && limit > 0 && passes < mostPasses {
 				return errTooManyAttributes
 			}
 			return err

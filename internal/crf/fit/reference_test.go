@@ -26,14 +26,14 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 	const small, chunking = "crfpp-reference/small.template", "conll2000/chunking.template"
 	for _, row := range []struct {
 		template         string
-		options          fit.Options
+		options          fit.Run
 		features, active int
 		objective        float64
 	}{
-		{small, fit.Options{}, 50405, 50405, 816.85567},
-		{small, fit.Options{Settings: fit.Settings{Cost: 4}, MinCount: 3}, 23834, 23834, 440.81006},
-		{small, fit.Options{Settings: fit.Settings{Algorithm: fit.L1}}, 50405, 526, 1198.14536},
-		{chunking, fit.Options{}, 364922, 364922, 487.70428},
+		{small, fit.Run{}, 50405, 50405, 816.85567},
+		{small, fit.Run{Settings: fit.Settings{Cost: 4}, MinCount: 3}, 23834, 23834, 440.81006},
+		{small, fit.Run{Settings: fit.Settings{Algorithm: fit.L1}}, 50405, 526, 1198.14536},
+		{chunking, fit.Run{}, 364922, 364922, 487.70428},
 	} {
 		template, err := crf.ParseTemplate(row.template, readData(t, row.template))
 		if err != nil {
@@ -59,7 +59,7 @@ func TestReachesTheOptimumOfCRFPlusPlus(t *testing.T) {
 // The optimum is 7705.30, so 7713 is within 0.1% of it.
 func TestDefaultsEndNearTheOptimumOfCoNLL2000(t *testing.T) {
 	var log []fit.Iteration
-	o := fit.Options{Features: 2, Label: 2, Threads: 1, Progress: record(&log)}
+	o := fit.Run{Features: 2, Label: 2, Threads: 1, Progress: record(&log)}
 	model, err := fit.Local(t.Context(), [][]byte{readData(t, "conll2000/train.txt")}, parse(string(readData(t, "conll2000/chunking.template"))), o)
 	if err != nil {
 		t.Fatal(err)

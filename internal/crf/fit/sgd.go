@@ -17,7 +17,6 @@ const (
 // is one sequence's share of the penalty.
 type sgd struct {
 	*learner
-	shuffler
 	settling
 	lambda, firstRate float64
 	// objective is that of the last pass.
@@ -32,7 +31,7 @@ type sgd struct {
 }
 
 func newSGD(l *learner) *sgd {
-	return &sgd{learner: l, shuffler: newShuffler(len(l.sequences)), lambda: 1 / (l.Cost * float64(len(l.sequences)))}
+	return &sgd{learner: l, lambda: 1 / (l.Cost * float64(len(l.sequences)))}
 }
 
 func (s *sgd) state() []any { return []any{s.weights, &s.firstRate, &s.objective, &s.settling} }
@@ -42,33 +41,29 @@ func (s *sgd) step(ctx context.Context, number int) (Iteration, bool, error) {
 	if number == 0 {
 		s.firstRate = s.calibrate(ctx)
 	}
-	it, err := s.pass(ctx, number, func(squaredNorm float64) float64 { return squaredNorm / (2 * s.Cost) })
+	it, err := s.epoch(ctx, number, func(squaredNorm float64) float64 { return squaredNorm / (2 * s.Cost) })
 	return it, err == nil && s.settled(it.Diff, s.Eta), err
 }
 
-// pass takes a step for each sequence. Its objective sums the loss of each just
+// epoch takes a step for each sequence. Its objective sums the loss of each just
 // before its step, and the penalty at the end.
-func (s *sgd) pass(ctx context.Context, number int, penalty func(squaredNorm float64) float64) (Iteration, error) {
+func (s *sgd) epoch(ctx context.Context, number int, penalty func(squaredNorm float64) float64) (Iteration, error) {
 	it := Iteration{Active: s.size, Diff: 1}
-	var mistakes tally
-	for k, i := range s.order {
-		if ctx.Err() != nil {
-			return it, context.Cause(ctx)
+	steps := number * len(s.order)
+	err := s.pass(ctx, s.order, &it, func(int, int) error {
+		if it.Objective += s.loss(); !finite(it.Objective) {
+			return errOverflow
 		}
-		if it.Objective += s.loss(i); !finite(it.Objective) {
-			return it, errOverflow
-		}
-		mistakes.add(s.learner)
-		it.Rate = s.rateAt(s.firstRate, number*len(s.order)+k)
+		it.Rate, steps = s.rateAt(s.firstRate, steps), steps+1
 		s.descend(it.Rate)
-	}
+		return nil
+	})
 	s.foldScale()
-	it.TokenError, it.SequenceError = mistakes.shares(s.learner)
 	if it.Objective += penalty(s.squaredNorm()); number > 0 {
 		it.Diff = math.Abs(s.objective-it.Objective) / s.objective
 	}
 	s.objective = it.Objective
-	return it, nil
+	return it, err
 }
 
 func (s *sgd) rateAt(first float64, steps int) float64 {
@@ -85,12 +80,12 @@ func (s *sgd) calibrate(ctx context.Context) float64 {
 	sample := s.order[:size]
 	try := func(rate float64) float64 {
 		for _, i := range sample {
-			s.loss(i)
+			s.lossOf(i)
 			s.descend(rate)
 		}
 		objective := float64(s.squaredNorm() * s.lambda * float64(size) / 2)
 		for _, i := range sample {
-			objective += s.loss(i)
+			objective += s.lossOf(i)
 		}
 		s.restart()
 		return objective
@@ -106,9 +101,14 @@ func (s *sgd) calibrate(ctx context.Context) float64 {
 	return rate
 }
 
-// loss loads sequence i, and returns the negative log-likelihood of its gold labelling.
-func (s *sgd) loss(i int) float64 {
-	s.load(&s.sequences[i])
+// lossOf loads sequence i, and returns its loss.
+func (s *sgd) lossOf(i int) float64 {
+	s.load(i)
+	return s.loss()
+}
+
+// loss returns the negative log-likelihood of the current sequence's gold labelling.
+func (s *sgd) loss() float64 {
 	if s.chain != nil {
 		var logZ float64
 		if logZ, s.chained = s.chain.forward(s.lattice, s.transitions(min(1, s.lattice.Len()-1))); s.chained {

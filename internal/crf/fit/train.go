@@ -176,7 +176,7 @@ func (t *Trainer) Size() (sequences, weights int) {
 	return t.index.Sequences, t.index.Size.Weights(len(t.labels))
 }
 
-// settling is CRF++'s stopping rule. It counts the iterations running that
+// settling is CRF++'s stopping rule. It counts the iterations in a row that
 // changed the objective by a share of less than eta.
 type settling int64
 

@@ -5,10 +5,10 @@ import (
 	"keymill/internal/crf/huge"
 )
 
-// A trained row stands for several of CRF++'s: it is the sum of the rows of the
-// attributes that share it, and with two labels a unigram row is the difference
-// of their weights. At the optimum these all have one size. This file converts
-// between the two forms.
+// A trained weight can stand for several of the model's. It is the sum of the weights
+// of the attributes that share its row. With two labels, a unigram weight is also the
+// difference of the two labels' weights. At the optimum all these parts have the same
+// size. This file converts between trained weights and the model's.
 
 // shares returns how many of CRF++'s weights each weight of a row stands for.
 func (t *lbfgs) shares(row, width int) int {

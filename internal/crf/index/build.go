@@ -13,7 +13,7 @@ import (
 )
 
 // Build makes the Index from the Summary of all shards and from every merged
-// partition, each cut off already.
+// partition, from which the rare attributes are gone already.
 func Build(spec Spec, all Summary, parts [][]byte) (*Index, error) {
 	if err := errors.Join(spec.check(), all.Check()); err != nil {
 		return nil, err
@@ -142,8 +142,8 @@ func (x *Index) transitionsVary() bool {
 	return rows > 1 || rows == 1 && (len(bigrams) != 1 || len(bigrams[0].Cells) > 0)
 }
 
-// mostRepeats bounds how many rules can spell one attribute. The text that each
-// of those starts with is a prefix of the longest such text.
+// mostRepeats bounds how many rules can spell one attribute. Two rules can do so only
+// if the opening text of one is a prefix of the other's.
 func mostRepeats(rules []crf.Rule) (most int) {
 	for _, longest := range rules {
 		repeats := 0

@@ -27,17 +27,16 @@ var itemsFormat = wire.Format{Name: "keymill item shard", Version: Version}
 // It does for items what Count and Merger do for a template. Adding must not
 // overlap with any other call, and the caller must Close it.
 type Dataset struct {
-	// Names and Labels list the attributes and labels in the order of their first appearance.
-	Names, Labels     []string
+	// Names lists the attributes in the order of their first appearance, as Labels does the labels.
+	Names []string
+	labelNumbers
 	Sequences, Tokens int
 
-	ids map[string]uint32
-	// labels holds the labels and the sets of labels, and sets lists the latter.
-	labels      map[string]itemLabel
-	sets        []string
-	attributes  []attributeTally
+	ids        map[string]uint32
+	attributes []attributeTally
+	// For each label, labelCounts counts its tokens, and transitions the labels that follow it.
 	labelCounts []int
-	pairs       pairTable
+	transitions []labelTallies
 	// vector holds the IDs of the dense vectors' elements.
 	vector  []uint32
 	longest int
@@ -59,6 +58,7 @@ type attributeTally struct {
 	// where the attribute is among the pending shard's.
 	token, place int
 	inVector     bool
+	labels       labelTallies
 }
 
 // itemShard is sequences of items. A token has each attribute once, and its dense
@@ -78,7 +78,7 @@ type storedShard struct {
 
 // NewDataset returns an empty Dataset.
 func NewDataset() *Dataset {
-	return &Dataset{ids: map[string]uint32{}, labels: map[string]itemLabel{}}
+	return &Dataset{ids: map[string]uint32{}, labelNumbers: newLabelNumbers()}
 }
 
 // Intern returns an attribute's ID. IDs count from 0, in the order of the first calls.
@@ -91,20 +91,12 @@ func (d *Dataset) Intern(name string) uint32 {
 	return id
 }
 
-// InternBytes is Intern, and allocates only for a new name.
-func (d *Dataset) InternBytes(name []byte) uint32 {
-	if id, ok := d.ids[string(name)]; ok {
-		return id
-	}
-	return d.Intern(string(name))
-}
-
 // Add copies a sequence into the Dataset. A sequence that is refused leaves no trace.
 // A label may be crf.AnyLabel or crf.OneOf. An attribute gets a feature for each label
 // of such a set, and none from a token with AnyLabel.
 func (d *Dataset) Add(s *crf.Numbered) error { return d.add(s, false) }
 
-// add is Add. If literal, it takes every label as it is spelled.
+// add is like Add, but if literal it takes every label as it is spelled, and none as a set.
 func (d *Dataset) add(s *crf.Numbered, literal bool) error {
 	if err := d.check(s, literal); err != nil || len(s.Ends) == 0 {
 		return err
@@ -114,14 +106,17 @@ func (d *Dataset) add(s *crf.Numbered, literal bool) error {
 		d.vector = append(d.vector, d.Intern(crf.VectorAttribute(i)))
 		d.attributes[d.vector[i]].inVector = true
 	}
-	p, from, previous := &d.pending, uint32(0), itemLabel{}
+	p, from, previous := &d.pending, uint32(0), labelNumber{}
 	for t, to := range s.Ends {
-		label, first := d.label(s.Labels[t], literal), len(p.ids)
+		label, first := d.number(s.Labels[t], literal), len(p.ids)
+		for len(d.labelCounts) < len(d.Labels) {
+			d.labelCounts, d.transitions = append(d.labelCounts, 0), append(d.transitions, nil)
+		}
 		d.Tokens++
 		for _, member := range label.members {
 			d.labelCounts[member]++
 			for _, before := range previous.members {
-				d.pairs.add(firstTransition+uint32(before), uint32(member), 1)
+				d.transitions[before].add(member, 1)
 			}
 		}
 		for i := from; i < to; i++ {
@@ -130,7 +125,7 @@ func (d *Dataset) add(s *crf.Numbered, literal bool) error {
 					value = s.Values[i]
 				}
 				for _, member := range label.members {
-					d.pairs.add(id, uint32(member), value)
+					d.attributes[id].labels.add(member, value)
 				}
 				d.use(id, float32(value))
 			}
@@ -161,7 +156,7 @@ func (d *Dataset) check(s *crf.Numbered, literal bool) error {
 	case d.Tokens > 0 && len(s.Ends) > 0 && s.Width() != len(d.vector):
 		return fmt.Errorf("its vectors have %d numbers, but those before it have %d", s.Width(), len(d.vector))
 	}
-	if err := d.checkLabels(s.Labels, literal); err != nil {
+	if err := d.checkRoom(s.Labels, literal); err != nil {
 		return err
 	}
 	return s.Check(len(d.Names))
@@ -258,7 +253,7 @@ func (d *Dataset) Each(id func(uint32) uint32, visit func(*crf.Numbered) error) 
 				for ; use < shard.ends[token]; use++ {
 					s.IDs, s.Values = append(s.IDs, id(shard.ids[use])), append(s.Values, float64(shard.value(use)))
 				}
-				s.Ends, s.Labels = append(s.Ends, uint32(len(s.IDs))), append(s.Labels, d.labelName(shard.gold[token]))
+				s.Ends, s.Labels = append(s.Ends, uint32(len(s.IDs))), append(s.Labels, d.name(shard.gold[token]))
 			}
 			if err := visit(&s); err != nil {
 				return err
@@ -278,24 +273,22 @@ func (s *itemShard) value(use uint32) float32 {
 // AddFile adds the sequences of an item file. Errors cite it by name.
 func (d *Dataset) AddFile(name string, in io.Reader) error {
 	r, bareLine := crf.NewItemReader(name, in, d.Intern), 0
-	for {
-		s, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
+	err := r.Each(func(s *crf.Numbered) error {
 		if token := slices.Index(s.Labels, ""); token >= 0 {
-			return fmt.Errorf("%s:%d: the line does not start with a label", name, r.Line+token)
+			r.Line += token // for the error
+			return errors.New("the line does not start with a label")
 		}
 		if d.Tokens == 0 && s.Ends[0] == 0 {
 			bareLine = r.Line
 		}
 		if err := d.add(s, true); err != nil {
-			return fmt.Errorf("%s:%d: %w; in an item file, the label comes first and tabs separate the fields", name, r.Line, err)
+			return fmt.Errorf("%w; in an item file, the label comes first and tabs separate the fields", err)
 		}
-	}
+		return nil
+	})
 	switch {
+	case err != nil:
+		return err
 	case d.Tokens == 0:
 		return fmt.Errorf("%s:1: the training file is empty", name)
 	case len(d.Names) == 0:

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math/bits"
 	"slices"
 
@@ -33,8 +32,7 @@ type columnShard struct {
 	start    string
 	width    int
 	wapiti   bool
-	views    []*crf.View
-	features []*column // one for each of views
+	features []*column // one for each of the template's views
 	labels   []*column // these have no boundary cells
 	lengths  []uint32
 	// all is every token, and later is those that bigram rules apply to.
@@ -48,8 +46,8 @@ func readColumnShard(spec Spec, name string, data []byte) (*columnShard, error) 
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
-	s := &columnShard{start: name + ":1", views: spec.Template.Views, wapiti: spec.Template.IsWapiti()}
-	for range s.views {
+	s := &columnShard{start: name + ":1", wapiti: spec.Template.IsWapiti()}
+	for range spec.Template.Views {
 		s.features = append(s.features, &column{numbers: map[string]uint32{}})
 	}
 	for range spec.Labels {
@@ -61,31 +59,30 @@ func readColumnShard(spec Spec, name string, data []byte) (*columnShard, error) 
 			before, after = max(before, -cell.Row), max(after, cell.Row)
 		}
 	}
-	r := crf.NewReader(name, bytes.NewReader(data))
-	for cells := 0; ; {
-		sequence, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return s, nil
-		} else if err != nil {
-			return nil, err
-		}
+	cells := 0
+	return s, crf.NewReader(name, bytes.NewReader(data)).Each(func(sequence *crf.Sequence) error {
 		if s.width == 0 {
 			s.start, s.width = fmt.Sprintf("%s:%d", name, sequence.Line), len(sequence.Columns)
 			if last := slices.Max(spec.Labels); last >= s.width {
-				return nil, fmt.Errorf("%s: the label is in column %d, counted from 0, but the row has only %d", s.start, last, s.width)
+				return fmt.Errorf("the label is in column %d, counted from 0, but the row has only %d", last, s.width)
 			}
 		}
 		s.addSites(sequence.Len(), cells+before)
 		if cells += before + sequence.Len() + after; cells >= 1<<tokenBits {
-			return nil, fmt.Errorf("%s:%d: too many tokens for one shard", name, sequence.Line)
+			return errors.New("too many tokens for one shard")
 		}
-		s.addFeatures(sequence, before, after)
+		for i, view := range spec.Template.Views {
+			for row := -before; row < sequence.Len()+after; row++ {
+				s.features[i].add(view.At(sequence.Columns[view.Column], row))
+			}
+		}
 		for target, c := range s.labels {
 			for _, label := range sequence.Columns[spec.Labels[target]] {
 				c.add(label)
 			}
 		}
-	}
+		return nil
+	})
 }
 
 func (s *columnShard) addSites(length, cell int) {
@@ -95,14 +92,6 @@ func (s *columnShard) addSites(length, cell int) {
 		s.all = append(s.all, site{int32(first + t), int32(cell + t)})
 	}
 	s.later = append(s.later, s.all[first+1:]...)
-}
-
-func (s *columnShard) addFeatures(sequence *crf.Sequence, before, after int) {
-	for i, view := range s.views {
-		for row := -before; row < sequence.Len()+after; row++ {
-			s.features[i].add(view.At(sequence.Columns[view.Column], row))
-		}
-	}
 }
 
 // expansion is one rule applied to a whole columnShard. It tells attributes apart by
@@ -134,7 +123,8 @@ func (e *expansion) apply(rule *crf.Rule) {
 	}
 }
 
-// refine renumbers the attributes by their old number and one more cell.
+// refine takes one more of the rule's cells into account: it gives a new number to each
+// distinct pair of an old number and that cell.
 func (e *expansion) refine(c *column, row int32) {
 	words := uint64(len(c.words))
 	possible := uint64(len(e.firsts)) * words

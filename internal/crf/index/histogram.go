@@ -12,7 +12,7 @@ import (
 // Bin holds how many Attributes of a Rule occur exactly Count times.
 type Bin struct{ Rule, Count, Attributes int }
 
-// Histogram tells a model's size at any cutoff, before anything is allocated.
+// Histogram gives a model's size at any cutoff, before anything is allocated.
 // Those of the partitions are joined with append. It can travel as JSON.
 type Histogram []Bin
 
@@ -80,8 +80,8 @@ func (h Histogram) Size(template *crf.Template, cutoff int) Size {
 	return size
 }
 
-// Cutoff returns the lowest cutoff, from least up, that leaves a model with so
-// many labels at most maxWeights weights.
+// Cutoff returns the lowest cutoff, from least up, at which a model with the given
+// number of labels has at most maxWeights weights.
 func (h Histogram) Cutoff(template *crf.Template, labels, least, maxWeights int) int {
 	least, most := max(least, 1), 0
 	for _, bin := range h {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/crftest"
 )
 
 func must[T any](value T, err error) T {
@@ -93,7 +94,7 @@ func positions(spec Spec, sequences [][][]string) map[string][]int {
 	for _, columns := range sequences {
 		for t := range columns[0] {
 			for _, rule := range spec.Template.Rules {
-				if name := string(rule.Append(nil, columns, t)); t > 0 || !rule.Bigram {
+				if name := crftest.Attribute(rule, columns, t); t > 0 || !rule.Bigram {
 					found[name] = append(found[name], token)
 				}
 			}

@@ -9,16 +9,7 @@ import (
 	"keymill/internal/crf"
 )
 
-// Selection says which pairs of an attribute and a label, and which pairs of
-// labels, get a weight. These are CRFsuite's rules. Such a pair is called a feature.
-type Selection struct {
-	// MinFreq drops a feature whose values in the data add up to less.
-	MinFreq float64
-	// AllStates and AllTransitions also take the pairs that never occur.
-	AllStates, AllTransitions bool
-}
-
-// Items is what an Index of a Dataset has beyond one of a template.
+// Items is the part of an Index that only a Dataset gives it.
 //
 // An attribute is evaluated in one of three ways. Most have a row with a weight for
 // every label, in which the trainer holds those that are not features at zero. A
@@ -52,14 +43,6 @@ type ItemAttribute struct {
 	dense bool
 }
 
-// Feature is a weight of an attribute.
-type Feature struct {
-	// Place is as in crf.Weight.
-	Place uint32
-	// Count is the number of tokens that have both the attribute and the label.
-	Count float32
-}
-
 // Index chooses the features, and gives them rows. If unshared, every attribute
 // has a whole row and a Unit of 1, as the online algorithms need. The Index uses
 // the Dataset until the last shard is compiled.
@@ -77,12 +60,11 @@ func (d *Dataset) Index(selection Selection, unshared bool) (*Index, error) {
 	x := &Index{
 		Spec: Spec{Unshared: unshared}, Shape: Shape{Repeats: 1}, LabelNames: [][]string{slices.Clone(d.Labels)},
 		Sequences: d.Sequences, Tokens: d.Tokens, Longest: d.longest,
-		Items: &Items{dataset: d, shards: shards, sets: d.labelSets(), numbers: make([]int32, len(d.Names))},
+		Items: &Items{dataset: d, shards: shards, sets: d.allowed(), numbers: make([]int32, len(d.Names))},
 	}
-	c := chooser{Dataset: d, Selection: selection, seen: d.pairs.sorted()}
 	var name []byte
 	for id := range d.attributes {
-		features, tally := c.stateFeatures(uint32(id)), &d.attributes[id]
+		features, tally := d.stateFeatures(selection, &d.attributes[id]), &d.attributes[id]
 		x.Items.numbers[id], x.Items.Features = -1, x.Items.Features+len(features)
 		// An attribute whose values are all 0 has features, but their weights stay at zero.
 		if len(features) > 0 && (tally.count > 0 || tally.inVector) {
@@ -90,59 +72,13 @@ func (d *Dataset) Index(selection Selection, unshared bool) (*Index, error) {
 			x.addItemAttribute(name, features, tally)
 		}
 	}
-	if features := c.transitionFeatures(); len(features) > 0 {
+	if features := d.transitionFeatures(selection); len(features) > 0 {
 		edges := d.Tokens - d.Sequences
 		x.Items.Features += len(features)
 		x.addItemAttribute([]byte(crf.Transitions), features, &attributeTally{count: edges, squares: float64(edges), largest: 1})
 	}
 	x.numberItemRows()
 	return x, nil
-}
-
-// chooser picks features, attribute by attribute.
-type chooser struct {
-	*Dataset
-	Selection
-	// seen holds the pairs that are yet to be visited, in the order of their keys.
-	seen []pairTally
-}
-
-// take appends the features of the next attribute, whose places start at first.
-func (c *chooser) take(features []Feature, attribute uint32, first int, unseen bool) []Feature {
-	label := uint32(0)
-	fillTo := func(end uint32) {
-		for ; unseen && c.MinFreq <= 0 && label < end; label++ {
-			features = append(features, Feature{Place: uint32(first) + label})
-		}
-	}
-	for ; len(c.seen) > 0 && c.seen[0].attribute == attribute; c.seen = c.seen[1:] {
-		pair := &c.seen[0]
-		fillTo(pair.label)
-		if label = pair.label + 1; pair.sum >= c.MinFreq {
-			features = append(features, Feature{uint32(first) + pair.label, float32(pair.count)})
-		}
-	}
-	fillTo(uint32(len(c.Labels)))
-	return features
-}
-
-func (c *chooser) stateFeatures(id uint32) []Feature {
-	a := &c.attributes[id]
-	features := c.take(nil, id, 0, c.AllStates && a.token > 0)
-	if a.inVector {
-		features = nil
-		for label, count := range c.labelCounts {
-			features = append(features, Feature{uint32(label), float32(float64(count) * float64(a.count) / float64(c.Tokens))})
-		}
-	}
-	return features
-}
-
-func (c *chooser) transitionFeatures() (features []Feature) {
-	for previous := range c.Labels {
-		features = c.take(features, firstTransition+uint32(previous), previous*len(c.Labels), c.AllTransitions)
-	}
-	return features
 }
 
 func (x *Index) addItemAttribute(name []byte, features []Feature, tally *attributeTally) {
@@ -193,8 +129,8 @@ func (x *Index) numberItemRows() {
 	}
 }
 
-// cheaperAsSingles weighs the work at each use of an attribute, which grows with its
-// features, against that of the optimiser on a whole row.
+// cheaperAsSingles reports whether an attribute has so few features and uses that
+// handling each weight apart costs less than the optimiser's work on a whole row.
 func (a *ItemAttribute) cheaperAsSingles(labels int) bool {
 	return len(a.Features) <= 1+labels/8 && int(a.Count)*len(a.Features) <= 2*labels
 }

@@ -15,8 +15,6 @@ const FirstSet = crf.MaxLabels
 
 const maxSets = math.MaxUint16 + 1 - FirstSet
 
-var errTooManySets = fmt.Errorf("there are more than %d different sets of allowed labels", maxSets)
-
 // labelsOf returns the labels that a cell names, and whether the cell is a set.
 func labelsOf(cell string, literal bool) (labels []string, partial bool) {
 	if labels, partial = crf.AllowedLabels(cell); partial && !literal {
@@ -25,43 +23,25 @@ func labelsOf(cell string, literal bool) (labels []string, partial bool) {
 	return []string{cell}, false
 }
 
-// orAll returns the set, or every label if it is empty, as that of crf.AnyLabel is.
-func orAll(set []uint16, labels int) []uint16 {
-	if len(set) == 0 {
-		for label := range labels {
-			set = append(set, uint16(label))
-		}
-	}
-	return set
-}
-
-// gold numbers a column's cells as Shard.Gold does, given the labels in byte order.
+// gold numbers a column's cells as Shard.Gold does, given all the labels in byte order.
 func (c *column) gold(labels []string, literal bool) (gold []uint16, sets [][]uint16, err error) {
-	numbers := make([]uint16, len(c.words))
+	n := newLabelNumbers()
+	for _, label := range labels {
+		n.number(label, true)
+	}
+	if err := n.checkRoom(c.words, literal); err != nil {
+		return nil, nil, err
+	}
+	numbers, gold := make([]uint16, len(c.words)), make([]uint16, len(c.cells))
 	for i, word := range c.words {
-		names, partial := labelsOf(word, literal)
-		var set []uint16
-		for _, name := range names {
-			number, ok := slices.BinarySearch(labels, name)
-			if !ok {
-				return nil, nil, fmt.Errorf("the label %.40q is not in the index", name)
-			}
-			set = append(set, uint16(number))
-		}
-		switch {
-		case !partial:
-			numbers[i] = set[0]
-		case len(sets) == maxSets:
-			return nil, nil, errTooManySets
-		default:
-			numbers[i], sets = uint16(FirstSet+len(sets)), append(sets, orAll(set, len(labels)))
+		if numbers[i] = n.number(word, literal).number; len(n.Labels) > len(labels) {
+			return nil, nil, fmt.Errorf("the label %.40q is not in the index", n.Labels[len(labels)])
 		}
 	}
-	gold = make([]uint16, len(c.cells))
 	for token, cell := range c.cells {
 		gold[token] = numbers[cell]
 	}
-	return gold, sets, nil
+	return gold, n.allowed(), nil
 }
 
 func (s *Shard) appendLabels(data []byte) []byte {
@@ -94,38 +74,45 @@ func (s *Shard) readLabels(r *wire.Reader) {
 	}
 }
 
-// itemLabel is a label of a Dataset, or a set of its labels.
-type itemLabel struct {
+// labelNumbers numbers labels, and sets of labels, in the order of their first appearance.
+type labelNumbers struct {
+	Labels, sets []string
+	known        map[string]labelNumber
+}
+
+// labelNumber stands for a label or a set of labels.
+type labelNumber struct {
 	// number is as in Shard.Gold. members is empty for crf.AnyLabel.
 	number  uint16
 	members []uint16
 }
 
-// label numbers a label or a set of labels.
-func (d *Dataset) label(name string, literal bool) itemLabel {
-	if l, ok := d.labels[name]; ok {
+func newLabelNumbers() labelNumbers { return labelNumbers{known: map[string]labelNumber{}} }
+
+func (n *labelNumbers) number(name string, literal bool) labelNumber {
+	l, ok := n.known[name]
+	if ok {
 		return l
 	}
-	var l itemLabel
 	name = strings.Clone(name)
 	if members, partial := labelsOf(name, literal); partial {
 		for _, member := range members {
-			l.members = append(l.members, d.label(member, true).number)
+			l.members = append(l.members, n.number(member, true).number)
 		}
-		l.number, d.sets = uint16(FirstSet+len(d.sets)), append(d.sets, name)
+		l.number, n.sets = uint16(FirstSet+len(n.sets)), append(n.sets, name)
 	} else {
-		l.number, d.Labels, d.labelCounts = uint16(len(d.Labels)), append(d.Labels, name), append(d.labelCounts, 0)
+		l.number, n.Labels = uint16(len(n.Labels)), append(n.Labels, name)
 		l.members = []uint16{l.number}
 	}
-	d.labels[name] = l
+	n.known[name] = l
 	return l
 }
 
-// checkLabels reports labels that would take the Dataset past its limits.
-func (d *Dataset) checkLabels(cells []string, literal bool) error {
+// checkRoom fails if numbering the cells would give too many labels or sets.
+func (n *labelNumbers) checkRoom(cells []string, literal bool) error {
 	labels, sets := map[string]bool{}, map[string]bool{}
 	for _, cell := range cells {
-		if _, known := d.labels[cell]; known {
+		if _, known := n.known[cell]; known {
 			continue
 		}
 		names, partial := labelsOf(cell, literal)
@@ -133,32 +120,36 @@ func (d *Dataset) checkLabels(cells []string, literal bool) error {
 			sets[cell] = true
 		}
 		for _, name := range names {
-			if _, known := d.labels[name]; !known {
+			if _, known := n.known[name]; !known {
 				labels[name] = true
 			}
 		}
 	}
 	switch {
-	case len(d.Labels)+len(labels) > crf.MaxLabels:
+	case len(n.Labels)+len(labels) > crf.MaxLabels:
 		return fmt.Errorf("there are more than %d different labels", crf.MaxLabels)
-	case len(d.sets)+len(sets) > maxSets:
-		return errTooManySets
+	case len(n.sets)+len(sets) > maxSets:
+		return fmt.Errorf("there are more than %d different sets of allowed labels", maxSets)
 	}
 	return nil
 }
 
-// labelName undoes label.
-func (d *Dataset) labelName(number uint16) string {
+// name undoes number.
+func (n *labelNumbers) name(number uint16) string {
 	if number >= FirstSet {
-		return d.sets[number-FirstSet]
+		return n.sets[number-FirstSet]
 	}
-	return d.Labels[number]
+	return n.Labels[number]
 }
 
-// labelSets returns the Dataset's sets as Shard.Sets has them.
-func (d *Dataset) labelSets() (sets [][]uint16) {
-	for _, name := range d.sets {
-		sets = append(sets, orAll(d.labels[name].members, len(d.Labels)))
+// allowed returns the sets as Shard.Sets has them, where crf.AnyLabel allows every label.
+func (n *labelNumbers) allowed() (sets [][]uint16) {
+	for _, name := range n.sets {
+		set := n.known[name].members
+		for label := 0; name == crf.AnyLabel && label < len(n.Labels); label++ {
+			set = append(set, uint16(label))
+		}
+		sets = append(sets, set)
 	}
 	return sets
 }

@@ -26,14 +26,14 @@ type batch struct {
 	partial *partialLabels
 	// dense is the number of elements that matrix has for each step.
 	dense int
-	// These are the batch's parts, once it is bound.
+	// bind sets these from the batch's parts.
 	unigrams, bigrams, valued kernel.Rows
 	values, matrix            []vec
 	singles                   []kernel.Single
 }
 
-// parts is what a batch holds for each use of an attribute. They are all views of
-// its chunk's lines, so that they can go to disk and back in one piece.
+// parts is what a batch holds for each use of an attribute. They are all slices of
+// its chunk's 32-byte lines, so that they can go to disk and back in one piece.
 type parts struct {
 	unigramLines, bigramLines, valuedLines []kernel.Offsets
 	values, matrix                         []vec

@@ -2,7 +2,6 @@ package loss
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -66,7 +65,7 @@ func NewSelection(whole *Layout, rows []byte) (*Selection, error) {
 		return nil, err
 	}
 	if total != whole.Total() || labels != whole.Labels {
-		return nil, errors.New("a list of rows belongs to another index")
+		return nil, errOtherIndex
 	}
 	group, err := used.layout(whole)
 	if err != nil {

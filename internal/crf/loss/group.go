@@ -38,8 +38,8 @@ func (g *Group) Close() error {
 	return g.store.close()
 }
 
-// UsefulThreads limits the threads that evaluate a gradient. Each has a vector
-// of sums to be merged, so it should have at least as many rows to add.
+// UsefulThreads limits the threads that evaluate a gradient. Each has its own sums for all
+// rows, which must be merged, so a thread pays only if it handles at least that many uses.
 func UsefulThreads(threads, uses, rows int) int {
 	return max(1, min(threads, max(2, uses/max(rows, 1))))
 }

@@ -28,7 +28,7 @@ type lattice struct {
 	edges   transitions // nil if the model has no bigram row
 	sums    *part
 	totals  Totals
-	// unspilled is the most additions that a frequent row's narrow sums have had.
+	// unspilled bounds the additions to any frequent row's 32-bit sums since the last spill.
 	unspilled int
 
 	batch, next *batch
@@ -36,7 +36,7 @@ type lattice struct {
 	paths
 	allowed          paths
 	beta, ones, mask []vec
-	// extreme marks the lanes that float32 cannot do.
+	// extreme marks the lanes whose scores are too far apart for float32.
 	extreme [lanes]bool
 
 	// terms is scratch space, and unitFactors is as many ones.
@@ -280,7 +280,8 @@ func (l *lattice) addEdgeGradient() {
 	}
 }
 
-// hasGold reports whether a lane's gradient takes away its gold labels here.
+// hasGold reports whether the gold labels are subtracted from a lane's marginals. They are not in a
+// partly labelled batch, or in a lane that was redone in logarithms.
 func (l *lattice) hasGold(lane int) bool { return l.batch.partial == nil && !l.extreme[lane] }
 
 // subtractGold turns a step's marginals into the gradient of its scores.

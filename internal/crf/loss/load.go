@@ -1,7 +1,6 @@
 package loss
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"math/bits"
@@ -161,40 +160,7 @@ func (l *loader) pack(run span) ([]chunk, error) {
 	return l.packSequences(sequences)
 }
 
-// packSequences gives the partly labelled sequences batches of their own, so that
-// the others cost no more for them.
-func (l *loader) packSequences(sequences []sequence) ([]chunk, error) {
-	var partial []sequence
-	full := sequences[:0]
-	for _, s := range sequences {
-		if s.isPartial(l.Target) {
-			partial = append(partial, s)
-		} else {
-			full = append(full, s)
-		}
-	}
-	chunks, err := l.packByLength(nil, full)
-	if err != nil {
-		return nil, err
-	}
-	return l.packByLength(chunks, partial)
-}
-
-func (l *loader) packByLength(chunks []chunk, sequences []sequence) ([]chunk, error) {
-	for sequences := range slices.Chunk(sequences, window) {
-		slices.SortStableFunc(sequences, func(a, b sequence) int { return cmp.Compare(b.length, a.length) })
-	}
-	p := packer{l.group.Layout, l.Target, l.offsets}
-	for len(sequences) > 0 {
-		var c chunk
-		c, sequences = p.nextChunk(sequences)
-		if err := l.group.store.add(&c); err != nil {
-			return nil, err
-		}
-		chunks = append(chunks, c)
-	}
-	return chunks, nil
-}
+var errOtherIndex = errors.New("a list of rows belongs to another index")
 
 // rowSet has one bit for each row of an index.
 type rowSet []uint64
@@ -215,7 +181,7 @@ func (s rowSet) layout(whole *Layout) (*Layout, error) {
 	clear(shape.Rows[:])
 	for row := range s.rows {
 		if row >= whole.Total() {
-			return nil, errors.New("a list of rows belongs to another index")
+			return nil, errOtherIndex
 		}
 		for row >= whole.sections[section].firstRow+whole.Rows[section] {
 			section++
@@ -223,7 +189,7 @@ func (s rowSet) layout(whole *Layout) (*Layout, error) {
 		shape.Rows[section]++
 	}
 	if shape.Rows[index.FrequentUnigrams] < shape.Dense {
-		return nil, errors.New("a list of rows belongs to another index")
+		return nil, errOtherIndex
 	}
 	return NewLayout(shape, whole.Labels)
 }

@@ -8,9 +8,9 @@ import (
 	"keymill/internal/crf/kernel"
 )
 
-// slowLane evaluates one lane with the tagger's lattice, which works in float64 logarithms.
+// logLane evaluates one lane with the tagger's lattice, which works in float64 logarithms.
 // It is right for weights so large that the scaled lattice would underflow.
-type slowLane struct {
+type logLane struct {
 	*lattice
 	lane int
 	logs *crf.Lattice
@@ -20,7 +20,7 @@ type slowLane struct {
 
 // addInLogarithms evaluates one sequence of the batch.
 func (l *lattice) addInLogarithms(lane int) {
-	s, matrix := slowLane{lattice: l, lane: lane, logs: crf.NewLattice(l.labels)}, make([]float32, l.labels*kernel.Pad(l.labels))
+	s, matrix := logLane{lattice: l, lane: lane, logs: crf.NewLattice(l.labels)}, make([]float32, l.labels*kernel.Pad(l.labels))
 	s.logs.SetTransitions(func(t int) []float32 {
 		clear(matrix)
 		for _, offset := range s.bigrams(t) {
@@ -38,7 +38,7 @@ func (l *lattice) addInLogarithms(lane int) {
 }
 
 // add adds the gradient of the gold labelling's loss, and returns that loss.
-func (s *slowLane) add() (wrong int, loss float64) {
+func (s *logLane) add() (wrong int, loss float64) {
 	n, gold := s.labels, make([]int, s.batch.lengths[s.lane])
 	s.logs.Reset(len(gold))
 	for t := range gold {
@@ -73,7 +73,7 @@ func (s *slowLane) add() (wrong int, loss float64) {
 	return wrong, s.logs.LogPartition() - s.logs.Score(0, gold)
 }
 
-func (s *slowLane) score(t int) {
+func (s *logLane) score(t int) {
 	states := s.logs.States(t)
 	clear(states)
 	s.eachWeight(t, func(offset, label int, value float32) { states[label] += float32(s.weights[offset] * value) })
@@ -86,7 +86,7 @@ func (s *slowLane) score(t int) {
 
 // gradient returns what gives marginal minus gold, times a value, in fixed point. It scales the
 // marginals to sum to 1, which with huge weights even float64 does not ensure.
-func (s *slowLane) gradient(marginals []float64, gold int) func(i int, value float32) int64 {
+func (s *logLane) gradient(marginals []float64, gold int) func(i int, value float32) int64 {
 	sum := 0.0
 	for _, p := range marginals {
 		sum += p
@@ -106,7 +106,7 @@ func (s *slowLane) gradient(marginals []float64, gold int) func(i int, value flo
 	}
 }
 
-func (s *slowLane) bigrams(t int) []uint32 {
+func (s *logLane) bigrams(t int) []uint32 {
 	if s.layout.Varying {
 		return s.batch.bigramsAt(t).Lane(s.lane)
 	}
@@ -114,7 +114,7 @@ func (s *slowLane) bigrams(t int) []uint32 {
 }
 
 // eachWeight visits the weights that score the labels of a token.
-func (s *slowLane) eachWeight(t int, visit func(offset, label int, value float32)) {
+func (s *logLane) eachWeight(t int, visit func(offset, label int, value float32)) {
 	visitRow := func(offset int, value float32) {
 		for j := range s.rowWidth {
 			visit(offset+j, s.labels-s.rowWidth+j, value)

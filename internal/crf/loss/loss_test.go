@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"keymill/internal/crf"
+	"keymill/internal/crf/crftest"
 	"keymill/internal/crf/index"
 )
 
@@ -109,7 +110,7 @@ func (c *corpus) terms(columns [][]string, labels []int, visit func(offset int, 
 			if rule.Bigram && t == 0 {
 				continue
 			}
-			row := c.index.Row[c.index.Find(rule.Append(nil, columns, t))]
+			row := c.index.Row[c.index.Find([]byte(crftest.Attribute(rule, columns, t)))]
 			offset, width := c.layout.Place(int(row))
 			share := 1 / float64(c.index.Copies[row])
 			switch {

@@ -18,9 +18,9 @@ type transitions interface {
 	addGradient()
 }
 
-// Products are summed over a stretch of steps before they are rounded. Eight lanes
-// of this many stay below the 2048 that AddLanes allows.
-const stretch = 128
+// stepsPerRounding is how many steps' products are summed before they are rounded. The sum
+// over eight lanes then stays below the 2048 that AddLanes allows.
+const stepsPerRounding = 128
 
 // fixedTransitions is the one matrix of a plain B template, made once for each
 // evaluation and shared by its threads.
@@ -85,9 +85,9 @@ func (e *fixedEdges) backward(dst, ahead []vec, _ int) { kernel.MatVec(dst, ahea
 
 func (e *fixedEdges) addGradient() {
 	steps, n := len(e.batch.steps), e.labels
-	for t := 1; t < steps; t += stretch {
+	for t := 1; t < steps; t += stepsPerRounding {
 		for i := range n {
-			kernel.Combine(e.row, e.alpha[(t-1)*e.width+i:], e.potentials[t*e.width:], e.width, e.width, min(stretch, steps-t))
+			kernel.Combine(e.row, e.alpha[(t-1)*e.width+i:], e.potentials[t*e.width:], e.width, e.width, min(stepsPerRounding, steps-t))
 			kernel.AddLanes(e.gradient[i*n:], e.row, e.matrix[i*n:])
 		}
 	}
@@ -103,7 +103,7 @@ func (e *fixedEdges) addGradient() {
 type varyingEdges struct {
 	*lattice
 	// matrices is a ring of the most recent steps' matrices, and held says which
-	// step each belongs to. A long sequence computes them again, not to keep all.
+	// step each belongs to. A long sequence does not fit, and computes them again.
 	matrices [][]vec
 	held     []int
 }

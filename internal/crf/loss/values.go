@@ -37,8 +37,8 @@ func (l *lattice) addValuedGradient(errors []vec, t int) {
 func (l *lattice) addDenseGradient(errors []vec) {
 	dense, steps, stride := l.layout.Dense, len(l.batch.steps), l.layout.sections[index.FrequentUnigrams].stride
 	sums := l.sums.wide[l.layout.denseStart():]
-	for t := 0; t < steps && dense > 0; t += stretch {
-		n, matrix := min(stretch, steps-t), l.batch.matrix[t*dense:]
+	for t := 0; t < steps && dense > 0; t += stepsPerRounding {
+		n, matrix := min(stepsPerRounding, steps-t), l.batch.matrix[t*dense:]
 		if l.rowWidth == 1 {
 			kernel.Combine(l.terms[:dense], errors[2*t+1:], matrix, 2, dense, n)
 			kernel.AddLanes(sums, l.terms[:dense], l.unitFactors)

@@ -22,16 +22,16 @@ type block struct {
 	allPairs []uint32
 	// a, b and slopes are scratch.
 	a, b, slopes []float32
-	two          *[2]lanes
-	three        *[3]lanes
+	// two and three receive the kernels' sums.
+	two   [2]lanes
+	three [3]lanes
 }
 
 func (b *block) pairs(slot uint8) []uint32 { return b.allPairs[int(slot)*len(b.x):][:len(b.x)] }
 
+// workspace is one thread's memory.
 type workspace struct {
 	a, b, slopes, zeros [blockSize]float32
-	two                 [2]lanes
-	three               [3]lanes
 	block               block
 }
 
@@ -73,7 +73,7 @@ func (m *Minimizer) pass(visit func(b *block, sums *blockSums)) blockSums {
 			}
 			w.block = block{
 				from, m.x[from:to], m.trial[from:to], m.gradient[from:to], penalty(m.L1), penalty(m.L2), m.Scale[from:to],
-				m.pairs[m.Memory*from : m.Memory*to], w.a[:to-from], w.b[:to-from], w.slopes[:to-from], &w.two, &w.three,
+				m.pairs[m.Memory*from : m.Memory*to], w.a[:to-from], w.b[:to-from], w.slopes[:to-from], [2]lanes{}, [3]lanes{},
 			}
 			visit(&w.block, sums)
 		}
@@ -127,14 +127,13 @@ func (m *Minimizer) propose(next *move) (slope, penalty float64) {
 			}
 		}
 		if m.L1 != nil {
-			m.advanceInOrthant(b.pairs(next.slot), b.trial, b.x, b.slopes, b.l1, b.l2, b.scale, steps, changes, factor, b.two)
-			sums.slope += total(&b.two[0])
+			m.advanceInOrthant(b.pairs(next.slot), b.trial, b.x, b.slopes, b.l1, b.l2, b.scale, steps, changes, factor, &b.two)
 			sums.penalty += total(&b.two[1])
-			return
+		} else {
+			m.advance(b.pairs(next.slot), b.trial, b.x, b.gradient, b.l2, b.scale, steps, changes, factor, &b.two)
+			sums.penalty += float64(total(&b.two[1]) / 2)
 		}
-		m.advance(b.pairs(next.slot), b.trial, b.x, b.gradient, b.l2, b.scale, steps, changes, factor, b.two)
 		sums.slope += total(&b.two[0])
-		sums.penalty += float64(total(&b.two[1]) / 2)
 	})
 	return all.slope, all.penalty
 }
@@ -151,7 +150,7 @@ func (m *Minimizer) accept(slot uint8, value float64) {
 			m.acceptInOrthant(b, slots, sums)
 			return
 		}
-		m.absorb(b.pairs(slot), b.gradient, b.a, b.x, b.l2, b.scale, b.three)
+		m.absorb(b.pairs(slot), b.gradient, b.a, b.x, b.l2, b.scale, &b.three)
 		sums.sy[slot] += total(&b.three[0])
 		sums.yy[slot] += total(&b.three[1])
 		sums.gg += total(&b.three[2])
@@ -169,7 +168,7 @@ func (m *Minimizer) accept(slot uint8, value float64) {
 // addDots adds each slot's s·v and y·scaled.
 func (m *Minimizer) addDots(b *block, slots []uint8, v, scaled []float32, s, y *[MaxMemory]float64) {
 	for _, slot := range slots {
-		m.dots(b.pairs(slot), v, scaled, b.two)
+		m.dots(b.pairs(slot), v, scaled, &b.two)
 		s[slot] += total(&b.two[0])
 		y[slot] += total(&b.two[1])
 	}

@@ -5,15 +5,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"math/bits"
-	"slices"
 	"strings"
 )
 
-// An encoded table is this line, a line of labels, and rows in key order. A row
-// is a little-endian key, a count, and that many pairs of label and weight bytes.
-const header = "keymill weights 1\n"
+// Header starts an encoded table. A line of labels follows, and then rows in key order.
+// A row is a little-endian key, a count, and that many pairs of label and weight bytes.
+const Header = "keymill weights 1\n"
 
 const rowHeader = 5
 
@@ -35,29 +33,11 @@ type slot struct {
 	pairs uint32
 }
 
-// Encode serialises rows of one weight a label, leaving out the zeros.
-func Encode(labels []string, rows map[Key][]int8) []byte {
-	data := []byte(header + strings.Join(labels, " ") + "\n")
-	for _, key := range slices.Sorted(maps.Keys(rows)) {
-		var pairs []byte
-		for label, weight := range rows[key] {
-			if weight != 0 {
-				pairs = append(pairs, byte(label), byte(weight))
-			}
-		}
-		if len(pairs) > 0 {
-			data = binary.LittleEndian.AppendUint32(data, uint32(key))
-			data = append(append(data, byte(len(pairs)/2)), pairs...)
-		}
-	}
-	return data
-}
-
-// Decode reads what Encode wrote, and keeps data.
+// Decode reads an encoded table, and keeps data.
 func Decode(data []byte) (*Table, error) {
-	data, ok := bytes.CutPrefix(data, []byte(header))
+	data, ok := bytes.CutPrefix(data, []byte(Header))
 	if !ok {
-		return nil, fmt.Errorf("not in the format %q", strings.TrimSpace(header))
+		return nil, fmt.Errorf("not in the format %q", strings.TrimSpace(Header))
 	}
 	labels, rows, ok := bytes.Cut(data, []byte("\n"))
 	t := &Table{Labels: strings.Fields(string(labels)), rows: rows}

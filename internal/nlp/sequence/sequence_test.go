@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/nlp/feature"
+	"keymill/tools/build-annotators/weights"
 )
 
 // randomModel holds weights small enough that the beams drop no best path.
@@ -78,14 +79,14 @@ func TestDecodersFindTheBestPathOverTheTrainingFeatures(t *testing.T) {
 		field := func(t *doc.Token) *string { return &t.Tag }
 		if round%4 == 0 {
 			m = newRandomModel(random, labels, TagFeatures(s))
-			decoder, err = NewTagger(feature.Encode(labels, m.weights))
+			decoder, err = NewTagger(weights.Encode(labels, m.weights))
 		} else {
 			for i := range s {
 				s[i].Tag = tags[random.IntN(len(tags))]
 			}
 			layer := []Layer{Chunks(), Phrases(), Entities()}[round%4-1]
 			m, field = newRandomModel(random, labels, layer.Features(s)), layer.Field
-			decoder, err = layer.NewLabeller(feature.Encode(labels, m.weights))
+			decoder, err = layer.NewLabeller(weights.Encode(labels, m.weights))
 		}
 		if err != nil {
 			t.Fatal(err)

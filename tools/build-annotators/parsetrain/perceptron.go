@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"keymill/internal/nlp/feature"
+	"keymill/tools/build-annotators/weights"
 )
 
 // perceptron is an averaged perceptron. It uses only integers, so that
@@ -66,5 +67,5 @@ func (p *perceptron) encode(floor int) []byte {
 			rows[key] = row
 		}
 	}
-	return feature.Encode(p.labels, rows)
+	return weights.Encode(p.labels, rows)
 }
