@@ -55,6 +55,24 @@ func indexOf(records []*doc.Record) *Index {
 	return c.Index(nil, nil)
 }
 
+func TestTwoPapersAreNoTrend(t *testing.T) {
+	records := planted()
+	for i, r := range records[len(records)-3:] {
+		r.Year = 2020
+		r.Keyphrases = append(r.Keyphrases, doc.Keyphrase{Text: "triple"})
+		if i < 2 {
+			r.Keyphrases = append(r.Keyphrases, doc.Keyphrase{Text: "couple"})
+		}
+	}
+	x := indexOf(records)
+	isListed := func(term string) bool {
+		return slices.ContainsFunc(x.Rising(0), func(t Trend) bool { return t.Term == term })
+	}
+	if couple := x.Trends(x.Find("couple")[0])[0]; couple.Z < clearZ || couple.Direction != Steady || isListed("couple") || !isListed("triple") {
+		t.Errorf("got %+v, and %+v", couple, x.Rising(0))
+	}
+}
+
 func TestRisingFindsWhatWasPlanted(t *testing.T) {
 	var got []string
 	for _, trend := range indexOf(planted()).Rising(0) {

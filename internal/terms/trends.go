@@ -31,6 +31,10 @@ const (
 // clearZ is the size of Z that chance gives to one term in twenty.
 const clearZ = 1.96
 
+// minTrendDocuments is how many documents with a year a term needs to rise or fade.
+// Two of the latest year would give it a clear Z.
+const minTrendDocuments = 3
+
 // Trends returns the trends of some terms, in their order. Without two years there are none.
 //
 // Z is the Cochran–Armitage test for a trend in proportions, so a term that only grows with
@@ -76,9 +80,9 @@ func (x *Index) Trends(ids []ID) []Trend {
 		if share := s.dated / total; share > 0 && share < 1 {
 			t.Z = rounded(math.Abs(s.score) / math.Sqrt(share*(1-share)*squares))
 		}
-		if t.Z >= clearZ && s.score > 0 {
+		if isClear := t.Z >= clearZ && s.dated >= minTrendDocuments; isClear && s.score > 0 {
 			t.Direction = Rising
-		} else if t.Z >= clearZ {
+		} else if isClear {
 			t.Direction = Fading
 		}
 		trends[i] = t
@@ -90,7 +94,7 @@ func (x *Index) Trends(ids []ID) []Trend {
 func (x *Index) Rising(n int) []Trend {
 	var ids []ID
 	for id := range x.terms() {
-		if x.counts[id] > 1 && !x.filler[id] {
+		if x.counts[id] >= minTrendDocuments && !x.filler[id] {
 			ids = append(ids, id)
 		}
 	}
