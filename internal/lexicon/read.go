@@ -36,6 +36,9 @@ func Read(path, encoding string) (Lexicon, error) {
 	return Parse(path, file, encoding, maxFileBytes)
 }
 
+// ErrEmpty is in the error for a file that has no phrases.
+var ErrEmpty = errors.New("the file holds no phrases")
+
 // Parse is Read for the content of a file of that name, which may expand to maxBytes.
 func Parse(name string, r io.Reader, encoding string, maxBytes int64) (Lexicon, error) {
 	r, innerName, err := unpack(name, r)
@@ -51,7 +54,7 @@ func Parse(name string, r io.Reader, encoding string, maxBytes int64) (Lexicon, 
 	case err != nil:
 		return Lexicon{}, err
 	case c.names == 0 && c.Ignored == nil:
-		return Lexicon{}, fmt.Errorf("%s:1: the file holds no phrases: a lexicon has one a line, a column of names, OBO terms or skos:prefLabel", name)
+		return Lexicon{}, fmt.Errorf("%s:1: %w: a lexicon has one a line, a column of names, OBO terms or skos:prefLabel", name, ErrEmpty)
 	}
 	return c.finish(), nil
 }

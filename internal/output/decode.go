@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/format/archive"
+	"keymill/internal/format/pubtator"
+	"keymill/internal/format/split"
+	"keymill/internal/format/standoff"
 	"keymill/internal/format/textfile"
 	"keymill/internal/nlp/canonical"
 )
@@ -27,11 +31,14 @@ var ErrNotResults = errors.New("not results of keymill, which 'coordinator extra
 // maxRecordBytes is several times what the longest text and its mentions take.
 const maxRecordBytes = 512 << 20
 
+// Decoder reads what an Encoder wrote, and calls itself with each record.
+type Decoder func(*doc.Record)
+
 // Decode reads one file, which may be compressed. Its first bytes tell the format.
 func (emit Decoder) Decode(ctx context.Context, name string, file io.Reader) error {
 	in := bufio.NewReaderSize(file, 1<<16)
-	if head, _ := in.Peek(archive.TarBlock); archive.Detect(head) != nil {
-		kind := archive.Detect(head)
+	head, _ := in.Peek(archive.TarBlock) // an error comes again with the next read
+	if kind := archive.Detect(head); kind != nil {
 		if kind.Decompress == nil {
 			return fmt.Errorf("%s is a %s archive: unpack it first", name, kind.Name)
 		}
@@ -51,11 +58,10 @@ func (emit Decoder) Decode(ctx context.Context, name string, file io.Reader) err
 		return nil
 	case start[0] == '{':
 		return eachLine(ctx, name, in, emit.jsonLine)
+	case pubtator.Detect(start):
+		return emit.pubTator(ctx, name, in)
 	case tableStart.MatchString(start):
-		table := tableDecoder{emit: emit}
-		err := eachLine(ctx, name, in, table.line)
-		table.flush()
-		return err
+		return emit.table(ctx, name, in)
 	}
 	return emit.csv(ctx, name, in)
 }
@@ -120,25 +126,18 @@ func (emit Decoder) csv(ctx context.Context, name string, in io.Reader) error {
 	} else if table.Header == nil {
 		return fmt.Errorf("%s: %w", name, ErrNotResults)
 	}
-	for header := table.Header; ctx.Err() == nil; {
-		row, err := table.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
+	header := table.Header
+	for row, err := range table.Rows() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
-		case isHeader(withoutBOM(row.Cells)): // parts that were joined
+		}
+		if row.Cells[0] = strings.TrimPrefix(row.Cells[0], textfile.BOM); isHeader(row.Cells) { // parts that were joined
 			header = row.Cells
-		default:
+		} else {
 			emit(csvRecord(header, row.Cells))
 		}
 	}
-	return ctx.Err()
-}
-
-func withoutBOM(cells []string) []string {
-	cells[0] = strings.TrimPrefix(cells[0], textfile.BOM)
-	return cells
+	return nil
 }
 
 // ownColumns are those of any model. All others hold kept fields.
@@ -156,10 +155,8 @@ func csvRecord(header, cells []string) *doc.Record {
 	r := &doc.Record{
 		ID: own["id"], Source: own["source"], Title: own["title"], Fields: fields, Digest: own["content_digest"],
 		DOI: own["doi"], PMCID: own["pmcid"], PMID: wholeNumber(own["pmid"]), ArXiv: own["arxiv_id"], Accession: own["accession_id"],
+		Year: atoi(own["year"]), PMIDVersion: atoi(own["pmid_version"]), TextLength: atoi(own["text_length"]),
 	}
-	r.Year, _ = strconv.Atoi(wholeNumber(own["year"]))
-	r.PMIDVersion, _ = strconv.Atoi(wholeNumber(own["pmid_version"]))
-	r.TextLength, _ = strconv.Atoi(wholeNumber(own["text_length"]))
 	phrases, terms := splitList(own["keywords"]), splitList(own["terms"])
 	conceptIDs, conceptNames := splitWithGaps(own["concept_ids"]), splitWithGaps(own["concept_names"])
 	for i, phrase := range phrases {
@@ -168,7 +165,7 @@ func csvRecord(header, cells []string) *doc.Record {
 		if len(terms) == len(phrases) && canonical.HasAbbreviation(phrase) {
 			k.Term = terms[i]
 		}
-		if i < min(len(conceptIDs), len(conceptNames)) && conceptIDs[i] != "" && wasWritten(phrase, i, terms) {
+		if i < min(len(conceptIDs), len(conceptNames)) && conceptIDs[i] != "" && isUncorrected(phrase, i, terms) {
 			k.Concept = &doc.Concept{ID: conceptIDs[i], Name: conceptNames[i]}
 		}
 		r.Keyphrases = append(r.Keyphrases, k)
@@ -176,13 +173,19 @@ func csvRecord(header, cells []string) *doc.Record {
 	return r
 }
 
-// wasWritten reports whether the keyword at i still has the term beside it, and so is no correction.
-func wasWritten(phrase string, i int, terms []string) bool {
+// isUncorrected reports whether the keyword at i still fits the term that was written beside it.
+func isUncorrected(phrase string, i int, terms []string) bool {
 	return i >= len(terms) || canonical.HasAbbreviation(phrase) || strings.EqualFold(canonical.Of(phrase), terms[i])
 }
 
 // wholeNumber drops the ".0" with which pandas saves a column that has gaps.
 func wholeNumber(cell string) string { return strings.TrimSuffix(strings.TrimSpace(cell), ".0") }
+
+// atoi returns 0 for anything but a whole number.
+func atoi(cell string) int {
+	n, _ := strconv.Atoi(wholeNumber(cell))
+	return n
+}
 
 // splitList undoes listCell.
 func splitList(cell string) []string {
@@ -204,32 +207,52 @@ var (
 	tableField   = regexp.MustCompile(`^  ((?:\S+ )*?\S+): (.*)$`)
 )
 
-type tableDecoder struct {
-	emit   func(*doc.Record)
-	record *doc.Record
-}
-
-func (t *tableDecoder) line(_ int, data []byte) error {
-	line := string(data)
-	if m := tablePhrase.FindStringSubmatch(line); m != nil && t.record != nil {
-		text, concept, linked := strings.Cut(m[1]+m[2], conceptMark)
-		k := doc.Keyphrase{Text: text}
-		if id, name, _ := strings.Cut(concept, conceptMark); linked {
-			k.Concept = &doc.Concept{ID: id, Name: name}
+func (emit Decoder) table(ctx context.Context, name string, in io.Reader) error {
+	var r *doc.Record
+	err := eachLine(ctx, name, in, func(_ int, data []byte) error {
+		line := string(data)
+		if m := tablePhrase.FindStringSubmatch(line); m != nil && r != nil {
+			text, concept, linked := strings.Cut(m[1]+m[2], conceptMark)
+			k := doc.Keyphrase{Text: text}
+			if id, name, _ := strings.Cut(concept, conceptMark); linked {
+				k.Concept = &doc.Concept{ID: id, Name: name}
+			}
+			r.Keyphrases = append(r.Keyphrases, k)
+		} else if m := tableField.FindStringSubmatch(line); m != nil && r != nil {
+			r.Fields[m[1]] = m[2]
+		} else if m := tableHeading.FindStringSubmatch(line); m != nil {
+			if r != nil {
+				emit(r)
+			}
+			r = &doc.Record{ID: m[1], Title: m[2], Fields: map[string]string{}, Year: atoi(m[3])}
 		}
-		t.record.Keyphrases = append(t.record.Keyphrases, k)
-	} else if m := tableField.FindStringSubmatch(line); m != nil && t.record != nil {
-		t.record.Fields[m[1]] = m[2]
-	} else if m := tableHeading.FindStringSubmatch(line); m != nil {
-		t.flush()
-		t.record = &doc.Record{ID: m[1], Title: m[2], Fields: map[string]string{}}
-		t.record.Year, _ = strconv.Atoi(m[3])
+		return nil
+	})
+	if r != nil {
+		emit(r)
 	}
-	return nil
+	return err
 }
 
-func (t *tableDecoder) flush() {
-	if t.record != nil {
-		t.emit(t.record)
+func (emit Decoder) pubTator(ctx context.Context, name string, in io.Reader) error {
+	return pubtator.Split(in, split.Options{}, func(record split.Record) error {
+		d, labels, err := pubtator.Parse(record.Data)
+		if err := cmp.Or(record.Err, err, ctx.Err()); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, record.Line, err)
+		}
+		emit(&doc.Record{ID: record.ID, Source: name, Title: d.Title, PMID: d.PMID, Text: d.Text, Mentions: Mentions(*labels)})
+		return nil
+	})
+}
+
+// Mentions returns the findings in brat's or PubTator's labels, without their offsets.
+func Mentions(labels standoff.Labels) (mentions []doc.Mention) {
+	for _, e := range labels.Entities {
+		m := doc.Mention{Type: e.Type, Text: e.Surface}
+		if id := strings.TrimSpace(e.Concept); !slices.Contains([]string{"", "-", "-1"}, id) { // PubTator's ways to say none
+			m.Concept = &doc.Concept{ID: id}
+		}
+		mentions = append(mentions, m)
 	}
+	return mentions
 }

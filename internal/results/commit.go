@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,26 +13,16 @@ import (
 	"keymill/internal/support/wholefile"
 )
 
-func (f *folder) Commit() (Report, error) {
-	report, err := f.commit()
-	if err != nil {
-		err = fmt.Errorf("cannot write to %s: %w", f.Path, err)
-	}
-	return report, err
-}
-
-// commit may be killed after any write: a record is never removed before the one that replaces it is saved.
-func (f *folder) commit() (Report, error) {
+// Commit may be killed after any write: a record is never removed before the one that replaces it is saved.
+func (f *folder) Commit() (report Report, err error) {
+	defer f.nameIn(&err)
 	if err := errors.Join(f.mark(), f.closePart(), f.readNewParts()); err != nil {
 		return Report{}, err
 	}
-	report := f.settle()
+	report = f.settle()
 	ids := f.claimIDs()
 	if err := cmp.Or(f.refuseStale(), f.refuseEdited()); err != nil {
-		for _, p := range f.parts[f.earlierParts:] {
-			err = errors.Join(err, p.remove(f.place))
-		}
-		return Report{}, err
+		return Report{}, errors.Join(err, removeParts(f.place, f.parts[f.earlierParts:]))
 	}
 	if err := errors.Join(f.writeDeletions(), f.removeBratFiles()); err != nil {
 		return Report{}, err
@@ -53,10 +42,8 @@ func (f *folder) commit() (Report, error) {
 		return Report{}, err
 	}
 	report.Repeated = f.countRepeated()
-	for _, p := range f.obsolete {
-		if err := p.remove(f.place); err != nil {
-			return Report{}, err
-		}
+	if err := removeParts(f.place, f.obsolete); err != nil {
+		return Report{}, err
 	}
 	return report, errors.Join(f.markSettled(), f.removeLeftovers(m))
 }
@@ -113,14 +100,14 @@ func (f *folder) removeBratFiles() error {
 	})
 }
 
-// markSettled takes the mark off the entries whose documents this run has listed.
+// markSettled clears Unsettled in the entries whose documents this run has listed.
 func (f *folder) markSettled() error {
 	settled := func(r *record) bool { return r.marked && r.state == listed }
 	return f.withIndexes(f.parts, settled, func(p *part, entries []entry) error {
 		for i, r := range p.records {
 			entries[i].Unsettled = entries[i].Unsettled && !settled(r)
 		}
-		return writeIndex(f.place, p.name, p.indexHeader, entries)
+		return p.writeIndex(f.place, entries)
 	})
 }
 

@@ -2,6 +2,7 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -118,17 +119,16 @@ func errNoIndex(name partName) error {
 		"restore that index, which a copy may have left behind, or choose another folder", name, name.index())
 }
 
-func writeIndex(to place, name partName, h indexHeader, entries []entry) error {
+func (p *part) writeIndex(to place, entries []entry) error {
 	var b bytes.Buffer
-	if err := output.WriteJSONLine(&b, h); err != nil {
+	err := output.WriteJSONLine(&b, p.indexHeader)
+	for i := range entries {
+		err = cmp.Or(err, output.WriteJSONLine(&b, &entries[i]))
+	}
+	if err != nil {
 		return err
 	}
-	for _, e := range entries {
-		if err := output.WriteJSONLine(&b, e); err != nil {
-			return err
-		}
-	}
-	return to.write(name.index(), b.Bytes(), true)
+	return to.write(p.name.index(), b.Bytes(), true)
 }
 
 func digest(parts ...[]byte) string {

@@ -9,7 +9,7 @@ import (
 // This file decides, while the inputs are listed, which documents need no new
 // record. What the new records replace is decided at the end, in settle.go.
 
-// arrival is a document that is on its way to Write.
+// arrival is a document that has been listed, and whose result has not been written yet.
 type arrival struct {
 	*entry
 	// refusal is set if its record would replace corrected brat files.

@@ -36,8 +36,8 @@ func (k key) and(other key) key {
 	return k*0x9e3779b97f4a7c15 + other
 }
 
-// publicIDs has a key for each kind of public ID. A key's last byte tells IDs of
-// one kind that cannot be compared: a PMID's version, or an accession number's database.
+// publicIDs has a key for each kind of public ID. A key's last byte is its series: a PMID's
+// version, or an accession number's database. IDs of different series cannot conflict.
 type publicIDs [doiKind + 1]key
 
 // The kinds of public ID.
@@ -102,15 +102,15 @@ func plainTitle(title string) string {
 	}, norm.NFKD.String(title))
 }
 
-// tellingTitle is the length of a plainTitle, in bytes, from which it tells a
-// paper from the others of its year. "Letter to the editor" has 17.
-const tellingTitle = 25
+// minUniqueTitle is the length in bytes from which a plainTitle and a year
+// identify a paper. "Letter to the editor" has 17.
+const minUniqueTitle = 25
 
-// paper is what a record says of who it is.
+// paper holds the keys that show whether two records are of one paper.
 type paper struct {
 	ids           publicIDs
 	title, digest key
-	// titleAndYear is zero without a year or a telling title.
+	// titleAndYear is zero without a year, or if the title is too short.
 	titleAndYear key
 	// idAndPhrases stands in for the digest, which older results lack.
 	idAndPhrases key
@@ -119,7 +119,7 @@ type paper struct {
 func paperOf(r *doc.Record) paper {
 	title := plainTitle(r.Title)
 	p := paper{ids: publicIDsOf(r), title: keyOf(title), digest: keyOf(r.Digest)}
-	if len(title) >= tellingTitle {
+	if len(title) >= minUniqueTitle {
 		p.titleAndYear = p.title.and(key(r.Year))
 	}
 	return p

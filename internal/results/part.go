@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,25 +26,20 @@ type part struct {
 
 // listParts returns the names of a folder's parts in order, given the names of
 // its files and of its indexes. It fails if a part has no index.
-func listParts(m manifest, files, indexes map[string]int64) ([]partName, error) {
-	names := map[string]bool{}
+func listParts(m manifest, files, indexes map[string]int64) (parts []partName, err error) {
+	names := slices.Collect(maps.Keys(files))
 	for _, p := range m.Parts {
-		names[p.Name] = true
-	}
-	for file := range files {
-		names[file] = true
+		names = append(names, p.Name)
 	}
 	for file := range indexes {
 		if name, isIndex := strings.CutSuffix(file, indexExt); isIndex {
-			names[name] = true
+			names = append(names, name)
 		}
 	}
-	var parts []partName
-	for file := range names {
-		if name, ok := parsePartName(file); ok {
-			if _, present := files[file]; present || name.format == output.Brat {
-				parts = append(parts, name)
-			}
+	for _, file := range names {
+		_, present := files[file] // a brat part has no file here
+		if name, ok := parsePartName(file); ok && (present || name.format == output.Brat) {
+			parts = append(parts, name)
 		}
 	}
 	slices.SortFunc(parts, func(a, b partName) int {
@@ -54,7 +50,7 @@ func listParts(m manifest, files, indexes map[string]int64) ([]partName, error) 
 			return nil, errNoIndex(name)
 		}
 	}
-	return parts, nil
+	return slices.Compact(parts), nil
 }
 
 // addRecord adds the record of an entry. It is recent if it was written after the folder was last complete.
@@ -65,26 +61,24 @@ func (p *part) addRecord(e *entry, state recordState, recent bool) *record {
 	return r
 }
 
-// save writes a part's index and file. The one that makes a part count comes last.
-func (p *part) save(to place, data []byte, entries []entry) error {
+// save writes a part's index and file. A part exists once its file does, or for brat its index, so that comes last.
+func (p *part) save(to place, data []byte, entries []entry) (err error) {
 	p.Version, p.Documents = cmp.Or(p.Version, folderVersion), len(entries)
-	if p.name.format == output.Brat {
-		var err error
-		if p.unpacked {
-			err = to.remove(p.name.file()) // a killed run may have left one
-		} else {
-			err = to.write(p.name.file(), data, true)
-		}
-		if err != nil {
-			return err
-		}
-		return writeIndex(to, p.name, p.indexHeader, entries)
+	switch {
+	case p.unpacked:
+		err = to.remove(p.name.file()) // a killed run may have left one
+	case p.name.format == output.Brat:
+		err = to.write(p.name.file(), data, true)
+	default:
+		p.Bytes, p.Checksum = int64(len(data)), digest(data)
 	}
-	p.Bytes, p.Checksum = int64(len(data)), digest(data)
-	if err := writeIndex(to, p.name, p.indexHeader, entries); err != nil {
-		return err
+	if err == nil {
+		err = p.writeIndex(to, entries)
 	}
-	return to.write(p.name.file(), data, true)
+	if err == nil && p.name.format != output.Brat {
+		err = to.write(p.name.file(), data, true)
+	}
+	return err
 }
 
 // load returns the header and the records of a part's file, after checking that
@@ -119,9 +113,14 @@ func (p *part) errEdited() error {
 	return fmt.Errorf("%s has been changed since keymill wrote it, and would be replaced: move it out of the folder, or choose another folder", p.name)
 }
 
-func (p *part) remove(from place) error {
-	if err := from.remove(p.name.file()); err != nil {
-		return err
+func removeParts(from place, parts []*part) error {
+	for _, p := range parts {
+		if err := from.remove(p.name.file()); err != nil {
+			return err
+		}
+		if err := from.remove(p.name.index()); err != nil {
+			return err
+		}
 	}
-	return from.remove(p.name.index())
+	return nil
 }

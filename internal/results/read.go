@@ -45,10 +45,10 @@ func (r Reader) Read(ctx context.Context, location string) error {
 	}
 	defer p.close()
 	if name == "" {
-		return r.folder(ctx, p, strings.TrimSuffix(location, "/")+"/")
+		return folderReader{Reader: r, place: p, ctx: ctx, location: strings.TrimSuffix(location, "/") + "/"}.readAll()
 	}
 	if path.Ext(name) == output.AnnExt {
-		return r.brat(p, location, looseBrat(name))
+		return folderReader{Reader: r, place: p, location: strings.TrimSuffix(location, name)}.readBrat(looseBrat(name))
 	}
 	file, err := openExisting(ctx, location) // not through p, as it may be a pipe or a link
 	if err != nil {
@@ -84,30 +84,30 @@ func locate(ctx context.Context, location string) (p place, name string, err err
 	return p, "", err
 }
 
-// folder reads the files below a folder. Where a manifest lies, it says which count.
-func (r Reader) folder(ctx context.Context, p place, prefix string) error {
-	files, err := p.list("", true)
+// folderReader reads the results in a folder of a place.
+type folderReader struct {
+	Reader
+	place
+	ctx context.Context
+	// dir is the folder's name in the place, and location the user's name for it. Each is empty or ends in a slash.
+	dir, location string
+}
+
+func (f folderReader) read(name string) ([]byte, error) { return f.place.read(f.dir + name) }
+
+// readAll reads the files below the folder. Where a manifest lies, it says which count.
+func (f folderReader) readAll() error {
+	files, err := f.list("", true)
 	if err != nil {
-		return fmt.Errorf("results %s: %w", prefix, err)
+		return fmt.Errorf("results %s: %w", f.location, err)
 	}
-	var described []string // the folders that have a manifest
+	hasManifest := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if dir, base := path.Split(name); base == manifestName {
-			m, err := readManifest(subfolder{p, dir})
-			if err == nil {
-				err = r.described(ctx, subfolder{p, dir}, prefix+dir, m)
-			}
-			if err != nil {
-				return fmt.Errorf("results %s: %w", prefix+dir, err)
-			}
-			described = append(described, dir)
-			for _, part := range m.Parts {
-				delete(files, dir+part.Name)
-			}
-			if m.Format == output.Brat {
-				maps.DeleteFunc(files, func(name string, _ int64) bool {
-					return strings.HasPrefix(name, dir) && path.Ext(name) == output.AnnExt
-				})
+			inner := f
+			inner.dir, inner.location, hasManifest[dir] = dir, f.location+dir, true
+			if err := inner.readParts(files); err != nil {
+				return fmt.Errorf("results %s: %w", inner.location, err)
 			}
 		}
 	}
@@ -115,53 +115,65 @@ func (r Reader) folder(ctx context.Context, p place, prefix string) error {
 		dir, base := path.Split(name)
 		switch ext := strings.ToLower(path.Ext(archive.TrimCompression(name))); {
 		case base == failuresName || strings.Contains("/"+name, "/."):
-		case partPattern.MatchString(base) && slices.Contains(described, dir):
-			r.Skipped(prefix+name, "left by a run that has not ended")
+		case partPattern.MatchString(base) && hasManifest[dir]:
+			f.Skipped(f.location+name, "left by a run that has not ended")
 		case ext == output.AnnExt:
-			err = r.brat(p, prefix+name, looseBrat(name))
-		case ext == ".jsonl" || ext == ".csv":
-			if err = r.file(ctx, p, prefix, name); errors.Is(err, output.ErrNotResults) {
-				r.Skipped(prefix+name, "not results of keymill")
-				err = nil
-			}
+			err = f.readBrat(looseBrat(name))
+		case ext == ".jsonl" || ext == ".csv" || ext == ".pubtator":
+			err = f.readFile(name)
 		}
-		if err != nil {
+		if errors.Is(err, output.ErrNotResults) {
+			f.Skipped(f.location+name, "not results of keymill")
+			err = nil
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// described reads the parts that a manifest names.
-func (r Reader) described(ctx context.Context, p subfolder, prefix string, m manifest) error {
+// readParts reads the parts that the folder's manifest names, and takes their files out of the unread ones.
+func (f folderReader) readParts(unread map[string]int64) error {
+	m, err := readManifest(f)
+	if err != nil {
+		return err
+	}
+	if m.Format == output.Brat {
+		maps.DeleteFunc(unread, func(name string, _ int64) bool {
+			return strings.HasPrefix(name, f.dir) && path.Ext(name) == output.AnnExt
+		})
+	}
 	for _, part := range m.Parts {
-		name, _ := parsePartName(part.Name)
-		if name.format != output.Brat {
-			if err := r.file(ctx, p, prefix, part.Name); err != nil {
-				return err
-			}
-			continue
-		}
-		_, entries, err := readIndex(p, name)
-		if err != nil {
-			return fmt.Errorf("%w; name its %s files instead of the folder", err, output.AnnExt)
-		}
-		for _, e := range entries {
-			if err := r.brat(p, prefix+e.File+output.AnnExt, e); err != nil {
-				return err
-			}
+		delete(unread, f.dir+part.Name)
+		if err := f.readPart(part.Name); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r Reader) file(ctx context.Context, p place, prefix, name string) error {
-	file, err := p.open(name)
+func (f folderReader) readPart(file string) error {
+	name, _ := parsePartName(file)
+	if name.format != output.Brat {
+		return f.readFile(file)
+	}
+	_, entries, err := readIndex(f, name)
+	if err != nil {
+		return fmt.Errorf("%w; name its %s files instead of the folder", err, output.AnnExt)
+	}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = f.readBrat(entries[i])
+	}
+	return err
+}
+
+func (f folderReader) readFile(name string) error {
+	file, err := f.open(f.dir + name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return output.Decoder(r.Record).Decode(ctx, prefix+name, file)
+	return output.Decoder(f.Record).Decode(f.ctx, f.location+name, file)
 }
 
 // looseBrat describes a .ann file that no index does.
@@ -170,38 +182,23 @@ func looseBrat(name string) entry {
 	return entry{Record: doc.Record{ID: file}, File: file}
 }
 
-// brat reads a document's files as they are now, with any corrections.
-func (r Reader) brat(p place, location string, e entry) error {
-	ann, err := p.read(e.File + output.AnnExt)
+// readBrat reads a document's files as they are now, with any corrections.
+func (f folderReader) readBrat(e entry) error {
+	r := &e.Record
+	r.Source = f.location + e.File + output.AnnExt
+	ann, err := f.read(e.File + output.AnnExt)
 	if err != nil {
 		return err
 	}
-	labels, err := brat.Read(location, ann, "")
+	labels, err := brat.Read(r.Source, ann, "")
 	if err != nil {
 		return err
 	}
-	text, err := p.read(e.File + output.TextExt)
+	text, err := f.read(e.File + output.TextExt)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	record := &e.Record
-	record.Source, record.Text = location, strings.ToValidUTF8(string(text), "\uFFFD")
-	for _, entity := range labels.Entities {
-		m := doc.Mention{Type: entity.Type, Text: entity.Surface}
-		if entity.Concept != "" {
-			m.Concept = &doc.Concept{ID: entity.Concept}
-		}
-		record.Mentions = append(record.Mentions, m)
-	}
-	r.Record(record)
+	r.Text, r.Mentions = strings.ToValidUTF8(string(text), "\uFFFD"), output.Mentions(labels)
+	f.Record(r)
 	return nil
 }
-
-// subfolder reads below a folder of a place. Its dir is empty or ends in a slash.
-type subfolder struct {
-	place
-	dir string
-}
-
-func (s subfolder) read(name string) ([]byte, error)        { return s.place.read(s.dir + name) }
-func (s subfolder) open(name string) (io.ReadCloser, error) { return s.place.open(s.dir + name) }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -72,6 +73,20 @@ func TestABratNormalisationReadsBackAsAConcept(t *testing.T) {
 	}
 }
 
+func TestAFolderOfPubTatorResultsReadsBack(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := &doc.Record{ID: "7654321", Text: "Gout\nfrom lead", Keyphrases: []doc.Keyphrase{
+		{Text: "Gout", Spans: [][2]int{{0, 4}}, Concept: &doc.Concept{ID: "D006073"}}, {Text: "lead", Spans: [][2]int{{10, 14}}},
+	}}
+	put("all/a.pubtator", string(must(output.Single(output.PubTator, r))))
+	var got []*doc.Record
+	must(0, Reader{Record: func(r *doc.Record) { got = append(got, r) }}.Read(t.Context(), "all"))
+	want := []doc.Mention{{Type: "Keyphrase", Text: "Gout", Concept: &doc.Concept{ID: "D006073"}}, {Type: "Keyphrase", Text: "lead"}}
+	if len(got) != 1 || got[0].PMID != r.ID || got[0].Title != "Gout" || !reflect.DeepEqual(got[0].Mentions, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestResultsAsPeopleKeepThem(t *testing.T) {
 	csv, jsonl := printed(t, output.CSV, ranked("a", "steel")), printed(t, output.JSONLines, ranked("a", "steel"))
 	var zipped bytes.Buffer
@@ -118,6 +133,7 @@ func TestAFolderIsReadByItsManifest(t *testing.T) {
 func FuzzReadResults(f *testing.F) {
 	f.Add(`{"id":"a","keyphrases":[{"text":"x"}]}`)
 	f.Add("id,keywords,scores,title,source,doi,pmcid,year,terms,j\na,X; y,1; 2,,s,,,2020,x; y,'=1\n")
+	f.Add("7|t|Gout\n7\t0\t4\tGout\tKeyphrase\t-\n")
 	f.Add("a: title (2020)\n  j: x\n   1  0.50  steel\n\n")
 	f.Fuzz(func(t *testing.T, data string) {
 		if got, _ := readBack(t, "-", data); strings.TrimSpace(data) == "" && got != "" {

@@ -10,7 +10,7 @@ import (
 	"keymill/internal/source"
 )
 
-// record is what a run holds in memory of an entry, and what it has made of it.
+// record is what a run keeps in memory of an entry, and what the run has decided about it.
 type record struct {
 	paper
 	fingerprint
@@ -25,10 +25,10 @@ type record struct {
 	state    recordState
 
 	row, nameless bool
-	// unsettled is set until a run that lists its document has ended. So long, it may replace earlier records.
-	// marked is set if its entry says so.
+	// unsettled is set on a new record until a run that lists its document has ended. Until then it
+	// may replace an earlier record. marked is set if the entry in the index says that it is unsettled.
 	unsettled, marked bool
-	// hasReplaced is set once it has done so, and inherited if it took over that record's ID.
+	// hasReplaced is set once it has replaced an earlier record, and inherited if it took over that one's ID.
 	hasReplaced, inherited bool
 	// stale is set if it was made with other settings, or by a keymill that extracts differently.
 	stale bool
@@ -65,7 +65,7 @@ func recordOf(e *entry) *record {
 type fingerprint struct {
 	// Raw stands for a file's bytes and labels, or for all that was read of a row.
 	Raw key `json:"raw,omitempty"`
-	// Content is Raw, but that a row's leaves out the IDs and keywords in which exports differ.
+	// Content is like Raw. For a row it leaves out the IDs and keywords, in which exports differ.
 	Content key `json:"content,omitempty"`
 	// Kept stands for the kept fields.
 	Kept key `json:"kept,omitempty"`

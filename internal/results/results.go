@@ -4,6 +4,7 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Destination struct {
 // fileExtension leaves out the "5" of a folder named "run-1.5".
 var fileExtension = regexp.MustCompile(`^\.[a-z][a-z0-9]{0,6}$|^\.pubtator$`)
 
+var formatOfExtension = map[string]output.Format{".csv": output.CSV, ".pubtator": output.PubTator}
+
 // Choose takes a format and a path, either of which may be empty. A path is a
 // folder if it is one already, ends in a slash or has no extension.
 func Choose(formatName, out string, terminal bool) (Destination, error) {
@@ -59,22 +62,13 @@ func Choose(formatName, out string, terminal bool) (Destination, error) {
 		ext = ""
 	}
 	if d.Format == "" {
-		d.Format = defaultFormat(ext, terminal && d.Path == "")
+		d.Format = cmp.Or(formatOfExtension[ext], output.JSONLines)
+		if terminal && d.Path == "" {
+			d.Format = output.Table
+		}
 		d.Guessed = d.Format == output.JSONLines && !slices.Contains([]string{"", ".jsonl", ".ndjson", ".json"}, ext)
 	}
 	return d, d.check(ext)
-}
-
-func defaultFormat(ext string, terminal bool) output.Format {
-	switch {
-	case ext == ".csv":
-		return output.CSV
-	case ext == ".pubtator":
-		return output.PubTator
-	case terminal:
-		return output.Table
-	}
-	return output.JSONLines
 }
 
 func (d Destination) check(ext string) error {
@@ -181,18 +175,11 @@ type Writer interface {
 
 // Open checks that the destination can be written, and changes nothing there
 // that a reader would see.
-func Open(ctx context.Context, o Options) (Writer, error) {
+func Open(ctx context.Context, o Options) (w Writer, err error) {
 	if o.Path == "" {
-		return newStream(o, o.Stdout), nil
+		return newStream(o, direct(o.Stdout, func() {})), nil
 	}
-	w, err := open(ctx, o)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to %s: %w", o.Path, err)
-	}
-	return w, nil
-}
-
-func open(ctx context.Context, o Options) (w Writer, err error) {
+	defer o.nameIn(&err)
 	if o.workingFolder, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -202,5 +189,16 @@ func open(ctx context.Context, o Options) (w Writer, err error) {
 	if o.Folder {
 		return openFolder(ctx, o)
 	}
-	return openFile(ctx, o)
+	file, err := openFile(ctx, o.Path)
+	if err != nil {
+		return nil, err
+	}
+	return newStream(o, file), nil
+}
+
+// nameIn adds the destination to an error, if there is one.
+func (d Destination) nameIn(err *error) {
+	if *err != nil {
+		*err = fmt.Errorf("cannot write to %s: %w", d.Path, *err)
+	}
 }

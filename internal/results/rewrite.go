@@ -10,7 +10,7 @@ import (
 	"keymill/internal/source"
 )
 
-// takenIDs has a count for each ID in use, which is the last number that was added to it.
+// takenIDs maps each ID in use to the last number that was added to it, as in "x~2", or to 1.
 type takenIDs map[string]int
 
 // claimIDs lets each record keep its ID, the earlier ones first. One that finds its ID taken is left with none.
@@ -63,7 +63,7 @@ func (f *folder) rewrite(p *part, ids takenIDs, report *Report) error {
 		replaced = replaced || r.state == dropped || e.ID != before[i].ID
 	}
 	if !replaced && !packed {
-		return writeIndex(f.place, p.name, p.indexHeader, entries)
+		return p.writeIndex(f.place, entries)
 	}
 	header, encoded, err := p.load(f.place, before)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // rule is one way in which a new record can be of the same document as an
 // earlier one that this run has not met. Records that no rule joins both stay.
 type rule struct {
-	// keys are what the two must have one of in common, and holds is what else must be true.
+	// The two must have one of their keys in common, and holds must be true of them.
 	keys  func(*record) []key
 	holds func(f *folder, r, old *record) bool
 	// keepsID gives the new record the ID of the old, even under another name.
@@ -169,8 +169,8 @@ func (f *folder) apply(rule rule, present, absent []*record) (renamed int) {
 	return renamed
 }
 
-// mayReplace lets a new record replace one earlier record. What an interrupted
-// run left gives way besides, even to a record from before that run.
+// mayReplace lets a new record replace one earlier record. In addition, any record,
+// even an older one, may replace those that an interrupted run has left.
 func (r *record) mayReplace(old *record) bool {
 	switch {
 	case old.state != unlisted, r.pubMed != 0 && !old.legacy():

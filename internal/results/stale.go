@@ -10,8 +10,8 @@ import (
 )
 
 // rehearse refuses, before any work, a run that would leave stale records beside
-// its own. It plays the run through on a listing alone, and gives each file the
-// benefit of the doubt. Commit has the last word, as a document may yet fail.
+// its own. It goes through the run with a listing alone, and assumes that each
+// file will be read. Commit checks again, as a document may yet fail.
 func (f *folder) rehearse() error {
 	if f.Prune || f.Preview == nil || !slices.ContainsFunc(f.records, func(r *record) bool { return r.stale }) {
 		return nil

@@ -116,11 +116,8 @@ func Table(r io.Reader, o split.Options, emit func(split.Record) error) error {
 	if err := h.Check(); err != nil {
 		return err
 	}
-	for {
-		row, err := t.Next()
+	for row, err := range t.Rows() {
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
 		case err != nil && row.Err == nil:
 			return fmt.Errorf("%w; the rows below were not read", err)
 		case slices.Equal(row.Cells, t.Header): // where two exports were joined
@@ -147,4 +144,5 @@ func Table(r io.Reader, o split.Options, emit func(split.Record) error) error {
 			return err
 		}
 	}
+	return nil
 }

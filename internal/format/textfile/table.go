@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 )
 
@@ -69,6 +70,15 @@ func NewTable(r io.Reader, o TableOptions) (*Table, error) {
 		t.Header = row.Cells
 	}
 	return t, nil
+}
+
+// Rows yields each row and error of Next, up to the end of the table.
+func (t *Table) Rows() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for row, err := t.Next(); !errors.Is(err, io.EOF) && yield(row, err); {
+			row, err = t.Next()
+		}
+	}
 }
 
 // Next returns the next row that is not blank, or io.EOF. Rows may differ in
