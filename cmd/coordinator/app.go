@@ -1,13 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -23,27 +24,31 @@ import (
 	"keymill/internal/support/envflag"
 )
 
-const maxThreads = 1024
+const defaultCheckpointEvery = 30 * time.Second
 
 // app holds the settings that every command shares.
 type app struct {
 	store, nats, kube, encoding, metrics string
 	threads                              int
+	// Only some commands have flags for these.
+	checkpointEvery time.Duration
+	asJSON          bool
 
 	// args is the command line, which a job's record keeps for 'jobs resume'.
 	args []string
 	// inputs are the arguments that are not flags.
 	inputs []string
 	log    *slog.Logger
-	// cluster is nil until a command needs that of --kube.
+	// cluster is the one that --kube names. It is nil until a command needs it.
 	cluster *kube.Cluster
 	// started is set once the command line has been accepted.
 	started bool
-	// resumed is set if args are those of a job's record, where the last of a flag's values has counted.
+	// resumed is set if args come from a job's record. An older release took the last value of a repeated flag, so that is allowed.
 	resumed bool
 }
 
 func (a *app) addFlags(flags *pflag.FlagSet) {
+	a.checkpointEvery = defaultCheckpointEvery
 	flags.StringVar(&a.store, "store", "", "`folder` or s3://bucket/prefix for models, jobs and caches ($KEYMILL_STORE; default: in your data folder)")
 	flags.StringVar(&a.nats, "nats", "", "`URL` of the workers' NATS server ($KEYMILL_NATS; default: work in this process)")
 	flags.StringVar(&a.kube, "kube", "", "use the Kubernetes `NAMESPACE`: its store, and a Job for train, extract and learn ($KEYMILL_KUBE)")
@@ -60,44 +65,29 @@ func (a *app) start(cmd *cobra.Command) error {
 	if err := a.chooseCluster(cmd); err != nil {
 		return err
 	}
-	telemetry.LimitThreads()
-	if err := a.useThreads(a.threads); err != nil {
+	telemetry.FitContainer()
+	if err := cmp.Or(a.useThreads(a.threads), textfile.CheckEncoding(a.encoding)); err != nil {
 		return err
 	}
-	if err := textfile.CheckEncoding(a.encoding); err != nil {
-		return err
-	}
-	telemetry.LimitMemory()
 	a.log, a.started, a.inputs = telemetry.NewLogger(os.Stderr), true, cmd.Flags().Args()
-	slog.SetDefault(a.log)
-	if err := a.checkRepeats(cmd.Flags()); err != nil {
-		return err
+	slog.SetDefault(a.log) // for what libraries log
+	cmd.SetContext(store.WithLogger(cmd.Context(), a.log))
+	notes, err := envflag.CheckRepeats(cmd.Flags(), a.args)
+	if err != nil && !a.resumed {
+		return usage(err)
 	}
+	a.tellAll(notes)
 	return a.reachBuckets(cmd)
 }
 
-// checkRepeats sees to it that no flag drops a value in silence.
-func (a *app) checkRepeats(flags *pflag.FlagSet) error {
-	notes, err := envflag.CheckRepeats(flags, a.args)
-	if err != nil && !a.resumed {
-		return usagef("%w", err)
-	}
-	for _, note := range notes {
-		a.tell("%s", note)
-	}
-	return nil
+// useThreads limits the process to n threads, or leaves it those that it has if n is 0.
+func (a *app) useThreads(n int) (err error) {
+	a.threads, err = telemetry.UseThreads(n)
+	return usage(err)
 }
 
-// useThreads limits the process to n threads, or leaves it all cores if n is 0.
-func (a *app) useThreads(n int) error {
-	if n < 0 || n > maxThreads {
-		return usagef("the number of threads is %d, and must be from 1 to %d", n, maxThreads)
-	}
-	if n > 0 {
-		runtime.GOMAXPROCS(n)
-	}
-	a.threads = runtime.GOMAXPROCS(0)
-	return nil
+func (a *app) addCheckpointFlag(flags *pflag.FlagSet) {
+	flags.DurationVar(&a.checkpointEvery, "checkpoint-every", defaultCheckpointEvery, "the least `time` between checkpoints")
 }
 
 func (a *app) openStore(ctx context.Context) (store.Store, error) {
@@ -111,51 +101,44 @@ func (a *app) openStore(ctx context.Context) (store.Store, error) {
 	return cluster.Connect(ctx)
 }
 
-// connect reaches the workers, or starts one in this process. The caller closes it.
-func (a *app) connect(ctx context.Context, s store.Store) (*pipeline.Env, error) {
-	return pipeline.Connect(ctx, s, a.nats, a.threads, a.log)
-}
-
-// startJob records a job and shows its progress on w. finish takes the error
-// of the job's work and returns the one to report.
-func (a *app) startJob(ctx context.Context, s store.Store, request jobs.Request, w io.Writer) (job *jobs.Job, finish func(error) error, err error) {
-	request.Args, request.Inputs, request.Owner = redactNATS(a.args), a.inputs, os.Getenv("KEYMILL_JOB_OWNER")
-	if request.Dir, err = os.Getwd(); err != nil {
-		return nil, nil, err
-	}
-	metrics := telemetry.NewMetrics()
-	stopServing, err := metrics.Serve(a.metrics, func() error { return nil })
-	if err != nil {
-		return nil, nil, err
-	}
-	if job, err = jobs.Start(ctx, s, request); err != nil {
-		stopServing()
-		if errors.Is(err, jobs.ErrCancelled) {
-			err = usagef("%w with this KEYMILL_JOB_OWNER", err)
+// withStore makes a command's RunE from a function that needs the store.
+func (a *app) withStore(run func(context.Context, store.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := a.openStore(cmd.Context())
+		if err != nil {
+			return err
 		}
-		return nil, nil, err
+		return run(cmd.Context(), s, args)
 	}
-	metrics.WatchJob(job)
-	stopWatching := progress.Watch(job, w)
-	return job, func(err error) error {
-		defer stopServing()
-		defer stopWatching()
-		return job.Finish(err)
-	}, nil
 }
 
-// runJob does work as a recorded job, with workers.
-func (a *app) runJob(ctx context.Context, s store.Store, kind, name string, work func(*pipeline.Env, *jobs.Job) error) error {
-	env, err := a.connect(ctx, s)
+// runJob does work as a job, and shows its progress on w. With a nil store, the job has no record and no workers.
+func (a *app) runJob(ctx context.Context, s store.Store, request jobs.Request, w io.Writer, work func(*pipeline.Env, *jobs.Job) error) error {
+	env, err := pipeline.Connect(ctx, s, a.nats, a.threads, a.log)
 	if err != nil {
 		return err
 	}
 	defer env.Close()
-	job, finish, err := a.startJob(ctx, s, jobs.Request{Kind: kind, Name: name}, os.Stderr)
+	env.CheckpointEvery = a.checkpointEvery
+	metrics := telemetry.NewMetrics()
+	stopServing, err := metrics.Serve(a.metrics, func() error { return nil })
 	if err != nil {
 		return err
 	}
-	return finish(work(env, job))
+	defer stopServing()
+	request.Args, request.Inputs, request.Owner = a.args, a.inputs, os.Getenv("KEYMILL_JOB_OWNER")
+	if request.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	job, err := jobs.Start(ctx, s, request)
+	if errors.Is(err, jobs.ErrCancelled) {
+		return usagef("%w with this KEYMILL_JOB_OWNER", err)
+	} else if err != nil {
+		return err
+	}
+	metrics.WatchJob(job)
+	defer progress.Watch(job, w)()
+	return job.Finish(work(env, job))
 }
 
 // tell writes one line for the user on standard error.
@@ -166,4 +149,16 @@ func (a *app) tell(format string, args ...any) {
 		return
 	}
 	fmt.Fprintln(os.Stderr, line)
+}
+
+func (a *app) tellAll(lines []string) {
+	for _, line := range lines {
+		a.tell("%s", line)
+	}
+}
+
+func (a *app) tellFailures(failures []doc.Failure) {
+	for _, f := range failures {
+		a.tell("failed: %s", describeFailure(f))
+	}
 }

@@ -1,17 +1,18 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"keymill/internal/doc"
 	"keymill/internal/format/keys"
 	"keymill/internal/format/textfile"
 	"keymill/internal/lexicon"
@@ -29,6 +30,10 @@ type corpusFlags struct {
 	lexicons               []string
 	sample                 int
 	maxFailures            percent
+	// settings has what train's own flags set.
+	settings recipe.Settings
+	// rawInputs lists train's --unlabelled.
+	rawInputs inputFlags
 }
 
 func (c *corpusFlags) addFlags(cmd *cobra.Command) {
@@ -52,7 +57,7 @@ func (c *corpusFlags) addFlags(cmd *cobra.Command) {
 // them shows before the work starts.
 func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, err error) {
 	if t.Recipe, err = catalog.Find(c.recipe); err != nil {
-		return t, usagef("%w", err)
+		return t, usage(err)
 	}
 	switch {
 	case c.keys != "" && !t.Recipe.Ranked:
@@ -64,6 +69,7 @@ func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, er
 	case c.sample > 0 && slices.Contains(inputs, source.Stdin):
 		return t, usagef("--sample reads its input twice, so it cannot read standard input")
 	}
+	t.Settings = c.settings
 	if t.Settings.Lexicons, err = c.readLexicons(a); err != nil {
 		return t, err
 	}
@@ -73,25 +79,12 @@ func (c *corpusFlags) training(a *app, inputs []string) (t pipeline.Training, er
 	if len(inputs) == 0 {
 		return t, nil
 	}
-	t.Corpus = c.corpus(a, &c.inputFlags, t.Recipe, inputs)
-	t.Corpus.Sample = c.sample
+	t.Corpus = c.corpus(a, inputs)
+	t.Corpus.Options, t.Corpus.Sample = source.Options{Sidecars: !t.Recipe.Ranked, Exclude: c.keys}, c.sample
 	if c.keys != "" {
-		if t.Corpus.Keys, err = keys.Read(c.keys, a.encoding, c.keyForm); err != nil {
-			return t, err
-		}
+		t.Corpus.Keys, err = keys.Read(c.keys, a.encoding, c.keyForm)
 	}
-	return t, nil
-}
-
-func (c *corpusFlags) corpus(a *app, in *inputFlags, r recipe.Recipe, inputs []string) pipeline.Corpus {
-	return pipeline.Corpus{
-		List: func(ctx context.Context) iter.Seq2[doc.Item, error] {
-			in.skipped = nil
-			return in.list(ctx, a, inputs, source.Options{Sidecars: !r.Ranked, Exclude: c.keys})
-		},
-		Repeatable: !slices.Contains(inputs, source.Stdin),
-		Encoding:   a.encoding,
-	}
+	return t, err
 }
 
 // files returns the paths of all that the command reads.
@@ -143,14 +136,30 @@ func (c *corpusFlags) readTemplate(a *app, r recipe.Recipe, s recipe.Settings) (
 
 // conclude lists what was skipped or failed, and returns an error if too much failed.
 func (c *corpusFlags) conclude(a *app, read pipeline.Read) error {
-	for _, note := range c.notes() {
-		a.tell("%s", note)
-	}
-	for _, f := range read.Failures {
-		a.tell("failed: %s", describeFailure(f))
-	}
+	a.tellAll(append(c.notes(), c.rawInputs.notes()...))
+	a.tellFailures(read.Failures)
 	if failed := len(read.Failures); c.maxFailures.exceeded(failed, read.Documents) {
 		return exitError{exitFailures, fmt.Errorf("finished without %d of %d documents, which is more than --max-failures %g allows", failed, read.Documents, c.maxFailures)}
 	}
 	return nil
+}
+
+// addKeyFlags adds the flags that state the form of a key file.
+func addKeyFlags(flags *pflag.FlagSet, form *keys.Form) {
+	flags.Func("key-separator", "the `CHAR` that parts the keys in a cell or line of a key file, or \"tab\" (default: guessed)", func(char string) error {
+		if char == `\t` || strings.EqualFold(char, "tab") {
+			char = "\t"
+		} else if char == `\n` {
+			char = "\n"
+		}
+		if form.Separator = char; utf8.RuneCountInString(char) != 1 {
+			return errors.New("give one character, such as ';'")
+		}
+		return nil
+	})
+	flags.BoolFunc("keys-stemmed", "the keys are Porter stems already; --keys-stemmed=false says they are not (default: guessed)", func(value string) error {
+		stemmed, err := strconv.ParseBool(value)
+		form.Stemmed = &stemmed
+		return err
+	})
 }

@@ -9,12 +9,10 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"keymill/internal/model/modelstore"
 	"keymill/internal/nlp/encoder"
 	"keymill/internal/pipeline"
-	"keymill/internal/recipe"
 	"keymill/internal/store"
 )
 
@@ -56,15 +54,6 @@ func (f *encoderFlags) apply(ctx context.Context, a *app, s store.Store, t *pipe
 	return err
 }
 
-// loadWithEncoder returns a model, and puts any encoder that it needs into the store.
-func (a *app) loadWithEncoder(ctx context.Context, s store.Store, name string) (*recipe.Bundle, error) {
-	file, bundle, err := modelstore.Load(ctx, s, name)
-	if err == nil {
-		_, err = modelstore.Open(ctx, s, file.Bundle, a.hub())
-	}
-	return bundle, err
-}
-
 // hub may download, so it is only for an encoder or a model that the user named.
 func (a *app) hub() encoder.Hub { return encoder.Hub{Download: true, Progress: a.showDownload} }
 
@@ -77,7 +66,7 @@ func (a *app) showDownload(file string, size int64, body io.Reader) io.ReadClose
 		return io.NopCloser(body)
 	}
 	a.tell("downloading %s (%s)", file, byteSize(int(size)))
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
 		return io.NopCloser(body)
 	}
 	bars := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40))

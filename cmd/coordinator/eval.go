@@ -1,32 +1,28 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"keymill/internal/doc"
 	"keymill/internal/eval"
-	"keymill/internal/format/keys"
 	"keymill/internal/lexicon"
 	"keymill/internal/pipeline"
+	"keymill/internal/source"
 	"keymill/internal/web/page"
 )
 
 type evalFlags struct {
 	inputFlags
-	gold       []string
-	pred, html string
-	keyForm    keys.Form
-	asJSON     bool
-	lexicons   []string
-
-	otherIDs eval.OtherIDs
-	observe  eval.Observer
-	// read tells of the gold documents and labels that could not be read.
-	read pipeline.Read
+	pipeline.Scoring
+	html     string
+	lexicons []string
 }
 
 func evalCommand(a *app) *cobra.Command {
@@ -54,72 +50,74 @@ A gold document with no prediction counts as one in which nothing was found.`,
   coordinator eval --gold keys.csv --pred keyphrases.jsonl --json
   coordinator tag -m model test.tsv | coordinator eval --pred -`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context(), a) },
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.gold, "gold", nil, "`PATH` of labelled documents, or of keys in any form that train's --keys takes (repeatable)")
-	flags.StringVar(&f.pred, "pred", "", "`PATH` of what extract or tag wrote: a brat folder, JSON Lines, PubTator or columns; - is standard input")
-	flags.BoolVar(&f.asJSON, "json", false, "print JSON instead of a table")
+	flags.StringArrayVar(&f.Gold, "gold", nil, "`PATH` of labelled documents, or of keys in any form that train's --keys takes (repeatable)")
+	flags.StringVar(&f.Predicted, "pred", "", "`PATH` of what extract or tag wrote: a brat folder, JSON Lines, PubTator or columns; - is standard input")
+	flags.BoolVar(&a.asJSON, "json", false, "print JSON instead of a table")
 	flags.StringVar(&f.html, "html", "", "also write to `FILE` a page of gold against predicted, with the errors marked")
 	flags.StringArrayVar(&f.lexicons, "lexicon", nil, "count the other IDs that `FILE` gives a predicted concept as right too; may be repeated")
-	addKeyFlags(flags, &f.keyForm)
+	addKeyFlags(flags, &f.KeyForm)
 	f.addFlags(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("pred"))
 	return cmd
 }
 
-func (f *evalFlags) run(cmd *cobra.Command, a *app) error {
+func (f *evalFlags) run(ctx context.Context, a *app) error {
+	if slices.Contains(f.Gold, source.Stdin) && f.Predicted == source.Stdin {
+		return usagef("--gold and --pred cannot both be standard input")
+	}
 	// The counts of every document stay to the end, so Go's default would double a large run's memory.
 	defer debug.SetGCPercent(debug.SetGCPercent(40))
-	evaluation := &page.Evaluation{Gold: f.goldNames(), Predicted: f.pred}
+	evaluation := &page.Evaluation{Gold: f.GoldNames(), Predicted: f.Predicted}
 	if f.html != "" {
-		if err := refuseToReplaceWithPage(f.html); err != nil {
+		if err := checkPagePath(f.html); err != nil {
 			return err
 		}
-		f.observe = evaluation.Add
+		f.Observe = evaluation.Add
 	}
 	lexicons, err := lexicon.OpenAll(f.lexicons, a.encoding)
 	if err != nil {
 		return err
 	}
-	f.otherIDs = eval.NewOtherIDs(lexicons)
-	report, err := f.score(cmd.Context(), a)
-	if err != nil {
+	f.List, f.Encoding, f.OtherIDs = f.lister(a, f.Gold), a.encoding, eval.NewOtherIDs(lexicons)
+	report, err := f.Run(ctx)
+	switch {
+	case errors.Is(err, pipeline.ErrNoGold):
+		return usagef(`required flag "gold" not set: %w`, err)
+	case errors.Is(err, pipeline.ErrSeveralGold):
+		return usagef("%w, so they take one --gold", err)
+	case err != nil:
 		return err
 	}
 	f.warn(a, report)
 	summary := report.Summary()
 	if f.html != "" {
 		evaluation.Finish(summary)
-		for _, failure := range f.read.Failures {
+		for _, failure := range f.Read.Failures {
 			evaluation.Unread = append(evaluation.Unread, describeFailure(failure))
 		}
-		evaluation.Notes = f.read.Notes
-		if err := writePage(cmd.Context(), f.html, evaluation); err != nil {
+		evaluation.Notes = f.Read.Notes
+		if err := writePage(ctx, f.html, evaluation); err != nil {
 			return err
 		}
 	}
-	if f.asJSON {
-		err = printJSON(cmd.OutOrStdout(), summary)
+	if a.asJSON {
+		err = printJSON(summary)
 	} else {
-		err = summary.WriteTable(cmd.OutOrStdout())
+		err = summary.WriteTable(os.Stdout)
 	}
-	if n := len(f.read.Failures); err == nil && n > 0 {
-		return exitError{exitFailures, fmt.Errorf("the scores leave out %d of %d gold documents, which could not be read", n, f.read.Documents)}
+	if n := len(f.Read.Failures); err == nil && n > 0 {
+		return exitError{exitFailures, fmt.Errorf("the scores leave out %d of %d gold documents, which could not be read", n, f.Read.Documents)}
 	}
 	return err
 }
 
-func (f *evalFlags) goldNames() string { return strings.Join(f.gold, ", ") }
-
-// warn tells of all that the scores leave out.
+// warn lists all that the scores leave out.
 func (f *evalFlags) warn(a *app, r *eval.Report) {
-	for _, failure := range f.read.Failures {
-		a.tell("failed: %s", describeFailure(failure))
-	}
-	for _, note := range f.read.Notes {
-		a.tell("%s", note)
-	}
+	a.tellFailures(f.Read.Failures)
+	a.tellAll(f.Read.Notes)
 	if r.Misplaced > 0 {
 		a.tell("predicted spans whose text is not the gold document's at their offsets (%d): were they extracted from other texts?", r.Misplaced)
 	}
@@ -136,5 +134,5 @@ func listDocuments(a *app, what string, ids []string) {
 	if len(ids) > shown {
 		list += ", ... (--json lists them all)"
 	}
-	a.tell("%s (%d): %s", what, len(ids), doc.Printable(list))
+	a.tell("%s (%d): %s", what, len(ids), list)
 }

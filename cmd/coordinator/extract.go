@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"os/signal"
 	"slices"
@@ -14,17 +14,15 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"keymill/internal/doc"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/progress"
 	"keymill/internal/lexicon"
 	"keymill/internal/model/modelstore"
 	"keymill/internal/output"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
 	"keymill/internal/results"
-	"keymill/internal/source"
 	"keymill/internal/store"
 )
 
@@ -58,12 +56,7 @@ folder only when a newer one replaces it, or with --prune.`,
   coordinator extract --model scienceie --format brat --out pred/ papers/
   coordinator extract --model biomedical --lexicon Disease=mondo.obo papers/
   coordinator extract --model lexicon --lexicon thesaurus.ttl --out matches.csv papers/`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name a file, folder, archive or s3:// prefix to read, or - for standard input")
-			}
-			return nil
-		},
+		Args: needArguments("name a file, folder, archive or s3:// prefix to read, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd.Context(), a, args) },
 	}
 	flags := cmd.Flags()
@@ -103,11 +96,11 @@ func (p *percent) Set(s string) error {
 
 // request checks the command line, and fills in all but the model.
 func (f *extractFlags) request(a *app, inputs []string) (r pipeline.ExtractRequest, err error) {
-	to, err := results.Choose(f.format, f.out, term.IsTerminal(int(os.Stdout.Fd())))
+	to, err := results.Choose(f.format, f.out, isTerminal(os.Stdout))
 	given := recipe.Given(strings.ToLower(f.given))
 	switch {
 	case err != nil:
-		return r, usagef("%w", err)
+		return r, usage(err)
 	case f.top < 1:
 		return r, usagef("--top must be 1 or more")
 	case given != recipe.GivenNothing && given != recipe.GivenSpans && given != recipe.GivenMentions:
@@ -128,13 +121,7 @@ func (f *extractFlags) request(a *app, inputs []string) (r pipeline.ExtractReque
 		}
 	}
 	r.Output = results.Options{Destination: to, Stdout: os.Stdout, Inputs: inputs, Prune: f.prune}
-	r.List = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
-		return f.list(ctx, a, inputs, o)
-	}
-	quiet := f.inputFlags // a copy, or skipped files would be counted twice
-	r.Preview = func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
-		return quiet.list(ctx, a, inputs, o)
-	}
+	r.List, r.Preview = f.lister(a, inputs), f.another().lister(a, inputs)
 	return r, nil
 }
 
@@ -176,13 +163,8 @@ func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
 	defer x.Close()
 	// Under "| head", end the job in good order instead of dying at the write.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	direct := x.Small() && a.nats == ""
-	if direct {
-		err = extractHere(ctx, a, x)
-	} else {
-		err = extractOnWorkers(ctx, a, s, x)
-	}
-	if errors.Is(err, syscall.EPIPE) && r.Output.Path == "" {
+	direct := x.Small && a.nats == ""
+	if err = a.runExtraction(ctx, s, x, direct); errors.Is(err, syscall.EPIPE) && r.Output.Path == "" {
 		return nil
 	} else if errors.Is(err, jobs.ErrInterrupted) && !direct {
 		return fmt.Errorf("%w: run the same command again to go on from here", err)
@@ -192,31 +174,24 @@ func (f *extractFlags) run(ctx context.Context, a *app, inputs []string) error {
 	return f.summarize(a, x, direct)
 }
 
-func extractHere(ctx context.Context, a *app, x *pipeline.Extraction) error {
-	job, err := jobs.Start(ctx, nil, jobs.Request{Kind: "extract"})
-	if err != nil {
-		return err
+// runExtraction runs a job on the workers or, if direct, extracts with no record, progress or store.
+func (a *app) runExtraction(ctx context.Context, s store.Store, x *pipeline.Extraction, direct bool) error {
+	request := jobs.Request{Kind: "extract", Name: x.File.Name}
+	if direct {
+		job, _ := jobs.Start(ctx, nil, request) // only a store can fail
+		return job.Finish(x.RunHere(job, a.threads))
 	}
-	return job.Finish(x.RunHere(job, a.threads))
-}
-
-func extractOnWorkers(ctx context.Context, a *app, s store.Store, x *pipeline.Extraction) error {
-	env, err := a.connect(ctx, s)
-	if err != nil {
-		return err
-	}
-	defer env.Close()
 	var log io.Writer = os.Stderr
-	if x.Output.Path == "" && term.IsTerminal(int(os.Stdout.Fd())) {
-		log = struct{ io.Writer }{log} // plain lines: a bar would draw over the results
+	if x.Output.Path == "" && isTerminal(os.Stdout) {
+		log = progress.Plain(log) // a bar would draw over the results
 	}
-	job, finish, err := a.startJob(ctx, s, jobs.Request{Kind: "extract", Name: x.File.Name}, log)
-	if err != nil {
+	var closedPipe error
+	err := a.runJob(ctx, s, request, log, func(env *pipeline.Env, job *jobs.Job) error {
+		err := x.RunOnWorkers(env, job)
+		if errors.Is(err, syscall.EPIPE) && x.Output.Path == "" { // the reader has seen enough, which is no failure
+			closedPipe, err = err, jobs.ErrInterrupted
+		}
 		return err
-	}
-	if err = x.RunOnWorkers(env, job); errors.Is(err, syscall.EPIPE) && x.Output.Path == "" {
-		_ = finish(jobs.ErrInterrupted) // the reader has seen enough, which is no failure
-		return err
-	}
-	return finish(err)
+	})
+	return cmp.Or(closedPipe, err)
 }

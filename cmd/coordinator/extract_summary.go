@@ -25,9 +25,7 @@ func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) er
 	if !direct || to.Path != "" {
 		lines = append(lines, summaryLine(s, to))
 	}
-	for _, line := range lines {
-		a.tell("%s", line)
-	}
+	a.tellAll(lines)
 	failed, total := len(s.Failures), s.Extracted+s.Covered+len(s.Failures)
 	switch {
 	case s.Unread > 0:

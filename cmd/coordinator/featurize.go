@@ -62,7 +62,7 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	}
 	var labels []string
 	var read pipeline.Read
-	err = a.runJob(ctx, s, "featurize", t.Recipe.Name, func(env *pipeline.Env, job *jobs.Job) error {
+	err = a.runJob(ctx, s, jobs.Request{Kind: "featurize", Name: t.Recipe.Name}, os.Stderr, func(env *pipeline.Env, job *jobs.Job) error {
 		return results.WriteWhole(ctx, columnsFile, func(w io.Writer) (err error) {
 			labels, read, err = env.Featurize(job, t, w)
 			return err
@@ -83,8 +83,7 @@ func (c *corpusFlags) featurize(ctx context.Context, a *app, inputs []string, ou
 	return c.conclude(a, read)
 }
 
-// keepEdits refuses to replace a template that the user may have edited, which
-// is what it is written for.
+// keepEdits refuses to replace a template that the user may have edited.
 func (c *corpusFlags) keepEdits(path, template string) error {
 	old, _ := os.ReadFile(path) // nothing, if it is new
 	if strings.HasPrefix(template, string(old)) || isSameFile(path, c.template) {

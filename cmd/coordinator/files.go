@@ -5,10 +5,15 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
 
 	"keymill/internal/model/modelstore"
 	"keymill/internal/results"
-	"keymill/internal/source"
+	"keymill/internal/web/page"
 )
 
 // refuseOverwrite is an error if the file that a command is to write is one that
@@ -35,10 +40,22 @@ func checkModelPath(ctx context.Context, path string, inputs ...string) error {
 	}
 	err := modelstore.CheckOverwrite(ctx, path)
 	if errors.Is(err, modelstore.ErrNotAModel) {
-		return usagef("%w", err)
+		return usage(err)
 	}
 	return err
 }
+
+// checkExtension is an error if the file that a flag names exists, and is by its extension of another kind.
+func checkExtension(flag, path, kind string, extensions ...string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+		return usagef("%s would overwrite %s, which is not a %s: name another file, such as %[3]s%s", flag, path, kind, extensions[0])
+	}
+	return nil
+}
+
+func checkPagePath(path string) error { return checkExtension("--html", path, "page", ".html", ".htm") }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func isSameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
@@ -54,11 +71,10 @@ func writeFile(ctx context.Context, path string, data []byte) error {
 	})
 }
 
-// openInput opens a file, or standard input for "-". The name is what errors call it.
-func openInput(path string) (file io.ReadCloser, name string, err error) {
-	if path == source.Stdin {
-		return io.NopCloser(os.Stdin), "standard input", nil
+func writePage(ctx context.Context, path string, p page.Page) error {
+	html, err := page.Render(p)
+	if err != nil {
+		return err
 	}
-	file, err = os.Open(path)
-	return file, path, err
+	return writeFile(ctx, path, html)
 }

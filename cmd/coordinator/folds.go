@@ -1,11 +1,10 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"text/tabwriter"
 
 	"keymill/internal/eval"
 	"keymill/internal/jobs"
@@ -17,63 +16,34 @@ const maxFolds = 100
 
 // crossValidate is 'train --folds'.
 func (f *trainFlags) crossValidate(ctx context.Context, a *app, s store.Store, t pipeline.Training) error {
-	choices := []pipeline.Choice{{Name: "new", Training: t}}
-	current, why, err := pipeline.CurrentChoice(ctx, s, f.model, t)
-	if err != nil {
-		return err
-	} else if current != nil {
-		choices = append(choices, *current)
-	}
-	var results []pipeline.Validation
-	var read pipeline.Read
-	var kept string
-	err = a.runJob(ctx, s, "folds", f.model, func(env *pipeline.Env, job *jobs.Job) (err error) {
-		env.CheckpointEvery = f.checkpointEvery
-		if results, read, err = env.CrossValidate(job, f.folds, choices); err != nil {
+	var c pipeline.Comparison
+	err := a.runJob(ctx, s, jobs.Request{Kind: "folds", Name: f.model}, os.Stderr, func(env *pipeline.Env, job *jobs.Job) (err error) {
+		if c, err = env.CrossValidate(job, t, f.model, f.folds); err != nil || f.out == "" {
 			return err
 		}
-		job.Note("F1 %.4f over %d folds", results[0].Pooled().Total().F1(), f.folds)
-		kept, err = f.keepPredictions(job, s, results[0])
-		return err
+		return writeFile(job.Context(), f.out, c.Predictions)
 	})
 	if err != nil {
 		return err
 	}
-	if err := printValidations(choices, results); err != nil {
-		return err
-	}
-	if current == nil {
-		fmt.Printf("There is nothing to compare with: %s.\n", why)
-	} else {
-		printDifference(current.Name, results[0].Pooled(), results[1].Pooled())
-	}
-	fmt.Printf("The out-of-fold predictions are in %s\n", kept)
-	return f.conclude(a, read)
-}
-
-// keepPredictions writes them as JSON Lines, and says where.
-func (f *trainFlags) keepPredictions(job *jobs.Job, s store.Store, v pipeline.Validation) (string, error) {
-	var lines bytes.Buffer
-	if err := printJSONLines(&lines, v.Predictions); err != nil {
-		return "", err
-	}
-	key := "results/folds/" + job.ID() + ".jsonl"
-	if err := s.Put(job.Context(), key, lines.Bytes()); err != nil || f.out == "" {
-		return s.String() + "/" + key, err
-	}
-	return f.out, writeFile(job.Context(), f.out, lines.Bytes())
-}
-
-func printValidations(choices []pipeline.Choice, results []pipeline.Validation) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "SETTINGS\tF1 (%s)\t95%% INTERVAL\tSD OF FOLDS\tFOLDS\n", results[0].Pooled().Name)
-	for i, v := range results {
+	table := newListing()
+	table.row("SETTINGS", "F1 ("+c.Results[0].Pooled().Name+")", "95% INTERVAL", "SD OF FOLDS", "FOLDS")
+	for _, v := range c.Results {
 		scores, deviation := v.Scores()
 		all := v.Pooled()
 		interval := eval.Interval(all.Documents)
-		fmt.Fprintf(table, "%s\t%.4f\t%.4f to %.4f\t%.4f\t%.3f\n", choices[i].Name, all.Total().F1(), interval[0], interval[1], deviation, scores)
+		fmt.Fprintf(table, "%s\t%.4f\t%.4f to %.4f\t%.4f\t%.3f\n", v.Name, all.Total().F1(), interval[0], interval[1], deviation, scores)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	if c.WhyAlone != "" {
+		fmt.Printf("There is nothing to compare with: %s.\n", c.WhyAlone)
+	} else {
+		printDifference(c.Results[1].Name, c.Results[0].Pooled(), c.Results[1].Pooled())
+	}
+	fmt.Printf("The out-of-fold predictions are in %s\n", cmp.Or(f.out, c.PredictionsAt))
+	return f.conclude(a, c.Read)
 }
 
 func printDifference(name string, proposed, current eval.Row) {

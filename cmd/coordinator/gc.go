@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,7 @@ import (
 )
 
 func gcCommand(a *app) *cobra.Command {
-	var dryRun, asJSON bool
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Free the store's space that no running job needs",
@@ -20,29 +21,28 @@ behind, and what --kube uploaded for jobs that are over. Models, job records and
 stay. It is safe beside running jobs. The next training on a corpus annotates it again.`,
 		Example: "  coordinator gc --dry-run\n  coordinator gc --store s3://keymill",
 		Args:    cobra.NoArgs,
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
-			report, err := gc.Sweep(cmd.Context(), s, dryRun)
+		RunE: a.withStore(func(ctx context.Context, s store.Store, _ []string) error {
+			report, err := gc.Sweep(ctx, s, dryRun)
 			if err == nil {
-				err = kube.Sweep(cmd.Context(), s, dryRun, &report)
+				err = kube.Sweep(ctx, s, dryRun, &report)
 			}
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(cmd.OutOrStdout(), report)
+			if a.asJSON {
+				return printJSON(report)
 			}
 			verb := "removed"
 			if dryRun {
 				verb = "would remove"
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%s %d objects (%s) from %s\n", verb, report.Removed.Objects, byteSize(report.Removed.Bytes), s)
+			fmt.Printf("%s %d objects (%s) from %s\n", verb, report.Removed.Objects, byteSize(report.Removed.Bytes), s)
 			if report.Kept.Objects > 0 {
-				fmt.Fprintf(cmd.OutOrStdout(), "kept %d (%s) that running jobs may need\n", report.Kept.Objects, byteSize(report.Kept.Bytes))
+				fmt.Printf("kept %d (%s) that running jobs may need\n", report.Kept.Objects, byteSize(report.Kept.Bytes))
 			}
 			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say how much would be removed, and remove nothing")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return a.withJSON(cmd)
 }

@@ -15,6 +15,7 @@ import (
 	"keymill/internal/format"
 	"keymill/internal/format/archive"
 	"keymill/internal/format/split"
+	"keymill/internal/pipeline"
 	"keymill/internal/source"
 )
 
@@ -39,31 +40,41 @@ func (in *inputFlags) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&in.requesterPays, "requester-pays", false, "accept the charges for reading inputs from a requester-pays S3 bucket")
 }
 
-// list yields the documents of the inputs, and an error if there are none. It
-// fills in o from the command line; callers set Sidecars and Exclude.
-func (in *inputFlags) list(ctx context.Context, a *app, inputs []string, o source.Options) iter.Seq2[doc.Item, error] {
-	o.Encoding, o.Fields, o.Filter, o.RequesterPays = a.encoding, in.fields, in.filter, in.requesterPays
-	o.Stdin, o.Skipped, o.Notice = os.Stdin, in.skipped.Add, in.notice
-	return func(yield func(doc.Item, error) bool) {
-		if err := in.filter.Check(); err != nil {
-			yield(doc.Item{}, usagef("%v", err))
-			return
-		}
-		empty, o, deleted := true, o, o.Deleted
-		if deleted != nil { // an update that only withdraws records is not empty
-			o.Deleted = func(item doc.Item) { empty = false; deleted(item) }
-		}
-		for item, err := range source.List(ctx, inputs, o) {
-			if empty = false; !yield(item, err) {
+// lister returns what yields the documents of the inputs, and an error if there
+// are none. It adds the flags to its options, and each listing counts skipped files anew.
+func (in *inputFlags) lister(a *app, inputs []string) pipeline.Lister {
+	return func(ctx context.Context, o source.Options) iter.Seq2[doc.Item, error] {
+		o.Encoding, o.Fields, o.Filter, o.RequesterPays = a.encoding, in.fields, in.filter, in.requesterPays
+		o.Stdin, o.Skipped, o.Notice = os.Stdin, in.skipped.Add, in.notice
+		return func(yield func(doc.Item, error) bool) {
+			if err := in.filter.Check(); err != nil {
+				yield(doc.Item{}, usage(err))
 				return
 			}
-		}
-		if empty {
-			lines := append([]string{"no documents in " + strings.Join(inputs, ", ")}, in.notes()...)
-			in.skipped = nil
-			yield(doc.Item{}, fmt.Errorf("%s\n%s", strings.Join(lines, "\n"), readableKinds()))
+			empty, o, deleted := true, o, o.Deleted
+			if in.skipped = nil; deleted != nil { // an update that only withdraws records is not empty
+				o.Deleted = func(item doc.Item) { empty = false; deleted(item) }
+			}
+			for item, err := range source.List(ctx, inputs, o) {
+				if empty = false; !yield(item, err) {
+					return
+				}
+			}
+			if empty {
+				lines := append([]string{"no documents in " + strings.Join(inputs, ", ")}, in.notes()...)
+				yield(doc.Item{}, fmt.Errorf("%s\n%s", strings.Join(lines, "\n"), readableKinds()))
+			}
 		}
 	}
+}
+
+func (in *inputFlags) corpus(a *app, inputs []string) pipeline.Corpus {
+	return pipeline.Corpus{List: in.lister(a, inputs), Repeatable: !slices.Contains(inputs, source.Stdin), Encoding: a.encoding}
+}
+
+// another returns the same flags, for a listing that keeps notes of its own.
+func (in *inputFlags) another() *inputFlags {
+	return &inputFlags{fields: in.fields, filter: in.filter, requesterPays: in.requesterPays}
 }
 
 // readableKinds names the formats and containers, for help and errors.
@@ -85,7 +96,7 @@ func wrap(text string) string {
 
 const maxNotices = 20
 
-// notice keeps something to say about a file that was read. The same is not said again of later files.
+// notice keeps a warning about a file that was read, unless an earlier file had the same.
 func (in *inputFlags) notice(source string, err error) {
 	n := doc.NewFailure("", source, err)
 	if len(in.notices) < maxNotices && !slices.ContainsFunc(in.notices, func(shown doc.Failure) bool { return shown.Cause == n.Cause }) {

@@ -3,10 +3,10 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -25,52 +25,30 @@ import (
 func jobsCommand(a *app) *cobra.Command {
 	return commandGroup("jobs", "List, inspect, cancel and resume jobs",
 		"  coordinator jobs list\n  coordinator jobs show 5b1e07c2",
-		jobsListCommand(a), jobsShowCommand(a), jobsCancelCommand(a), jobsResumeCommand(a))
-}
-
-// withStore makes a command's RunE from a function that needs the store.
-func (a *app) withStore(run func(*cobra.Command, store.Store, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		s, err := a.openStore(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return run(cmd, s, args)
-	}
+		a.withJSON(jobsListCommand(a)), a.withJSON(jobsShowCommand(a)), jobsCancelCommand(a), jobsResumeCommand(a))
 }
 
 func jobsListCommand(a *app) *cobra.Command {
-	var asJSON bool
 	var limit uint
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the jobs in the store, newest first, each above its children",
 		Example: "  coordinator jobs list\n  coordinator jobs list --limit 0 --json",
 		Args:    cobra.NoArgs,
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, _ []string) error {
-			records, err := jobs.List(cmd.Context(), s, int(limit))
+		RunE: a.withStore(func(ctx context.Context, s store.Store, _ []string) error {
+			records, err := jobs.List(ctx, s, int(limit))
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(cmd.OutOrStdout(), records)
-			}
-			if len(records) == 0 {
-				cmd.PrintErrf("no jobs in %s\n", s)
+			if len(records) == 0 && !a.asJSON {
+				a.tell("no jobs in %s", s)
 				return nil
+			} else if len(records) == int(limit) && !a.asJSON {
+				defer a.tell("these are the newest %d; --limit 0 lists all", limit)
 			}
-			out := newListing(cmd.OutOrStdout())
-			listJobs(out, records)
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			if len(records) == int(limit) {
-				cmd.PrintErrf("these are the newest %d; --limit 0 lists all\n", limit)
-			}
-			return nil
+			return show(a, records, listJobs)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().UintVar(&limit, "limit", 50, "list at most this many jobs, children apart; 0 lists all")
 	return cmd
 }
@@ -89,55 +67,51 @@ func listJobs(out listing, records []jobs.Record) {
 }
 
 func jobsShowCommand(a *app) *cobra.Command {
-	var asJSON, failures bool
+	var failures bool
 	cmd := &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show a job's command, progress, workers and failed documents",
 		Long:    "Show a job's command, progress, workers and failed documents.\nThe start or the end of an ID is enough, if only one job has it.",
 		Example: "  coordinator jobs show 5b1e07c2\n  coordinator jobs show --json 5b1e07c2\n  coordinator jobs show --failures 5b1e07c2",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
-			id, err := kube.JobID(cmd.Context(), s, args[0])
+		RunE: a.withStore(func(ctx context.Context, s store.Store, args []string) error {
+			id, err := kube.JobID(ctx, s, args[0])
 			if err != nil {
 				return err
 			}
-			r, top, err := jobs.Find(cmd.Context(), s, id)
-			switch {
-			case err != nil:
+			r, top, err := jobs.Find(ctx, s, id)
+			if err != nil {
 				return err
-			case failures:
-				return listFailures(cmd, s, top, asJSON)
-			case asJSON:
-				return printJSON(cmd.OutOrStdout(), r)
+			} else if failures {
+				return listFailures(ctx, a, s, top)
 			}
-			return showJob(cmd.OutOrStdout(), r, s.String())
+			return show(a, r, func(out listing, r jobs.Record) { showJob(out, r, s.String()) })
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&failures, "failures", false, "print every failed document, one a line, and nothing else")
 	return cmd
 }
 
-func listFailures(cmd *cobra.Command, s store.Store, top jobs.Record, asJSON bool) error {
-	out, missing := bufio.NewWriter(cmd.OutOrStdout()), top.Status.Failed
-	for f, err := range jobs.Failures(cmd.Context(), s, top, 0) {
+func listFailures(ctx context.Context, a *app, s store.Store, top jobs.Record) error {
+	out, missing := bufio.NewWriter(os.Stdout), top.Status.Failed
+	for f, err := range jobs.Failures(ctx, s, top, 0) {
 		if err != nil {
 			return errors.Join(err, out.Flush())
 		}
-		if missing--; !asJSON {
+		if missing--; !a.asJSON {
 			fmt.Fprintln(out, doc.Printable(f.Document+": "+f.Cause))
 		} else if err := json.NewEncoder(out).Encode(f); err != nil {
 			return err
 		}
 	}
 	if missing > 0 {
-		defer cmd.PrintErrf("%d more failed, which the store does not list\n", missing)
+		defer a.tell("%d more failed, which the store does not list", missing)
 	}
 	return out.Flush()
 }
 
-func showJob(w io.Writer, r jobs.Record, location string) error {
-	out, s := newListing(w), r.Status
+func showJob(out listing, r jobs.Record, location string) {
+	s := r.Status
 	out.field("id", r.ID)
 	out.field("job", progress.Title(r))
 	out.field("parent", r.Parent)
@@ -151,7 +125,7 @@ func showJob(w io.Writer, r jobs.Record, location string) error {
 	}
 	out.field("command", progress.CommandLine(r.Args))
 	out.field("folder", r.Dir)
-	if r.State == jobs.Interrupted && checkResumable(r) == nil {
+	if r.State == jobs.Interrupted && progress.CheckResumable(r) == nil {
 		out.field("to go on", progress.ResumeCommand(r, location))
 	}
 	for _, note := range s.Notes {
@@ -177,7 +151,6 @@ func showJob(w io.Writer, r jobs.Record, location string) error {
 			out.row(fmt.Sprintf("and %d more; --failures lists all", more))
 		}
 	}
-	return out.Flush()
 }
 
 func jobsCancelCommand(a *app) *cobra.Command {
@@ -187,17 +160,17 @@ func jobsCancelCommand(a *app) *cobra.Command {
 		Long:    "Stop a job, with its parent and children, and free its workers.\nOnce this succeeds, the job publishes no model.",
 		Example: "  coordinator jobs cancel 5b1e07c2",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
+		RunE: a.withStore(func(ctx context.Context, s store.Store, args []string) error {
 			if a.cluster != nil && kube.IsJobName(args[0]) {
-				err := a.cluster.Cancel(cmd.Context(), args[0])
+				err := a.cluster.Cancel(ctx, args[0])
 				if err == nil {
-					fmt.Fprintln(cmd.OutOrStdout(), "cancelled", args[0])
+					fmt.Println("cancelled", args[0])
 				}
 				return err
 			}
-			top, err := jobs.Cancel(cmd.Context(), s, args[0])
+			top, err := jobs.Cancel(ctx, s, args[0])
 			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "cancelled %s (%s)\n", top.ID, progress.Title(top))
+				fmt.Printf("cancelled %s (%s)\n", top.ID, progress.Title(top))
 			}
 			return err
 		}),
@@ -205,7 +178,7 @@ func jobsCancelCommand(a *app) *cobra.Command {
 }
 
 func jobsResumeCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "resume ID",
 		Short: "Run a job's command again, to go on where it stopped",
 		Long: `Run a job's command again, in the folder where it was given and under the same ID.
@@ -213,54 +186,27 @@ It finds its finished work in the store. A coordinator that is still on the job 
 Passwords are not recorded: give them again, in the environment or with --nats.`,
 		Example: "  coordinator jobs resume 5b1e07c2",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
-			_, top, err := jobs.Find(cmd.Context(), s, args[0])
-			if err != nil {
-				return err
-			}
-			if err := checkResumable(top); err != nil {
-				return err
-			}
-			if a.kube != "" {
-				return usagef("on a cluster, the same command goes on where it stopped: in %s, run it again with --kube %s: %s", top.Dir, a.kube, progress.CommandLine(top.Args))
-			}
-			if err := os.Chdir(top.Dir); err != nil {
-				return fmt.Errorf("job %s ran in a folder that is not here: %w", top.ID, err)
-			}
-			a.tell("resuming: %s", progress.CommandLine(top.Args))
-			root := rootCommand(&app{args: top.Args, resumed: true})
-			root.SetArgs(resumedArgs(top.Args, cmd.Flags(), s))
-			return root.ExecuteContext(jobs.Resuming(cmd.Context(), top))
-		}),
 	}
-}
-
-func checkResumable(top jobs.Record) error {
-	if top.State == jobs.Done {
-		return fmt.Errorf("job %s is done: there is nothing to resume", top.ID)
-	}
-	if len(top.Args) == 0 {
-		return fmt.Errorf("job %s has no command to run again", top.ID)
-	}
-	for i, arg := range top.Args {
-		if (arg == "-" || arg == "/dev/stdin" || strings.HasPrefix(arg, "/dev/fd/")) && (i == 0 || top.Args[i-1] != "--out") {
-			return fmt.Errorf("job %s read from a pipe, so run its command again yourself: %s", top.ID, progress.CommandLine(top.Args))
+	cmd.RunE = a.withStore(func(ctx context.Context, s store.Store, args []string) error {
+		_, top, err := jobs.Find(ctx, s, args[0])
+		if err != nil {
+			return err
 		}
-	}
-	return nil
-}
-
-// redactNATS removes the passwords from --nats, whose addresses need not be URLs.
-func redactNATS(args []string) []string {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if servers, ok := strings.CutPrefix(arg, "--nats="); ok {
-			args[i] = "--nats=" + jobs.RedactURL(servers)
-		} else if i > 0 && args[i-1] == "--nats" {
-			args[i] = jobs.RedactURL(arg)
+		if err := progress.CheckResumable(top); err != nil {
+			return err
 		}
-	}
-	return args
+		if a.kube != "" {
+			return usagef("on a cluster, the same command goes on where it stopped: in %s, run it again with --kube %s: %s", top.Dir, a.kube, progress.CommandLine(top.Args))
+		}
+		if err := os.Chdir(top.Dir); err != nil {
+			return fmt.Errorf("job %s ran in a folder that is not here: %w", top.ID, err)
+		}
+		a.tell("resuming: %s", progress.CommandLine(top.Args))
+		root := rootCommand(&app{args: top.Args, resumed: true})
+		root.SetArgs(resumedArgs(top.Args, cmd.Flags(), s))
+		return root.ExecuteContext(jobs.Resuming(ctx, top))
+	})
+	return cmd
 }
 
 // resumedArgs adds the store, and the flags given to 'jobs resume', where they

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"keymill/internal/jobs"
 	"keymill/internal/kube"
@@ -117,12 +116,12 @@ func jobCommand(a *app, cmd *cobra.Command, args []string) (kube.Command, error)
 		return err
 	})
 	if err != nil {
-		return c, usagef("%w", err)
+		return c, usage(err)
 	}
 	if a.encoding != "" { // it may come from the environment
 		c.Args = append(c.Args, "--encoding="+a.encoding)
 	}
-	if flags := cmd.Flags(); cmd.Name() == "extract" && !flags.Changed("out") && !flags.Changed("format") && term.IsTerminal(int(os.Stdout.Fd())) {
+	if flags := cmd.Flags(); cmd.Name() == "extract" && !flags.Changed("out") && !flags.Changed("format") && isTerminal(os.Stdout) {
 		c.Args = append(c.Args, "--format=table")
 	}
 	c.Args = append(c.Args, "--")
@@ -181,8 +180,8 @@ func kubeJobCommand(a *app) *cobra.Command {
 		Example: "  coordinator kube-job keymill-extract-5b1e07c2aa -- extract papers/",
 		Hidden:  true,
 		Args:    cobra.MinimumNArgs(2),
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
-			status, err := kube.RunInPod(cmd.Context(), s, args[0], args[1:], usageStatus())
+		RunE: a.withStore(func(ctx context.Context, s store.Store, args []string) error {
+			status, err := kube.RunInPod(ctx, s, args[0], args[1:], usageStatus())
 			if err == nil && status != 0 {
 				os.Exit(status) // the command has said why
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"keymill/internal/crf/fit"
 	"keymill/internal/crf/modelfile"
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/progress"
 	"keymill/internal/pipeline"
 	"keymill/internal/results"
 	"keymill/internal/source"
@@ -24,24 +26,18 @@ import (
 	"keymill/internal/support/version"
 )
 
-const defaultCheckpointEvery = 30 * time.Second
-
 type learnFlags struct {
-	pipeline.Learner
-	minCount, threads int
-	text, convert     bool
-	from, holdout     string
-	items, wapiti     bool
-	parameters        []string
-	checkpointEvery   time.Duration
-	c1, c2            float64
-	stopOnHoldout     bool
-	// log takes the lines that follow the training.
-	log io.Writer
+	pipeline.Learning
+	threads       int
+	text, convert bool
+	from          string
+	items, wapiti bool
+	parameters    []string
+	c1, c2        float64
 }
 
 func learnCommand(a *app) *cobra.Command {
-	f := learnFlags{log: os.Stdout}
+	f := learnFlags{Learning: pipeline.Learning{Log: os.Stdout}}
 	cmd := &cobra.Command{
 		Use:   "learn {TEMPLATE | --wapiti PATTERNS | --items} TRAIN MODEL_FILE",
 		Short: "Train a CRF on a column file, as crf_learn or Wapiti does, or on CRFsuite's items",
@@ -62,7 +58,7 @@ Through a link named crf_learn, the program acts as this command.`,
   coordinator learn --items --c1 0.1 --c2 0.1 train.items chunker.crfsuite`,
 		Version: version.String(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(f.checkFiles(cmd.Context(), args), f.checkSettings(cmd.Flags()), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
+			if err := cmp.Or(f.checkFiles(cmd.Context(), args), f.checkSettings(cmd.Flags()), a.useThreads(f.threads)); err != nil {
 				return err
 			}
 			if f.convert {
@@ -72,7 +68,7 @@ Through a link named crf_learn, the program acts as this command.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVarP(&f.minCount, "freq", "f", 1, "drop attributes seen fewer than `N` times")
+	flags.IntVarP(&f.MinCount, "freq", "f", 1, "drop attributes seen fewer than `N` times")
 	flags.IntVarP(&f.MaxIterations, "maxiter", "m", 100000, "stop after `N` iterations")
 	flags.Float64VarP(&f.Cost, "cost", "c", 1, "`C`: the higher, the closer the fit to the training data")
 	flags.Float64VarP(&f.Eta, "eta", "e", 0.0001, "stop when the objective changes by less than the share `ETA`, three times running")
@@ -82,8 +78,8 @@ Through a link named crf_learn, the program acts as this command.`,
 	flags.IntVarP(&f.threads, "thread", "p", 0, "use `N` threads (default: --threads)")
 	flags.IntVarP(&f.Shrinking, "shrinking-size", "H", 20, "MIRA sets a sequence aside once it is right `N` times running")
 	flags.StringVar(&f.from, "from", "", "start from the weights in `MODEL_FILE`, matched by name")
-	flags.StringVar(&f.holdout, "holdout", "", "report accuracy and chunk F1 on the labelled `FILE` as training goes")
-	flags.DurationVar(&f.checkpointEvery, "checkpoint-every", defaultCheckpointEvery, "the least `time` between checkpoints")
+	flags.StringVar(&f.HoldoutName, "holdout", "", "report accuracy and chunk F1 on the labelled `FILE` as training goes")
+	a.addCheckpointFlag(flags)
 	flags.BoolVar(&f.items, "items", false, "TRAIN is one of CRFsuite's item files; use CRFsuite's defaults, and write its model")
 	flags.BoolVar(&f.wapiti, "wapiti", false, "the template is Wapiti's patterns; use its penalties, --c1 0.5 --c2 0.00005, and write its model")
 	flags.Float64Var(&f.c1, "c1", 0, "add `X` times the sum of the weights' sizes to the loss")
@@ -107,7 +103,8 @@ func (f *learnFlags) checkSettings(flags *pflag.FlagSet) (err error) {
 	case f.Shrinking < 1:
 		return usagef("the shrinking size (-H) must be 1 or more")
 	}
-	if err := cmp.Or(refuseZero(flags, "cost", "eta", "maxiter"), checkLearner(&f.Learner, f.minCount)); err != nil || cost || !penalties && !f.wapiti {
+	f.Algorithm = spellAlgorithm(f.Algorithm)
+	if err := cmp.Or(refuseZero(flags, "cost", "eta", "maxiter"), checkLearner(f.Learner, f.MinCount)); err != nil || cost || !penalties && !f.wapiti {
 		return err
 	}
 	if f.Algorithm = fit.L1L2; f.wapiti {
@@ -119,7 +116,7 @@ func (f *learnFlags) checkSettings(flags *pflag.FlagSet) (err error) {
 	if flags.Changed("c2") {
 		f.Rho2 = 2 * f.c2
 	}
-	return checkRanges(&f.Learner)
+	return usage(f.Check())
 }
 
 func (f *learnFlags) checkFiles(ctx context.Context, args []string) error {
@@ -131,7 +128,7 @@ func (f *learnFlags) checkFiles(ctx context.Context, args []string) error {
 	case !f.convert && !f.items && len(args) != 3:
 		return usagef("learn takes three files, TEMPLATE TRAIN MODEL_FILE, or with --items two")
 	}
-	model, inputs := args[len(args)-1], append([]string{f.holdout}, args[:len(args)-1]...)
+	model, inputs := args[len(args)-1], append([]string{f.HoldoutName}, args[:len(args)-1]...)
 	if err := checkModelPath(ctx, model, inputs...); err != nil {
 		return err
 	}
@@ -144,30 +141,29 @@ func (f *learnFlags) checkFiles(ctx context.Context, args []string) error {
 }
 
 func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, modelFile string) error {
-	l, err := f.learning(a, templateFile)
-	if err != nil {
+	if err := f.readInputs(templateFile); err != nil {
 		return err
 	}
-	file, name, err := openInput(trainFile)
+	file, name, err := pipeline.OpenInput(trainFile)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	l.Name, l.File = name, file
+	f.File, f.Name = file, name
 	checkpoint := pipeline.NewCheckpointFile(modelFile, a.tell)
 	if a.nats == "" && !source.IsS3(modelFile) {
-		l.Checkpoints = checkpoint
+		f.Checkpoints = checkpoint
 	}
 	write := results.WriteWhole
-	if modelFile == "-" && f.log != os.Stdout { // as in "wapiti train", which logs to standard error
+	if modelFile == "-" && f.Log != os.Stdout { // as in "wapiti train", which logs to standard error
 		write = func(_ context.Context, _ string, write func(io.Writer) error) error { return write(os.Stdout) }
 	}
 	// The file is opened first, so that a path that cannot be written costs no training.
 	err = write(ctx, modelFile, func(w io.Writer) error {
 		start := time.Now()
-		fmt.Fprintf(f.log, "keymill %s\n\n", version.String())
-		l.Transcript = f.transcript(a, start)
-		model, err := learnAsJob(ctx, a, l)
+		fmt.Fprintf(f.Log, "keymill %s\n\n", version.String())
+		f.Started = func(sequences, weights int) { f.printHeader(time.Since(start), sequences, weights, a.threads) }
+		model, err := f.train(ctx, a)
 		if errors.Is(err, pipeline.ErrItemFile) {
 			return fmt.Errorf("%w: train on it with learn --items TRAIN MODEL_FILE", err)
 		} else if err != nil {
@@ -181,7 +177,7 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 		if err := modelfile.Write(w, model); err != nil {
 			return err
 		}
-		fmt.Fprintf(f.log, "\nDone!%.2f s\n\n", time.Since(start).Seconds())
+		fmt.Fprintf(f.Log, "\nDone!%.2f s\n\n", time.Since(start).Seconds())
 		return nil
 	})
 	if err == nil {
@@ -190,85 +186,68 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 	return err
 }
 
-// learning reads every input but the training file.
-func (f *learnFlags) learning(a *app, templateFile string) (l pipeline.Learning, err error) {
-	l = pipeline.Learning{Learner: f.Learner, MinCount: f.minCount, Threads: a.threads, HoldoutName: f.holdout, CheckpointEvery: f.checkpointEvery}
-	l.StopOnHoldout = f.stopOnHoldout
+// train opens the store and NATS only if the training needs them.
+func (f *learnFlags) train(ctx context.Context, a *app) (model *crf.Model, err error) {
+	var s store.Store
+	log := io.Discard
+	needsStore, err := f.NeedsStore(ctx)
+	if err == nil && needsStore {
+		s, err = a.openStore(ctx)
+		log = progress.Plain(os.Stderr) // bars would overwrite the iter= lines
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = a.runJob(ctx, s, jobs.Request{Kind: "learn", Name: f.Name, Ephemeral: true}, log, func(env *pipeline.Env, job *jobs.Job) (err error) {
+		model, err = env.Learn(job, f.Learning)
+		return err
+	})
+	return model, err
+}
+
+// readInputs reads every input but the training file.
+func (f *learnFlags) readInputs(templateFile string) (err error) {
 	if f.from != "" {
-		if l.From, err = modelfile.Read(f.from); err != nil {
-			return l, err
+		if f.From, err = modelfile.Read(f.from); err != nil {
+			return err
 		}
-		if l.From.Items != f.items || l.From.Template.IsWapiti() != f.wapiti {
-			return l, usagef("%s: a CRFsuite model goes with --items, a Wapiti model with its patterns, and a CRF++ model with a template", f.from)
+		if f.From.Items != f.items || f.From.Template.IsWapiti() != f.wapiti {
+			return usagef("%s: a CRFsuite model goes with --items, a Wapiti model with its patterns, and a CRF++ model with a template", f.from)
 		}
 	}
-	if templateFile == "" && l.From != nil {
-		l.Template = l.From.Template
+	if templateFile == "" && f.From != nil {
+		f.Template = f.From.Template
 	} else if !f.items {
 		text, err := os.ReadFile(templateFile)
 		if err != nil {
-			return l, err
+			return err
 		}
-		if l.Template, err = crf.Parser(f.wapiti)(templateFile, text); err != nil {
-			return l, err
+		if f.Template, err = crf.Parser(f.wapiti)(templateFile, text); err != nil {
+			return err
 		}
 	}
-	if f.holdout != "" {
-		l.Holdout, err = os.ReadFile(f.holdout)
+	if f.HoldoutName != "" {
+		f.Holdout, err = os.ReadFile(f.HoldoutName)
 	}
-	return l, err
+	return err
 }
 
-// transcript prints crf_learn's lines, which users' scripts read.
-func (f *learnFlags) transcript(a *app, start time.Time) pipeline.Transcript {
-	return pipeline.Transcript{
-		Line: func(line string) { fmt.Fprintln(f.log, line) },
-		Start: func(sequences, weights int) {
-			fmt.Fprintf(f.log, "reading training data: \nDone!%.2f s\n\n", time.Since(start).Seconds())
-			fmt.Fprintf(f.log, "Number of sentences: %d\nNumber of features:  %d\nNumber of thread(s): %d\n", sequences, weights, a.threads)
-			if f.items {
-				printParameters(&f.Learner)
-				return
-			}
-			if f.Algorithm == fit.L1L2 {
-				fmt.Fprintf(f.log, "rho1:                %g\nrho2:                %g\n", f.Rho1, f.Rho2)
-				return
-			}
-			fmt.Fprintf(f.log, "Freq:                %d\neta:                 %.5f\nC:                   %.5f\nshrinking size:      %d\n",
-				f.minCount, f.Eta, f.Cost, f.Shrinking)
-		},
-	}
-}
-
-// learnAsJob opens the store and NATS only if the training turns out to need them.
-func learnAsJob(ctx context.Context, a *app, l pipeline.Learning) (*crf.Model, error) {
-	request := jobs.Request{Kind: "learn", Name: l.Name, Ephemeral: true}
-	finish := func(err error) error { return err }
-	var env *pipeline.Env
-	l.Begin = func(needStore bool) (*pipeline.Env, *jobs.Job, error) {
-		var s store.Store
-		log := io.Discard
-		if needStore {
-			var err error
-			if s, err = a.openStore(ctx); err != nil {
-				return nil, nil, err
-			}
-			if env, err = a.connect(ctx, s); err != nil {
-				return nil, nil, err
-			}
-			log = struct{ io.Writer }{os.Stderr} // plain lines: bars would overwrite the iter= lines
+// printHeader prints crf_learn's first lines, which users' scripts read, and then the
+// settings, as the program whose model this is would.
+func (f *learnFlags) printHeader(reading time.Duration, sequences, weights, threads int) {
+	fmt.Fprintf(f.Log, "reading training data: \nDone!%.2f s\n\n", reading.Seconds())
+	fmt.Fprintf(f.Log, "Number of sentences: %d\nNumber of features:  %d\nNumber of thread(s): %d\n", sequences, weights, threads)
+	switch {
+	case f.items:
+		fmt.Fprintf(f.Log, "algorithm: %s\n", f.Algorithm)
+		for _, p := range f.Parameters() {
+			fmt.Fprintf(f.Log, "%s: %v\n", p.Name, reflect.ValueOf(p.Value).Elem())
 		}
-		job, end, err := a.startJob(ctx, s, request, log)
-		if err == nil {
-			finish = end
-		}
-		return env, job, err
+	case f.Algorithm == fit.L1L2:
+		fmt.Fprintf(f.Log, "rho1:                %g\nrho2:                %g\n", f.Rho1, f.Rho2)
+	default:
+		fmt.Fprintf(f.Log, "Freq:                %d\neta:                 %.5f\nC:                   %.5f\nshrinking size:      %d\n", f.MinCount, f.Eta, f.Cost, f.Shrinking)
 	}
-	model, err := pipeline.Learn(ctx, l)
-	if err = finish(err); env != nil {
-		env.Close()
-	}
-	return model, err
 }
 
 func convertModel(ctx context.Context, textFile, modelFile string) error {

@@ -3,7 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,18 +13,10 @@ import (
 	"keymill/internal/doc"
 )
 
-// commandGroup is a command that only has subcommands. Alone, it runs the first.
-func commandGroup(name, short, example string, subcommands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.NoArgs, RunE: subcommands[0].RunE}
-	group.Flags().AddFlagSet(subcommands[0].Flags())
-	group.AddCommand(subcommands...)
-	return group
-}
-
 // listing prints aligned columns of text that may come from users.
 type listing struct{ *tabwriter.Writer }
 
-func newListing(w io.Writer) listing { return listing{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+func newListing() listing { return listing{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
 
 func (l listing) row(cells ...any) {
 	texts := make([]string, len(cells))
@@ -54,8 +46,24 @@ func (l listing) text(heading, text string) {
 	}
 }
 
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+// withJSON gives a command the flag --json, which show obeys.
+func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// show prints a value as JSON, or as list lays it out.
+func show[T any](a *app, value T, list func(listing, T)) error {
+	if a.asJSON {
+		return printJSON(value)
+	}
+	out := newListing()
+	list(out, value)
+	return out.Flush()
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }

@@ -40,9 +40,17 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
-// usagef reports a command line that no retry could make work.
+// usagef reports a mistake in the command line.
 func usagef(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// usage marks an error as the command line's. It returns nil for nil.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{exitUsage, err}
 }
 
 // commandOfLink has the command that the program acts as when it is called by another name.
@@ -79,9 +87,9 @@ func run(argv []string) int {
 	return report(cmd, err, a.started)
 }
 
-// usageStatus is exitUsage, or KEYMILL_USAGE_STATUS. The Go runtime also exits
-// with 2 when it crashes, so whatever retries a command needs another status.
-// If it is set, every error that no retry would cure gets it.
+// usageStatus is KEYMILL_USAGE_STATUS, or else exitUsage. If the variable is set, every
+// error that no retry would cure gets that status. A program that retries commands
+// cannot go by exitUsage, since the Go runtime also exits with 2 when it crashes.
 func usageStatus() int {
 	if status, err := strconv.Atoi(os.Getenv("KEYMILL_USAGE_STATUS")); err == nil && status > exitFailures && status < 126 {
 		return status

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -15,38 +15,33 @@ import (
 )
 
 func modelsShowCommand(a *app) *cobra.Command {
-	var asJSON, onlyTemplate bool
+	var onlyTemplate bool
 	var features uint16
 	cmd := &cobra.Command{
 		Use:     "show MODEL",
 		Short:   "Show a model's recipe, data, scores, template and strongest features",
 		Example: "  coordinator models show sci@2\n  coordinator models show --template scienceie > mine.template",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withStore(func(cmd *cobra.Command, s store.Store, args []string) error {
-			if asJSON && onlyTemplate {
+		RunE: a.withStore(func(ctx context.Context, s store.Store, args []string) error {
+			if a.asJSON && onlyTemplate {
 				return usagef("give --json or --template, not both")
 			}
-			report, err := modelstore.Describe(cmd.Context(), s, args[0], int(features))
-			switch {
-			case err != nil:
+			report, err := modelstore.Describe(ctx, s, args[0], int(features))
+			if err != nil {
 				return err
-			case asJSON:
-				return printJSON(cmd.OutOrStdout(), report)
-			case onlyTemplate:
-				_, err := io.WriteString(cmd.OutOrStdout(), report.Settings.Template)
+			} else if onlyTemplate {
+				_, err := fmt.Print(report.Settings.Template)
 				return err
 			}
-			return printModel(cmd.OutOrStdout(), report)
+			return show(a, report, showModel)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&onlyTemplate, "template", false, "print only the template, as a file to edit and train with")
 	cmd.Flags().Uint16Var(&features, "features", 10, "how many of each CRF's strongest features to show")
 	return cmd
 }
 
-func printModel(w io.Writer, r *modelstore.Report) error {
-	out := newListing(w)
+func showModel(out listing, r *modelstore.Report) {
 	out.field("model", r.Model)
 	out.field("recipe", r.Recipe)
 	out.field("data", fmt.Sprintf("%d documents, %d tokens", r.Documents, r.Tokens))
@@ -88,7 +83,6 @@ func printModel(w io.Writer, r *modelstore.Report) error {
 			out.row(fmt.Sprintf("%.3f", f.Weight), strings.TrimPrefix(f.Previous+" > "+f.Label, " > "), f.Attribute)
 		}
 	}
-	return out.Flush()
 }
 
 // settingFlags gives the settings that were not left to the recipe, as train takes them.

@@ -30,7 +30,7 @@ func rootCommand(a *app) *cobra.Command {
 	a.addFlags(root.PersistentFlags())
 	root.AddCommand(
 		asJob(a, extractCommand(a)), termsCommand(a), asJob(a, trainCommand(a)), evalCommand(a),
-		asJob(a, learnCommand(a)), tagCommand(a), wapitiCommand(a),
+		asJob(a, learnCommand(a)), tagCommand(), wapitiCommand(a),
 		annotateCommand(a), featurizeCommand(a),
 		jobsCommand(a), modelsCommand(a), gcCommand(a), serveCommand(a), pythonCommand(a), kubeJobCommand(a),
 	)
@@ -52,4 +52,22 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; did you mean --%s?", err, strings.Join(names, " or --"))
 	}
 	return err
+}
+
+// commandGroup is a command that only has subcommands. Alone, it runs the first.
+func commandGroup(name, short, example string, subcommands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.NoArgs, RunE: subcommands[0].RunE}
+	group.Flags().AddFlagSet(subcommands[0].Flags())
+	group.AddCommand(subcommands...)
+	return group
+}
+
+// needArguments refuses a command line that has none, and says what to give.
+func needArguments(message string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New(message)
+		}
+		return nil
+	}
 }

@@ -4,12 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"keymill/internal/support/wildcard"
 )
 
 // This file does on Windows what a Unix shell and SIGPIPE do elsewhere.
@@ -29,40 +28,12 @@ func expandWildcardsIn(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
-				args = expandWildcards(args)
+				args = wildcard.Expand(args)
 				if err := cmd.ValidateArgs(args); err != nil {
-					return usagef("%w", err)
+					return usage(err)
 				}
 				return run(cmd, args)
 			}
 		}
 	}
-}
-
-// expandWildcards replaces each argument that has * or ? by the files that it matches, if there are any.
-func expandWildcards(args []string) (expanded []string) {
-	for _, arg := range args {
-		matches := []string{arg}
-		if first := strings.IndexAny(arg, "*?"); first >= 0 {
-			folder, _ := filepath.Split(arg[:first])
-			if found, _ := filepath.Glob(strings.ReplaceAll(folder, "[", "[[]") + inAnyCase(arg[len(folder):])); found != nil {
-				matches = found
-			}
-		}
-		expanded = append(expanded, matches...)
-	}
-	return expanded
-}
-
-// inAnyCase turns *.pdf into *.[pP][dD][fF]. A bracket is an ordinary character on Windows.
-func inAnyCase(pattern string) string {
-	var b strings.Builder
-	for _, r := range pattern {
-		if unicode.IsLetter(r) || r == '[' {
-			b.WriteString("[" + string(unicode.ToLower(r)) + string(unicode.ToUpper(r)) + "]")
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

@@ -4,27 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"syscall"
 	"testing"
 )
-
-func TestWildcardsAreExpandedAsWindowsUsersExpect(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := os.Mkdir("[new]", 0o700); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"a.pdf", "B.PDF", "c.txt", "[new]/[1].pdf"} {
-		if err := os.WriteFile(name, nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got := expandWildcards([]string{"*.pdf", "[new]/[?].pdf", "*.xml", "-", "s3://bucket/*"})
-	if want := []string{"B.PDF", "a.pdf", filepath.Join("[new]", "[1].pdf"), "*.xml", "-", "s3://bucket/*"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
 
 func TestOnlyAClosedStandardOutputEndsACommandQuietly(t *testing.T) {
 	for path, want := range map[string]bool{os.Stdout.Name(): true, "results.jsonl": false} {

@@ -8,12 +8,13 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/crfpp"
 	"keymill/internal/crf/modelfile"
 	"keymill/internal/crf/wapiti"
+	"keymill/internal/pipeline"
+	"keymill/internal/support/parallel"
 	"keymill/internal/support/version"
 )
 
@@ -28,7 +29,7 @@ type tagOptions struct {
 	labeller *wapiti.Labeller
 }
 
-func tagCommand(*app) *cobra.Command {
+func tagCommand() *cobra.Command {
 	var o tagOptions
 	cmd := &cobra.Command{
 		Use:   "tag -m MODEL_FILE [FILE...]",
@@ -58,24 +59,6 @@ Through a link named crf_test, the program acts as this command.`,
 }
 
 func (o *tagOptions) tag(ctx context.Context, files []string) error {
-	if err := o.check(); err != nil {
-		return err
-	}
-	if len(files) == 0 {
-		files = []string{"-"}
-	}
-	// A read from a pipe or a terminal cannot be interrupted, only left behind.
-	done := make(chan error, 1)
-	go func() { done <- o.run(files) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (o *tagOptions) check() error {
 	switch {
 	case o.model == "":
 		return usagef("tag needs a model: -m MODEL_FILE")
@@ -85,8 +68,11 @@ func (o *tagOptions) check() error {
 		return usagef("-v must be 0, 1 or 2")
 	case !(o.costFactor > 0 && o.costFactor <= math.MaxFloat32):
 		return usagef("the cost factor -c must be a positive number")
+	case len(files) == 0:
+		files = []string{"-"}
 	}
-	return nil
+	_, err := parallel.Await(ctx, func() (any, error) { return nil, o.run(files) })
+	return err
 }
 
 func (o *tagOptions) run(files []string) (err error) {
@@ -107,7 +93,7 @@ func (o *tagOptions) run(files []string) (err error) {
 		}
 		defer func() { err = errors.Join(err, out.Close()) }()
 	}
-	o.format.Terminal = term.IsTerminal(int(out.Fd()))
+	o.format.Terminal = isTerminal(out)
 	filter := crfpp.NewFilter(model, o.format, out)
 	if o.labeller != nil {
 		o.labeller.Labels, filter.Append, filter.Labelled = model.Labels, o.labeller.Append, o.labeller.Check
@@ -143,7 +129,7 @@ func checkTagInputs(output string, inputs []string) error {
 }
 
 func tagFile(filter *crfpp.Filter, path string) error {
-	file, name, err := openInput(path)
+	file, name, err := pipeline.OpenInput(path)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"keymill/internal/lexicon"
 	"keymill/internal/output"
@@ -49,15 +47,10 @@ or - for standard input.`,
   coordinator terms --rising results/
   coordinator terms --find CVD --find "machine learning" results/
   coordinator terms --html terms.html --vosviewer map.json results/`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name a file or folder of extract's results, or - for standard input")
-			}
-			return nil
-		},
+		Args: needArguments("name a file or folder of extract's results, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.topGiven = cmd.Flags().Changed("top")
-			return f.run(cmd.Context(), a, args, cmd.OutOrStdout())
+			return f.run(cmd.Context(), a, args)
 		},
 	}
 	flags := cmd.Flags()
@@ -77,7 +70,7 @@ or - for standard input.`,
 func (f *termsFlags) check(locations []string) error {
 	if f.format = strings.ToLower(f.format); f.format == "" {
 		f.format = string(output.JSONLines)
-		if term.IsTerminal(int(os.Stdout.Fd())) {
+		if isTerminal(os.Stdout) {
 			f.format = string(output.Table)
 		}
 	}
@@ -95,14 +88,12 @@ func (f *termsFlags) check(locations []string) error {
 	case f.html != "" && filepath.Clean(f.html) == filepath.Clean(f.vosviewer):
 		return usagef("--html and --vosviewer need a file each")
 	}
-	if info, err := os.Stat(f.vosviewer); err == nil && info.Mode().IsRegular() && !strings.EqualFold(filepath.Ext(f.vosviewer), ".json") {
-		return usagef("--vosviewer would overwrite %s, which is not a map: name another file, such as map.json", f.vosviewer)
-	}
 	inputs := slices.Concat(locations, f.lexicons, f.stop)
-	return cmp.Or(refuseOverwrite(f.html, inputs...), refuseOverwrite(f.vosviewer, inputs...), refuseToReplaceWithPage(f.html))
+	return cmp.Or(checkExtension("--vosviewer", f.vosviewer, "map", ".json"),
+		refuseOverwrite(f.html, inputs...), refuseOverwrite(f.vosviewer, inputs...), checkPagePath(f.html))
 }
 
-func (f *termsFlags) run(ctx context.Context, a *app, locations []string, out io.Writer) error {
+func (f *termsFlags) run(ctx context.Context, a *app, locations []string) error {
 	if err := f.check(locations); err != nil {
 		return err
 	}
@@ -134,7 +125,7 @@ func (f *termsFlags) run(ctx context.Context, a *app, locations []string, out io
 	if len(found) > 1 && eachFound && !f.rising && len(x.Documents(found, 1)) == 0 {
 		a.tell("some documents have each of these terms, but none has them all")
 	}
-	return f.answer(a, x, found, termsPrinter{out, output.Format(f.format)})
+	return f.answer(a, x, found, termsPrinter{output.Format(f.format)})
 }
 
 const termsGCPercent = 25

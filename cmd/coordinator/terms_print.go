@@ -3,8 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
-	"io"
-	"strconv"
+	"os"
 	"strings"
 
 	"keymill/internal/output"
@@ -16,33 +15,20 @@ import (
 const maxTableValues = 16
 
 // termsPrinter prints the answers of the terms command.
-type termsPrinter struct {
-	w      io.Writer
-	format output.Format
-}
+type termsPrinter struct{ format output.Format }
 
 func (p termsPrinter) counts(counts []terms.Count) error {
-	if p.format == output.JSONLines {
-		return printJSONLines(p.w, counts)
+	header, values := p.headings("term", "documents"), terms.ValuesIn(counts)
+	if p.format == output.Table && len(values) > maxTableValues {
+		return printRows(p, counts, header, func(c terms.Count) []any { return []any{c.Term, c.Documents, inOneCell(c.By)} })
 	}
-	values := terms.ValuesIn(counts)
-	inColumns := p.format == output.CSV || len(values) <= maxTableValues
-	rows := [][]string{{"term", "documents"}}
-	if inColumns {
-		rows[0] = append(rows[0], values...)
-	}
-	for _, c := range counts {
-		row := []string{c.Term, strconv.Itoa(c.Documents)}
-		if inColumns {
-			for _, value := range values {
-				row = append(row, strconv.Itoa(c.By[value]))
-			}
-		} else {
-			row = append(row, inOneCell(c.By))
+	return printRows(p, counts, append(header, values...), func(c terms.Count) []any {
+		row := []any{c.Term, c.Documents}
+		for _, value := range values {
+			row = append(row, c.By[value])
 		}
-		rows = append(rows, row)
-	}
-	return p.rows(rows, 2)
+		return row
+	})
 }
 
 // inOneCell lists every year's count, or those of the commonest values of another field.
@@ -58,15 +44,15 @@ func inOneCell(counts map[string]int) string {
 }
 
 func (p termsPrinter) documents(documents []terms.Found) error {
-	header := []string{"id", "year", "term", "title", "source", "doi"}
+	header := p.headings("id", "year", "term", "title", "source", "doi")
 	if p.format == output.Table { // a terminal has no room for more
 		header = header[:4]
 	}
-	return printTermRows(p, documents, header, func(d terms.Found) []any {
+	return printRows(p, documents, header, func(d terms.Found) []any {
 		if d.Year == 0 {
-			return []any{d.ID, "", d.Term, d.Title, d.Source, d.DOI}
+			return []any{d.ID, "", d.Term, d.Title, d.Source, d.DOI}[:len(header)]
 		}
-		return []any{d.ID, d.Year, d.Term, d.Title, d.Source, d.DOI}
+		return []any{d.ID, d.Year, d.Term, d.Title, d.Source, d.DOI}[:len(header)]
 	})
 }
 
@@ -75,56 +61,52 @@ func (p termsPrinter) trends(trends []terms.Trend) error {
 	if p.format == output.Table && len(trends) > 0 {
 		header = append(header[:4], fmt.Sprint("% before ", trends[0].Split), "% since")
 	}
-	return printTermRows(p, trends, header, func(t terms.Trend) []any {
-		return []any{t.Term, t.Documents, t.Direction, t.Z, t.Earlier, t.Later, t.Split}
+	return printRows(p, trends, p.headings(header...), func(t terms.Trend) []any {
+		return []any{t.Term, t.Documents, t.Direction, t.Z, t.Earlier, t.Later, t.Split}[:len(header)]
 	})
 }
 
 func (p termsPrinter) pairs(pairs []terms.Pair) error {
-	return printTermRows(p, pairs, []string{"term", "with", "documents", "lift", "g2"}, func(pair terms.Pair) []any {
+	return printRows(p, pairs, p.headings("term", "with", "documents", "lift", "g2"), func(pair terms.Pair) []any {
 		return []any{pair.Term, pair.With, pair.Documents, pair.Lift, pair.G2}
 	})
 }
 
-// printTermRows prints each value as a line of JSON, or as many of its cells as the header has.
-func printTermRows[T any](p termsPrinter, values []T, header []string, cells func(T) []any) error {
+// headings puts our own column names into capitals, if they are for a table.
+func (p termsPrinter) headings(names ...string) []string {
+	for i := 0; i < len(names) && p.format == output.Table; i++ {
+		names[i] = strings.ToUpper(names[i])
+	}
+	return names
+}
+
+// printRows prints each value as a line of JSON, or as a row of cells in CSV or in a table.
+func printRows[T any](p termsPrinter, values []T, header []string, cells func(T) []any) error {
 	if p.format == output.JSONLines {
-		return printJSONLines(p.w, values)
+		out := bufio.NewWriter(os.Stdout)
+		for _, v := range values {
+			if err := output.WriteJSONLine(out, v); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
 	}
 	rows := [][]string{header}
 	for _, v := range values {
 		var row []string
-		for _, cell := range cells(v)[:len(header)] {
+		for _, cell := range cells(v) {
 			row = append(row, fmt.Sprint(cell))
 		}
 		rows = append(rows, row)
 	}
-	return p.rows(rows, len(header))
-}
-
-func printJSONLines[T any](w io.Writer, values []T) error {
-	buffered := bufio.NewWriter(w)
-	for _, v := range values {
-		if err := output.WriteJSONLine(buffered, v); err != nil {
-			return err
-		}
-	}
-	return buffered.Flush()
-}
-
-// rows prints a header and rows as CSV or as a table. A table's first
-// headings are our own words, and go into capitals.
-func (p termsPrinter) rows(rows [][]string, ownHeadings int) error {
 	if p.format == output.CSV {
-		return output.WriteCSV(p.w, rows)
+		return output.WriteCSV(os.Stdout, rows)
 	}
-	table := newListing(p.w)
-	for i, row := range rows {
+	table := newListing()
+	for _, row := range rows {
 		cells := make([]any, len(row))
-		for j, cell := range row {
-			if cells[j] = strings.Join(strings.Fields(cell), " "); i == 0 && j < ownHeadings {
-				cells[j] = strings.ToUpper(cell)
-			}
+		for i, cell := range row {
+			cells[i] = strings.Join(strings.Fields(cell), " ")
 		}
 		table.row(cells...)
 	}

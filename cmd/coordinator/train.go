@@ -5,22 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/model/builtin"
 	"keymill/internal/model/modelstore"
 	"keymill/internal/pipeline"
 	"keymill/internal/recipe"
 	"keymill/internal/source"
+	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
 
@@ -29,17 +28,10 @@ const defaultMaxWeights = 8_000_000
 
 type trainFlags struct {
 	corpusFlags
-	encoder              encoderFlags
-	learner              pipeline.Learner
-	model, from, holdout string
-	adapt                string
-	unlabelled           []string
-	minCount             int
-	maxWeights           int64
-	checkpointEvery      time.Duration
-	fromScratch, balance bool
-	folds                int
-	out                  string
+	encoder                          encoderFlags
+	model, from, adapt, holdout, out string
+	unlabelled                       []string
+	folds                            int
 }
 
 func trainCommand(a *app) *cobra.Command {
@@ -71,10 +63,8 @@ from a few documents, and keeps the rest of what it knows.`,
 			return cobra.MinimumNArgs(1)(cmd, inputs)
 		},
 		RunE: func(cmd *cobra.Command, inputs []string) error {
-			if err := refuseZero(cmd.Flags(), "cost", "eta", "max-iter", "sample", "folds"); err != nil {
-				return err
-			}
-			if err := cmp.Or(f.encoder.check(cmd.Flags()), f.checkAdapt(cmd.Flags())); err != nil {
+			zero := refuseZero(cmd.Flags(), "cost", "eta", "max-iter", "sample", "folds")
+			if err := cmp.Or(zero, f.encoder.check(cmd.Flags()), f.checkAdapt(cmd.Flags()), f.check(), f.checkPaths(inputs)); err != nil {
 				return err
 			}
 			return f.run(cmd.Context(), a, inputs)
@@ -84,21 +74,21 @@ from a few documents, and keeps the rest of what it knows.`,
 	flags := cmd.Flags()
 	f.encoder.addFlags(flags)
 	flags.StringVar(&f.model, "model", "", "the `NAME` of the model")
-	flags.Float64VarP(&f.learner.Cost, "cost", "c", 0, "`C`: the higher, the closer the fit to the training data (default: the recipe's)")
-	flags.IntVarP(&f.minCount, "freq", "f", 0, "drop attributes seen fewer than `N` times (default: the recipe's)")
-	flags.Float64VarP(&f.learner.Eta, "eta", "e", 0, "stop when the objective changes by less than the share `ETA` (default: the recipe's)")
-	flags.StringVarP(&f.learner.Algorithm, "algorithm", "a", "", "`ALG` is "+algorithms+" (default: the recipe's)")
-	flags.IntVar(&f.learner.MaxIterations, "max-iter", 0, "stop after `N` iterations")
-	flags.Int64Var(&f.maxWeights, "max-weights", defaultMaxWeights, "raise -f until each CRF has at most `N` weights; 0 sets no limit")
+	flags.Float64VarP(&f.settings.Cost, "cost", "c", 0, "`C`: the higher, the closer the fit to the training data (default: the recipe's)")
+	flags.IntVarP(&f.settings.MinCount, "freq", "f", 0, "drop attributes seen fewer than `N` times (default: the recipe's)")
+	flags.Float64VarP(&f.settings.Eta, "eta", "e", 0, "stop when the objective changes by less than the share `ETA` (default: the recipe's)")
+	flags.StringVarP(&f.settings.Algorithm, "algorithm", "a", "", "`ALG` is "+algorithms+" (default: the recipe's)")
+	flags.IntVar(&f.settings.MaxIterations, "max-iter", 0, "stop after `N` iterations")
+	flags.Int64Var(&f.settings.MaxWeights, "max-weights", defaultMaxWeights, "raise -f until each CRF has at most `N` weights; 0 sets no limit")
 	flags.StringVar(&f.from, "from", "", "start from the weights of `MODEL`")
 	flags.StringVar(&f.adapt, "adapt", "", "teach `MODEL` the labelled documents, and keep the rest of what it knows")
 	flags.StringArrayVar(&f.unlabelled, "unlabelled", nil, "also learn from the raw text at `PATH`; may be repeated")
-	flags.BoolVar(&f.fromScratch, "from-scratch", false, "keyphrases: start from random weights, not from the built-in model")
-	flags.BoolVar(&f.balance, "balance", false, "keyphrases: give small inputs more weight, so that a large one does not drown them")
+	flags.BoolVar(&f.settings.FromScratch, "from-scratch", false, "keyphrases: start from random weights, not from the built-in model")
+	flags.BoolVar(&f.settings.Balance, "balance", false, "keyphrases: give small inputs more weight, so that a large one does not drown them")
 	flags.StringVar(&f.holdout, "holdout", "", "score the labelled documents at `PATH` as training goes")
 	flags.IntVar(&f.folds, "folds", 0, "cross-validate on `K` folds, against NAME's settings, and publish nothing")
 	flags.StringVar(&f.out, "out", "", "with --folds, also write the out-of-fold predictions to `FILE`")
-	flags.DurationVar(&f.checkpointEvery, "checkpoint-every", defaultCheckpointEvery, "the least `time` between checkpoints")
+	a.addCheckpointFlag(flags)
 	_ = cmd.MarkFlagRequired("model") // it exists
 	return cmd
 }
@@ -108,7 +98,7 @@ func (f *trainFlags) check() (err error) {
 		return usagef("--model: %w", err)
 	}
 	switch {
-	case f.maxWeights < 0:
+	case f.settings.MaxWeights < 0:
 		return usagef("--max-weights must not be negative")
 	case f.folds != 0 && (f.folds < 2 || f.folds > maxFolds):
 		return usagef("--folds must be from 2 to %d", maxFolds)
@@ -119,7 +109,9 @@ func (f *trainFlags) check() (err error) {
 	case f.holdout == source.Stdin:
 		return usagef("--holdout cannot be standard input")
 	}
-	return checkLearner(&f.learner, f.minCount)
+	s := &f.settings
+	s.Algorithm = spellAlgorithm(s.Algorithm)
+	return checkLearner(pipeline.Learner{Algorithm: s.Algorithm, Cost: s.Cost, Eta: s.Eta, MaxIterations: s.MaxIterations}, s.MinCount)
 }
 
 // checkAdapt refuses the flags that an adapted model takes from its base.
@@ -135,9 +127,11 @@ func (f *trainFlags) checkAdapt(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// checkUnlabelled is for what needs the recipe to be known.
-func (f *trainFlags) checkUnlabelled(r recipe.Recipe, inputs []string) error {
+// checkRecipe refuses the flags that do not go with the recipe.
+func (f *trainFlags) checkRecipe(r recipe.Recipe, inputs []string) error {
 	switch {
+	case (f.settings.FromScratch || f.settings.Balance) && r.Name != "keyphrases":
+		return usagef("--from-scratch and --balance are for the keyphrases recipe")
 	case f.adapt != "" && !r.Adapts:
 		return usagef("%s is a model of the recipe %s, which cannot be adapted; scienceie and keyphrases can", f.adapt, r.Name)
 	case f.unlabelled == nil:
@@ -155,17 +149,17 @@ func (f *trainFlags) checkUnlabelled(r recipe.Recipe, inputs []string) error {
 }
 
 // loadBase returns the model to adapt, with its encoder in the store, and takes its recipe.
-func (f *trainFlags) loadBase(ctx context.Context, a *app) (*recipe.Bundle, error) {
-	s, err := a.openStore(ctx)
-	if err != nil {
-		return nil, err
+func (f *trainFlags) loadBase(ctx context.Context, a *app, s store.Store) (*recipe.Bundle, error) {
+	file, base, err := modelstore.Load(ctx, s, f.adapt)
+	if err == nil {
+		_, err = modelstore.Open(ctx, s, file.Bundle, a.hub())
 	}
-	base, err := a.loadWithEncoder(ctx, s, f.adapt)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("--adapt: %w", err)
-	} else if base.Recipe == builtin.Lexicon {
+	case base.Recipe == builtin.Lexicon:
 		return nil, usagef("%s only matches names, so it cannot be adapted: train with --recipe scienceie, --lexicon and --unlabelled", f.adapt)
-	} else if f.recipe != "" && !strings.EqualFold(f.recipe, base.Recipe) {
+	case f.recipe != "" && !strings.EqualFold(f.recipe, base.Recipe):
 		return nil, usagef("%s is a model of the recipe %s, so --recipe cannot be %s", f.adapt, base.Recipe, f.recipe)
 	}
 	f.recipe = base.Recipe
@@ -190,70 +184,57 @@ func isWithin(path, root string) bool {
 	return cmp.Or(errPath, errRoot, err) == nil && filepath.IsLocal(below)
 }
 
-// rawCorpus is the documents of --unlabelled.
-func (f *trainFlags) rawCorpus(a *app) *pipeline.Corpus {
-	list := func(ctx context.Context) iter.Seq2[doc.Item, error] {
-		return f.list(ctx, a, f.unlabelled, source.Options{})
-	}
-	return &pipeline.Corpus{List: list, Repeatable: !slices.Contains(f.unlabelled, source.Stdin), Encoding: a.encoding}
-}
-
-func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) (err error) {
-	if err := cmp.Or(f.check(), f.checkPaths(inputs)); err != nil {
-		return err
-	}
+// request reads the files and models that the flags name.
+func (f *trainFlags) request(ctx context.Context, a *app, s store.Store, inputs []string) (t pipeline.Training, err error) {
 	var base *recipe.Bundle
 	if f.adapt != "" {
-		if base, err = f.loadBase(ctx, a); err != nil {
-			return err
+		if base, err = f.loadBase(ctx, a, s); err != nil {
+			return t, err
 		}
 	}
-	t, err := f.training(a, inputs)
-	if err != nil {
-		return err
-	} else if err := f.checkUnlabelled(t.Recipe, inputs); err != nil {
-		return err
+	if t, err = f.training(a, inputs); err != nil {
+		return t, err
+	} else if err := f.checkRecipe(t.Recipe, inputs); err != nil {
+		return t, err
 	}
 	if base != nil {
 		if f.encoder.name != "" && (!t.Recipe.Ranked || base.Settings.Encoder != nil) {
-			return usagef("--adapt takes --encoder only for a keyphrases model that has none")
+			return t, usagef("--adapt takes --encoder only for a keyphrases model that has none")
 		}
 		t.Adapt(base)
 	}
 	if f.unlabelled != nil {
-		t.Unlabelled = f.rawCorpus(a)
+		f.rawInputs = *f.another()
+		t.Unlabelled = new(f.rawInputs.corpus(a, f.unlabelled))
 	}
-	if (f.fromScratch || f.balance) && t.Recipe.Name != "keyphrases" {
-		return usagef("--from-scratch and --balance are for the keyphrases recipe")
+	if f.holdout != "" {
+		t.Holdout = new(f.another().corpus(a, []string{f.holdout}))
+		t.Holdout.Options, t.Holdout.Keys = t.Corpus.Options, t.Corpus.Keys
 	}
-	settings := &t.Settings
-	settings.FromScratch, settings.Balance = f.fromScratch, f.balance
-	settings.Cost, settings.Eta, settings.Algorithm = f.learner.Cost, f.learner.Eta, f.learner.Algorithm
-	settings.MinCount, settings.MaxIterations, settings.MaxWeights = f.minCount, f.learner.MaxIterations, f.maxWeights
+	if f.from != "" {
+		if _, t.From, err = modelstore.Load(ctx, s, f.from); err != nil {
+			return t, fmt.Errorf("--from: %w", err)
+		}
+	}
+	err = f.encoder.apply(ctx, a, s, &t)
+	return t, err
+}
+
+func (f *trainFlags) run(ctx context.Context, a *app, inputs []string) error {
 	s, err := a.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	if err := f.encoder.apply(ctx, a, s, &t); err != nil {
+	t, err := f.request(ctx, a, s, inputs)
+	if err != nil {
 		return err
 	}
 	if f.folds != 0 {
 		return f.crossValidate(ctx, a, s, t)
 	}
-	if f.from != "" {
-		if _, t.From, err = modelstore.Load(ctx, s, f.from); err != nil {
-			return fmt.Errorf("--from: %w", err)
-		}
-	}
-	if f.holdout != "" {
-		holdout := f.corpus(a, &inputFlags{fields: f.fields, filter: f.filter, requesterPays: f.requesterPays}, t.Recipe, []string{f.holdout})
-		holdout.Keys, t.Holdout = t.Corpus.Keys, &holdout
-	}
-
 	var version registry.Version
 	var read pipeline.Read
-	err = a.runJob(ctx, s, "train", f.model, func(env *pipeline.Env, job *jobs.Job) (err error) {
-		env.CheckpointEvery = f.checkpointEvery
+	err = a.runJob(ctx, s, jobs.Request{Kind: "train", Name: f.model}, os.Stderr, func(env *pipeline.Env, job *jobs.Job) (err error) {
 		version, read, err = env.Train(job, t, f.model)
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 
 	"keymill/internal/crf/fit"
 	"keymill/internal/crf/wapiti"
+	"keymill/internal/pipeline"
 	"keymill/internal/support/version"
 )
 
@@ -32,7 +33,7 @@ func wapitiCommand(a *app) *cobra.Command {
 }
 
 func wapitiTrainCommand(a *app) *cobra.Command {
-	f := learnFlags{Learner: fit.WapitiDefaults(), wapiti: true, stopOnHoldout: true, checkpointEvery: defaultCheckpointEvery, log: os.Stderr}
+	f := learnFlags{Learning: pipeline.Learning{Learner: fit.WapitiDefaults(), StopOnHoldout: true, Log: os.Stderr}, wapiti: true}
 	var patterns, algorithm, kind string
 	cmd := &cobra.Command{
 		Use:     "train -p PATTERNS [TRAIN [MODEL_FILE]]",
@@ -52,7 +53,7 @@ func wapitiTrainCommand(a *app) *cobra.Command {
 				f.MaxIterations++ // the trainer also counts the start
 			}
 			train, model := append(args, "-")[0], append(args, "-", "-")[1]
-			if err := cmp.Or(checkRanges(&f.Learner), checkModelPath(cmd.Context(), model, patterns, train, f.holdout), a.useThreads(cmp.Or(f.threads, a.threads))); err != nil {
+			if err := cmp.Or(usage(f.Check()), checkModelPath(cmd.Context(), model, patterns, train, f.HoldoutName), a.useThreads(f.threads)); err != nil {
 				return err
 			}
 			return f.run(cmd.Context(), a, patterns, train, model)
@@ -61,7 +62,7 @@ func wapitiTrainCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&patterns, "pattern", "p", "", "the `FILE` of patterns")
 	flags.StringVarP(&f.from, "model", "m", "", "start from the weights in `MODEL_FILE`")
-	flags.StringVarP(&f.holdout, "devel", "d", "", "take the error rate from the labelled `FILE`")
+	flags.StringVarP(&f.HoldoutName, "devel", "d", "", "take the error rate from the labelled `FILE`")
 	flags.IntVarP(&f.threads, "nthread", "t", 0, "use `N` threads (default: --threads)")
 	flags.IntVarP(&f.MaxIterations, "maxiter", "i", 0, "stop after `N` iterations")
 	flags.Float64VarP(&f.Rho1, "rho1", "1", f.Rho1, "add `X` times the sum of the weights' sizes to the loss")

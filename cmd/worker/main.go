@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"keymill/internal/doc"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/store"
 	"keymill/internal/support/envflag"
 	"keymill/internal/support/version"
 )
@@ -26,8 +26,6 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
-
-const maxThreads = 1024
 
 type settings struct {
 	nats, store, metrics string
@@ -45,10 +43,10 @@ func run(args []string) int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	log, status := telemetry.NewLogger(os.Stderr), exitUsage
-	slog.SetDefault(log)
+	slog.SetDefault(log) // for what libraries log
 	cmd := command(args, func(s settings) error {
 		status = exitFailed
-		if err := serve(ctx, s, log); !errors.Is(err, context.Canceled) {
+		if err := serve(store.WithLogger(ctx, log), s, log); !errors.Is(err, context.Canceled) {
 			return err
 		}
 		return nil // it was told to stop, maybe while it waited for its servers
@@ -92,7 +90,7 @@ Each flag has a variable: --nats is KEYMILL_NATS, --threads is KEYMILL_THREADS, 
 		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if _, err := envflag.CheckRepeats(cmd.Flags(), args); err != nil {
 				return err
 			}
@@ -102,12 +100,9 @@ Each flag has a variable: --nats is KEYMILL_NATS, --threads is KEYMILL_THREADS, 
 			if s.nats == "" {
 				return errors.New("give --nats, the address of the NATS server that the coordinator uses")
 			}
-			if s.threads < 0 || s.threads > maxThreads {
-				return fmt.Errorf("the number of threads is %d, and must be from 1 to %d", s.threads, maxThreads)
-			}
-			if s.threads == 0 {
-				telemetry.LimitThreads()
-				s.threads = runtime.GOMAXPROCS(0)
+			telemetry.FitContainer()
+			if s.threads, err = telemetry.UseThreads(s.threads); err != nil {
+				return err
 			}
 			return serve(s)
 		},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -18,8 +17,6 @@ import (
 
 // serve works until ctx ends, and then drains.
 func serve(ctx context.Context, s settings, log *slog.Logger) error {
-	telemetry.LimitMemory()
-	runtime.GOMAXPROCS(s.threads)
 	// The probes are answered from the start, since the servers may take minutes to come.
 	var started atomic.Pointer[jobs.Worker]
 	metrics := telemetry.NewMetrics()
@@ -49,12 +46,14 @@ func serve(ctx context.Context, s settings, log *slog.Logger) error {
 		Conn: conn, Name: jobs.WorkerName(), Threads: s.threads, Handlers: host.Handlers(),
 		Grace: s.grace, Observe: metrics.ObserveTask,
 	}
+	gradients := host.Gradients(conn, worker.Name)
+	worker.Groups = gradients.Groups
 	started.Store(worker)
 	log.Info("worker ready", "name", worker.Name, "version", version.String(), "threads", s.threads,
 		"memory", telemetry.UsableMemory(), "nats", jobs.RedactURL(s.nats), "store", objects.String())
 	defer context.AfterFunc(ctx, func() { log.Info("draining", "grace", s.grace.String()) })()
 	group, working := errgroup.WithContext(ctx)
 	group.Go(func() error { return worker.Run(working) })
-	group.Go(func() error { return host.Gradients(conn, worker.Name).Run(working) })
+	group.Go(func() error { return gradients.Run(working) })
 	return group.Wait()
 }

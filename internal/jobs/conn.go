@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ type timing struct {
 	request time.Duration
 }
 
-// These count ticks, not time, so a process that was itself frozen does not take others for dead.
+// These count ticks, not time, so that a process that was itself frozen does not think that others have died.
 const (
 	// lostTicks of silence mean that a worker is dead or frozen.
 	lostTicks = 8
@@ -70,8 +71,7 @@ func (p pool) name() string {
 // Connect reaches the NATS servers in a comma-separated list, with the
 // credentials in the KEYMILL_NATS_* variables. It waits for retry.ConnectTimeout
 // and, once connected, reconnects for ever. With no servers it embeds a private
-// one, which opens no port. Only
-// processes with the same version and store work together.
+// one, which opens no port. Only processes with the same version and store work together.
 func Connect(ctx context.Context, servers string, s store.Store, version string, log *slog.Logger) (*Conn, error) {
 	c := &Conn{
 		store: s, log: log, address: RedactURL(servers), shutdown: func() {},
@@ -84,9 +84,6 @@ func Connect(ctx context.Context, servers string, s store.Store, version string,
 }
 
 func (c *Conn) open(ctx context.Context, servers string) (err error) {
-	if c.log == nil {
-		c.log = slog.New(slog.DiscardHandler)
-	}
 	if servers == "" {
 		return c.embed(ctx)
 	}
@@ -170,12 +167,19 @@ func (c *Conn) dial(servers string, options ...nats.Option) (err error) {
 // NATS returns the connection itself.
 func (c *Conn) NATS() *nats.Conn { return c.nc }
 
-// Prefix, which has no final dot, begins the subjects that only processes of
-// this version and store use. The queue takes the tokens task, job and drop below it.
+// Prefix is the start, without a final dot, of the subjects that only processes of this
+// version and store use. The queue's are PREFIX.task, PREFIX.job and PREFIX.drop.
 func (c *Conn) Prefix() string { return "keymill." + c.pool.name() }
 
 // Embedded reports whether the server is inside this process.
 func (c *Conn) Embedded() bool { return c.address == "" }
+
+// publish sends a message that is repeated, or made up for, if it is lost.
+func (c *Conn) publish(subject string, message any) {
+	if data, err := json.Marshal(message); err == nil {
+		_ = c.nc.Publish(subject, data)
+	}
+}
 
 // Close sends what is buffered, disconnects, and stops an embedded server.
 func (c *Conn) Close() {

@@ -3,6 +3,7 @@ package jobs
 import (
 	"crypto/tls"
 	"encoding/pem"
+	"log/slog"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -17,7 +18,7 @@ import (
 )
 
 func (c *cluster) try(servers string) error {
-	conn, err := Connect(c.t.Context(), servers, c.store, "1", nil)
+	conn, err := Connect(c.t.Context(), servers, c.store, "1", slog.New(slog.DiscardHandler))
 	if err == nil {
 		conn.Close()
 	}

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// maxErrors attempts that end in an error worth retrying end the task.
+	// maxErrors is how often a task may fail with an error that is worth retrying.
 	maxErrors = 3
-	// maxLosses workers that vanish while they run a task end it. So do
-	// minLosses, if the task is a suspect or no worker is then seen for noWorkerTicks.
+	// A task is given up once maxLosses workers have vanished while they ran it.
+	// minLosses are enough if it is a suspect, or if no worker is then seen for noWorkerTicks.
 	maxLosses     = 4
 	minLosses     = 2
 	noWorkerTicks = 30
@@ -31,8 +31,8 @@ const (
 	slowFactor = 4
 	// maxRejections is how many tickets in a row NATS may refuse.
 	maxRejections = 30
-	// A ticket that no worker takes for unclaimedTicks is joined by a new one, in
-	// case a cluster has kept it and will never deliver it.
+	// If no worker takes a ticket for unclaimedTicks, a second one is queued, in
+	// case a NATS cluster has stored the first and will never deliver it.
 	unclaimedTicks = 60
 	maxChunk       = 512 << 10
 )
@@ -46,9 +46,10 @@ type dispatch struct {
 
 	attempts           map[string]*attempt
 	errors, rejections int
-	// withoutWorkers and unclaimed count the ticks at which nobody ran the task: in a row
-	// with no worker present, and in all with some.
-	withoutWorkers, unclaimed int
+	// withoutWorkers counts the ticks in a row at which there was no worker.
+	withoutWorkers int
+	// unclaimed counts the ticks at which there were workers, and none ran the task.
+	unclaimed int
 }
 
 // attempt is one worker's try at a task.
@@ -78,10 +79,9 @@ func (d *dispatch) run(ctx context.Context) error {
 	defer func() {
 		_ = sub.Unsubscribe() // whoever gets a ticket from now on finds nobody there
 		if len(d.workersWhere(func(a *attempt) bool { return !a.ended })) > 0 {
-			d.conn.publish(d.conn.dropSubject(), d.ticket.Task)
+			d.conn.publish(d.conn.dropSubject(d.ticket.Task), nil)
 		}
 	}()
-	d.showWaiting(d.job)
 	made, err := false, d.offer(ctx, "0")
 	for tick := time.Tick(d.conn.timing.tick); !made && err == nil; {
 		select {
@@ -158,7 +158,8 @@ func (d *dispatch) onReport(ctx context.Context, m *nats.Msg) (made bool, err er
 func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) (made bool, err error) {
 	if failure == nil {
 		if made, err = store.Has(ctx, d.conn.store, d.task.Output); made {
-			d.recordSuccess(a)
+			d.job.Update(func(s *Status) { s.Worker(a.worker).Tasks++ })
+			d.locked(func() { d.longest[d.task.Kind] = max(d.longest[d.task.Kind], time.Since(a.started)) })
 		}
 		if made || err != nil {
 			return made, err
@@ -174,16 +175,8 @@ func (d *dispatch) onEnded(ctx context.Context, a *attempt, failure *taskError) 
 	return false, nil
 }
 
-func (d *dispatch) recordSuccess(a *attempt) {
-	d.job.Update(func(s *Status) { s.Worker(a.worker).Tasks++ })
-	d.withQuota(d.job, func(s *quota) {
-		s.longest[d.task.Kind] = max(s.longest[d.task.Kind], time.Since(a.started))
-	})
-}
-
 // onTick offers the task again if NATS or a worker has lost it.
 func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
-	d.showWaiting(d.job)
 	if d.conn.nc.IsClosed() {
 		return false, retry.Later(fmt.Errorf("the connection to NATS at %s is closed", d.conn.address))
 	}
@@ -213,17 +206,17 @@ func (d *dispatch) onTick(ctx context.Context) (made bool, err error) {
 	return false, d.offer(ctx, strconv.Itoa(d.unclaimed/unclaimedTicks))
 }
 
-func (d *dispatch) isSlow(a *attempt) (slow bool) {
-	d.withQuota(d.job, func(s *quota) {
-		longest, known := s.longest[d.task.Kind]
-		slow = known && len(d.workers) > 1 && s.out < d.threads &&
-			time.Since(a.started) > max(slowFactor*longest, slowTicks*d.conn.timing.tick)
-	})
-	return slow
+// isSlow reports whether an attempt is overdue, and another worker has a thread free for it.
+func (d *dispatch) isSlow(a *attempt) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	longest, known := d.longest[d.task.Kind]
+	overdue := known && time.Since(a.started) > max(slowFactor*longest, slowTicks*d.conn.timing.tick)
+	return overdue && len(d.usable()) > 1 && d.out.inside < d.threads()
 }
 
 func (d *dispatch) checkLosses() error {
-	if d.withoutWorkers++; len(d.Workers()) > 0 {
+	if d.withoutWorkers++; d.Threads() > 0 {
 		d.withoutWorkers = 0
 		d.unclaimed++
 	}

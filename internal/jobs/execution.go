@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,7 +29,6 @@ type execution struct {
 	message jetstream.Msg
 	ticket  ticket
 	attempt string
-	cancel  context.CancelFunc
 	// claimed is closed once the coordinator knows of the attempt.
 	claimed chan struct{}
 }
@@ -38,7 +38,7 @@ type execution struct {
 func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	e := &execution{Worker: w, message: m, attempt: rand.Text(), cancel: cancel, claimed: make(chan struct{})}
+	e := &execution{Worker: w, message: m, attempt: rand.Text(), claimed: make(chan struct{})}
 	// Whatever the outcome, the ticket is acknowledged. The coordinator offers another
 	// if the task is still to be done.
 	defer func() { _ = m.Ack() }()
@@ -46,10 +46,10 @@ func (w *Worker) execute(ctx context.Context, m jetstream.Msg, free func()) {
 		free()
 		return
 	}
-	w.running.Store(e, e.ticket.Task)
-	defer w.running.Delete(e)
-
-	go e.keepAlive(ctx)
+	if drops, err := w.Conn.nc.Subscribe(w.Conn.dropSubject(e.ticket.Task), func(*nats.Msg) { cancel() }); err == nil {
+		defer func() { _ = drops.Unsubscribe() }()
+	}
+	go e.keepAlive(ctx, cancel)
 	result := make(chan error, 1)
 	go func() {
 		defer free()
@@ -120,8 +120,8 @@ func (e *execution) handle(ctx context.Context, payload []byte) (err error) {
 	if !ok {
 		return fmt.Errorf("worker %s cannot run tasks of kind %q: it is another build than the coordinator", e.Name, e.ticket.Kind)
 	}
-	if err := checkOutput(e.ticket.Output); err != nil {
-		return err
+	if key := e.ticket.Output; !store.Rebuildable(key) && !strings.HasPrefix(key, "results/") { // so never a model or a job's record
+		return fmt.Errorf("a task cannot write %.80q: its output lies below cache/, tmp/ or results/", key)
 	}
 	result, err := handler(ctx, payload)
 	if err != nil {
@@ -151,7 +151,7 @@ func (e *execution) ask(ctx context.Context, r report) ([]byte, error) {
 
 // keepAlive holds off redelivery, and stops the work if the coordinator is gone.
 // It waits for orphanTicks first, as the coordinator may only be reconnecting.
-func (e *execution) keepAlive(ctx context.Context) {
+func (e *execution) keepAlive(ctx context.Context, stopWork func()) {
 	tick := e.Conn.timing.tick
 	for unanswered := 0; unanswered < orphanTicks; {
 		if retry.Sleep(ctx, tick); ctx.Err() != nil {
@@ -173,7 +173,7 @@ func (e *execution) keepAlive(ctx context.Context) {
 			unanswered = 0
 		}
 	}
-	e.cancel()
+	stopWork()
 }
 
 // reportEnd tries a few times. If it never gets through, the coordinator finds

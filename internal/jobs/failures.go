@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"strings"
 
 	"keymill/internal/store"
@@ -42,37 +41,27 @@ func (j *Job) DocumentFailed(document, cause string) {
 		cause = strings.ToValidUTF8(cause[:maxCause], "") + "…"
 	}
 	j.top.Update(func(s *Status) {
-		if n := s.Failed - MaxFailures; n < 0 {
+		if s.Failed++; s.Failed <= MaxFailures {
 			s.Failures = append(s.Failures, Failure{document, cause})
-		} else if j.store != nil {
-			if n%failuresPerPage == 0 {
-				j.lastFailures = nil
-			}
-			j.lastFailures = append(j.lastFailures, Failure{document, cause})
-			j.unsavedFailures[n/failuresPerPage] = j.lastFailures
+		} else if s.Failed > MaxFailures+len(j.moreFailures) { // a stage that is run again reports the same ones
+			j.moreFailures = append(j.moreFailures, Failure{document, cause})
 		}
-		s.Failed++
 	})
 }
 
-// saveFailures writes the pages that have changed since they were last written.
+// saveFailures writes the pages that have grown since they were last written.
 func (f *family) saveFailures(ctx context.Context) error {
 	f.mu.Lock()
-	pages := maps.Clone(f.unsavedFailures)
+	all := f.moreFailures
 	f.mu.Unlock()
-	for number, failures := range pages {
-		data, err := json.Marshal(failurePage{recordFormat, failures})
-		if err != nil {
+	for f.savedFailures < len(all) {
+		page := f.savedFailures / failuresPerPage
+		end := min((page+1)*failuresPerPage, len(all))
+		data, _ := json.Marshal(failurePage{recordFormat, all[page*failuresPerPage : end]}) // plain values
+		if err := f.store.Put(ctx, f.run.failuresKey(page), data); err != nil {
 			return err
 		}
-		if err := f.store.Put(ctx, f.run.failuresKey(number), data); err != nil {
-			return err
-		}
-		f.mu.Lock()
-		if len(f.unsavedFailures[number]) == len(failures) {
-			delete(f.unsavedFailures, number)
-		}
-		f.mu.Unlock()
+		f.savedFailures = end
 	}
 	return nil
 }

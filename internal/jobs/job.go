@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 
 const heartbeatEvery = time.Second
 
-// ErrInterrupted is what Finish makes of the error of a job stopped by a signal.
+// ErrInterrupted is what Finish returns for a job that a signal stopped.
 var ErrInterrupted = errors.New("interrupted")
 
 // Job is a running job. It is safe for concurrent use.
@@ -31,8 +30,6 @@ type Job struct {
 	speed    rateMeter
 	tasks    taskCount
 	children []*Job
-	// earlier are the children that the job had in the run that this one resumes.
-	earlier []Record
 }
 
 // family is what a top job and its descendants share.
@@ -42,26 +39,24 @@ type family struct {
 	top   *Job
 	// stopBeating ends the heartbeat, and waits for a write that is under way.
 	stopBeating func(limit context.Context)
+	// savedFailures counts the moreFailures that are in the store. Only write uses it.
+	savedFailures int
 
 	mu   sync.Mutex
 	pins []string // not yet stored
-	// unsavedFailures has the pages of failures that changed since they were
-	// stored, by number. lastFailures is the page that is being filled.
-	unsavedFailures map[int][]Failure
-	lastFailures    []Failure
-	// gone has the workers that went away, by name.
-	gone map[string]Departure
+	// moreFailures follow those in the record.
+	moreFailures []Failure
 }
 
 // Start records a new job, and keeps its heartbeat until Finish. With a nil
 // store the job has a status, and no record.
 func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
-	request.Args, request.Inputs = redactAll(request.Args), redactAll(request.Inputs[:min(len(request.Inputs), maxInputs)])
-	j := &Job{family: &family{store: s, unsavedFailures: map[int][]Failure{}}, record: newRecord(request)}
+	request.Args, request.Inputs = redactArgs(request.Args), redactArgs(request.Inputs[:min(len(request.Inputs), maxInputs)])
+	j := &Job{family: &family{store: s}, record: newRecord(request)}
 	j.top, j.record.Format, j.record.Run = j, recordFormat, 1
 	j.run = j.record.run()
+	j.ctx, j.stop = context.WithCancelCause(ctx)
 	if s == nil {
-		j.ctx, j.stop = context.WithCancelCause(ctx)
 		return j, nil
 	}
 	var err error
@@ -73,23 +68,22 @@ func Start(ctx context.Context, s store.Store, request Request) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.ctx, j.stop = context.WithCancelCause(ctx)
 	j.startBeating()
 	return j, nil
 }
 
-// takeOver makes j the run after an earlier one, unless another process is first.
+// takeOver makes j the next run of an earlier job, unless another process has resumed it first.
 func (j *Job) takeOver(ctx context.Context, earlier Record) error {
 	if _, err := earlier.run().decide(ctx, j.store, verdictSuperseded); err != nil {
 		return err
 	}
 	j.record.ID, j.record.Run, j.record.Request = earlier.ID, earlier.Run+1, earlier.Request
-	j.run, j.earlier = j.record.run(), earlier.Children
+	j.run = j.record.run()
 	err := j.write(ctx, j.store.Create)
 	if !errors.Is(err, store.ErrExists) {
 		return err
 	}
-	// A write that is repeated because its answer was lost meets its own record.
+	// The record may be our own, if the write was repeated because its answer was lost.
 	found, err := j.run.read(ctx, j.store)
 	if err == nil && !found.Started.Equal(j.record.Started) {
 		return ErrSuperseded
@@ -102,18 +96,12 @@ func newRecord(request Request) Record {
 }
 
 // Child starts a job within this one, with an ID, a status and a row of its own.
-// In a resumed job it starts with the curve that it had.
 func (j *Job) Child(kind, name string) *Job {
 	child := &Job{family: j.family, record: newRecord(Request{Kind: kind, Name: name})}
 	child.record.Parent = j.ID()
 	child.ctx, child.stop = context.WithCancelCause(j.ctx)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, old := range j.earlier {
-		if old.Kind == kind && old.Name == name {
-			child.earlier, child.record.Status.Curve, child.record.Status.Iteration = old.Children, slices.Clone(old.Status.Curve), old.Status.Iteration
-		}
-	}
 	j.children = append(j.children, child)
 	return child
 }
@@ -138,9 +126,6 @@ func (j *Job) Record() Record {
 func (j *Job) snapshot() Record {
 	r := j.record
 	r.Status = r.Status.snapshot()
-	for i, w := range r.Status.Workers {
-		r.Status.Workers[i].Gone = j.gone[w.Name]
-	}
 	for _, child := range j.children {
 		r.Children = append(r.Children, child.snapshot())
 	}

@@ -10,8 +10,7 @@ import (
 )
 
 // Pin keeps gc away from older objects that the job uses, from its next
-// heartbeat on. Queue.Do pins the outputs that it finds already made; objects
-// written since the job started need no pin.
+// heartbeat on. Objects written since the job started need no pin.
 func (j *Job) Pin(keys ...string) {
 	if j.store == nil {
 		return

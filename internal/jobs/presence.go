@@ -1,10 +1,11 @@
 package jobs
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 // These subjects and the fields of presence are the same in every version, so
@@ -18,11 +19,15 @@ const (
 type WorkerInfo struct {
 	Name    string `json:"name"`
 	Threads int    `json:"threads"`
+	// Groups is how many groups of training shards it holds, for all jobs.
+	Groups int `json:"groups,omitempty"`
 	// Problem is why the worker cannot get tasks from NATS just now, if it cannot.
 	Problem string `json:"problem,omitempty"`
+	// Heard is when the coordinator last heard from it.
+	Heard time.Time `json:"-"`
 }
 
-// presence is what a worker announces at each tick, and when the roll is called.
+// presence is what a worker announces at each tick, and when a coordinator starts.
 type presence struct {
 	WorkerInfo
 	pool
@@ -30,6 +35,17 @@ type presence struct {
 	Leaving bool   `json:"leaving,omitempty"`
 
 	silent int // ticks since the coordinator heard it
+}
+
+// departure is empty while the worker is there.
+func (p *presence) departure() Departure {
+	switch {
+	case p.Leaving:
+		return Left
+	case p.silent >= lostTicks:
+		return Lost
+	}
+	return ""
 }
 
 // mismatch says why this process and another cannot work together, or is empty.
@@ -47,53 +63,71 @@ func (c *Conn) presence(w WorkerInfo) presence {
 	return presence{WorkerInfo: w, pool: c.pool, Store: c.store.String()}
 }
 
-// publish sends a message that is repeated, or made up for, if it is lost.
-func (c *Conn) publish(subject string, message any) {
-	if data, err := json.Marshal(message); err == nil {
-		_ = c.nc.Publish(subject, data)
+// hear records a worker's announcement.
+func (q *Queue) hear(m *nats.Msg) {
+	p := &presence{WorkerInfo: WorkerInfo{Heard: time.Now()}}
+	if json.Unmarshal(m.Data, p) != nil {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	before := q.workers[p.Name]
+	if q.workers[p.Name] = p; before == nil || before.departure() != p.departure() {
+		q.changed.Broadcast()
+		q.updateJobs()
 	}
 }
 
-// roster is what a coordinator knows of the workers.
-type roster struct {
-	// present has the workers that it has heard from lately, and gone the others.
-	present map[string]*presence
-	gone    map[string]Departure
-}
-
-// hear records an announcement, and reports whether a worker has joined or left.
-func (r roster) hear(p presence) bool {
-	_, known := r.present[p.Name]
-	if p.Leaving {
-		delete(r.present, p.Name)
-		r.gone[p.Name] = Left
-		return known
+// watchWorkers counts the workers' silence, but only while NATS itself answers.
+func (q *Queue) watchWorkers() {
+	nc := q.conn.nc
+	for tick := time.Tick(q.conn.timing.tick); !nc.IsClosed(); <-tick {
+		answers := nc.IsConnected() && nc.FlushTimeout(q.conn.timing.request/2) == nil
+		q.mu.Lock()
+		if q.natsIsSilent = !answers; answers {
+			for _, p := range q.workers {
+				p.silent++
+			}
+		}
+		q.updateJobs()
+		q.mu.Unlock()
 	}
-	r.present[p.Name] = &p
-	delete(r.gone, p.Name)
-	return !known
 }
 
-// age counts a tick, and gives up on the workers that have been silent too long.
-func (r roster) age() {
-	for name, p := range r.present {
-		if p.silent++; p.silent >= lostTicks {
-			delete(r.present, name)
-			r.gone[name] = Lost
+// Workers returns the workers of this version and store that are alive and not
+// draining, in no order. They answer within a round trip of NewQueue.
+func (q *Queue) Workers() (workers []WorkerInfo) {
+	q.locked(func() { workers = q.usable() })
+	return workers
+}
+
+// Threads returns how many threads the Workers have together.
+func (q *Queue) Threads() (threads int) {
+	q.locked(func() { threads = q.threads() })
+	return threads
+}
+
+// usable is Workers for a caller that holds the mutex.
+func (q *Queue) usable() (workers []WorkerInfo) {
+	for _, p := range q.workers {
+		if p.pool == q.conn.pool && p.departure() == "" {
+			workers = append(workers, p.WorkerInfo)
 		}
 	}
+	return workers
 }
 
-// split returns, by name, the workers that fit, and a sentence for each of the rest.
-func (r roster) split(c *Conn) (fit []WorkerInfo, refused []string) {
-	for _, p := range r.present {
-		if why := c.mismatch(*p); why != "" {
-			refused = append(refused, fmt.Sprintf("refused worker %s: %s", p.Name, why))
-		} else {
-			fit = append(fit, p.WorkerInfo)
-		}
+// threads is Threads for a caller that holds the mutex.
+func (q *Queue) threads() (threads int) {
+	for _, w := range q.usable() {
+		threads += w.Threads
 	}
-	slices.SortFunc(fit, func(a, b WorkerInfo) int { return cmp.Compare(a.Name, b.Name) })
-	slices.Sort(refused)
-	return fit, refused
+	return threads
+}
+
+func (q *Queue) heardLately(worker string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	p := q.workers[worker]
+	return p != nil && !p.Leaving && p.silent < lostTicks/2
 }

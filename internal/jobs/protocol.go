@@ -19,8 +19,6 @@ type Task struct {
 	Output string
 	// Payload may be of any size. It is never written to the store.
 	Payload []byte
-	// Missing says that the caller has just found Output absent, which saves a second look.
-	Missing bool
 	// Suspect marks a part of a task that ended with ErrKillsWorkers. It runs with
 	// no other task on its worker, so fewer deaths prove that it is the cause.
 	Suspect bool
@@ -76,8 +74,8 @@ const (
 // reportSubject is where the coordinator listens while it wants a task done.
 func (c *Conn) reportSubject(task string) string { return c.Prefix() + ".job." + task }
 
-// dropSubject carries the IDs of tasks that are no longer wanted.
-func (c *Conn) dropSubject() string { return c.Prefix() + ".drop" }
+// dropSubject is where the coordinator says that it no longer wants a task done.
+func (c *Conn) dropSubject(task string) string { return c.Prefix() + ".drop." + task }
 
 // taskError is a handler's error in a form that crosses the network.
 type taskError struct {

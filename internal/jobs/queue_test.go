@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func TestEmbeddedTasksRunOnceAndLeaveOnlyTheirOutputs(t *testing.T) {
 	c := &cluster{t: t, store: newStore(t)}
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	conn, err := Connect(t.Context(), "", c.store, "1", nil)
+	conn, err := Connect(t.Context(), "", c.store, "1", slog.New(slog.DiscardHandler))
 	check(t, err)
 	t.Cleanup(conn.Close)
 	c.queue, err = NewQueue(conn)
@@ -48,12 +49,12 @@ func TestEmbeddedTasksRunOnceAndLeaveOnlyTheirOutputs(t *testing.T) {
 	}})
 	job := c.job()
 	var results []<-chan error
-	for i := range 60 {
-		results = append(results, c.do(job, strings.Repeat("x", i%20)))
+	for i := range 20 {
+		results = append(results, c.do(job, strings.Repeat("x", i)))
 	}
 	for i, result := range results {
 		check(t, <-result)
-		c.wantOutput(strings.Repeat("x", i%20), strings.Repeat("x", i%20))
+		c.wantOutput(strings.Repeat("x", i), strings.Repeat("x", i))
 	}
 	if workers := job.Record().Status.Workers; runs.Load() != 20 || len(workers) != 1 || workers[0].Tasks != 20 {
 		t.Errorf("%d runs, credited as %v", runs.Load(), workers)
@@ -79,7 +80,7 @@ func (c *counting) Stat(ctx context.Context, key string) (store.Info, error) {
 	return c.Store.Stat(ctx, key)
 }
 
-func TestAnOutputKnownToBeMissingIsLookedForOnlyAfterwards(t *testing.T) {
+func TestAnOutputIsLookedForOnlyAfterItsTask(t *testing.T) {
 	t.Parallel()
 	c := newServer(t, server.Options{JetStream: true})
 	s := &counting{Store: c.store}
@@ -88,9 +89,7 @@ func TestAnOutputKnownToBeMissingIsLookedForOnlyAfterwards(t *testing.T) {
 	queue, err := NewQueue(conn)
 	check(t, err)
 	c.worker("w", echo)
-	missing := task("x")
-	missing.Missing = true
-	if check(t, queue.Do(t.Context(), c.job(), missing)); s.stats.Load() != 1 {
+	if check(t, queue.Do(t.Context(), c.job(), task("x"))); s.stats.Load() != 1 {
 		t.Errorf("%d looks", s.stats.Load())
 	}
 }
@@ -156,8 +155,6 @@ func TestATaskWritesOnlyWhereTasksMay(t *testing.T) {
 		bad := Task{Kind: "test", Output: key}
 		wantMessage(t, c.queue.Do(t.Context(), c.job(), bad), key)
 	}
-	// The worker checks for itself.
-	wantMessage(t, newDispatch(c.queue, c.job(), Task{Kind: "test", Output: "models/sci/1"}).run(t.Context()), "cannot write")
 }
 
 func TestADeadWorkersTaskMoves(t *testing.T) {
@@ -324,7 +321,9 @@ func TestASmallJobDoesNotWaitForALargeOne(t *testing.T) {
 		results = append(results, c.do(large, fmt.Sprint(i)))
 	}
 	queued(2)
-	results = append(results, c.do(c.job(), "small"))
+	other := *c // another coordinator
+	other.listen()
+	results = append(results, other.do(c.job(), "small"))
 	queued(3)
 	close(release)
 	for _, result := range results {

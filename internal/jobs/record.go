@@ -19,7 +19,7 @@ import (
 	"keymill/internal/support/parallel"
 )
 
-// State is how far a job has come.
+// State says whether a job is running, or how it ended.
 type State string
 
 // A job is Interrupted if it was stopped by a signal, or its heartbeat stopped.
@@ -173,7 +173,7 @@ func (r run) unreadable(why string) Record {
 	return Record{ID: r.id, Run: r.number, Request: Request{Kind: "unknown"}, State: Failed, Error: why}
 }
 
-// abandon ends whatever in a job did not come to an end by itself.
+// abandon gives a state to the job and the descendants that have not finished.
 func (r *Record) abandon(state State, at time.Time) {
 	if r.State == Running || r.State == Interrupted {
 		r.State, r.Finished, r.Status.Waiting = state, at, ""

@@ -1,6 +1,9 @@
 package jobs
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 var (
 	userinfo = regexp.MustCompile(`://[^/\s]*@`)
@@ -21,9 +24,16 @@ func RedactURL(servers string) string {
 	return natsUserinfo.ReplaceAllString(first, "$1") + rest
 }
 
-func redactAll(texts []string) (redacted []string) {
-	for _, text := range texts {
-		redacted = append(redacted, redactText(text))
+// redactArgs removes the passwords from a command line: from every URL, and
+// from the value of --nats, whose addresses need not be URLs.
+func redactArgs(args []string) (redacted []string) {
+	for i, arg := range args {
+		if name, servers, _ := strings.Cut(arg, "="); name == "--nats" && servers != "" {
+			arg = name + "=" + RedactURL(servers)
+		} else if i > 0 && args[i-1] == "--nats" {
+			arg = RedactURL(arg)
+		}
+		redacted = append(redacted, redactText(arg))
 	}
 	return redacted
 }

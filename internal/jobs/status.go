@@ -13,8 +13,8 @@ const (
 	maxPoints = 400
 )
 
-// Status is the one value that stages update, and that bars, log lines,
-// 'jobs show' and pages render.
+// Status is how far a job has come. Stages update it, and bars, log lines,
+// 'jobs show' and pages display it.
 type Status struct {
 	Stage string `json:"stage,omitempty"`
 	// Done and Total count Units, such as "documents". Total is 0 while unknown.
@@ -211,7 +211,7 @@ func (j *Job) Note(format string, args ...any) {
 // Iterated records the objective after an iteration of training.
 func (j *Job) Iterated(iteration int, objective float64) {
 	j.Update(func(s *Status) {
-		for len(s.Curve) > 0 && s.Curve[len(s.Curve)-1].Iteration >= iteration { // an earlier run went further
+		for len(s.Curve) > 0 && s.Curve[len(s.Curve)-1].Iteration >= iteration { // an earlier attempt went further
 			s.Curve = s.Curve[:len(s.Curve)-1]
 		}
 		s.Iteration, s.Curve = iteration, append(s.Curve, Point{iteration, objective})

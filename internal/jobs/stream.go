@@ -68,13 +68,13 @@ type streamHealth struct {
 	silentSince  time.Time
 }
 
-// request makes one call to JetStream, and words the error of one that gets no answer.
+// request makes one call to JetStream. If no answer comes, the error is nats.ErrTimeout.
 func request[T any](ctx context.Context, c *Conn, call func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timing.request)
 	defer cancel()
 	result, err := call(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		// A request that the user may not make is dropped, and reported apart.
+		// NATS drops a request that the user may not make, and reports that to the connection.
 		if last := c.nc.LastError(); errors.Is(last, nats.ErrPermissionViolation) {
 			return result, fmt.Errorf("%w, after %w", nats.ErrTimeout, last)
 		}
@@ -108,7 +108,7 @@ func (c *Conn) ensureStream(ctx context.Context) (jetstream.Stream, error) {
 	return nil, fmt.Errorf("cannot open the work queue on NATS at %s: %w", c.address, err)
 }
 
-// streamIsLost takes the error of a check of the stream.
+// streamIsLost is given the error of each check of the stream, and reports whether to replace it.
 func (c *Conn) streamIsLost(ctx context.Context, checkErr error) bool {
 	h, silent := &c.health, unavailable(checkErr)
 	if silent {

@@ -9,8 +9,8 @@ import (
 	"keymill/internal/store"
 )
 
-// A verdict settles whether a run may publish. It is created if absent, so a
-// cancel and a commit cannot both succeed.
+// A verdict is an object in the store that says whether a run may publish. Only
+// the first one written counts, so a cancel and a commit cannot both succeed.
 type verdict string
 
 const (
@@ -19,7 +19,7 @@ const (
 	verdictCommitted  verdict = "committed"
 )
 
-// Why another process stopped a job, and why it could not.
+// The errors of a job that another process has stopped, and of a Cancel that comes too late.
 var (
 	ErrCancelled  = errors.New("the job was cancelled")
 	ErrSuperseded = errors.New("another coordinator has resumed the job")

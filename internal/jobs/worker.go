@@ -31,17 +31,17 @@ type Worker struct {
 	Grace time.Duration
 	// Observe, if set, is told of each task that ran.
 	Observe func(kind string, took time.Duration, err error)
+	// Groups, if set, gives WorkerInfo.Groups.
+	Groups func() int
 
 	leaving atomic.Bool
 	// problem is why the last pull of a ticket failed.
 	problem problem
-	// running maps each *execution to its task's ID.
-	running sync.Map
 	// exclusive is held for writing by a task that must run alone.
 	exclusive sync.RWMutex
 }
 
-// WorkerName returns a new name that tells which host and process this is.
+// WorkerName returns a new name, made from the host and the process ID.
 // It is a valid token of a NATS subject.
 func WorkerName() string {
 	host, _ := os.Hostname()
@@ -58,16 +58,11 @@ func WorkerName() string {
 // Run serves until ctx ends, and then drains: it takes no more tasks, lets
 // those that it has run for Grace, and gives back the rest.
 func (w *Worker) Run(ctx context.Context) error {
-	if w.Name == "" || w.Threads < 1 {
-		return errors.New("a worker needs a name and a thread")
+	rollCalls, err := w.Conn.nc.Subscribe(rollCallSubject, w.onRollCall)
+	if err != nil {
+		return err
 	}
-	for subject, handle := range map[string]nats.MsgHandler{rollCallSubject: w.onRollCall, w.Conn.dropSubject(): w.onDrop} {
-		sub, err := w.Conn.nc.Subscribe(subject, handle)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = sub.Unsubscribe() }()
-	}
+	defer func() { _ = rollCalls.Unsubscribe() }()
 	var all sync.WaitGroup
 	all.Go(func() { w.announceUntil(ctx) })
 
@@ -149,8 +144,10 @@ func (w *Worker) announceUntil(ctx context.Context) {
 }
 
 func (w *Worker) announce() {
-	p := w.Conn.presence(WorkerInfo{w.Name, w.Threads, w.problem.String()})
-	p.Leaving = w.leaving.Load()
+	p := w.Conn.presence(WorkerInfo{Name: w.Name, Threads: w.Threads, Problem: w.problem.String()})
+	if p.Leaving = w.leaving.Load(); w.Groups != nil {
+		p.Groups = w.Groups()
+	}
 	if w.Conn.nc.IsConnected() {
 		w.Conn.publish(presenceSubject, p)
 	}
@@ -164,16 +161,4 @@ func (w *Worker) onRollCall(m *nats.Msg) {
 		}
 	}
 	w.announce()
-}
-
-func (w *Worker) onDrop(m *nats.Msg) {
-	var task string
-	if json.Unmarshal(m.Data, &task) != nil {
-		return
-	}
-	for e, id := range w.running.Range {
-		if id == task {
-			e.(*execution).cancel()
-		}
-	}
 }

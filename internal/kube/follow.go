@@ -34,7 +34,7 @@ func (f Failure) Error() string { return f.Message }
 func (r *Run) Follow(ctx context.Context, stdout, stderr io.Writer) error {
 	f := &follower{Run: r, stdout: stdout, stderr: stderr, told: map[string]bool{}}
 	if r.plan.request.Transcript {
-		f.stderr = struct{ io.Writer }{stderr} // plain lines: bars would overwrite the transcript
+		f.stderr = progress.Plain(stderr) // bars would overwrite the transcript
 	}
 	defer f.endProgress()
 	for poll := 0; ctx.Err() == nil; poll++ {

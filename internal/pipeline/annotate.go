@@ -42,7 +42,7 @@ type shardReport struct {
 	Failures   []doc.Failure
 	LeftOut    []labelProblem
 	// Broken is a document whose labels cannot be read. It ends the job, since
-	// labels that someone made are never passed over.
+	// someone's labelling work must not be dropped in silence.
 	Broken *labelProblem
 }
 
@@ -76,7 +76,7 @@ func (a *attempt) annotateTask(t annotateTask, items []doc.Item) (task, error) {
 }
 
 func (h *Host) annotate(ctx context.Context, t annotateTask, items []doc.Item) (_ []byte, err error) {
-	if t.Annotator != h.Annotator.Digest(t.Layers) {
+	if t.Annotator != builtin.Annotator().Digest(t.Layers) {
 		return nil, errors.New("this worker has other annotators than the coordinator: run the same build everywhere")
 	}
 	var docs []*doc.Document
@@ -87,7 +87,7 @@ func (h *Host) annotate(ctx context.Context, t annotateTask, items []doc.Item) (
 		}
 		d, err := t.read(ctx, h.Parser, i, item)
 		if d != nil {
-			err = h.Annotator.Annotate(d, t.Layers)
+			err = builtin.Annotator().Annotate(d, t.Layers)
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -109,7 +109,7 @@ func (h *Host) annotate(ctx context.Context, t annotateTask, items []doc.Item) (
 	return json.Marshal(report)
 }
 
-// read returns item i of a task with its labels, or nil if it has none.
+// read parses item i of a task with its labels. It returns nil if there are none.
 func (t annotateTask) read(ctx context.Context, parser *format.Parser, i int, item doc.Item) (d *doc.Document, err error) {
 	if d, err = parser.Parse(ctx, item, format.Options{Encoding: t.Encoding, Gold: !t.Ranked && !t.Unlabelled}); err != nil {
 		return nil, err

@@ -33,9 +33,6 @@ type attempt struct {
 // rebuilding runs a job's stages, and runs them again if an object was damaged
 // or vanished meanwhile. All that is still there is skipped.
 func (e *Env) rebuilding(job *jobs.Job, prefix string, repeatable bool, stages func(*attempt) error) error {
-	if e.Queue != nil {
-		e.Queue.Track(job)
-	}
 	for n := 1; ; n++ {
 		err := stages(&attempt{Env: e, prefix: prefix, afterLoss: n > 1, done: map[string]func() (any, error){}})
 		if !store.IsLost(err) || !repeatable || n == maxAttempts || job.Context().Err() != nil {
@@ -66,7 +63,7 @@ type task struct {
 	payload any
 }
 
-// do returns once a task's output exists, and says whether it did already.
+// do has a worker run a task, unless its output exists already.
 func (a *attempt) do(ctx context.Context, job *jobs.Job, t task) (reused bool, err error) {
 	job.Pin(t.beside...)
 	if reused, err = a.has(ctx, t); err != nil || reused {
@@ -79,7 +76,7 @@ func (a *attempt) do(ctx context.Context, job *jobs.Job, t task) (reused bool, e
 			return false, err
 		}
 	}
-	return false, a.Queue.Do(ctx, job, jobs.Task{Kind: t.kind, Output: t.output, Payload: payload, Missing: true})
+	return false, a.Queue.Do(ctx, job, jobs.Task{Kind: t.kind, Output: t.output, Payload: payload})
 }
 
 func (a *attempt) has(ctx context.Context, t task) (bool, error) {

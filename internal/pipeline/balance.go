@@ -10,19 +10,27 @@ import (
 // maxRepeats keeps a network from learning a small input by heart.
 const maxRepeats = 16
 
+// inputs returns, by its ID, the input that holds each labelled document.
+func (d *dataset) inputs() map[string]string {
+	inputs := make(map[string]string, len(d.IDs))
+	for _, id := range d.IDs {
+		inputs[id] = inputOf(d.sources[id])
+	}
+	return inputs
+}
+
 // repeats returns how often an epoch should draw each document, by its ID, so
 // that an input weighs as the square root of its size. Documents that are drawn
 // once are left out.
-func (d *dataset) repeats() map[string]int {
+func repeats(inputs map[string]string) map[string]int {
 	sizes, largest := map[string]int{}, 0
-	for _, id := range d.IDs {
-		input := inputOf(d.sources[id])
+	for _, input := range inputs {
 		sizes[input]++
 		largest = max(largest, sizes[input])
 	}
 	repeats := map[string]int{}
-	for _, id := range d.IDs {
-		if n := math.Round(math.Sqrt(float64(largest) / float64(sizes[inputOf(d.sources[id])]))); n > 1 {
+	for id, input := range inputs {
+		if n := math.Round(math.Sqrt(float64(largest) / float64(sizes[input]))); n > 1 {
 			repeats[id] = min(maxRepeats, int(n))
 		}
 	}

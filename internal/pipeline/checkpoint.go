@@ -70,3 +70,24 @@ func (c *checkpointer) saveIfDue(ctx context.Context, job *jobs.Job, trainer res
 	c.due = time.Now().Add(max(c.every, checkpointShare*time.Since(start)))
 	return err
 }
+
+// trainOnce saves at output what train returns, unless an earlier job has done so.
+// The checkpoint is in the store, and goes once the output is there.
+func (a *attempt) trainOnce(ctx context.Context, job *jobs.Job, output string, train func(*checkpointer) ([]byte, error)) error {
+	job.Pin(output)
+	if found, err := store.Has(ctx, a.Store, output); err != nil {
+		return err
+	} else if found {
+		job.Stage(string(jobs.Reused), "", 0)
+		return nil
+	}
+	checkpoint := &checkpointer{store: a.Store, key: key(a.prefix, "checkpoint", output), every: a.CheckpointEvery}
+	trained, err := train(checkpoint)
+	if err != nil {
+		return err
+	}
+	if err := store.Save(ctx, a.Store, output, trained); err != nil {
+		return err
+	}
+	return a.Store.Delete(ctx, checkpoint.key)
+}

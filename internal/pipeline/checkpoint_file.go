@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"keymill/internal/store"
 	"keymill/internal/support/wholefile"
@@ -49,7 +50,7 @@ func (c CheckpointFile) Get(_ context.Context, key string) ([]byte, error) {
 // Put replaces the checkpoint.
 func (c CheckpointFile) Put(_ context.Context, key string, state []byte) error {
 	err := wholefile.Write(c.path, func(w io.Writer) error {
-		_, err := io.Copy(w, io.MultiReader(bytes.NewReader([]byte(key)), bytes.NewReader(state)))
+		_, err := io.Copy(w, io.MultiReader(strings.NewReader(key), bytes.NewReader(state)))
 		return err
 	})
 	if err != nil {

@@ -5,28 +5,28 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-
-	"golang.org/x/sync/errgroup"
+	"maps"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/keys"
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
-	"keymill/internal/shard"
+	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/support/wording"
 )
 
 // Corpus is the labelled documents that a user points at.
 type Corpus struct {
-	// List yields the items, with their .ann files if the recipe wants those.
-	List func(context.Context) iter.Seq2[doc.Item, error]
+	// List is called with Options, which ask for the .ann files if the recipe wants those.
+	List    Lister
+	Options source.Options
 	// Repeatable is set if List may be called more than once.
 	Repeatable bool
 	Encoding   string
 	// Keys, if not nil, label the documents of a ranked recipe.
 	Keys *keys.Set
-	// Sample, if not 0, keeps so many documents, chosen by their IDs.
+	// Sample, if not 0, is how many documents to keep. They are chosen by their IDs.
 	Sample int
 }
 
@@ -43,91 +43,73 @@ type dataset struct {
 	rawDocuments int
 }
 
+// annotatedShard is what became of one shard of a corpus.
+type annotatedShard struct {
+	shardReport
+	// documents is the key of the annotated documents.
+	documents string
+	sources   map[string]string
+	reused    bool
+}
+
 // annotateCorpus has the workers parse and annotate the labelled documents of
 // a corpus. Work starts before the listing ends.
 func (a *attempt) annotateCorpus(ctx context.Context, job *jobs.Job, c Corpus, labels *labeller, layers doc.Layers) (*dataset, error) {
-	items, err := c.labelledItems(ctx, labels)
-	if err != nil {
-		return nil, err
-	}
 	job.Stage("annotate", "documents", 0)
-	type result struct {
-		documents string
-		report    shardReport
-		reused    bool
-	}
-	var results []*result
-	d := &dataset{sources: map[string]string{}}
-	g, groupCtx := errgroup.WithContext(ctx)
-	ahead := newWindow(a.Queue)
-	for items, err := range shard.Cut(items) {
-		if err == nil {
-			err = ahead.enter(groupCtx)
-		}
-		var t task
-		if err == nil {
-			t, err = a.annotateTask(annotateTask{Layers: layers, Encoding: c.Encoding, Unlabelled: labels.wantsNone, Ranked: labels.ranked, Keys: labels.keysOf(items)}, items)
-		}
+	annotate := func(ctx context.Context, items []doc.Item) (annotatedShard, error) {
+		t, err := a.annotateTask(annotateTask{Layers: layers, Encoding: c.Encoding, Unlabelled: labels.wantsNone, Ranked: labels.ranked, Keys: labels.keysOf(items)}, items)
 		if err != nil {
-			g.Go(func() error { return err })
-			break
+			return annotatedShard{}, err
 		}
-		r, n := &result{documents: t.beside[0]}, len(items)
+		s := annotatedShard{documents: t.beside[0], sources: map[string]string{}}
 		for _, item := range items {
-			d.sources[item.ID] = item.Source
+			s.sources[item.ID] = item.Source
 		}
-		results = append(results, r)
-		g.Go(func() (err error) {
-			defer ahead.leave()
-			if r.reused, err = a.do(groupCtx, job, t); err != nil {
-				return err
-			}
-			job.Advance(n)
-			r.report, err = store.LoadJSON[shardReport](groupCtx, a.Store, t.output)
-			if err == nil && r.report.Broken != nil {
-				return r.report.Broken
-			}
-			return err
-		})
-	}
-	if err := g.Wait(); err != nil {
-		if broken, ok := errors.AsType[*labelProblem](err); ok {
-			err = broken.at(d.sources[broken.ID])
+		if s.reused, err = a.do(ctx, job, t); err == nil {
+			job.Advance(len(items))
+			s.shardReport, err = store.LoadJSON[shardReport](ctx, a.Store, t.output)
 		}
-		return nil, err
+		return s, err
 	}
-	d.Unlabelled = labels.skipped
-	for _, r := range results {
-		d.add(r.documents, r.report, r.reused)
-	}
-	return d, nil
+	d := &dataset{sources: map[string]string{}}
+	err := eachShard(ctx, a.Env, func(ctx context.Context) iter.Seq2[doc.Item, error] { return c.labelledItems(ctx, labels) }, annotate, d.add)
+	d.Unlabelled += labels.skipped
+	return d, err
 }
 
-func (d *dataset) add(documents string, r shardReport, reused bool) {
-	d.Unlabelled += r.Unlabelled
-	for _, f := range r.Failures {
-		f.Source = d.sources[f.ID]
+func (d *dataset) add(s annotatedShard) error {
+	if s.Broken != nil {
+		return s.Broken.at(s.sources[s.Broken.ID])
+	}
+	maps.Copy(d.sources, s.sources)
+	d.Unlabelled += s.Unlabelled
+	for _, f := range s.Failures {
+		f.Source = s.sources[f.ID]
 		d.Failures = append(d.Failures, f)
 	}
-	if len(r.IDs) == 0 {
-		return
+	if len(s.IDs) == 0 {
+		return nil
 	}
-	d.shards = append(d.shards, documents)
-	d.IDs = append(d.IDs, r.IDs...)
-	d.Tokens += r.Tokens
-	d.LeftOut = append(d.LeftOut, r.LeftOut...)
-	if reused {
+	d.shards = append(d.shards, s.documents)
+	d.IDs = append(d.IDs, s.IDs...)
+	d.Tokens += s.Tokens
+	d.LeftOut = append(d.LeftOut, s.LeftOut...)
+	if s.reused {
 		d.reused++
+	}
+	return nil
+}
+
+func (d *dataset) reportFailures(job *jobs.Job) {
+	for _, f := range d.Failures {
+		job.DocumentFailed(f.Source, f.Cause)
 	}
 }
 
 // report tells the user what became of the documents, and fails if none is left.
 func (d *dataset) report(job *jobs.Job, labels *labeller) error {
 	job.Update(func(s *jobs.Status) { s.Failed, s.Failures = 0, nil }) // of an earlier attempt
-	for _, f := range d.Failures {
-		job.DocumentFailed(f.Source, f.Cause)
-	}
-	if len(d.IDs) == 0 {
+	if d.reportFailures(job); len(d.IDs) == 0 {
 		return d.whyEmpty(labels)
 	}
 	job.Note("the corpus has %s and %s", wording.Count(len(d.IDs), "document"), wording.Count(d.Tokens, "token"))

@@ -1,9 +1,7 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,56 +15,38 @@ import (
 )
 
 func (e *engine) Learn(ctx context.Context, l recipe.Learning) ([]float32, error) {
-	job := e.job.Child("fit", l.Name)
-	weights, err := e.learn(ctx, job, l)
-	return weights, job.Finish(err)
-}
-
-func (e *engine) learn(ctx context.Context, job *jobs.Job, l recipe.Learning) ([]float32, error) {
 	params, err := json.Marshal(l.Params)
 	if err != nil {
 		return nil, err
 	}
+	job, shards := e.job.Child("fit", l.Name), slices.Concat(l.Over...)
 	loss := stepTask{Step: l.Step.Name, Version: l.Step.Version, Params: params, Shared: l.Shared}
-	shards := slices.Concat(l.Over...)
 	output := key(e.prefix, "weights", nn.Version, loss, shards, l.Options, wire.Bytes(l.Start))
-	job.Pin(output)
-	if found, err := store.Has(ctx, e.Store, output); err != nil {
-		return nil, err
-	} else if found {
-		job.Stage("reused", "", 0)
-		return loadWeights(ctx, e.Store, output, len(l.Start))
-	}
-
-	job.Stage("fit", "", 0)
-	descent := nn.NewDescent(l.Start, l.Options)
-	checkpoint := &checkpointer{store: e.Store, key: key(e.prefix, "checkpoint", output), every: e.CheckpointEvery}
-	if err := checkpoint.resume(ctx, job, descent); err != nil {
-		return nil, err
-	}
-	exchange, release, err := e.batchExchange(ctx, job, loss, shards)
-	if err != nil {
-		return nil, err
-	}
-	err = descent.Run(ctx, exchange, func(p nn.Progress) error {
-		job.Iterated(p.Step, p.Loss)
-		return checkpoint.saveIfDue(ctx, job, descent)
+	err = e.trainOnce(ctx, job, output, func(checkpoint *checkpointer) ([]byte, error) {
+		job.Stage("fit", "", 0)
+		descent := nn.NewDescent(l.Start, l.Options)
+		if err := checkpoint.resume(ctx, job, descent); err != nil {
+			return nil, err
+		}
+		exchange, release, err := e.batchExchange(ctx, job, loss, shards)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		err = descent.Run(ctx, exchange, func(p nn.Progress) error {
+			job.Iterated(p.Step, p.Loss)
+			return checkpoint.saveIfDue(ctx, job, descent)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", l.Name, err)
+		}
+		return wire.Bytes(descent.Weights()), nil
 	})
-	release()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", l.Name, err)
+	var weights []byte
+	if err == nil {
+		weights, err = store.Load(ctx, e.Store, output)
 	}
-	if err := store.Save(ctx, e.Store, output, wire.Bytes(descent.Weights())); err != nil {
-		return nil, err
-	}
-	return descent.Weights(), e.Store.Delete(ctx, checkpoint.key)
-}
-
-func loadWeights(ctx context.Context, s store.Store, key string, n int) ([]float32, error) {
-	data, err := store.Load(ctx, s, key)
-	weights := make([]float32, n)
-	_, decodeErr := binary.Decode(data, binary.LittleEndian, weights)
-	return weights, cmp.Or(err, decodeErr)
+	return wire.View[float32](weights), job.Finish(err)
 }
 
 // batchExchange sums batches in this process if the worker is embedded, and
@@ -86,22 +66,13 @@ func (e *Env) batchExchange(ctx context.Context, job *jobs.Job, loss stepTask, k
 	for i, key := range keys {
 		shards[i] = gradient.Shard{Key: key, Cost: 1}
 	}
-	current := &batch{}
-	x, err := e.openExchange(ctx, job, groupSpec{Loss: &loss}, shards, func([]byte) (gradient.Part, error) { return current, nil })
+	batch := &gradient.Part{} // every group gets the same request
+	x, release := e.openExchange(job, groupSpec{Loss: &loss}, shards, func([]byte) (*gradient.Part, error) { return batch, nil })
 	return func(ctx context.Context, request []byte, add func([]byte) error) error {
-		*current = batch{request, add}
-		return x.evaluate(ctx)
-	}, x.close, err
+		batch.Weights, batch.Add = func() []byte { return request }, add
+		return x.Evaluate(ctx)
+	}, release, nil
 }
-
-// batch is the coordinator's side of every group, which all get the same request.
-type batch struct {
-	request []byte
-	add     func(reply []byte) error
-}
-
-func (b *batch) Weights() []byte        { return b.request }
-func (b *batch) Add(reply []byte) error { return b.add(reply) }
 
 // exampleGroup is a worker's side of a descent. It reads all the weights, so it lists no rows.
 type exampleGroup struct{ *nn.Group }
@@ -109,17 +80,13 @@ type exampleGroup struct{ *nn.Group }
 func (exampleGroup) Rows() []byte { return nil }
 
 func (h *Host) loadExamples(ctx context.Context, t stepTask, keys []string) (gradient.Group, error) {
-	step, err := findStep(t.Step, t.Version)
-	if err != nil {
-		return nil, err
-	}
-	shared, err := loadAll(ctx, h.Store, t.Shared)
+	step, in, err := h.prepareStep(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	losses := make([]nn.Loss, h.Threads)
 	for i := range losses {
-		if losses[i], err = step.Loss(recipe.Input{Params: t.Params, Shared: shared}); err != nil {
+		if losses[i], err = step.Loss(in); err != nil {
 			return nil, err
 		}
 	}

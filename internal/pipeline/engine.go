@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,7 +21,10 @@ const stepKind = "step"
 type engine struct {
 	*attempt
 	job *jobs.Job
-	fitChoices
+	// These are the user's choices that apply to every CRF of the recipe.
+	maxWeights int64
+	from       *recipe.Bundle
+	holdout    *holdout
 }
 
 // stepTask is one run of a recipe's step.
@@ -101,36 +105,21 @@ func (a *attempt) put(ctx context.Context, stage string, data []byte) (string, e
 }
 
 func (h *Host) runStep(ctx context.Context, t stepTask) ([]byte, error) {
-	step, err := findStep(t.Step, t.Version)
-	if err != nil {
-		return nil, err
-	}
-	shared, err := loadAll(ctx, h.Store, t.Shared)
-	if err != nil {
-		return nil, err
-	}
-	pretrained, err := h.encoder(ctx, t.Encoder)
+	step, in, err := h.prepareStep(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	var readErr error
-	shards := func(yield func([][]byte) bool) {
+	in.Shards = func(yield func([][]byte) bool) {
 		for _, keys := range t.Shards {
 			objects, err := loadAll(ctx, h.Store, keys)
-			if err != nil {
-				readErr = err
-				return
-			}
-			if !yield(objects) {
+			if readErr = cmp.Or(readErr, err); err != nil || !yield(objects) {
 				return
 			}
 		}
 	}
-	output, err := step.Run(ctx, recipe.Input{Params: t.Params, Shared: shared, Encoder: pretrained, Shards: shards})
-	if readErr != nil {
-		return nil, readErr
-	}
-	return output, err
+	output, err := step.Run(ctx, in)
+	return output, cmp.Or(readErr, err)
 }
 
 func allSteps() []recipe.Step {
@@ -141,11 +130,16 @@ func allSteps() []recipe.Step {
 	return steps
 }
 
-func findStep(name string, version int) (recipe.Step, error) {
+// prepareStep finds a task's step, and loads all of its input but the shards.
+func (h *Host) prepareStep(ctx context.Context, t stepTask) (step recipe.Step, in recipe.Input, err error) {
 	steps := allSteps()
-	i := slices.IndexFunc(steps, func(s recipe.Step) bool { return s.Name == name && s.Version == version })
+	i := slices.IndexFunc(steps, func(s recipe.Step) bool { return s.Name == t.Step && s.Version == t.Version })
 	if i < 0 {
-		return recipe.Step{}, fmt.Errorf("this worker has no version %d of the step %q: run the same build everywhere", version, name)
+		return step, in, fmt.Errorf("this worker has no version %d of the step %q: run the same build everywhere", t.Version, t.Step)
 	}
-	return steps[i], nil
+	in.Params = t.Params
+	if in.Shared, err = loadAll(ctx, h.Store, t.Shared); err == nil {
+		in.Encoder, err = h.encoder(ctx, t.Encoder)
+	}
+	return steps[i], in, err
 }

@@ -31,28 +31,30 @@ type Env struct {
 
 	// host is the embedded worker, or nil if the workers are elsewhere.
 	host *Host
-	// fitting holds the memory of the fits in progress, so that concurrent
-	// ones take turns when they do not fit together.
+	// fitting counts the bytes that running fits need, so that they
+	// take turns if they would not all fit in memory.
 	fitting *semaphore.Weighted
 	memory  int64
-	stop    func()
+	// stopWorker ends the embedded worker.
+	stopWorker func()
 }
 
 // Connect reaches the workers at a NATS server or, with no server, starts one
-// in this process.
-func Connect(ctx context.Context, s store.Store, servers string, threads int, log *slog.Logger) (*Env, error) {
-	conn, err := jobs.Connect(ctx, servers, s, StagesVersion(), log)
-	if err != nil {
-		return nil, err
-	}
-	queue, err := jobs.NewQueue(conn)
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
+// in this process. With a nil store there are no workers, which only Learn allows.
+func Connect(ctx context.Context, s store.Store, servers string, threads int, log *slog.Logger) (_ *Env, err error) {
 	memory := telemetry.UsableMemory()
-	e := &Env{Store: s, Conn: conn, Queue: queue, Threads: threads, fitting: semaphore.NewWeighted(memory), memory: memory, stop: func() {}}
-	if conn.Embedded() {
+	e := &Env{Store: s, Threads: threads, fitting: semaphore.NewWeighted(memory), memory: memory}
+	if s == nil {
+		return e, nil
+	}
+	if e.Conn, err = jobs.Connect(ctx, servers, s, StagesVersion(), log); err != nil {
+		return nil, err
+	}
+	if e.Queue, err = jobs.NewQueue(e.Conn); err != nil {
+		e.Conn.Close()
+		return nil, err
+	}
+	if e.Conn.Embedded() {
 		e.embedWorker(context.WithoutCancel(ctx), log)
 	}
 	return e, nil
@@ -68,7 +70,7 @@ func (e *Env) embedWorker(ctx context.Context, log *slog.Logger) {
 			log.Error("the embedded worker stopped", "error", err)
 		}
 	})
-	e.stop = func() {
+	e.stopWorker = func() {
 		cancel()
 		running.Wait()
 		e.host.Close()
@@ -77,6 +79,10 @@ func (e *Env) embedWorker(ctx context.Context, log *slog.Logger) {
 
 // Close stops the embedded worker and leaves NATS.
 func (e *Env) Close() {
-	e.stop()
-	e.Conn.Close()
+	if e.host != nil {
+		e.stopWorker()
+	}
+	if e.Conn != nil {
+		e.Conn.Close()
+	}
 }

@@ -18,7 +18,7 @@ import (
 	"keymill/internal/support/parallel"
 )
 
-// An input up to this size takes less time to extract than a job takes to start.
+// An input of up to smallItems and smallBytes takes less time to extract than a job takes to start.
 const smallItems, smallBytes = 32, 16 << 20
 
 // ExtractOptions are all that decides a record, beside the model and the document.
@@ -67,13 +67,16 @@ type ExtractSummary struct {
 type Extraction struct {
 	ExtractRequest
 	Summary ExtractSummary
+	// Small is set if the whole input is small enough for RunHere.
+	Small bool
 
+	// job is nil until the extraction is run.
+	job     *jobs.Job
 	out     results.Writer
 	listing chan listedItem
 	stop    context.CancelFunc
 	// head is what was taken from the listing to judge its size.
-	head  []listedItem
-	small bool
+	head []listedItem
 	// total is the listing's estimate of its length.
 	total atomic.Int64
 }
@@ -108,7 +111,7 @@ func OpenExtraction(ctx context.Context, r ExtractRequest) (*Extraction, error) 
 			x.Close()
 			return nil, next.err
 		}
-		if x.small = !more; x.small {
+		if x.Small = !more; x.Small {
 			break
 		}
 		x.head, size = append(x.head, next), size+shard.Size(next.item)
@@ -150,7 +153,7 @@ func (x *Extraction) next(ctx context.Context) (next listedItem, more bool) {
 }
 
 // pending yields the items that the output lacks, and keeps the job's total.
-func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.Item, error] {
+func (x *Extraction) pending(ctx context.Context) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
 		for count := 0; ; count++ {
 			var next listedItem
@@ -158,16 +161,16 @@ func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.I
 			if count < len(x.head) {
 				next, x.head[count] = x.head[count], listedItem{}
 			} else if next, more = x.next(ctx); !more {
-				job.Update(func(s *jobs.Status) { s.Total = count })
+				x.job.Update(func(s *jobs.Status) { s.Total = count })
 				return
 			}
-			job.Update(func(s *jobs.Status) { s.Total = int(x.total.Load()) })
+			x.job.Update(func(s *jobs.Status) { s.Total = int(x.total.Load()) })
 			if next.item.Unread {
 				x.Summary.Unread++
 			}
 			if next.covered {
 				x.Summary.Covered++
-				job.Advance(1)
+				x.job.Advance(1)
 			} else if !yield(next.item, next.err) || next.err != nil {
 				return
 			}
@@ -175,16 +178,14 @@ func (x *Extraction) pending(ctx context.Context, job *jobs.Job) iter.Seq2[doc.I
 	}
 }
 
-// Small reports whether the whole input is small enough for RunHere.
-func (x *Extraction) Small() bool { return x.small }
-
 // RunHere extracts a small input in this process, with no server and no store.
 func (x *Extraction) RunHere(job *jobs.Job, threads int) error {
+	x.job = job
 	host := NewHost(nil, threads)
 	defer host.Close()
 	job.Stage("extract", "documents", len(x.head))
 	var items []doc.Item
-	for item, err := range x.pending(job.Context(), job) {
+	for item, err := range x.pending(job.Context()) {
 		if err != nil {
 			return err
 		}
@@ -197,13 +198,13 @@ func (x *Extraction) RunHere(job *jobs.Job, threads int) error {
 	if err != nil {
 		return err
 	}
-	if err := x.write(job, batch); err != nil {
+	if err := x.write(batch); err != nil {
 		return err
 	}
-	return x.commit(job)
+	return x.commit()
 }
 
-func (x *Extraction) write(job *jobs.Job, batch []results.Result) error {
+func (x *Extraction) write(batch []results.Result) error {
 	if err := x.out.Write(batch); err != nil {
 		return err
 	}
@@ -211,21 +212,21 @@ func (x *Extraction) write(job *jobs.Job, batch []results.Result) error {
 		x.Summary.Notes = append(x.Summary.Notes, r.Warnings...)
 		if f := r.Failure; f != nil {
 			x.Summary.Failures = append(x.Summary.Failures, *f)
-			job.DocumentFailed(f.Source, f.Cause)
+			x.job.DocumentFailed(f.Source, f.Cause)
 			continue
 		}
 		x.Summary.Extracted++
 		x.Summary.Unkept = slices.DeleteFunc(x.Summary.Unkept, func(name string) bool { return r.Record.Fields[name] != "" })
 		if why := r.Record.Skipped; why != "" {
 			x.Summary.Skipped[why] = append(x.Summary.Skipped[why], r.Record.Source)
-			job.Update(func(s *jobs.Status) { s.Skipped++ })
+			x.job.Update(func(s *jobs.Status) { s.Skipped++ })
 		}
 	}
 	return nil
 }
 
-func (x *Extraction) commit(job *jobs.Job) (err error) {
-	if err := job.Commit(job.Context()); err != nil {
+func (x *Extraction) commit() (err error) {
+	if err := x.job.Commit(x.job.Context()); err != nil {
 		return err
 	}
 	x.Summary.Report, err = x.out.Commit()

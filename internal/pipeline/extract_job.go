@@ -7,25 +7,17 @@ import (
 	"fmt"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"keymill/internal/doc"
 	"keymill/internal/jobs"
 	"keymill/internal/model"
 	"keymill/internal/results"
-	"keymill/internal/shard"
 	"keymill/internal/store"
 )
-
-// maxFinished is how many shards' results may wait in memory behind a slow
-// shard, or for a slow reader of the output.
-const maxFinished = 256
 
 // extractJob runs an extraction on the workers.
 type extractJob struct {
 	*Extraction
 	env *Env
-	job *jobs.Job
 	// prefix is where the model and the shards' results are kept until the
 	// output is complete. The same command has the same prefix, and so resumes.
 	prefix   string
@@ -35,9 +27,8 @@ type extractJob struct {
 	modelSaved  bool
 }
 
-// extractedShard is a shard's results, once done is closed.
+// extractedShard is a shard's results, as JSON. They are resumed if an earlier run made them.
 type extractedShard struct {
-	done    chan struct{}
 	results []byte
 	resumed bool
 }
@@ -45,18 +36,15 @@ type extractedShard struct {
 // RunOnWorkers extracts shard by shard while the listing goes on, and writes
 // the results in the order of the input.
 func (x *Extraction) RunOnWorkers(env *Env, job *jobs.Job) error {
-	j := &extractJob{Extraction: x, env: env, job: job}
+	x.job = job
+	j := &extractJob{Extraction: x, env: env}
 	j.prefix = key("cache", "extract", x.Output.Settings, x.Output.Inputs)
 	j.modelKey = j.prefix + "/model-" + x.File.Digest()
 	job.Stage("extract", "documents", 0)
-	g, ctx := errgroup.WithContext(job.Context())
-	inOrder := make(chan *extractedShard, maxFinished)
-	g.Go(func() error { return j.dispatch(ctx, g, inOrder) })
-	g.Go(func() error { return j.collect(ctx, inOrder) })
-	if err := g.Wait(); err != nil {
+	if err := eachShard(job.Context(), env, x.pending, j.run, j.collect); err != nil {
 		return err
 	}
-	if err := x.commit(job); err != nil {
+	if err := x.commit(); err != nil {
 		return err
 	}
 	if err := store.DeleteAll(job.Context(), env.Store, j.prefix+"/"); err != nil {
@@ -65,69 +53,43 @@ func (x *Extraction) RunOnWorkers(env *Env, job *jobs.Job) error {
 	return nil
 }
 
-func (j *extractJob) dispatch(ctx context.Context, g *errgroup.Group, inOrder chan<- *extractedShard) error {
-	defer close(inOrder)
-	window := newWindow(j.env.Queue)
-	for items, err := range shard.Cut(j.pending(ctx, j.job)) {
-		if err == nil {
-			err = window.enter(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		s := &extractedShard{done: make(chan struct{})}
-		g.Go(func() error {
-			defer window.leave()
-			return j.run(ctx, items, s)
-		})
-		select {
-		case inOrder <- s:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
-// run fills in a shard's results.
-func (j *extractJob) run(ctx context.Context, items []doc.Item, s *extractedShard) error {
+func (j *extractJob) run(ctx context.Context, items []doc.Item) (extractedShard, error) {
 	task, err := j.task(items)
 	if err != nil {
-		return err
+		return extractedShard{}, err
 	}
-	s.results, s.resumed, err = j.results(ctx, task)
+	s, err := j.results(ctx, task)
 	if errors.Is(err, jobs.ErrKillsWorkers) {
 		if s.results, err = j.oneByOne(ctx, items); err == nil {
 			err = store.Save(ctx, j.env.Store, task.Output, s.results) // so that a resumed job kills no more workers
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("extracting: %w", err)
+		return s, fmt.Errorf("extracting: %w", err)
 	}
 	j.job.Advance(len(items))
-	close(s.done)
-	return nil
+	return s, nil
 }
 
 func (j *extractJob) task(items []doc.Item) (jobs.Task, error) {
 	payload, err := shardPayload(extractTask{Model: j.modelKey, Options: j.Options}, items)
-	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload, Missing: true}, err
+	return jobs.Task{Kind: extractKind, Output: store.Key(j.prefix, payload), Payload: payload}, err
 }
 
 // results has a worker run a task, unless an earlier run did, and fetches its
 // output at once: if that is damaged or vanishes, the task can be run again.
-func (j *extractJob) results(ctx context.Context, task jobs.Task) (batch []byte, resumed bool, err error) {
-	batch, err = store.Load(ctx, j.env.Store, task.Output)
-	resumed = err == nil
+func (j *extractJob) results(ctx context.Context, task jobs.Task) (s extractedShard, err error) {
+	s.results, err = store.Load(ctx, j.env.Store, task.Output)
+	s.resumed = err == nil
 	for attempt := 0; store.IsLost(err) && attempt < maxAttempts; attempt++ {
 		if err = j.saveModel(ctx, attempt > 0); err == nil {
 			err = j.env.Queue.Do(ctx, j.job, task)
 		}
 		if err == nil {
-			batch, err = store.Load(ctx, j.env.Store, task.Output)
+			s.results, err = store.Load(ctx, j.env.Store, task.Output)
 		}
 	}
-	return batch, resumed, err
+	return s, err
 }
 
 var errKillsWorkers = errors.New("every worker that took this document died or froze, most likely for lack of memory")
@@ -144,11 +106,11 @@ func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, er
 		}
 		task.Suspect = true
 		var batch []results.Result
-		data, _, err := j.results(ctx, task)
+		s, err := j.results(ctx, task)
 		if errors.Is(err, jobs.ErrKillsWorkers) {
 			batch, err = []results.Result{results.Failed(item.ID, item.Source, errKillsWorkers)}, nil
 		} else if err == nil {
-			err = json.Unmarshal(data, &batch)
+			err = json.Unmarshal(s.results, &batch)
 		}
 		if err != nil {
 			return nil, err
@@ -177,23 +139,13 @@ func (j *extractJob) saveModel(ctx context.Context, mayBeLost bool) error {
 	return err
 }
 
-func (j *extractJob) collect(ctx context.Context, inOrder <-chan *extractedShard) error {
-	for s := range inOrder {
-		select {
-		case <-s.done:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		var batch []results.Result
-		if err := json.Unmarshal(s.results, &batch); err != nil {
-			return fmt.Errorf("a worker's results cannot be read: %w", err)
-		}
-		if s.resumed {
-			j.Summary.Resumed += len(batch)
-		}
-		if err := j.write(j.job, batch); err != nil {
-			return err
-		}
+func (j *extractJob) collect(s extractedShard) error {
+	var batch []results.Result
+	if err := json.Unmarshal(s.results, &batch); err != nil {
+		return fmt.Errorf("a worker's results cannot be read: %w", err)
 	}
-	return nil
+	if s.resumed {
+		j.Summary.Resumed += len(batch)
+	}
+	return j.write(batch)
 }

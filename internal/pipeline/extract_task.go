@@ -14,6 +14,7 @@ import (
 	"keymill/internal/recipe"
 	"keymill/internal/results"
 	"keymill/internal/store"
+	"keymill/internal/support/parallel"
 )
 
 const extractKind = "extract"
@@ -51,9 +52,9 @@ func (h *Host) extractItem(ctx context.Context, m *model.Model, item doc.Item, o
 	if err != nil {
 		return results.Result{}, err
 	}
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	result, err := withTimeLimit(ctx, tick.C, func() (results.Result, error) { return h.record(ctx, m, item, o) })
+	limited, cancel := withTimeLimit(ctx)
+	defer cancel()
+	result, err := parallel.Await(limited, func() (results.Result, error) { return h.record(limited, m, item, o) })
 	if ctx.Err() != nil {
 		return results.Result{}, ctx.Err()
 	}
@@ -83,24 +84,15 @@ func (h *Host) record(ctx context.Context, m *model.Model, item doc.Item, o Extr
 // longest text that is allowed needs.
 const documentSeconds = 600
 
-// withTimeLimit stops waiting for work that hangs; its goroutine is left behind.
-// It counts ticks and not the clock, so a laptop's sleep or a frozen pod fails no document.
-func withTimeLimit(ctx context.Context, seconds <-chan time.Time, work func() (results.Result, error)) (results.Result, error) {
-	var result results.Result
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	for range documentSeconds {
-		select {
-		case err := <-done:
-			return result, err
-		case <-ctx.Done():
-			return results.Result{}, ctx.Err()
-		case <-seconds:
+// withTimeLimit returns a context that ends after documentSeconds. It counts ticks
+// and not the clock, so that a laptop's sleep or a frozen pod fails no document.
+func withTimeLimit(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	seconds := 0
+	stopCounting := parallel.Every(time.Second, func() {
+		if seconds++; seconds == documentSeconds {
+			cancel(fmt.Errorf("extraction took longer than the limit of %d minutes", documentSeconds/60))
 		}
-	}
-	return results.Result{}, fmt.Errorf("extraction took longer than the limit of %d minutes", documentSeconds/60)
+	})
+	return ctx, func() { stopCounting(); cancel(nil) }
 }

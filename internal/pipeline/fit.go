@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"slices"
 
 	"keymill/internal/crf"
@@ -15,13 +16,6 @@ import (
 	"keymill/internal/recipe"
 	"keymill/internal/store"
 )
-
-// fitChoices are the user's choices that apply to every CRF of a recipe.
-type fitChoices struct {
-	maxWeights int64
-	from       *recipe.Bundle
-	holdout    *holdout
-}
 
 // fitRequest is all that determines a CRF.
 type fitRequest struct {
@@ -36,45 +30,32 @@ type Learner = fit.Settings
 
 func (e *engine) Fit(ctx context.Context, f recipe.Fit) (recipe.Ref, error) {
 	job := e.job.Child("fit", f.Name)
-	job.Update(func(s *jobs.Status) { s.Stage = "index" })
-	output, err := e.fitPart(ctx, job, f)
-	return output, job.Finish(err)
-}
-
-func (e *engine) fitPart(ctx context.Context, job *jobs.Job, f recipe.Fit) (string, error) {
-	r := e.request(f)
+	job.Stage("index", "", 0)
 	var start []byte
 	if e.from != nil {
 		if start = e.from.Parts[f.Name+".crf"]; start == nil {
 			job.Note("the model to start from has no CRF named %s, so this one starts from zero", f.Name)
 		}
 	}
+	r, w := e.request(f), &watcher{job: job, log: io.Discard, score: e.holdout.scorer(f)}
 	output := key(e.prefix, "crf", fit.Version, r, sha256.Sum256(start))
-	w := &watcher{job: job, score: e.holdout.scorer(f)}
-	job.Pin(output)
-	if found, err := store.Has(ctx, e.Store, output); err != nil {
-		return "", err
-	} else if found {
-		job.Stage("reused", "", 0)
-		return output, w.scoreStored(ctx, e.Store, output)
-	}
-
-	var from *crf.Model
-	if start != nil {
-		var err error
-		if from, err = crf.UnmarshalModel(start); err != nil {
-			return "", fmt.Errorf("the model to start from: %w", err)
+	err := e.trainOnce(ctx, job, output, func(checkpoint *checkpointer) (_ []byte, err error) {
+		var from *crf.Model
+		if w.checkpoint = checkpoint; start != nil {
+			if from, err = crf.UnmarshalModel(start); err != nil {
+				return nil, fmt.Errorf("the model to start from: %w", err)
+			}
 		}
+		model, err := e.fit(ctx, e.job, r, from, w)
+		if err != nil {
+			return nil, err
+		}
+		return model.Marshal(), nil
+	})
+	if err == nil {
+		err = w.scoreStored(ctx, e.Store, output)
 	}
-	w.checkpoint = &checkpointer{store: e.Store, key: key(e.prefix, "checkpoint", output), every: e.CheckpointEvery}
-	model, err := e.fit(ctx, e.job, r, from, w)
-	if err != nil {
-		return "", err
-	}
-	if err := store.Save(ctx, e.Store, output, model.Marshal()); err != nil {
-		return "", err
-	}
-	return output, e.Store.Delete(ctx, w.checkpoint.key)
+	return output, job.Finish(err)
 }
 
 func (e *engine) request(f recipe.Fit) fitRequest {

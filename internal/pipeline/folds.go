@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
 
 	"keymill/internal/doc"
 	"keymill/internal/eval"
@@ -18,21 +19,21 @@ import (
 	"keymill/internal/model"
 	"keymill/internal/model/modelstore"
 	"keymill/internal/nlp/encoder"
+	"keymill/internal/output"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/catalog"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
 
-// rankedTop is the length of the lists that the ranked task scores.
-const rankedTop = 15
-
 // Validation is the result of cross-validating one choice of settings.
 type Validation struct {
+	// Name is "new", or the model whose settings these are.
+	Name string
 	// Folds holds each fold's counts, document by document.
 	Folds []eval.Row
-	// Predictions holds each document's record, by the model that did not see it.
-	Predictions []doc.Record
+	// predictions holds each document's record, by the model that did not see it.
+	predictions []doc.Record
 }
 
 // Pooled returns the counts of all folds together.
@@ -46,26 +47,32 @@ func (v Validation) Pooled() eval.Row {
 
 // Scores returns each fold's F1, and their sample standard deviation.
 func (v Validation) Scores() (scores []float64, deviation float64) {
-	var mean, squares float64
 	for _, fold := range v.Folds {
 		scores = append(scores, fold.Total().F1())
-		mean += fold.Total().F1() / float64(len(v.Folds))
 	}
-	for _, score := range scores {
-		squares += (score - mean) * (score - mean)
-	}
-	return scores, math.Sqrt(squares / float64(len(scores)-1))
+	return scores, stat.StdDev(scores, nil)
 }
 
-// Choice is a way to train, with the name of its jobs.
-type Choice struct {
-	Name string
+// Comparison is what CrossValidate found.
+type Comparison struct {
+	// Results has the new settings and then, unless WhyAlone is set, the model's present ones.
+	Results  []Validation
+	WhyAlone string
+	// Predictions are those of the new settings, as JSON Lines. The store has them at PredictionsAt.
+	Predictions   []byte
+	PredictionsAt string
+	Read          Read
+}
+
+// choice is a way to train, with the name of its jobs.
+type choice struct {
+	name string
 	Training
 }
 
-// CurrentChoice returns the settings that a name has now, or else why they
+// currentChoice returns the settings that a name has now, or else why they
 // cannot be compared with t.
-func CurrentChoice(ctx context.Context, s store.Store, name string, t Training) (c *Choice, why string, err error) {
+func currentChoice(ctx context.Context, s store.Store, name string, t Training) (c []choice, why string, err error) {
 	file, bundle, err := modelstore.Load(ctx, s, name)
 	if errors.Is(err, registry.ErrNotFound) {
 		return nil, "no model is named " + name + " yet", nil
@@ -83,35 +90,53 @@ func CurrentChoice(ctx context.Context, s store.Store, name string, t Training) 
 	case r.Name == t.Recipe.Name && bytes.Equal(current, proposed) && t.Unlabelled == nil && t.Settings.Base == nil:
 		return nil, file.Name + " has these same settings", nil
 	}
-	return &Choice{Name: file.Name, Training: Training{Recipe: r, Settings: bundle.Settings, Corpus: t.Corpus}}, "", nil
+	return []choice{{file.Name, Training{Recipe: r, Settings: bundle.Settings, Corpus: t.Corpus}}}, "", nil
 }
 
-// CrossValidate scores choices that share one corpus and task, on the same k
-// folds of documents. It publishes nothing.
-func (e *Env) CrossValidate(job *jobs.Job, k int, choices []Choice) (results []Validation, read Read, err error) {
-	ctx, first := job.Context(), choices[0].Training
+// CrossValidate scores a training, and the settings that the model of that name
+// has now, on the same k folds of documents. It publishes nothing.
+func (e *Env) CrossValidate(job *jobs.Job, t Training, name string, k int) (result Comparison, err error) {
+	ctx := job.Context()
+	current, why, err := currentChoice(ctx, e.Store, name, t)
+	if err != nil {
+		return result, err
+	}
+	choices := append([]choice{{"new", t}}, current...)
+	result.Results, result.WhyAlone = make([]Validation, len(choices)), why
 	var layers doc.Layers
 	for _, c := range choices {
 		layers |= c.Recipe.Layers
 	}
-	err = e.rebuilding(job, "cache", first.isRepeatable(), func(a *attempt) error {
-		d, err := a.trainingData(ctx, job, first, layers)
+	err = e.rebuilding(job, "cache", t.isRepeatable(), func(a *attempt) error {
+		d, err := a.trainingData(ctx, job, t, layers)
 		if err != nil {
 			return err
 		}
 		if len(d.IDs) < k {
 			return fmt.Errorf("%d folds need as many labelled documents, and the corpus has %d", k, len(d.IDs))
 		}
-		read, results = d.read(), make([]Validation, len(choices))
+		result.Read = d.read()
 		job.Stage("cross-validate", "folds", k*len(choices))
 		for i, c := range choices {
-			if results[i], err = a.validate(ctx, job, c, d, cutFolds(d.IDs, k)); err != nil {
+			if result.Results[i], err = a.validate(ctx, job, c, d, cutFolds(d.IDs, k)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return results, read, err
+	if err != nil {
+		return result, err
+	}
+	job.Note("F1 %.4f over %d folds", result.Results[0].Pooled().Total().F1(), k)
+	var lines bytes.Buffer
+	for _, record := range result.Results[0].predictions {
+		if err := output.WriteJSONLine(&lines, record); err != nil {
+			return result, err
+		}
+	}
+	key := "results/folds/" + job.ID() + ".jsonl"
+	result.Predictions, result.PredictionsAt = lines.Bytes(), e.Store.String()+"/"+key
+	return result, e.Store.Put(ctx, key, result.Predictions)
 }
 
 // fold is the documents whose shuffleKeys lie from First to Last.
@@ -137,21 +162,21 @@ func cutFolds(ids []string, k int) []fold {
 	return folds
 }
 
-func (a *attempt) validate(ctx context.Context, job *jobs.Job, c Choice, d *dataset, folds []fold) (Validation, error) {
+func (a *attempt) validate(ctx context.Context, job *jobs.Job, c choice, d *dataset, folds []fold) (Validation, error) {
 	scored := make([]Validation, len(folds))
 	g, ctx := errgroup.WithContext(ctx)
 	for i, f := range folds {
-		child := job.Child("fold", fmt.Sprintf("%s %d/%d", c.Name, i+1, len(folds)))
+		child := job.Child("fold", fmt.Sprintf("%s %d/%d", c.name, i+1, len(folds)))
 		g.Go(func() (err error) {
 			defer job.Advance(1)
 			scored[i], err = a.engine(child, c.Training).runFold(ctx, c.Training, d, f)
 			return child.Finish(err)
 		})
 	}
-	var all Validation
+	all := Validation{Name: c.name}
 	err := g.Wait()
 	for _, v := range scored {
-		all.Folds, all.Predictions = append(all.Folds, v.Folds...), append(all.Predictions, v.Predictions...)
+		all.Folds, all.predictions = append(all.Folds, v.Folds...), append(all.predictions, v.predictions...)
 	}
 	return all, err
 }
@@ -179,8 +204,8 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	var predicted []doc.Record
 	mentions := eval.NewMentions(nil)
 	var entries []keys.Entry
-	for _, output := range outputs {
-		shard, err := store.LoadJSON[[]prediction](ctx, e.Store, output)
+	for _, key := range outputs {
+		shard, err := store.LoadJSON[[]prediction](ctx, e.Store, key)
 		if err != nil {
 			return Validation{}, err
 		}
@@ -195,7 +220,7 @@ func (e *engine) runFold(ctx context.Context, t Training, d *dataset, f fold) (V
 	if t.Recipe.Ranked {
 		report = eval.Keyphrases(keys.NewSet(entries), predicted)
 	}
-	return Validation{[]eval.Row{report.Overall()}, predicted}, nil
+	return Validation{Folds: []eval.Row{report.Overall()}, predictions: predicted}, nil
 }
 
 // prediction is a record with the labels to score it against.
@@ -231,7 +256,7 @@ func predictFoldStep() recipe.Step {
 			}
 			p := prediction{Gold: eval.GoldRecord(d), Keys: d.Keys}
 			d.Mentions, d.Relations, d.Keys = nil, nil, nil
-			if p.Record, err = m.Extract(ctx, d, recipe.Options{Top: rankedTop}); err != nil {
+			if p.Record, err = m.Extract(ctx, d, recipe.Options{Top: model.DefaultTop}); err != nil {
 				return nil, fmt.Errorf("%s: %w", d.ID, err)
 			}
 			predictions = append(predictions, p)

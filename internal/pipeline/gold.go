@@ -13,11 +13,11 @@ import (
 	"keymill/internal/source"
 )
 
-// EachGoldRecord visits the labelled spans of each document, with its text.
-func (c Corpus) EachGoldRecord(ctx context.Context, visit func(doc.Record) error) (Read, error) {
-	return c.each(ctx, false, func(item doc.Item, d *doc.Document) error {
+// eachGoldRecord visits the labelled spans of each document, with its text.
+func (s *Scoring) eachGoldRecord(ctx context.Context, visit func(doc.Record) error) (Read, error) {
+	return s.eachGold(ctx, false, func(item doc.Item, d *doc.Document) error {
 		if d == nil {
-			labels, err := brat.Read(item.Source, item.Ann, c.Encoding)
+			labels, err := brat.Read(item.Source, item.Ann, s.Encoding)
 			if err != nil {
 				return err
 			}
@@ -29,10 +29,10 @@ func (c Corpus) EachGoldRecord(ctx context.Context, visit func(doc.Record) error
 	})
 }
 
-// OwnKeys returns each document's own keywords as its keys.
-func (c Corpus) OwnKeys(ctx context.Context) (*keys.Set, Read, error) {
+// ownKeys returns each document's own keywords as its keys.
+func (s *Scoring) ownKeys(ctx context.Context) (*keys.Set, Read, error) {
 	var entries []keys.Entry
-	read, err := c.each(ctx, true, func(item doc.Item, d *doc.Document) error {
+	read, err := s.eachGold(ctx, true, func(item doc.Item, d *doc.Document) error {
 		for _, key := range d.Keys {
 			key.Variants[0] = strings.Clone(key.Variants[0]) // so that the text can be freed
 		}
@@ -42,19 +42,16 @@ func (c Corpus) OwnKeys(ctx context.Context) (*keys.Set, Read, error) {
 	return keys.NewSet(entries), read, err
 }
 
-// each reads the labelled documents in this process, one at a time, by the
+// eachGold reads the labelled documents in this process, one at a time, by the
 // same steps as the workers that annotate them for training. An .ann file that
 // has no text is visited with no document: the official scorer needs none.
-func (c Corpus) each(ctx context.Context, ranked bool, visit func(doc.Item, *doc.Document) error) (Read, error) {
+func (s *Scoring) eachGold(ctx context.Context, ranked bool, visit func(doc.Item, *doc.Document) error) (Read, error) {
 	parser, fetcher := format.NewParser(), source.NewFetcher()
 	defer parser.Close()
-	labels, reader := newLabeller(ranked, nil), annotateTask{Ranked: ranked, Encoding: c.Encoding}
-	items, err := c.labelledItems(ctx, labels)
-	if err != nil {
-		return Read{}, err
-	}
+	labels, reader := newLabeller(ranked, nil), annotateTask{Ranked: ranked, Encoding: s.Encoding}
+	c := Corpus{List: s.List, Options: source.Options{Sidecars: !ranked, LoneAnn: !ranked}}
 	all, visited := dataset{sources: map[string]string{}}, 0
-	for item, err := range items {
+	for item, err := range c.labelledItems(ctx, labels) {
 		if err == nil {
 			item, err = fetcher.Fetch(ctx, item)
 		}

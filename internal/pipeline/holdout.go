@@ -35,19 +35,14 @@ func (e *engine) annotateHoldout(ctx context.Context, t Training) (*dataset, err
 	}
 	labels := newLabeller(t.Recipe.Ranked, t.Holdout.Keys)
 	d, err := e.annotateCorpus(ctx, e.job, *t.Holdout, labels, t.Recipe.Layers)
-	if err != nil {
-		return nil, err
+	if err == nil && len(d.IDs) == 0 {
+		err = d.whyEmpty(labels)
 	}
-	if len(d.IDs) == 0 {
-		return nil, d.whyEmpty(labels)
-	}
-	return d, nil
+	return d, err
 }
 
 func (e *engine) holdoutColumns(ctx context.Context, t Training, training, d *dataset) (*holdout, error) {
-	for _, f := range d.Failures {
-		e.job.DocumentFailed(f.Source, f.Cause)
-	}
+	d.reportFailures(e.job)
 	shards, err := e.withoutTrained(ctx, d, training)
 	if err != nil {
 		return nil, err

@@ -1,33 +1,27 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"keymill/internal/crf/index"
 	"keymill/internal/crf/loss"
-	"keymill/internal/doc"
 	"keymill/internal/format"
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/telemetry"
 	"keymill/internal/model"
-	"keymill/internal/model/builtin"
 	"keymill/internal/model/modelstore"
-	"keymill/internal/nlp"
 	"keymill/internal/nlp/encoder"
-	"keymill/internal/shard"
 	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/support/cache"
 	"keymill/internal/support/parallel"
 )
 
-// A worker keeps so many decoded indexes and models, for so long after a task last used them.
+// A worker keeps up to keptObjects decoded indexes and models, until no task has used them for keepFor.
 const keptObjects, keepFor = 4, 20 * time.Second
 
 // requestsAtOnce is how many objects a task reads or writes at a time, to hide the store's latency.
@@ -36,11 +30,10 @@ const requestsAtOnce = 8
 // Host is what a worker works with. It keeps nothing that cannot be rebuilt
 // from the store.
 type Host struct {
-	Store     store.Store
-	Parser    *format.Parser
-	Fetcher   *source.Fetcher
-	Annotator *nlp.Annotator
-	Threads   int
+	Store   store.Store
+	Parser  *format.Parser
+	Fetcher *source.Fetcher
+	Threads int
 
 	// shardMemory is what compiled shards may fill before they go to local disk.
 	shardMemory *loss.Budget
@@ -54,7 +47,7 @@ type Host struct {
 func NewHost(s store.Store, threads int) *Host {
 	return &Host{
 		Store: s, Threads: threads, shardMemory: loss.NewBudget(telemetry.UsableMemory() / 2),
-		Parser: format.NewParser(), Fetcher: source.NewFetcher(), Annotator: builtin.Annotator(),
+		Parser: format.NewParser(), Fetcher: source.NewFetcher(),
 		indexes: cache.New[*index.Index](keptObjects, keepFor), models: cache.New[*model.Model](keptObjects, keepFor),
 		encoders: cache.New[*encoder.Model](keptObjects, keepFor),
 	}
@@ -71,7 +64,6 @@ func (h *Host) Handlers() map[string]jobs.Handler {
 		stepKind:     handler(h.runStep),
 		countKind:    handler(h.count),
 		mergeKind:    handler(h.merge),
-		pruneKind:    handler(h.prune),
 		compileKind:  handler(h.compile),
 	}
 }
@@ -87,24 +79,6 @@ func handler[T any](run func(context.Context, T) ([]byte, error)) jobs.Handler {
 	}
 }
 
-// shardPayload is how a task over a shard of items travels: a line of JSON, and then the shard.
-func shardPayload(task any, items []doc.Item) ([]byte, error) {
-	line, err := json.Marshal(task)
-	return slices.Concat(line, []byte("\n"), shard.Encode(items)), err
-}
-
-// shardHandler adapts a function of a task that travels as a shardPayload.
-func shardHandler[T any](run func(context.Context, T, []doc.Item) ([]byte, error)) jobs.Handler {
-	return func(ctx context.Context, payload []byte) ([]byte, error) {
-		line, encoded, _ := bytes.Cut(payload, []byte("\n"))
-		items, err := shard.Decode(encoded)
-		if err != nil {
-			return nil, err
-		}
-		return handler(func(ctx context.Context, task T) ([]byte, error) { return run(ctx, task, items) })(ctx, line)
-	}
-}
-
 func loadAll(ctx context.Context, s store.Store, keys []string) ([][]byte, error) {
 	return parallel.Map(ctx, requestsAtOnce, keys, func(ctx context.Context, key string) ([]byte, error) { return store.Load(ctx, s, key) })
 }
@@ -117,7 +91,7 @@ func (h *Host) encoder(ctx context.Context, ref *encoder.Ref) (*encoder.Model, e
 	return h.encoders.Get(ref.ID(), func() (*encoder.Model, error) {
 		file, err := store.Load(ctx, h.Store, modelstore.EncoderKey(*ref))
 		if store.IsLost(err) {
-			// No stage would make it again, so this must not pass for a lost object.
+			// No stage would make it again, so store.IsLost must not be true of this error.
 			return nil, errors.New("the store no longer holds the encoder " + ref.String() + " whole: run the command again")
 		} else if err != nil {
 			return nil, fmt.Errorf("encoder %s: %w", ref, err)

@@ -36,7 +36,7 @@ type indexRequest struct {
 	MaxWeights int64
 }
 
-// indexSpec is an index.Spec that can travel. The template is bytes, since
+// indexSpec is an index.Spec that can be sent to a worker. The template is bytes, since
 // JSON would alter text that is not UTF-8.
 type indexSpec struct {
 	Template                  []byte
@@ -125,47 +125,46 @@ func (a *attempt) countAttributes(ctx context.Context, job *jobs.Job, r indexReq
 }
 
 // keptAttributes merges each partition's counts, chooses the cutoff, and returns
-// the partitions with what reaches it.
+// the partitions with the attributes that reach it.
 func (a *attempt) keptAttributes(ctx context.Context, job *jobs.Job, r indexRequest, spec index.Spec, all index.Summary, counts [][]string) ([][]byte, error) {
-	tasks, merged := make([]task, len(counts)), make([]string, len(counts))
-	for p, parts := range counts {
-		output := key(a.prefix, "histogram", parts, r.MinCount)
-		merged[p] = key(a.prefix, "attributes", output)
-		tasks[p] = task{mergeKind, output, merged[p : p+1], mergeTask{parts, r.MinCount, merged[p]}}
-	}
-	histograms, err := stageJSON[index.Histogram](ctx, a, job, "merge attributes", tasks)
+	merged, histogram, err := a.merge(ctx, job, "merge attributes", counts, r.MinCount)
 	if err != nil {
 		return nil, err
 	}
-	histogram, labels, cutoff := slices.Concat(histograms...), 0, r.MinCount
+	labels, cutoff := 0, r.MinCount
 	for _, names := range all.Labels {
 		labels = max(labels, len(names))
 	}
 	if r.MaxWeights > 0 {
 		cutoff = histogram.Cutoff(spec.Template, labels, r.MinCount, int(r.MaxWeights))
 	}
-	if err := checkSize(histogram.Size(spec.Template, cutoff), labels, cutoff > r.MinCount, a.memory); err != nil {
+	size := histogram.Size(spec.Template, cutoff)
+	if cutoff > r.MinCount && size.Attributes() == 0 {
+		return nil, errors.New("the limit on weights is too small for any attribute: raise it")
+	} else if err := fit.CheckSize(size, labels, a.memory); err != nil {
 		return nil, err
 	}
 	if cutoff > r.MinCount {
 		job.Note("raised the cutoff from %d to %d, so that %d weights become %d and fit the limit of %d", r.MinCount, cutoff,
-			histogram.Size(spec.Template, r.MinCount).Weights(labels), histogram.Size(spec.Template, cutoff).Weights(labels), r.MaxWeights)
-		for p, part := range merged {
-			t := pruneTask{part, cutoff}
-			tasks[p] = task{kind: pruneKind, output: key(a.prefix, "attributes", t), payload: t}
-		}
-		if merged, _, err = a.stage(ctx, job, "drop rare attributes", tasks); err != nil {
+			histogram.Size(spec.Template, r.MinCount).Weights(labels), size.Weights(labels), r.MaxWeights)
+		if merged, _, err = a.merge(ctx, job, "drop rare attributes", slices.Collect(slices.Chunk(merged, 1)), cutoff); err != nil {
 			return nil, err
 		}
 	}
 	return loadAll(ctx, a.Store, merged)
 }
 
-func checkSize(size index.Size, labels int, raised bool, memory int64) error {
-	if raised && size.Attributes() == 0 {
-		return errors.New("the limit on weights is too small for any attribute: raise it")
+// merge adds up the counts of each partition, and keeps the attributes that reach
+// minCount. It returns the key of each partition, and the histogram of them all.
+func (a *attempt) merge(ctx context.Context, job *jobs.Job, stage string, counts [][]string, minCount int) ([]string, index.Histogram, error) {
+	tasks, merged := make([]task, len(counts)), make([]string, len(counts))
+	for p, parts := range counts {
+		output := key(a.prefix, "histogram", parts, minCount)
+		merged[p] = key(a.prefix, "attributes", output)
+		tasks[p] = task{mergeKind, output, merged[p : p+1], mergeTask{parts, minCount, merged[p]}}
 	}
-	return fit.CheckSize(size, labels, memory)
+	histograms, err := stageJSON[index.Histogram](ctx, a, job, stage, tasks)
+	return merged, slices.Concat(histograms...), err
 }
 
 func (a *attempt) compile(ctx context.Context, job *jobs.Job, indexKey string, columns []string, summaries []index.Summary) ([]gradient.Shard, error) {

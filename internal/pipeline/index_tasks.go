@@ -14,7 +14,6 @@ import (
 const (
 	countKind   = "count"
 	mergeKind   = "merge"
-	pruneKind   = "prune"
 	compileKind = "compile"
 )
 
@@ -87,20 +86,6 @@ func (h *Host) merge(ctx context.Context, t mergeTask) ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(merger.Histogram())
-}
-
-// pruneTask raises the cutoff of a merged partition.
-type pruneTask struct {
-	Merged string
-	Cutoff int
-}
-
-func (h *Host) prune(ctx context.Context, t pruneTask) ([]byte, error) {
-	part, err := store.Load(ctx, h.Store, t.Merged)
-	if err != nil {
-		return nil, err
-	}
-	return index.Prune(part, t.Cutoff)
 }
 
 // compileTask turns a column file into rows of an index.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"testing"
 
 	"keymill/internal/crf/fit"
@@ -12,7 +13,7 @@ import (
 
 func TestManyColumnFilesAreCountedInFewObjects(t *testing.T) {
 	ctx, s := t.Context(), newStore(t)
-	env, err := Connect(ctx, s, "", 2, nil)
+	env, err := Connect(ctx, s, "", 2, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

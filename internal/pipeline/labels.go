@@ -15,8 +15,8 @@ import (
 	"keymill/internal/support/wording"
 )
 
-// labeller passes over the items that can be seen to have no labels without
-// parsing them, and finds the others' keys.
+// labeller skips the items that plainly have no labels, so that they need not
+// be parsed, and finds the keys of the others.
 type labeller struct {
 	// wantsNone admits every item, to be read as unlabelled text.
 	wantsNone bool
@@ -103,13 +103,14 @@ func (l *labeller) unmatched() []string {
 }
 
 // labelledItems yields the items that l admits and that are in the sample.
-func (c Corpus) labelledItems(ctx context.Context, l *labeller) (iter.Seq2[doc.Item, error], error) {
-	last, err := c.lastInSample(ctx, newLabeller(l.ranked, l.keys))
-	if err != nil {
-		return nil, err
-	}
+func (c Corpus) labelledItems(ctx context.Context, l *labeller) iter.Seq2[doc.Item, error] {
 	return func(yield func(doc.Item, error) bool) {
-		for item, err := range c.List(ctx) {
+		last, err := c.lastInSample(ctx, newLabeller(l.ranked, l.keys))
+		if err != nil {
+			yield(doc.Item{}, err)
+			return
+		}
+		for item, err := range c.List(ctx, c.Options) {
 			admitted := false
 			if err == nil {
 				admitted, err = l.admit(item)
@@ -118,7 +119,7 @@ func (c Corpus) labelledItems(ctx context.Context, l *labeller) (iter.Seq2[doc.I
 				return
 			}
 		}
-	}, nil
+	}
 }
 
 // lastInSample returns the highest shuffleKey that is in the sample.
@@ -127,15 +128,11 @@ func (c Corpus) lastInSample(ctx context.Context, l *labeller) (uint64, error) {
 		return math.MaxUint64, nil
 	}
 	var order []uint64
-	for item, err := range c.List(ctx) {
+	for item, err := range (Corpus{List: c.List, Options: c.Options}).labelledItems(ctx, l) {
 		if err != nil {
 			return 0, err
 		}
-		if admitted, err := l.admit(item); err != nil {
-			return 0, err
-		} else if admitted {
-			order = append(order, shuffleKey(item.ID))
-		}
+		order = append(order, shuffleKey(item.ID))
 	}
 	if len(order) <= c.Sample {
 		return math.MaxUint64, nil

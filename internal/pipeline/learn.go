@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"time"
+	"io/fs"
+	"os"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
@@ -17,6 +18,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/gradient"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/source"
 	"keymill/internal/support/parallel"
 	"keymill/internal/support/wording"
 )
@@ -44,22 +46,38 @@ type Learning struct {
 	Template *crf.Template
 	MinCount int
 	Learner
-	Threads int
-	From    *crf.Model
+	From *crf.Model
 	// Holdout, if not nil, is a file of the same kind that is scored as training goes.
 	Holdout     []byte
 	HoldoutName string
 	// StopOnHoldout makes Wapiti's stopping rule watch the errors on Holdout.
 	StopOnHoldout bool
-	Transcript
+	// Log takes the lines that crf_learn would print. Started is called before the first.
+	Log     io.Writer
+	Started func(sequences, weights int)
+	// Checkpoints keeps the checkpoint. If it is nil, the store does.
+	Checkpoints Checkpoints
+}
 
-	// Checkpoints keeps the checkpoint, unless it is nil. Then the store does, and the
-	// gradients come from the Env's workers.
-	Checkpoints     Checkpoints
-	CheckpointEvery time.Duration
-	// Begin starts the job, with an Env only if the store is needed. It is
-	// called once, and its caller finishes the job.
-	Begin func(needStore bool) (*Env, *jobs.Job, error)
+// NeedsStore reports whether Learn needs an Env with a store: for the checkpoint, or
+// for a column file that is too large for memory. It reads a pipe until it knows.
+func (l *Learning) NeedsStore(ctx context.Context) (bool, error) {
+	if l.Checkpoints == nil || l.ForItems() {
+		return l.Checkpoints == nil, nil
+	}
+	room := telemetry.UsableMemory() / memoryPerByte
+	if file, ok := l.File.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return info.Size() >= room, nil
+		}
+	}
+	head, err := io.ReadAll(io.LimitReader(cancellableReader{ctx, l.File}, room))
+	if int64(len(head)) < room { // a terminal must not be read again after its end
+		l.File = bytes.NewReader(head)
+		return false, err
+	}
+	l.File = io.MultiReader(bytes.NewReader(head), l.File)
+	return true, err
 }
 
 // learning is a Learning in progress.
@@ -67,15 +85,14 @@ type learning struct {
 	Learning
 	// digest takes in the file as it is read.
 	digest hash.Hash
-	// env is nil until the store is needed.
-	env *Env
-	job *jobs.Job
+	env    *Env
+	job    *jobs.Job
 }
 
-// Learn trains the CRF. What it puts in the store goes when its job ends, but for the
-// checkpoint of a training that did not finish.
-func Learn(ctx context.Context, request Learning) (*crf.Model, error) {
-	l := &learning{Learning: request, digest: sha256.New()}
+// Learn trains the CRF. What it puts in the store is deleted when its job ends, except
+// for the checkpoint of a training that did not finish.
+func (e *Env) Learn(job *jobs.Job, request Learning) (*crf.Model, error) {
+	ctx, l := job.Context(), &learning{request, sha256.New(), e, job}
 	file := bufio.NewReaderSize(io.TeeReader(cancellableReader{ctx, l.File}, l.digest), 64<<10)
 	if l.ForItems() {
 		return l.learnItems(ctx, file)
@@ -96,14 +113,6 @@ func (r cancellableReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return r.Reader.Read(p)
-}
-
-// begin starts the job, unless that is done.
-func (l *learning) begin(needStore bool) (err error) {
-	if l.job == nil {
-		l.env, l.job, err = l.Begin(needStore || l.Checkpoints == nil)
-	}
-	return err
 }
 
 func (l *learning) learnItems(ctx context.Context, file io.Reader) (*crf.Model, error) {
@@ -159,19 +168,15 @@ func (l *learning) split(file io.Reader) (summary crf.Summary, held [][]byte, ke
 		}
 		return nil
 	}
-	size, room := int64(0), telemetry.UsableMemory()/memoryPerByte
+	size := int64(0)
 	summary, err = crf.Split(l.Name, file, l.Template, learnShardBytes, func(shard []byte) error {
 		held, size = append(held, shard), size+int64(len(shard))
-		if size < room && (l.Checkpoints != nil || size < localIndexBytes*int64(l.Threads)) {
+		if size < l.env.memory/memoryPerByte || l.env.Store == nil {
 			return nil
-		}
-		// The workers say who they are while the rest is read.
-		if err := l.begin(true); err != nil || size < room {
-			return err
 		}
 		return moveToStore()
 	})
-	if err == nil && l.env != nil && l.workersHaveMoreThreads() {
+	if err == nil && l.env.Store != nil && size >= localIndexBytes*int64(l.env.Threads) && l.workersHaveMoreThreads() {
 		err = moveToStore()
 	}
 	return summary, held, keys, err
@@ -179,19 +184,13 @@ func (l *learning) split(file io.Reader) (summary crf.Summary, held [][]byte, ke
 
 // workersHaveMoreThreads is also true if there is no worker yet, since they may be starting.
 func (l *learning) workersHaveMoreThreads() bool {
-	threads := 0
-	for _, w := range l.env.Queue.Workers() {
-		threads += w.Threads
-	}
-	return threads == 0 || threads > l.Threads
+	threads := l.env.Queue.Threads()
+	return threads == 0 || threads > l.env.Threads
 }
 
 // trainOnIndex trains on an index that this process built. label is the holdout's label column.
 func (l *learning) trainOnIndex(ctx context.Context, x *index.Index, data fit.Data, label int) (*crf.Model, error) {
-	if err := l.begin(false); err != nil {
-		return nil, err
-	}
-	if l.env == nil {
+	if l.env.Store == nil {
 		return l.watcher(label).train(ctx, x, 0, data, l.options())
 	}
 	return l.throughStore(func(ctx context.Context, a *attempt) (*crf.Model, error) {
@@ -199,7 +198,7 @@ func (l *learning) trainOnIndex(ctx context.Context, x *index.Index, data fit.Da
 			return l.watcher(label).train(ctx, x, 0, data, l.options())
 		}
 		shards := make([]gradient.Shard, data.Shards)
-		err := parallel.Try(l.Threads+1, len(shards), func(i int) error { // one more, to compute while another waits
+		err := parallel.Try(l.env.Threads+1, len(shards), func(i int) error { // one more, to compute while another waits
 			compiled, err := data.Load(i)
 			if err == nil {
 				shards[i].Cost = int64(len(compiled))
@@ -226,7 +225,7 @@ func (l *learning) throughStore(train func(context.Context, *attempt) (*crf.Mode
 }
 
 func (l *learning) options() fit.Options {
-	return fit.Options{Settings: l.Learner, MinCount: l.MinCount, Threads: l.Threads, MaxMemory: telemetry.UsableMemory(), From: l.From}
+	return fit.Options{Settings: l.Learner, MinCount: l.MinCount, Threads: l.env.Threads, MaxMemory: l.env.memory, From: l.From}
 }
 
 // checkpointKey is made from all that determines the model. The whole file must have been read.
@@ -245,7 +244,7 @@ func (l *learning) checkpointKey() string {
 }
 
 func (l *learning) watcher(label int) *watcher {
-	w := &watcher{job: l.job, transcript: l.Transcript, checkpoint: &checkpointer{store: l.Checkpoints, key: l.checkpointKey(), every: l.CheckpointEvery}}
+	w := &watcher{job: l.job, log: l.Log, started: l.Started, checkpoint: &checkpointer{store: l.Checkpoints, key: l.checkpointKey(), every: l.env.CheckpointEvery}}
 	if l.Checkpoints == nil {
 		w.checkpoint.store = l.env.Store
 	}
@@ -293,3 +292,16 @@ func (l *learning) checkItemHoldout() error {
 		return err
 	})
 }
+
+// OpenInput opens a file, or standard input for "-". The name is what errors call it.
+func OpenInput(path string) (file fs.File, name string, err error) {
+	if path == source.Stdin {
+		return stayingOpen{os.Stdin}, "standard input", nil
+	}
+	file, err = os.Open(path)
+	return file, path, err
+}
+
+type stayingOpen struct{ fs.File }
+
+func (stayingOpen) Close() error { return nil }

@@ -15,7 +15,8 @@ import (
 // the same bits.
 func (e *Env) objective(ctx context.Context, job *jobs.Job, shards []gradient.Shard, target int, layout *loss.Layout) (f fit.Objective, release func(), err error) {
 	if e.host == nil {
-		return e.remoteObjective(ctx, job, shards, target, layout)
+		f, release = e.remoteObjective(job, shards, target, layout)
+		return f, release, nil
 	}
 	keys := make([]string, len(shards))
 	for i, s := range shards {
@@ -49,32 +50,18 @@ func (g *group) Evaluate(ctx context.Context, weights []byte) ([]byte, error) {
 	return g.Reply(ctx, weights, g.threads)
 }
 
-// evaluation is the vectors of the evaluation in progress.
-type evaluation struct {
-	weights []float32
-	sums    *loss.Sums
-}
-
-// part is the coordinator's side of a group.
-type part struct {
-	*evaluation
-	selection *loss.Selection
-}
-
-func (p part) Weights() []byte        { return p.selection.Request(p.weights) }
-func (p part) Add(reply []byte) error { return p.selection.Add(p.sums, reply) }
-
-func (e *Env) remoteObjective(ctx context.Context, job *jobs.Job, shards []gradient.Shard, target int, layout *loss.Layout) (fit.Objective, func(), error) {
-	current := &evaluation{}
-	x, err := e.openExchange(ctx, job, groupSpec{Target: target}, shards, func(rows []byte) (gradient.Part, error) {
+func (e *Env) remoteObjective(job *jobs.Job, shards []gradient.Shard, target int, layout *loss.Layout) (_ fit.Objective, release func()) {
+	var weights []float32 // of the evaluation in progress, as is sums
+	var sums *loss.Sums
+	x, release := e.openExchange(job, groupSpec{Target: target}, shards, func(rows []byte) (*gradient.Part, error) {
 		selection, err := loss.NewSelection(layout, rows)
-		return part{current, selection}, err
+		return &gradient.Part{
+			Weights: func() []byte { return selection.Request(weights) },
+			Add:     func(reply []byte) error { return selection.Add(sums, reply) },
+		}, err
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return func(ctx context.Context, weights []float32, sums *loss.Sums) error {
-		*current = evaluation{weights, sums}
-		return x.evaluate(ctx)
-	}, x.close, nil
+	return func(ctx context.Context, w []float32, s *loss.Sums) error {
+		weights, sums = w, s
+		return x.Evaluate(ctx)
+	}, release
 }

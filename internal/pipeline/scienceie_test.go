@@ -13,6 +13,7 @@ import (
 	"keymill/internal/model"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/scienceie"
+	"keymill/internal/source"
 )
 
 // nestedCorpus is so many copies of one document, in each sentence of which a material lies inside a task.
@@ -26,7 +27,7 @@ func nestedCorpus(copies, sentences int) Training {
 		fmt.Fprintf(&ann, "T%d\tTask %d %d\t%s\nT%d\tMaterial %d %d\t%s\n", 2*i+1, end-len(task), end, task, 2*i+2, end-len(metal), end, metal)
 		fmt.Fprintf(&text, "We studied the %s for %d hours. ", task, i)
 	}
-	list := func(context.Context) iter.Seq2[doc.Item, error] {
+	list := func(context.Context, source.Options) iter.Seq2[doc.Item, error] {
 		return func(yield func(doc.Item, error) bool) {
 			for i := range copies {
 				id := fmt.Sprint("doc", i)

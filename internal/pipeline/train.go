@@ -12,6 +12,7 @@ import (
 	"keymill/internal/model/builtin"
 	"keymill/internal/recipe"
 	"keymill/internal/store/registry"
+	"keymill/internal/support/wording"
 )
 
 // Training is a request to train a model.
@@ -28,6 +29,23 @@ type Training struct {
 	Holdout *Corpus
 }
 
+// Adapt makes t go on from a model, whose features it must therefore share.
+func (t *Training) Adapt(base *recipe.Bundle) {
+	s := &t.Settings
+	s.Base, s.Template, s.Lexicons, s.Encoder = base, base.Settings.Template, base.Settings.Lexicons, base.Settings.Encoder
+}
+
+// chooseBase gives a training the built-in model that its recipe starts from,
+// unless the user has chosen another model or none.
+func (t *Training) chooseBase() (err error) {
+	if t.Settings.Base != nil || t.Settings.FromScratch || t.Recipe.StartsFrom == "" {
+		return nil
+	}
+	file, _ := builtin.Model(t.Recipe.StartsFrom) // a missing one fails to decode
+	t.Settings.Base, err = recipe.DecodeBundle(file)
+	return err
+}
+
 func (t Training) isRepeatable() bool {
 	return (t.Corpus.List == nil || t.Corpus.Repeatable) && (t.Unlabelled == nil || t.Unlabelled.Repeatable)
 }
@@ -37,7 +55,7 @@ type Read struct {
 	// Documents counts all that were looked at, labelled or not.
 	Documents int
 	Failures  []doc.Failure
-	// Notes tell what was left out, where no job has told it.
+	// Notes say what was left out, unless a job has said so already.
 	Notes []string
 }
 
@@ -104,12 +122,27 @@ func (a *attempt) trainingData(ctx context.Context, job *jobs.Job, t Training, l
 	return d, err
 }
 
+// annotateUnlabelled adds a corpus to d, without any labels that it may have.
+func (a *attempt) annotateUnlabelled(ctx context.Context, job *jobs.Job, c Corpus, layers doc.Layers, d *dataset) error {
+	raw, err := a.annotateCorpus(ctx, job, c, &labeller{wantsNone: true}, layers)
+	if err != nil {
+		return fmt.Errorf("the unlabelled documents: %w", err)
+	}
+	if raw.reportFailures(job); raw.Tokens == 0 {
+		return fmt.Errorf("none of the unlabelled documents has text that can be read (%d failed)", len(raw.Failures))
+	}
+	job.Note("the unlabelled text has %s and %s", wording.Count(len(raw.IDs), "document"), wording.Count(raw.Tokens, "token"))
+	d.raw, d.rawDocuments = raw.shards, len(raw.IDs)
+	d.Failures, d.Tokens = append(d.Failures, raw.Failures...), d.Tokens+raw.Tokens
+	return nil
+}
+
 func (d *dataset) read() Read {
 	return Read{Documents: len(d.IDs) + d.rawDocuments + d.Unlabelled + len(d.Failures), Failures: d.Failures}
 }
 
 func (a *attempt) engine(job *jobs.Job, t Training) *engine {
-	return &engine{a, job, fitChoices{maxWeights: t.Settings.MaxWeights, from: t.From}}
+	return &engine{attempt: a, job: job, maxWeights: t.Settings.MaxWeights, from: t.From}
 }
 
 // train returns the bundle of a model trained on d.
@@ -117,11 +150,11 @@ func (e *engine) train(ctx context.Context, t Training, d *dataset) ([]byte, err
 	if err := t.chooseBase(); err != nil {
 		return nil, err
 	}
-	if t.Settings.Balance {
-		t.Settings.Repeats = d.repeats()
+	if t.Settings.Inputs = d.inputs(); t.Settings.Balance {
+		t.Settings.Repeats = repeats(t.Settings.Inputs)
 		e.job.Note("for balance, %d of %d documents count more than once", len(t.Settings.Repeats), len(d.IDs))
 	}
-	if t.Settings.Inputs = d.inputs(); t.Unlabelled != nil {
+	if t.Unlabelled != nil {
 		t.Settings.Unlabelled = d.raw
 	}
 	parts, err := t.Recipe.Train(ctx, e, d.shards, t.Settings)

@@ -16,13 +16,14 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/recipe"
 	"keymill/internal/recipe/ntnu"
+	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
 
 // metals returns a brat corpus of n documents, each padded so that about ten fill a shard.
 func metals(n int) Training {
-	list := func(context.Context) iter.Seq2[doc.Item, error] {
+	list := func(context.Context, source.Options) iter.Seq2[doc.Item, error] {
 		return func(yield func(doc.Item, error) bool) {
 			for i := range n {
 				metal := []string{"Copper", "Iron", "Zinc", "Tin"}[i%4]
@@ -171,6 +172,11 @@ func TestFailedJobResumesFromItsCheckpoint(t *testing.T) {
 	got, notes := mustTrain(t, s, metals(12))
 	if !bytes.Equal(got, want) || !strings.Contains(notes, "resumed from a checkpoint") {
 		t.Errorf("same model %t, notes %q", bytes.Equal(got, want), notes)
+	}
+	if records, err := jobs.List(t.Context(), s, 1); err != nil || slices.ContainsFunc(records[0].Children, func(fit jobs.Record) bool {
+		return len(fit.Status.Curve) < 2 || fit.Status.Curve[0].Iteration != 0
+	}) {
+		t.Errorf("a resumed fit has lost the start of its curve: %+v, %v", records, err)
 	}
 	if left := keysBelow(t, s, "cache/checkpoint/"); len(left) > 0 {
 		t.Errorf("checkpoints are left: %v", left)

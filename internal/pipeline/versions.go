@@ -21,7 +21,7 @@ const (
 	// extractVersion covers the making of a record from an annotated document.
 	extractVersion = 3
 	// protocolVersion covers the messages between a coordinator and its workers.
-	protocolVersion = 3
+	protocolVersion = 4
 )
 
 // ExtractionVersion is the same for builds that make the same record of a

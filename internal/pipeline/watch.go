@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
@@ -12,16 +13,12 @@ import (
 	"keymill/internal/support/wording"
 )
 
-// Transcript receives what crf_learn would print. Either function may be nil.
-type Transcript struct {
-	Start func(sequences, weights int)
-	Line  func(string)
-}
-
 // watcher reports the course of one fit.
 type watcher struct {
-	job        *jobs.Job
-	transcript Transcript
+	job *jobs.Job
+	// log takes the lines that crf_learn would print, and started, if not nil, is called before the first.
+	log        io.Writer
+	started    func(sequences, weights int)
 	checkpoint *checkpointer
 	// score, if not nil, scores a model on held-out data.
 	score func(*crf.Model) (crf.Score, error)
@@ -36,20 +33,20 @@ type watcher struct {
 func (w *watcher) train(ctx context.Context, x *index.Index, target int, data fit.Data, o fit.Options) (*crf.Model, error) {
 	o.Start = func(t *fit.Trainer) error {
 		w.job.Stage("fit", "", 0)
-		if w.transcript.Start != nil {
-			w.transcript.Start(t.Size())
+		if w.started != nil {
+			w.started(t.Size())
 		}
 		err := w.checkpoint.resume(ctx, w.job, t)
 		if t.Iterations() > 0 {
 			w.iteration = t.Iterations()
-			w.print(fmt.Sprintf("resumed from a checkpoint after %s", wording.Count(t.Iterations(), "iteration")))
+			fmt.Fprintln(w.log, "resumed from a checkpoint after", wording.Count(t.Iterations(), "iteration"))
 		}
 		return err
 	}
 	o.Progress = func(t *fit.Trainer, it fit.Iteration) error {
 		w.iteration, w.scored = it.Number, false
 		w.job.Iterated(it.Number, it.Objective)
-		w.print(it.String())
+		fmt.Fprintln(w.log, it.String())
 		if w.score != nil && it.Number > 0 && it.Number%holdoutEvery == 0 {
 			if _, err := w.finish(t.Model()); err != nil {
 				return err
@@ -79,14 +76,14 @@ func (w *watcher) finish(m *crf.Model, err error) (*crf.Model, error) {
 	w.job.Update(func(s *jobs.Status) {
 		s.Holdout = &jobs.Scores{Iteration: w.iteration, Accuracy: score.Accuracy(), F1: score.F1()}
 	})
-	w.print(fmt.Sprintf("holdout after %d: accuracy=%.5f precision=%.5f recall=%.5f F1=%.5f",
-		w.iteration, score.Accuracy(), score.Precision(), score.Recall(), score.F1()))
+	fmt.Fprintf(w.log, "holdout after %d: accuracy=%.5f precision=%.5f recall=%.5f F1=%.5f\n",
+		w.iteration, score.Accuracy(), score.Precision(), score.Recall(), score.F1())
 	return m, nil
 }
 
-// scoreStored scores a model that an earlier job trained.
+// scoreStored scores a model in the store, unless that is done. An earlier job may have trained it.
 func (w *watcher) scoreStored(ctx context.Context, s store.Store, key string) error {
-	if w.score == nil {
+	if w.score == nil || w.scored {
 		return nil
 	}
 	data, err := store.Load(ctx, s, key)
@@ -94,10 +91,4 @@ func (w *watcher) scoreStored(ctx context.Context, s store.Store, key string) er
 		_, err = w.finish(crf.UnmarshalModel(data))
 	}
 	return err
-}
-
-func (w *watcher) print(line string) {
-	if w.transcript.Line != nil {
-		w.transcript.Line(line)
-	}
 }

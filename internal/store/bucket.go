@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -65,7 +66,10 @@ func NewBucket(ctx context.Context, name string, c S3Config) (*Bucket, error) {
 	}
 	b := &Bucket{
 		Name: name, endpoint: endpoint, requesterPays: c.RequesterPays,
-		options: minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Transport: &watchedTransport{next: askFirst{transport}}, MaxRetries: 1},
+		options: minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Transport: askFirst{transport}, MaxRetries: 1},
+	}
+	if log, ok := ctx.Value(loggerKey{}).(*slog.Logger); ok {
+		b.options.Transport = &watchedTransport{next: b.options.Transport, log: log}
 	}
 	return b, b.useRegion(c.Region)
 }

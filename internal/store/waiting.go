@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -15,10 +16,18 @@ const (
 	largeUpload = 1 << 20
 )
 
+type loggerKey struct{}
+
+// WithLogger returns a context whose stores and buckets say in log that they wait for a server.
+func WithLogger(ctx context.Context, log *slog.Logger) context.Context {
+	return context.WithValue(ctx, loggerKey{}, log)
+}
+
 // watchedTransport logs that a server is being waited for. Requests are
 // repeated for minutes, and a command would otherwise seem to hang.
 type watchedTransport struct {
 	next http.RoundTripper
+	log  *slog.Logger
 
 	mu sync.Mutex
 	// failingSince is zero while the server answers.
@@ -56,6 +65,6 @@ func (t *watchedTransport) failing(host string, since time.Time, wait time.Durat
 	}
 	if time.Since(t.failingSince) >= wait && time.Since(t.reported) >= remindEvery {
 		t.reported = time.Now()
-		slog.Warn("waiting for S3", "server", host, "cause", cause)
+		t.log.Warn("waiting for S3", "server", host, "cause", cause)
 	}
 }

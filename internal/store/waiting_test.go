@@ -17,7 +17,6 @@ type roundTripper func() (*http.Response, error)
 func (f roundTripper) RoundTrip(*http.Request) (*http.Response, error) { return f() }
 
 func TestAServerThatIsWaitedForIsNamedWithinSeconds(t *testing.T) {
-	defer slog.SetDefault(slog.Default())
 	answer := func(status int, after time.Duration) roundTripper {
 		return func() (*http.Response, error) {
 			time.Sleep(after)
@@ -32,8 +31,7 @@ func TestAServerThatIsWaitedForIsNamedWithinSeconds(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var log bytes.Buffer
-			slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
-			transport := &watchedTransport{next: server}
+			transport := &watchedTransport{next: server, log: slog.New(slog.NewTextHandler(&log, nil))}
 			for range 5 {
 				if response, err := transport.RoundTrip(httptest.NewRequest(http.MethodGet, "http://127.0.0.1:9000/", nil)); err == nil {
 					response.Body.Close()

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"keymill/internal/store"
+
 	"github.com/nats-io/nats.go"
 )
 
@@ -25,8 +27,8 @@ const (
 	opLeaving = "leaving" // it was told to stop
 )
 
-// Every call has a subject of its own, which names the run's random token and
-// the evaluation. Its messages use these subjects below it.
+// Every call has a subject of its own, made from the run's random token and
+// a counter. Its messages use these subjects below it.
 const (
 	requestBody = ".request"
 	replyBody   = ".reply"
@@ -37,11 +39,8 @@ const (
 const defaultTimeout = 5 * time.Second
 
 var (
-	// ErrRebuild marks a worker's error that rebuilding the shards would cure.
-	ErrRebuild = errors.New("a shard is missing or damaged")
-
 	errLost = errors.New("no answer")
-	// errAbsent is a loss for which the shards cannot be to blame.
+	// errAbsent means that the shards cannot have caused the loss of the worker.
 	errAbsent   = fmt.Errorf("%w: the worker was gone before the call, or was told to stop", errLost)
 	errUnloaded = errors.New("the worker no longer holds its shards")
 )
@@ -82,7 +81,7 @@ func call(ctx context.Context, nc *nats.Conn, worker, subject string, h header, 
 	case h.Op == opUnknown:
 		return answer{}, errUnloaded
 	case h.Op == opFailed && h.Rebuild:
-		return answer{}, fmt.Errorf("%w: %s", ErrRebuild, h.Error)
+		return answer{}, fmt.Errorf("a shard is damaged or %w: %s", store.ErrNotFound, h.Error)
 	case h.Op == opFailed:
 		return answer{}, errors.New(h.Error)
 	}

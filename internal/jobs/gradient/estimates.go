@@ -2,6 +2,8 @@ package gradient
 
 import (
 	"time"
+
+	"keymill/internal/jobs"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 
 // estimates is what past evaluations showed about the workers.
 type estimates struct {
-	speeds map[string]speed // by worker subject
+	speeds map[string]speed // by the worker's name
 	// overhead is the seconds that each group adds to an evaluation.
 	overhead float64
 	// loading is how long the last load of a group took.
@@ -36,28 +38,28 @@ func smooth(mean, sample float64) float64 {
 	return 0.75*mean + 0.25*sample
 }
 
-func (p *estimates) observe(w member, cost int64, took time.Duration) {
+func (e *estimates) observe(w jobs.WorkerInfo, cost int64, took time.Duration) {
 	sample := float64(max(cost, 1)) / max(took.Seconds(), 1e-6) / float64(w.Threads)
-	if old := p.speeds[w.Subject].perThread; sample > old/4 { // a sudden slowdown is believed at once
+	if old := e.speeds[w.Name].perThread; sample > old/4 { // a sudden slowdown is believed at once
 		sample = smooth(old, sample)
 	}
-	p.speeds[w.Subject] = speed{sample, time.Now()}
+	e.speeds[w.Name] = speed{sample, time.Now()}
 }
 
 // speedOf takes a worker that has not been measured to be as fast, thread for
 // thread, as the fastest that has.
-func (p *estimates) speedOf(w member) float64 {
-	if s, ok := p.speeds[w.Subject]; ok && time.Since(s.at) < speedLifetime {
+func (e *estimates) speedOf(w jobs.WorkerInfo) float64 {
+	if s, ok := e.speeds[w.Name]; ok && time.Since(s.at) < speedLifetime {
 		return s.perThread * float64(w.Threads)
 	}
 	perThread := 1.0
-	for _, s := range p.speeds {
+	for _, s := range e.speeds {
 		perThread = max(perThread, s.perThread)
 	}
 	return perThread * float64(w.Threads)
 }
 
 // expect returns how long a worker should take over shards of that cost.
-func (p *estimates) expect(w member, cost int64) time.Duration {
-	return time.Duration(float64(cost) / p.speedOf(w) * float64(time.Second))
+func (e *estimates) expect(w jobs.WorkerInfo, cost int64) time.Duration {
+	return time.Duration(float64(cost) / e.speedOf(w) * float64(time.Second))
 }

@@ -3,15 +3,19 @@ package gradient
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"keymill/internal/jobs"
+	"keymill/internal/store"
+	"keymill/internal/testenv"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -47,13 +51,12 @@ type cluster struct {
 	*testing.T
 	server *server.Server
 
-	// packed, if set, makes the groups PackedGroups.
-	packed func(testGroup, []string) Group
-
 	vector, total []byte
 	mu            sync.Mutex
 	assigned      map[string]int
 	waiting       chan struct{}
+	// heard has each worker's last announcement, as a jobs.Queue would.
+	heard map[string]jobs.WorkerInfo
 }
 
 func newCluster(t *testing.T) *cluster {
@@ -67,7 +70,7 @@ func newCluster(t *testing.T) *cluster {
 	if !s.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
-	return &cluster{T: t, server: s, waiting: make(chan struct{}, 1)}
+	return &cluster{T: t, server: s, waiting: make(chan struct{}, 1), heard: map[string]jobs.WorkerInfo{}}
 }
 
 func (c *cluster) connect() *nats.Conn {
@@ -82,21 +85,36 @@ func (c *cluster) connect() *nats.Conn {
 // worker starts a worker that calls before ahead of each evaluation.
 func (c *cluster) worker(name string, before func(context.Context, *nats.Conn) error) (nc *nats.Conn, drain func()) {
 	nc = c.connect()
-	s := &Server{Conn: nc, Prefix: "test", Name: name, Threads: 1}
+	s := &Server{Conn: nc, Prefix: "test", Name: name}
 	s.Load = func(_ context.Context, _ []byte, shards []string) (Group, error) {
 		g := testGroup{before: func(ctx context.Context) error { return before(ctx, nc) }}
 		for _, key := range shards {
 			k, _ := strconv.Atoi(key)
 			g.factor += byte(k)
 		}
-		if c.packed != nil {
-			return c.packed(g, shards), nil
-		}
 		return g, nil
 	}
 	ctx, drain := context.WithCancel(c.Context())
 	go func() { _ = s.Run(ctx) }()
+	testenv.Eventually(c, "the worker listens", func() bool { return nc.NumSubscriptions() > 0 && nc.Flush() == nil })
+	go func() {
+		for ; ctx.Err() == nil && !nc.IsClosed(); time.Sleep(100 * time.Millisecond) {
+			c.mu.Lock()
+			c.heard[name] = jobs.WorkerInfo{Name: name, Threads: 1, Heard: time.Now()}
+			c.mu.Unlock()
+		}
+	}()
 	return nc, drain
+}
+
+func (c *cluster) workers() []jobs.WorkerInfo {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.heard))
+}
+
+func (c *cluster) awaitWorkers(x *Exchange, n int) {
+	testenv.Eventually(c, "the workers are heard", func() bool { return len(x.present()) >= n })
 }
 
 func healthy(context.Context, *nats.Conn) error { return nil }
@@ -113,8 +131,8 @@ func (c *cluster) Add(sum []byte) error {
 // open returns an exchange that has heard from that many workers.
 func (c *cluster) open(workers int) *Exchange {
 	config := Config{
-		Conn: c.connect(), Prefix: "test", timeout: 2 * time.Second,
-		Part: func([]byte) (Part, error) { return c, nil },
+		Conn: c.connect(), Prefix: "test", Workers: c.workers,
+		Part: func([]byte) (*Part, error) { return &Part{c.Weights, c.Add}, nil },
 		Assigned: func(shards map[string]int) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -127,14 +145,10 @@ func (c *cluster) open(workers int) *Exchange {
 	for k := 1; k <= testShards; k++ {
 		config.Shards = append(config.Shards, Shard{Key: strconv.Itoa(k), Cost: 100})
 	}
-	x, err := Open(c.Context(), config)
-	if err != nil {
-		c.Fatal(err)
-	}
+	x := Open(config)
+	x.timeout = 2 * time.Second
 	c.Cleanup(x.Close)
-	for len(x.roster.present()) < workers {
-		<-x.roster.changed
-	}
+	c.awaitWorkers(x, workers)
 	return x
 }
 
@@ -143,7 +157,7 @@ func (c *cluster) evaluate(x *Exchange) {
 	c.Helper()
 	c.vector, c.total = make([]byte, vectorBytes), make([]byte, vectorBytes)
 	for i := range c.vector {
-		c.vector[i] = byte(i*7 + i>>8 + x.Usage.Evaluations)
+		c.vector[i] = byte(i*7 + i>>8 + x.calls)
 	}
 	if err := x.Evaluate(c.Context()); err != nil {
 		c.Fatal(err)
@@ -216,9 +230,7 @@ func TestNewWorkerIsPutToUse(t *testing.T) {
 	x := c.open(1)
 	c.evaluate(x)
 	c.worker("second", healthy)
-	for len(x.roster.present()) < 2 {
-		<-x.roster.changed
-	}
+	c.awaitWorkers(x, 2)
 	for subject := range x.estimates.speeds { // as if the shards were a minute's work
 		x.estimates.speeds[subject] = speed{10, time.Now()}
 	}
@@ -229,9 +241,9 @@ func TestNewWorkerIsPutToUse(t *testing.T) {
 
 func TestWorkersErrorEndsTheEvaluation(t *testing.T) {
 	c := newCluster(t)
-	c.worker("w", func(context.Context, *nats.Conn) error { return fmt.Errorf("shard 3: %w", ErrRebuild) })
+	c.worker("w", func(context.Context, *nats.Conn) error { return fmt.Errorf("shard 3: %w", store.ErrCorrupt) })
 	err := c.open(1).Evaluate(t.Context())
-	if !errors.Is(err, ErrRebuild) || !strings.Contains(err.Error(), "shard 3") {
+	if !store.IsLost(err) || !strings.Contains(err.Error(), "shard 3") {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -3,17 +3,19 @@ package gradient
 import (
 	"cmp"
 	"slices"
+
+	"keymill/internal/jobs"
 )
 
 // candidate is a worker with its speed, in units of Shard.Cost a second.
 type candidate struct {
-	member
+	jobs.WorkerInfo
 	speed float64
 }
 
 // assignment is the shards that a plan gives one worker, by their index.
 type assignment struct {
-	worker member
+	worker jobs.WorkerInfo
 	shards []int
 }
 
@@ -54,7 +56,7 @@ func plan(shards []Shard, workers []candidate, overhead float64) (shares []assig
 	for w, indexes := range given {
 		if len(indexes) > 0 {
 			slices.Sort(indexes)
-			shares = append(shares, assignment{workers[w].member, indexes})
+			shares = append(shares, assignment{workers[w].WorkerInfo, indexes})
 		}
 	}
 	return shares, slices.Max(busy) + overhead*float64(len(shares))

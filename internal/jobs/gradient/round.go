@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"keymill/internal/jobs"
 	"keymill/internal/support/retry"
 )
 
 const (
-	// maxLosses is how many workers may die under one group in one evaluation
-	// before its shards are blamed.
+	// If maxLosses workers die in one evaluation while they hold the same
+	// group, its shards are taken to be the cause.
 	maxLosses = 5
 	// A group is late after lateFactor times what an idle worker would need to
 	// load and evaluate it. That worker then tries it too.
@@ -32,7 +33,7 @@ type round struct {
 type slot struct {
 	trying  []*attempt
 	counted bool
-	// lost has the subjects of the workers that fell silent under the slot, and have not come back.
+	// lost names the workers that fell silent while they held the slot's shards, and have not come back.
 	lost []string
 }
 
@@ -99,7 +100,7 @@ func (r *round) try(ctx context.Context, slot int, g *group) {
 	r.slots[slot].trying = append(r.slots[slot].trying, a)
 	go func() {
 		defer cancel()
-		answer, err := call(callCtx, r.Conn, g.worker.Subject, subject, h, body, r.timeout)
+		answer, err := call(callCtx, r.Conn, workerSubject(r.Prefix, g.worker.Name), subject, h, body, r.timeout)
 		select {
 		case r.outcomes <- outcome{a, answer, err}:
 		case <-ctx.Done():
@@ -165,13 +166,13 @@ func (r *round) reassign(ctx context.Context, o outcome) error {
 	s, g := &r.slots[o.slot], o.group
 	r.drop(g)
 	if errors.Is(o.err, errLost) {
-		r.roster.forget(g.worker.Subject)
+		r.lostAt[g.worker.Name] = time.Now()
 	}
-	if !errors.Is(o.err, errAbsent) && !slices.Contains(s.lost, g.worker.Subject) {
-		s.lost = append(s.lost, g.worker.Subject)
+	if !errors.Is(o.err, errAbsent) && !slices.Contains(s.lost, g.worker.Name) {
+		s.lost = append(s.lost, g.worker.Name)
 	}
-	for _, m := range r.roster.present() { // it was only starved of time, or cut off
-		s.lost = slices.DeleteFunc(s.lost, func(subject string) bool { return subject == m.Subject })
+	for _, m := range r.present() { // it was only starved of time, or cut off
+		s.lost = slices.DeleteFunc(s.lost, func(name string) bool { return name == m.Name })
 	}
 	if len(s.lost) >= maxLosses {
 		return retry.Later(fmt.Errorf("%d workers were lost while they held the same %d shards, the last being %s (%w): see whether they ran out of memory",
@@ -187,17 +188,17 @@ func (r *round) reassign(ctx context.Context, o outcome) error {
 	held := map[string]int64{}
 	for _, other := range r.groups {
 		if other != g {
-			held[other.worker.Subject] += other.cost
+			held[other.worker.Name] += other.cost
 		}
 	}
-	finish := func(w candidate) float64 { return float64(held[w.Subject]+g.cost) / w.speed }
+	finish := func(w candidate) float64 { return float64(held[w.Name]+g.cost) / w.speed }
 	best := workers[0]
 	for _, w := range workers {
 		if finish(w) < finish(best) {
 			best = w
 		}
 	}
-	r.groups[o.slot] = r.newGroup(best.member, g.shards)
+	r.groups[o.slot] = r.newGroup(best.WorkerInfo, g.shards)
 	r.announce()
 	r.try(ctx, o.slot, r.groups[o.slot])
 	return nil
@@ -208,10 +209,10 @@ func (r *round) helpStragglers(ctx context.Context) {
 	if len(r.estimates.speeds) == 0 {
 		return // nothing yet says what late is
 	}
-	idle := r.roster.present()
+	idle := r.present()
 	for _, s := range r.slots {
 		for _, a := range s.trying {
-			idle = slices.DeleteFunc(idle, func(m member) bool { return m.Subject == a.group.worker.Subject })
+			idle = slices.DeleteFunc(idle, func(m jobs.WorkerInfo) bool { return m.Name == a.group.worker.Name })
 		}
 	}
 	for i, s := range r.slots {
@@ -219,7 +220,7 @@ func (r *round) helpStragglers(ctx context.Context) {
 			continue
 		}
 		a := s.trying[0]
-		w := slices.IndexFunc(idle, func(m member) bool {
+		w := slices.IndexFunc(idle, func(m jobs.WorkerInfo) bool {
 			return time.Since(a.started) > max(r.timeout/2, lateFactor*(r.estimates.loading+r.estimates.expect(m, a.group.cost)))
 		})
 		if w >= 0 {

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
+	"keymill/internal/store"
 	"keymill/internal/support/parallel"
 	"keymill/internal/support/retry"
 )
@@ -29,14 +29,15 @@ type Group interface {
 type Server struct {
 	Conn *nats.Conn
 	// Prefix is the subject under which this store's and version's processes meet.
-	Prefix  string
-	Name    string
-	Threads int
-	// Load readies shards of the objective that spec describes. An error that
-	// wraps ErrRebuild does so on the coordinator too.
+	Prefix string
+	// Name is the one that the process's jobs.Worker announces.
+	Name string
+	// Load readies shards of the objective that spec describes. If store.IsLost
+	// is true of its error, it is so on the coordinator too.
 	Load func(ctx context.Context, spec []byte, shards []string) (Group, error)
 
-	groups loadedGroups
+	// held maps the ID of each loaded group to its *heldGroup.
+	held sync.Map
 }
 
 // loadRequest is the body of opLoad.
@@ -45,52 +46,40 @@ type loadRequest struct {
 	Shards []string `json:"shards"`
 }
 
+// workerSubject is where a worker takes calls.
+func workerSubject(prefix, name string) string { return prefix + ".gradient.worker." + name }
+
 // Run serves until ctx ends. A call that is cut short then moves to another
 // worker, as it would after a crash, only sooner.
 func (s *Server) Run(ctx context.Context) error {
-	self := member{Name: s.Name, Threads: s.Threads, Subject: s.Prefix + ".gradient.worker." + uuid.NewString()}
 	requests := make(chan *nats.Msg, 1024)
-	calls, err := s.Conn.ChanSubscribe(self.Subject, requests)
+	calls, err := s.Conn.ChanSubscribe(workerSubject(s.Prefix, s.Name), requests)
 	if err != nil {
 		return fmt.Errorf("serve gradients: %w", err)
 	}
-	roll, err := s.Conn.Subscribe(rollCallSubject(s.Prefix), func(m *nats.Msg) {
-		here := self
-		here.Groups = s.groups.count()
-		data, _ := json.Marshal(here) // a member holds nothing that JSON rejects
-		_ = m.Respond(data)           // the next roll call makes up for a lost answer
-	})
-	if err != nil {
-		return errors.Join(fmt.Errorf("serve gradients: %w", err), calls.Unsubscribe())
-	}
-
-	var running sync.WaitGroup
-	sweep := time.NewTicker(idleLimit / 4)
-	defer sweep.Stop()
-	for {
+	for running := new(sync.WaitGroup); ; {
 		select {
 		case m := <-requests:
 			running.Go(func() { s.serve(ctx, m) })
-		case now := <-sweep.C:
-			s.groups.dropUnusedSince(now.Add(-idleLimit))
 		case <-ctx.Done():
-			_, _ = roll.Unsubscribe(), calls.Unsubscribe()
+			_ = calls.Unsubscribe()
 			running.Wait()
-			s.groups.dropUnusedSince(time.Now().Add(time.Hour))
+			for id := range s.held.Range {
+				s.drop(id.(string))
+			}
 			return nil
 		}
 	}
 }
 
-// serve answers one call. Whatever it fails to send, the caller takes for a
-// lost worker.
+// serve answers one call. If the answer cannot be sent, the caller counts this worker as lost.
 func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	h, inline, err := parseFrame(m.Data)
 	if err != nil {
 		return
 	}
 	if h.Op == opDrop {
-		s.groups.drop(h.Group)
+		s.drop(h.Group)
 		return
 	}
 	ctx, cancel := context.WithCancel(serving)
@@ -118,7 +107,7 @@ func (s *Server) serve(serving context.Context, m *nats.Msg) {
 	}
 	defer withdraw()
 	if m.Respond(message) == nil && len(message) < len(body) {
-		retry.Sleep(ctx, idleLimit)
+		retry.Sleep(ctx, idleLimit) // until the caller has pulled the body
 	}
 }
 
@@ -137,18 +126,14 @@ func (s *Server) answer(ctx context.Context, h header, inline []byte, subject st
 	case errors.Is(err, errUnloaded):
 		return header{Op: opUnknown}, nil, nil
 	case err != nil:
-		return header{Op: opFailed, Error: fmt.Sprintf("%.2000s", err), Rebuild: errors.Is(err, ErrRebuild)}, nil, nil
+		return header{Op: opFailed, Error: fmt.Sprintf("%.2000s", err), Rebuild: store.IsLost(err)}, nil, nil
 	}
 	return header{Op: opDone, Took: time.Since(start)}, body, nil
 }
 
-func (s *Server) work(ctx context.Context, h header, request []byte) (reply []byte, err error) {
+func (s *Server) work(ctx context.Context, h header, request []byte) ([]byte, error) {
 	if h.Op == opEvaluate {
-		err = s.groups.with(h.Group, func(g Group) (err error) {
-			reply, err = g.Evaluate(ctx, request)
-			return err
-		})
-		return reply, err
+		return s.evaluate(ctx, h.Group, request)
 	}
 	var load loadRequest
 	if err := json.Unmarshal(request, &load); err != nil {
@@ -162,6 +147,6 @@ func (s *Server) work(ctx context.Context, h header, request []byte) (reply []by
 		return nil, errors.Join(err, group.Close())
 	}
 	rows := group.Rows()
-	s.groups.add(h.Group, group)
+	s.hold(h.Group, group)
 	return rows, nil
 }

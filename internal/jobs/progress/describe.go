@@ -69,6 +69,22 @@ func ending(r jobs.Record) string {
 	return text
 }
 
+// CheckResumable says why a top job's command cannot be run again from its record, or returns nil.
+func CheckResumable(top jobs.Record) error {
+	if top.State == jobs.Done {
+		return fmt.Errorf("job %s is done: there is nothing to resume", top.ID)
+	}
+	if len(top.Args) == 0 {
+		return fmt.Errorf("job %s has no command to run again", top.ID)
+	}
+	for i, arg := range top.Args {
+		if (arg == "-" || arg == "/dev/stdin" || strings.HasPrefix(arg, "/dev/fd/")) && (i == 0 || top.Args[i-1] != "--out") {
+			return fmt.Errorf("job %s read from a pipe, so run its command again yourself: %s", top.ID, CommandLine(top.Args))
+		}
+	}
+	return nil
+}
+
 // ResumeCommand is the command that goes on with a top job, from any folder.
 func ResumeCommand(top jobs.Record, store string) string {
 	return CommandLine([]string{"jobs", "resume", top.ID, "--store", store})

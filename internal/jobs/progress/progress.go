@@ -41,6 +41,9 @@ func Follow(record func() jobs.Record, w io.Writer) (stop func()) {
 	})
 }
 
+// Plain hides that w is a terminal, so that progress is shown on it as lines and not as bars.
+func Plain(w io.Writer) io.Writer { return struct{ io.Writer }{w} }
+
 // display chooses how to show a job. After end, show prints only lasting lines.
 func display(w io.Writer) (show func(jobs.Record, time.Time), end func()) {
 	if telemetry.JSONLogs() {

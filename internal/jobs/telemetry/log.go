@@ -1,5 +1,5 @@
 // Package telemetry is how a process fits into a cluster: its logs, its metrics
-// and health endpoints, and its container's memory limit.
+// and health endpoints, and its container's limits.
 package telemetry
 
 import (

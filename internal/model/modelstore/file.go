@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	"keymill/internal/lexicon"
 	"keymill/internal/model"
 	"keymill/internal/model/builtin"
+	"keymill/internal/nlp/encoder"
 	"keymill/internal/recipe"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
@@ -83,4 +85,20 @@ func Load(ctx context.Context, s store.Store, ref string) (File, *recipe.Bundle,
 		return file, nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	return file, bundle, nil
+}
+
+// Import publishes a model's file as the next version of name, if the model opens.
+func Import(ctx context.Context, s store.Store, file io.Reader, fileName, name string, hub encoder.Hub) (registry.Version, error) {
+	bundle, err := io.ReadAll(file)
+	if err != nil {
+		return registry.Version{}, err
+	}
+	if _, err := Open(ctx, s, bundle, hub); err != nil {
+		return registry.Version{}, fmt.Errorf("%s: %w", fileName, err)
+	}
+	publisher, err := registry.Prepare(ctx, s, name)
+	if err != nil {
+		return registry.Version{}, err
+	}
+	return publisher.Publish(ctx, bundle, "")
 }

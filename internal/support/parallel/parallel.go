@@ -62,3 +62,23 @@ func Map[T, R any](ctx context.Context, limit int, inputs []T, f func(context.Co
 	}
 	return results, g.Wait()
 }
+
+// Await returns what f returns or, as soon as ctx ends, the cause. It is for work
+// that cannot be interrupted, such as a read from a pipe: f is then left running.
+func Await[T any](ctx context.Context, f func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = f()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if ctx.Err() == nil {
+			return value, err
+		}
+	case <-ctx.Done():
+	}
+	return none, context.Cause(ctx)
+}
