@@ -38,11 +38,11 @@ type Input struct {
 
 // Parser parses items. It is safe for concurrent use.
 type Parser struct {
-	// children is nil in a child process, which does the work itself. One
-	// that reads PDFs has an engine, and memory is its limit in bytes.
+	// children is nil in a child process, which does the work itself.
 	children *children
-	engine   *pdf.Engine
-	memory   int
+	// A child that reads PDFs has an engine, which may take memory bytes.
+	engine *pdf.Engine
+	memory int
 }
 
 // NewParser returns a parser, which the caller must close.
@@ -119,7 +119,7 @@ func (p *Parser) readByFormat(ctx context.Context, item doc.Item, o Options) (*d
 		return p.readUnlisted(ctx, item, o)
 	case len(item.Data) == 0 && !cmp.Or(Of(item.Name), f).TakesAnn && f != plainText:
 		return nil, ErrEmpty
-	case p.passesOn(f, item):
+	case p.usesChild(f, item):
 		return p.children.parse(ctx, f, item, o)
 	case f.Split != nil || f.DetectJSON != nil:
 		o.Encoding = "" // a record was decoded as it was split
@@ -127,8 +127,8 @@ func (p *Parser) readByFormat(ctx context.Context, item doc.Item, o Options) (*d
 	return f.Parse(Input{Item: item, Options: o, parser: p, named: cmp.Or(Of(item.Name), plainText)})
 }
 
-// passesOn reports whether a child is to read an item.
-func (p *Parser) passesOn(f *Format, item doc.Item) bool {
+// usesChild reports whether a child is to read an item.
+func (p *Parser) usesChild(f *Format, item doc.Item) bool {
 	return p.children != nil && f.needsChild(int64(len(item.Data)+len(item.Ann)))
 }
 
@@ -144,7 +144,7 @@ func (p *Parser) readUnlisted(ctx context.Context, item doc.Item, o Options) (*d
 		item.Format = f.Name
 		return p.read(ctx, item, o)
 	}
-	if p.passesOn(f, item) {
+	if p.usesChild(f, item) {
 		return p.children.parse(ctx, f, item, o)
 	}
 	var only *doc.Item

@@ -30,21 +30,18 @@ func TestKnownIgnoresLetterCase(t *testing.T) {
 
 func TestEachFormatGivesItsText(t *testing.T) {
 	const jats = "<article><front/><body><p>Ions</p></body></article>"
-	for _, c := range []struct {
-		name, data, want string
-		derived          bool
-	}{
-		{"as saved.txt", "\uFEFFIons\r\n", "\uFEFFIons\r\n", false},
-		{"UTF-16.txt", "\xff\xfeI\x00o\x00n\x00", "Ion", false},
-		{"empty.txt", "", "", false},
-		{"marks.md", "(]) ∑ = $", "(]) ∑ = $", false},
-		{"chinese.txt", "潮汐\n涡轮机的磨损。", "潮汐\n涡轮机的磨损。", false},
-		{"a.nxml", jats, "Ions\n", true},
-		{"stdin.txt", jats, "Ions\n", true},
-		{"a.conllu", "1\tIons\t_\t_\t_\t_\t_\t_\t_\t_\n", "Ions\n", true},
+	for _, c := range []struct{ name, data, want string }{
+		{"as saved.txt", "\uFEFFIons\r\n", "\uFEFFIons\r\n"},
+		{"UTF-16.txt", "\xff\xfeI\x00o\x00n\x00", "Ion"},
+		{"empty.txt", "", ""},
+		{"marks.md", "(]) ∑ = $", "(]) ∑ = $"},
+		{"chinese.txt", "潮汐\n涡轮机的磨损。", "潮汐\n涡轮机的磨损。"},
+		{"a.nxml", jats, "Ions\n"},
+		{"stdin.txt", jats, "Ions\n"},
+		{"a.conllu", "1\tIons\t_\t_\t_\t_\t_\t_\t_\t_\n", "Ions\n"},
 	} {
 		d, err := parse(t, doc.Item{ID: "a", Source: "in/a", Name: c.name, Data: []byte(c.data)}, Options{})
-		if err != nil || d.Text != c.want || d.Derived != c.derived || d.ID != "a" || d.Source != "in/a" {
+		if err != nil || d.Text != c.want || d.ID != "a" || d.Source != "in/a" {
 			t.Errorf("%s: got %+v, %v", c.name, d, err)
 		}
 	}

@@ -65,9 +65,9 @@ func splitBioC(r io.Reader, o split.Options, emit func(split.Record) error) erro
 // readSpans reads a row as any other is read, and the labels that an annotation
 // tool has put beside its text.
 func readSpans(in Input) (*doc.Document, error) {
-	row := *in.Row
+	row, record := *in.Row, split.Members(in.Data)
 	if row.Text == "" && row.Abstract == "" {
-		row.Text = spans.Text(in.Data)
+		row.Text = spans.Text(record)
 	}
 	if row.Title+row.Abstract+row.Text == "" {
 		return nil, doc.Advise(errors.New("the row has labels and no text"), doc.SettingFields)
@@ -82,7 +82,7 @@ func readSpans(in Input) (*doc.Document, error) {
 	if err != nil || !in.Gold {
 		return d, err
 	}
-	labels, err := spans.Labels(in.Data)
+	labels, err := spans.Labels(record)
 	if labels != nil {
 		for i := range labels.Entities {
 			labels.Entities[i].Base = len(d.Text) - len(row.Text)

@@ -15,15 +15,15 @@ import (
 // refused are the exports that keymill does not read, and that would pass for a
 // paper or a table. Each has a message that names the export to choose.
 var refused = []*Format{
-	refusal("WebAnno TSV", func(head string, _ split.Options) bool { return strings.HasPrefix(head, "#FORMAT=WebAnno") },
+	refusal("WebAnno TSV", func(head string) bool { return strings.HasPrefix(head, "#FORMAT=WebAnno") },
 		`the file is WebAnno TSV, which keymill does not read: export the project as "CoNLL 2002" or as BioC`),
 	refusal("a list for people to read", isUntaggedList,
 		`no line starts with a tag that keymill reads: export the records as RIS or, from PubMed, in the format "PubMed"`),
 }
 
-func refusal(name string, detect func(string, split.Options) bool, message string) *Format {
+func refusal(name string, detect func(head string) bool, message string) *Format {
 	refuse := func(io.Reader, split.Options, func(split.Record) error) error { return errors.New(message) }
-	return &Format{Name: name, Detect: detect, AnyExtension: true, Split: refuse}
+	return &Format{Name: name, Detect: byHead(detect), AnyExtension: true, Split: refuse}
 }
 
 // untaggedList matches the lists of records that databases write for people to read.
@@ -39,8 +39,8 @@ var untaggedList = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("^(" + strings.Join([]string{pubMed, scopus, embase, proQuest, ovid}, "|") + ")")
 })
 
-func isUntaggedList(head string, o split.Options) bool {
+func isUntaggedList(head string) bool {
 	has := func(mark string) bool { return strings.Contains(head, mark) }
 	return slices.ContainsFunc([]string{"PMID:", "EXPORT DATE:", "RECORD 1", "ProQuest document ID:", "<1>"}, has) &&
-		untaggedList().MatchString(head) && !export.RIS.Detect(head, o) && !export.MEDLINE.Detect(head, o)
+		untaggedList().MatchString(head) && !export.RIS.Detect(head) && !export.MEDLINE.Detect(head)
 }

@@ -54,7 +54,7 @@ type Format struct {
 	Parse func(Input) (*doc.Document, error)
 	// Labelled is set if a document may hold gold mentions.
 	Labelled bool
-	// GivesWay is set if such files often lie beside a paper's PDF or text, which then has first claim on the ID.
+	// GivesWay is set if such files often lie beside a paper's PDF or text. That then gets the plain ID.
 	GivesWay bool
 	// TakesAnn is set if a brat file may lie beside a document, and count offsets in it.
 	TakesAnn bool
@@ -78,37 +78,22 @@ var Table = []*Format{
 		Name: "Parquet", Extensions: []string{".parquet"}, Reads: fromFields,
 		Detect: sheet.IsParquet, ByExtension: true, AnyExtension: true, Split: sheet.Parquet, Expands: true,
 	},
-	{
-		Name: "PubMed XML", Reads: fromCitations,
-		Detect: export.IsPubMed, AnyExtension: true, Split: export.PubMed, Versioned: true,
-	},
+	{Name: "PubMed XML", Reads: fromCitations, Detect: byHead(export.IsPubMed), AnyExtension: true, Split: export.PubMed, Versioned: true},
 	{
 		Name: "MEDLINE", Extensions: []string{".nbib", ".medline"}, Reads: fromCitations,
-		Detect: export.MEDLINE.Detect, AnyExtension: true, Split: export.MEDLINE.Split, Versioned: true,
+		Detect: byHead(export.MEDLINE.Detect), AnyExtension: true, Split: export.MEDLINE.Split, Versioned: true,
 	},
-	{
-		Name: "RIS", Extensions: []string{".ris"}, Reads: fromCitations,
-		Detect: export.RIS.Detect, AnyExtension: true, Split: export.RIS.Split,
-	},
-	{
-		Name: "Web of Science", Extensions: []string{".ciw", ".isi"}, Reads: fromCitations,
-		Detect: export.WebOfScience.Detect, AnyExtension: true, Split: export.WebOfScience.Split,
-	},
-	{
-		Name: "Web of Science's table", Reads: fromCitations,
-		Detect: byHead(func(head string) bool { return strings.HasPrefix(head, "PT\tAU\t") }), AnyExtension: true, Split: rows.Table,
-	},
-	{
-		Name: "EndNote", Extensions: []string{".enw"}, Reads: fromCitations,
-		Detect: export.EndNote.Detect, AnyExtension: true, Split: export.EndNote.Split,
-	},
-	{Name: "EndNote XML", Reads: fromCitations, Detect: export.IsEndNoteXML, AnyExtension: true, Split: export.EndNoteXML},
-	{Name: "Ovid", Extensions: []string{".ovd"}, Reads: fromCitations, Detect: export.Ovid.Detect, AnyExtension: true, Split: export.Ovid.Split},
-	{Name: "RefWorks", Reads: fromCitations, Detect: export.RefWorks.Detect, AnyExtension: true, Split: export.RefWorks.Split},
-	{Name: "Cochrane Library", Reads: fromCitations, Detect: export.Cochrane.Detect, AnyExtension: true, Split: export.Cochrane.Split},
+	exportFormat("RIS", export.RIS.Detect, export.RIS.Split, ".ris"),
+	exportFormat("Web of Science", export.WebOfScience.Detect, export.WebOfScience.Split, ".ciw", ".isi"),
+	exportFormat("Web of Science's table", func(head string) bool { return strings.HasPrefix(head, "PT\tAU\t") }, rows.Table),
+	exportFormat("EndNote", export.EndNote.Detect, export.EndNote.Split, ".enw"),
+	exportFormat("EndNote XML", export.IsEndNoteXML, export.EndNoteXML),
+	exportFormat("Ovid", export.Ovid.Detect, export.Ovid.Split, ".ovd"),
+	exportFormat("RefWorks", export.RefWorks.Detect, export.RefWorks.Split),
+	exportFormat("Cochrane Library", export.Cochrane.Detect, export.Cochrane.Split),
 	{
 		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"}, Reads: fromCitations,
-		Detect: export.IsBibTeX, Split: export.BibTeX, GivesWay: true, Expands: true,
+		Detect: byHead(export.IsBibTeX), Split: export.BibTeX, GivesWay: true, Expands: true,
 	},
 	{
 		Name: "LaTeX", Extensions: []string{".tex", ".ltx"}, Reads: fromPaper,
@@ -168,6 +153,11 @@ var (
 	}
 )
 
+// exportFormat returns the row for a database's export whose start is unmistakable.
+func exportFormat(name string, detect func(head string) bool, records split.Func, extensions ...string) *Format {
+	return &Format{Name: name, Extensions: extensions, Reads: fromCitations, Detect: byHead(detect), AnyExtension: true, Split: records}
+}
+
 const annotationTools = "doccano, Prodigy, Label Studio"
 
 const (
@@ -177,6 +167,7 @@ const (
 	fromFields    = "each record's title, abstract and text"
 )
 
+// byHead makes a Detect of a function that needs no options.
 func byHead(detect func(head string) bool) func(string, split.Options) bool {
 	return func(head string, _ split.Options) bool { return detect(head) }
 }

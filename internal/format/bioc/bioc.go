@@ -62,8 +62,9 @@ const maxGap = 64
 
 // builder writes a document's passages one after another.
 type builder struct {
-	doc    doc.Document
-	text   strings.Builder
+	doc  doc.Document
+	text strings.Builder
+	// points counts the code points in text.
 	points int
 	// packed puts each passage one character after the last, whatever its offset.
 	packed bool
@@ -92,7 +93,7 @@ func build(document part) (*doc.Document, *standoff.Labels, error) {
 }
 
 func layOut(document part, packed bool) (*doc.Document, *standoff.Labels) {
-	b := &builder{doc: doc.Document{Derived: true}, packed: packed}
+	b := &builder{packed: packed}
 	b.collect(document)
 	for i, p := range document.Passages {
 		b.collect(p)
@@ -130,7 +131,7 @@ func (b *builder) collect(p part) {
 	if d.Year == 0 {
 		d.Year, _ = strconv.Atoi(p.Infons["year"])
 	}
-	// PMC joins a paper's keywords with spaces, and those cannot be parted again.
+	// PMC joins a paper's keywords with spaces, and those cannot be told apart again.
 	if list := p.Infons["kwd"]; strings.ContainsAny(list, ";,") {
 		d.Keywords = append(d.Keywords, structure.SplitKeywords(list)...)
 	}

@@ -1,7 +1,6 @@
 package bioc
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -28,70 +27,65 @@ func ParseJSON(record []byte) (*doc.Document, *standoff.Labels, error) {
 	return build(document)
 }
 
-// scalar is a string, or any other value as it is written. PubTator's infons
-// hold numbers, lists and null besides strings.
+// scalar is a string, or a number as it is written.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' || bytes.Equal(data, []byte("null")) {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(data)
+	*s = scalar(split.Text(data))
 	return nil
 }
 
+// UnmarshalJSON allows for PubTator's infons, which hold numbers, lists and null besides strings.
 func (m *infons) UnmarshalJSON(data []byte) error {
-	var values map[string]scalar
-	err := json.Unmarshal(data, &values)
-	*m = make(infons, len(values))
-	for key, value := range values {
-		(*m)[key] = string(value)
+	*m = infons{}
+	for _, member := range split.Members(data) {
+		(*m)[member.Name] = split.Text(member.Value)
 	}
-	return err
+	return nil
 }
 
 // ParseXML reads one <document> element.
 func ParseXML(document xmltree.Node) (*doc.Document, *standoff.Labels, error) {
-	p, err := readPart(document)
-	if err != nil {
-		return nil, nil, err
+	var r xmlReader
+	p := r.part(document)
+	if r.err != nil {
+		return nil, nil, r.err
 	}
 	return build(p)
 }
 
-func readPart(n xmltree.Node) (p part, err error) {
-	p.Infons = readInfons(n)
+// xmlReader keeps the first error.
+type xmlReader struct{ err error }
+
+func (r *xmlReader) part(n xmltree.Node) part {
+	p := part{Infons: readInfons(n)}
 	for child := range n.Children() {
-		var inner part
 		switch child.Name() {
 		case "id":
 			p.ID = scalar(strings.TrimSpace(child.Text()))
 		case "offset":
-			p.Offset, err = number(child.Text())
+			p.Offset = r.number(child.Text())
 		case "text":
 			p.Text = child.Text()
 		case "passage":
-			inner, err = readPart(child)
-			p.Passages = append(p.Passages, inner)
+			p.Passages = append(p.Passages, r.part(child))
 		case "sentence":
-			inner, err = readPart(child)
-			p.Sentences = append(p.Sentences, inner)
+			p.Sentences = append(p.Sentences, r.part(child))
 		case "annotation":
-			var a annotation
-			a, err = readAnnotation(child)
+			a := annotation{ID: scalar(child.Attr("id")), Infons: readInfons(child), Text: child.Child("text").Text()}
+			for l := range child.All("location") {
+				a.Locations = append(a.Locations, location{r.number(l.Attr("offset")), r.number(l.Attr("length"))})
+			}
 			p.Annotations = append(p.Annotations, a)
 		case "relation":
-			r := relation{Infons: readInfons(child)}
+			rel := relation{Infons: readInfons(child)}
 			for member := range child.All("node") {
-				r.Nodes = append(r.Nodes, node{scalar(member.Attr("refid")), member.Attr("role")})
+				rel.Nodes = append(rel.Nodes, node{scalar(member.Attr("refid")), member.Attr("role")})
 			}
-			p.Relations = append(p.Relations, r)
-		}
-		if err != nil {
-			return p, err
+			p.Relations = append(p.Relations, rel)
 		}
 	}
-	return p, nil
+	return p
 }
 
 func readInfons(n xmltree.Node) infons {
@@ -104,26 +98,10 @@ func readInfons(n xmltree.Node) infons {
 	return found
 }
 
-func readAnnotation(n xmltree.Node) (annotation, error) {
-	a := annotation{ID: scalar(n.Attr("id")), Infons: readInfons(n), Text: n.Child("text").Text()}
-	for l := range n.All("location") {
-		offset, err := number(l.Attr("offset"))
-		if err != nil {
-			return a, err
-		}
-		length, err := number(l.Attr("length"))
-		if err != nil {
-			return a, err
-		}
-		a.Locations = append(a.Locations, location{offset, length})
-	}
-	return a, nil
-}
-
-func number(text string) (int, error) {
+func (r *xmlReader) number(text string) int {
 	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil {
-		return 0, fmt.Errorf("the offset or length %.40q is not a whole number", text)
+	if err != nil && r.err == nil {
+		r.err = fmt.Errorf("the offset or length %.40q is not a whole number", text)
 	}
-	return n, nil
+	return n
 }

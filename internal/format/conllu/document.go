@@ -20,7 +20,7 @@ const (
 // Document returns the file's words with the annotation that they have. Its
 // text has a sentence a line, and a blank line between paragraphs.
 func (f File) Document() *doc.Document {
-	d := &doc.Document{Derived: true, Layers: doc.AllLayers}
+	d := &doc.Document{Layers: doc.AllLayers}
 	var text strings.Builder
 	for i, s := range f {
 		if i > 0 && slices.ContainsFunc(s.Comments, startsParagraph) {

@@ -60,8 +60,8 @@ type reader struct {
 	file     File
 	sentence Sentence
 	words    int
-	// farthest is the highest head so far, and farthestLine is where it stands.
-	farthest, farthestLine int
+	// maxHead is the highest head so far, and maxHeadLine the line that has it.
+	maxHead, maxHeadLine int
 }
 
 // Parse reads decoded text. An error gives name and the line.
@@ -76,8 +76,8 @@ func Parse(name, text string) (File, error) {
 		line = strings.TrimPrefix(line, "\ufeff") // files are often joined with cat
 		switch trimmed := strings.TrimSpace(line); {
 		case trimmed == "":
-			if r.farthest > r.words {
-				return nil, fmt.Errorf("%s:%d: the head is %d, but the sentence has %d words", name, r.farthestLine, r.farthest, r.words)
+			if r.maxHead > r.words {
+				return nil, fmt.Errorf("%s:%d: the head is %d, but the sentence has %d words", name, r.maxHeadLine, r.maxHead, r.words)
 			}
 			if r.words > 0 {
 				r = reader{file: append(r.file, r.sentence)}
@@ -129,8 +129,8 @@ func (r *reader) row(line string, number int) error {
 		return fmt.Errorf("the head %.20q is not the number of a word", row.Head)
 	case head == r.words:
 		return errors.New("the word is its own head")
-	case head > r.farthest:
-		r.farthest, r.farthestLine = head, number
+	case head > r.maxHead:
+		r.maxHead, r.maxHeadLine = head, number
 	}
 	return nil
 }

@@ -96,48 +96,29 @@ func (f File) Append(dst []byte) []byte {
 	return dst
 }
 
-// universalTag derives the UPOS field from a Penn tag and the relation.
+// universalTags has the usual UPOS of each Penn tag.
+var universalTags = map[string]string{
+	"NN": "NOUN", "NNS": "NOUN", "NNP": "PROPN", "NNPS": "PROPN",
+	"JJ": "ADJ", "JJR": "ADJ", "JJS": "ADJ", "AFX": "ADJ",
+	"RB": "ADV", "RBR": "ADV", "RBS": "ADV", "WRB": "ADV",
+	"VB": "VERB", "VBD": "VERB", "VBG": "VERB", "VBN": "VERB", "VBP": "VERB", "VBZ": "VERB", "MD": "AUX",
+	"IN": "ADP", "RP": "ADP", "DT": "DET", "PDT": "DET",
+	"PRP": "PRON", "PRP$": "PRON", "WP": "PRON", "WP$": "PRON", "WDT": "PRON", "EX": "PRON",
+	"CC": "CCONJ", "CD": "NUM", "TO": "PART", "POS": "PART", "UH": "INTJ",
+	".": "PUNCT", ",": "PUNCT", ":": "PUNCT", "``": "PUNCT", "''": "PUNCT", "-LRB-": "PUNCT", "-RRB-": "PUNCT", "HYPH": "PUNCT",
+	"SYM": "SYM", "$": "SYM", "FW": "X", "LS": "X", "GW": "X",
+}
+
+// universalTag derives the UPOS field from a Penn tag, the lemma and the relation.
 func universalTag(t *doc.Token) string {
-	switch t.Tag {
-	case "NN", "NNS":
-		return "NOUN"
-	case "NNP", "NNPS":
-		return "PROPN"
-	case "JJ", "JJR", "JJS", "AFX":
-		return "ADJ"
-	case "RB", "RBR", "RBS", "WRB":
-		if t.Lemma == "not" {
-			return "PART"
-		}
-		return "ADV"
-	case "VB", "VBD", "VBG", "VBN", "VBP", "VBZ", "MD":
-		if t.Tag == "MD" || t.Lemma == "be" || strings.HasPrefix(t.Dep, "aux") {
-			return "AUX"
-		}
-		return "VERB"
-	case "IN", "RP":
-		if t.Dep == "mark" {
-			return "SCONJ"
-		}
-		return "ADP"
-	case "DT", "PDT":
-		return "DET"
-	case "PRP", "PRP$", "WP", "WP$", "WDT", "EX":
-		return "PRON"
-	case "CC":
-		return "CCONJ"
-	case "CD":
-		return "NUM"
-	case "TO", "POS":
+	switch tag := universalTags[t.Tag]; {
+	case tag == "ADV" && t.Lemma == "not":
 		return "PART"
-	case "UH":
-		return "INTJ"
-	case "SYM", "$":
-		return "SYM"
-	case ".", ",", ":", "``", "''", "-LRB-", "-RRB-", "HYPH":
-		return "PUNCT"
-	case "FW", "LS", "GW":
-		return "X"
+	case tag == "VERB" && (t.Lemma == "be" || strings.HasPrefix(t.Dep, "aux")):
+		return "AUX"
+	case tag == "ADP" && t.Dep == "mark":
+		return "SCONJ"
+	default:
+		return tag
 	}
-	return ""
 }

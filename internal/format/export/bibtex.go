@@ -33,7 +33,7 @@ var (
 )
 
 // IsBibTeX reports whether a file starts with an entry, after comments or a short heading.
-func IsBibTeX(head string, _ split.Options) bool {
+func IsBibTeX(head string) bool {
 	for strings.HasPrefix(head, "%") {
 		head = strings.TrimSpace(head[strings.IndexAny(head+"\n", "\r\n"):])
 	}

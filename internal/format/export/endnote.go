@@ -18,7 +18,7 @@ var endNoteSchema = rows.Schema{
 }
 
 // IsEndNoteXML reports whether a file starts as the XML that EndNote, Zotero and Mendeley export.
-func IsEndNoteXML(head string, _ split.Options) bool {
+func IsEndNoteXML(head string) bool {
 	return split.RootElement(head) == "xml" && strings.Contains(head, "<records")
 }
 

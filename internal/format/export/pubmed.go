@@ -26,7 +26,7 @@ var pubMedSchema = rows.Schema{
 }
 
 // IsPubMed reports whether a file starts as PubMed's XML does.
-func IsPubMed(head string, _ split.Options) bool {
+func IsPubMed(head string) bool {
 	root := split.RootElement(head)
 	return slices.Contains(pubMedSets, root) || slices.Contains(pubMedRecords, root)
 }

@@ -39,7 +39,7 @@ type Tagged struct {
 const preamble = 500
 
 // Detect reports whether a file starts as this format does.
-func (t *Tagged) Detect(head string, _ split.Options) bool {
+func (t *Tagged) Detect(head string) bool {
 	for line, rest := range split.Opening(head, preamble) {
 		if _, _, ok := t.cut([]byte(line[:min(len(line), 8)])); ok && t.opening.MatchString(head[len(head)-len(rest)-len(line):]) {
 			return true

@@ -1,9 +1,7 @@
 package keys
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"keymill/internal/doc"
+	"keymill/internal/format/split"
 	"keymill/internal/format/structure"
 	"keymill/internal/format/textfile"
 )
@@ -20,155 +22,102 @@ import (
 // does, or are records with an "id" and "keywords" or "keyphrases". They may
 // stand in an array. It does not use split.JSON, which limits the size of one object
 // and gives no line within an array: one object may hold a whole corpus's keys.
-func (f Form) parseJSON(name string, r io.Reader) ([]Entry, error) {
-	lines := &lineIndex{r: r}
-	in := bufio.NewReader(lines)
-	head, _ := in.Peek(in.Size()) // an error comes back with the next read
-	decoder := json.NewDecoder(in)
-	var entries []Entry
-	var err error
-	inArray := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
-	if inArray {
-		_, err = decoder.Token()
+func (f Form) parseJSON(name string, r io.Reader) (entries []Entry, err error) {
+	var uncounted bytes.Buffer
+	line, counted := 1, int64(0)
+	placeOf := func(offset int64) string {
+		passed := uncounted.Next(int(max(offset-counted, 0)))
+		line, counted = line+bytes.Count(passed, []byte("\n")), counted+int64(len(passed))
+		return fmt.Sprintf("%s:%d", name, line)
 	}
+	decoder := jsontext.NewDecoder(io.TeeReader(r, &uncounted), jsontext.AllowInvalidUTF8(true))
 	for err == nil {
-		if inArray && !decoder.More() {
-			if _, err = decoder.Token(); errors.Is(err, io.EOF) {
-				err = io.ErrUnexpectedEOF
-			} else if err == nil {
-				_, err = decoder.Token() // the end, or the start of an array that was joined on
+		var raw jsontext.Value
+		if kind := decoder.PeekKind(); kind == '[' && decoder.StackDepth() == 0 || kind == ']' {
+			_, err = decoder.ReadToken()
+		} else if raw, err = decoder.ReadValue(); err == nil {
+			place := placeOf(decoder.InputOffset() - int64(len(raw)))
+			found, err := f.objectEntries(raw, name, place)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", place, err)
 			}
-			continue
-		}
-		var raw json.RawMessage
-		if err = decoder.Decode(&raw); err != nil {
-			break
-		}
-		line := lines.at(decoder.InputOffset() - int64(len(raw)))
-		found, err := f.objectEntries(raw, name, line)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
-		}
-		entries = append(entries, found...)
-	}
-	if errors.Is(err, io.EOF) {
-		return entries, nil
-	}
-	offset := decoder.InputOffset()
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = max(offset, syntax.Offset)
-	}
-	return nil, fmt.Errorf("%s:%d: %w", name, lines.at(offset), err)
-}
-
-// lineIndex notes where the lines of a stream end.
-type lineIndex struct {
-	r    io.Reader
-	read int64
-	ends []int64
-}
-
-func (x *lineIndex) Read(p []byte) (int, error) {
-	n, err := x.r.Read(p)
-	for line := range bytes.Lines(p[:n]) {
-		if x.read += int64(len(line)); line[len(line)-1] == '\n' {
-			x.ends = append(x.ends, x.read)
+			entries = append(entries, found...)
 		}
 	}
-	return n, err
-}
-
-// at returns the number of the line that holds a byte.
-func (x *lineIndex) at(offset int64) int {
-	before, _ := slices.BinarySearch(x.ends, offset+1)
-	return before + 1
-}
-
-// members decodes an object. It refuses a name that stands twice, of which
-// json.Unmarshal would keep only the last.
-func members(raw []byte) (map[string]any, error) {
-	if err := textfile.Check(string(raw)); err != nil {
-		return nil, err
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return nil, fmt.Errorf("%s: %q stands twice in this object: join its lists", placeOf(syntax.ByteOffset), syntax.JSONPointer.LastToken())
+	case isSyntax:
+		return nil, fmt.Errorf("%s: %w", placeOf(syntax.ByteOffset), syntax.Err)
+	case !errors.Is(err, io.EOF):
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if raw[0] != '{' {
-		return nil, errors.New(`expected an object such as {"ID": ["key", "key"]}`)
-	}
-	decoder, object := json.NewDecoder(bytes.NewReader(raw)), map[string]any{}
-	decoder.UseNumber()
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		token, _ := decoder.Token() // the object is valid
-		name := fmt.Sprint(token)
-		if _, seen := object[name]; seen {
-			return nil, fmt.Errorf("%q stands twice in this object: join its lists", name)
-		}
-		var value any
-		err = decoder.Decode(&value)
-		object[name] = value
-	}
-	return object, err
+	return entries, nil
 }
 
 // asRecord finds a record's fields, which may have the names of a table's headings.
-func asRecord(object map[string]any) (id string, list any, ok bool) {
+func asRecord(object map[string]jsontext.Value) (id string, list jsontext.Value, ok bool) {
 	names := slices.Sorted(maps.Keys(object))
 	name := "id"
-	if at := idColumn(names); object[name] == nil && at >= 0 && slices.ContainsFunc(names, isKeyHeading) {
+	if at := idColumn(names); isNull(object[name]) && at >= 0 && slices.ContainsFunc(names, isKeyHeading) {
 		name = names[at]
 	}
-	switch object[name].(type) {
-	case string, json.Number:
-	default:
+	if kind := object[name].Kind(); kind != '"' && kind != '0' {
 		return "", nil, false
 	}
 	for _, field := range append([]string{"keywords", "keyphrases"}, names...) {
-		if list == nil && isKeyHeading(field) {
+		if isNull(list) && isKeyHeading(field) {
 			list = object[field]
 		}
 	}
-	return fmt.Sprint(object[name]), list, true
+	return split.Text(object[name]), list, true
 }
 
-func (f Form) objectEntries(raw []byte, place string, line int) ([]Entry, error) {
-	object, err := members(raw)
-	if err != nil {
+func isNull(value jsontext.Value) bool { return value == nil || value.Kind() == 'n' }
+
+// objectEntries gives a record's entry its place, and those of a map only the file's name.
+func (f Form) objectEntries(raw jsontext.Value, name, place string) (entries []Entry, err error) {
+	if err := textfile.Check(string(raw)); err != nil {
 		return nil, err
 	}
-	if id, list, ok := asRecord(object); ok {
-		object, place = map[string]any{id: list}, fmt.Sprintf("%s:%d", place, line)
+	var object map[string]jsontext.Value
+	if raw.Kind() != '{' || json.Unmarshal(raw, &object, jsontext.AllowInvalidUTF8(true)) != nil {
+		return nil, errors.New(`expected an object such as {"ID": ["key", "key"]}`)
 	}
-	var entries []Entry
+	if id, list, ok := asRecord(object); ok {
+		object, name = map[string]jsontext.Value{id: list}, place
+	}
 	for _, id := range slices.Sorted(maps.Keys(object)) {
 		keys, ok := f.jsonKeys(object[id])
 		if !ok {
 			return nil, fmt.Errorf("the keys of %q are not a list of phrases, or of lists of variants", id)
 		}
-		entries = append(entries, Entry{ID: strings.TrimSpace(id), Place: place, Keys: keys})
+		entries = append(entries, Entry{ID: strings.TrimSpace(id), Place: name, Keys: keys})
 	}
 	return entries, nil
 }
 
-func (f Form) jsonKeys(value any) (keys []doc.Key, ok bool) {
-	if text, ok := value.(string); ok || value == nil {
-		return f.parseList(text), true
+func (f Form) jsonKeys(value jsontext.Value) (keys []doc.Key, ok bool) {
+	if value.Kind() != '[' {
+		return f.parseList(split.Text(value)), value.Kind() == '"' || isNull(value)
 	}
-	list, ok := value.([]any)
-	for _, key := range list {
-		if phrase, ok := key.(map[string]any); ok { // as extract writes it
-			key = phrase["text"]
+	for _, key := range split.Members(value) {
+		if key.Value.Kind() == '{' { // as extract writes it
+			key.Value = split.Members(key.Value).Get("text")
 		}
-		variants, isList := key.([]any)
-		if !isList {
-			variants = []any{key}
+		variants := split.Object{key}
+		if key.Value.Kind() == '[' {
+			variants = split.Members(key.Value)
 		}
 		texts := make([]string, len(variants))
 		for i, variant := range variants {
-			if texts[i], ok = variant.(string); !ok {
+			if variant.Value.Kind() != '"' {
 				return nil, false
 			}
-			texts[i] = structure.WithoutTags(texts[i])
+			texts[i] = structure.WithoutTags(split.Text(variant.Value))
 		}
 		keys = appendKey(keys, texts...)
 	}
-	return keys, ok
+	return keys, true
 }

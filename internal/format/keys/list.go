@@ -27,14 +27,14 @@ var (
 	noValue = []string{"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "None", "-", "–", "—"}
 )
 
-// list is the keys in one cell or line. Either they stand ready, as the
-// strings of a JSON or Python list do, or their text is still to be split.
+// list is the keys in one cell or line. Those of a JSON or Python list are
+// ready. Any others are a text that is still to be split.
 type list struct {
 	ready []string
 	text  string
 }
 
-// readList takes from a cell all that is neither a key nor a separator.
+// readList removes from a cell all that is neither a key nor a separator.
 func readList(cell string) list {
 	if cell = strings.TrimSpace(cell); quotedList.MatchString(cell) {
 		var l list
@@ -53,11 +53,11 @@ func readList(cell string) list {
 	return list{text: strings.TrimSpace(listMark.ReplaceAllString(listLabel.ReplaceAllString(cell, ""), ""))}
 }
 
-// separators always part two keys. A comma does only where none of them is in use.
+// separators always separate two keys. A comma does only where none of them is in use.
 const separators = ";|\r\n\t"
 
-// isParted reports whether the keys are set apart by anything but commas.
-func (l list) isParted() bool { return l.ready != nil || len(Form{}.split(l, false)) > 1 }
+// isSeparated reports whether the keys are set apart by anything but commas.
+func (l list) isSeparated() bool { return l.ready != nil || len(Form{}.split(l, false)) > 1 }
 
 // split returns a list's keys, untidied. Unless the separator is stated, it
 // cuts neither the comma of "1,3-butadiene" nor the semicolon of "t(9;22)".
@@ -96,7 +96,7 @@ func bracketed(s string) int {
 func (f Form) parseList(text string) []doc.Key {
 	l := readList(text)
 	var keys []doc.Key
-	for _, key := range f.split(l, !l.isParted()) {
+	for _, key := range f.split(l, !l.isSeparated()) {
 		keys = appendKey(keys, key)
 	}
 	return keys
@@ -111,7 +111,7 @@ func Split(cell string) []string {
 	return keywords
 }
 
-// Tidy returns keywords that are parted already, without markup and blank ones.
+// Tidy returns keywords that are separate already, without markup and blank ones.
 func Tidy(ready []string) []string {
 	var keywords []string
 	for _, key := range ready {

@@ -18,7 +18,7 @@ import (
 
 // Form states what is otherwise guessed about a key file.
 type Form struct {
-	// Separator, if not empty, is all that parts two keys on a line or in a cell.
+	// Separator, if not empty, is the only thing that separates two keys on a line or in a cell.
 	Separator string
 	// Stemmed, if not nil, says whether the keys are Porter stems.
 	Stemmed *bool

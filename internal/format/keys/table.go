@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -23,9 +22,9 @@ var (
 	keyHeading = regexp.MustCompile(`^(authors?|readers?|gold|index|main|primary|secondary|other|more|extra|additional)?(key(word|phrase|term)?|phrase|term|tag|kw)s?\d*$`)
 )
 
-// letters folds a heading further than textfile.Heading does, since people type these by hand.
+// foldHeading folds a heading further than textfile.Heading does, since people type these by hand.
 // It drops all punctuation, and a remark in brackets: "Keywords (comma separated)".
-func letters(heading string) string {
+func foldHeading(heading string) string {
 	heading, _, _ = strings.Cut(heading, "(")
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -35,12 +34,12 @@ func letters(heading string) string {
 	}, heading)
 }
 
-func isKeyHeading(cell string) bool { return keyHeading.MatchString(letters(cell)) }
+func isKeyHeading(cell string) bool { return keyHeading.MatchString(foldHeading(cell)) }
 
 // idColumn returns -1 if no heading names the documents.
 func idColumn(header []string) int {
 	for _, pattern := range idHeadings {
-		if at := slices.IndexFunc(header, func(cell string) bool { return pattern.MatchString(letters(cell)) }); at >= 0 {
+		if at := slices.IndexFunc(header, func(cell string) bool { return pattern.MatchString(foldHeading(cell)) }); at >= 0 {
 			return at
 		}
 	}
@@ -58,7 +57,7 @@ func isHeader(cells []string) bool {
 func headsKeys(cells []string) bool {
 	isDocument := isFileName(cells[0]) || strings.ContainsAny(cells[0], "0123456789")
 	return slices.ContainsFunc(cells[1:], func(cell string) bool {
-		return isKeyHeading(cell) && (!isDocument || strings.Contains(letters(cell), "keyword"))
+		return isKeyHeading(cell) && (!isDocument || strings.Contains(foldHeading(cell), "keyword"))
 	})
 }
 
@@ -92,10 +91,9 @@ func newLayout(header []string) (layout, error) {
 	return l, nil
 }
 
-// passRowNumbers takes a column of file names for the IDs, if the one that
-// seemed to hold them only numbers the rows. The "source" that extract writes
-// is not such a column.
-func (l *layout) passRowNumbers(header []string, rows []textfile.Row) {
+// preferFileNames takes the IDs from a column of file names, if the ID column
+// only numbers the rows. The "source" that extract writes does not count as one.
+func (l *layout) preferFileNames(header []string, rows []textfile.Row) {
 	all := func(column int, is func(n int, cell string) bool) bool {
 		for n, row := range rows {
 			if column >= len(row.Cells) || !is(n, row.Cells[column]) {
@@ -135,7 +133,7 @@ func (l layout) split(row []string) (id string, lists []list) {
 	return id, lists
 }
 
-// trim lets go of the long cells that hold no keys, such as abstracts.
+// trim empties the long cells that hold no keys, such as abstracts, to save memory.
 func (l layout) trim(row []string) {
 	const longestName = 300
 	for i, cell := range row {
@@ -151,11 +149,8 @@ func readRows(name string, r io.Reader) (l layout, header []string, rows []textf
 		return l, nil, nil, err
 	}
 	header = table.Header
-	for {
-		row, err := table.Next()
+	for row, err := range table.Rows() {
 		switch {
-		case errors.Is(err, io.EOF):
-			return l, header, rows, nil
 		case err != nil:
 			return l, nil, nil, err
 		case header == nil && rows == nil && len(row.Cells) > 1 && headsKeys(row.Cells):
@@ -170,6 +165,7 @@ func readRows(name string, r io.Reader) (l layout, header []string, rows []textf
 			rows = append(rows, row)
 		}
 	}
+	return l, header, rows, nil
 }
 
 // parseTable reads a spreadsheet, with keys in one cell, in several columns or
@@ -179,7 +175,7 @@ func (f Form) parseTable(name string, r io.Reader) ([]Entry, error) {
 	if err != nil || rows == nil {
 		return nil, err
 	}
-	l.passRowNumbers(header, rows)
+	l.preferFileNames(header, rows)
 	var entries []Entry
 	var lists [][]list
 	for _, row := range rows {
@@ -206,16 +202,16 @@ func (f Form) parseTable(name string, r io.Reader) ([]Entry, error) {
 	return entries, nil
 }
 
-// commasSeparate reports for each row whether commas part its keys. They do in
-// all rows if more use them than any other way. If not, a comma belongs to its
+// commasSeparate reports for each row whether commas separate its keys. They do in
+// all rows if more rows use commas than other separators. If not, a comma belongs to its
 // key: "Carcinoma, renal cell".
 func commasSeparate(entries []Entry, lists [][]list) []bool {
 	rowsOf := map[string]int{}
 	commas, others := 0, 0
-	// parts is how many keys commas would make of a row that nothing else parts.
+	// parts is how many keys commas would make of a row that has no other separator.
 	parts := make([]int, len(entries))
 	for i, e := range entries {
-		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || len(lists[i]) > 1 || slices.ContainsFunc(lists[i], list.isParted) {
+		if rowsOf[e.ID]++; rowsOf[e.ID] > 1 || len(lists[i]) > 1 || slices.ContainsFunc(lists[i], list.isSeparated) {
 			others++
 		} else if len(lists[i]) == 1 {
 			if parts[i] = len(Form{}.split(lists[i][0], true)); parts[i] > 1 {

@@ -72,7 +72,7 @@ func TestEachVocabularyGivesTheSamePaper(t *testing.T) {
 			if !slices.Equal(clutter, []string{"[1]", "…"}) || !slices.Equal(d.Keywords, []string{"rotor erosion", "sea ice"}) {
 				t.Errorf("clutter %q, keywords %q", clutter, d.Keywords)
 			}
-			if d.Title != wantTexts[0] || d.DOI != "10.1000/wear" || (d.PMCID == "PMC42") != (name == "JATS") || !d.Derived {
+			if d.Title != wantTexts[0] || d.DOI != "10.1000/wear" || (d.PMCID == "PMC42") != (name == "JATS") {
 				t.Errorf("got %+v", d)
 			}
 		})

@@ -35,7 +35,6 @@ func (w *writer) document() *doc.Document {
 	if len(w.text) > 0 {
 		w.doc.Text = string(w.text) + "\n"
 	}
-	w.doc.Derived = true
 	return &w.doc
 }
 

@@ -90,7 +90,7 @@ func (p *Paper) Document() (*doc.Document, error) {
 		return p.unmarked()
 	}
 	blocks := classify(p.Blocks)
-	w := writer{doc: &doc.Document{Title: OneLine(p.Title), Derived: true}}
+	w := writer{doc: &doc.Document{Title: OneLine(p.Title)}}
 	w.write(Block{Text: w.doc.Title, Kind: doc.Title})
 	if !slices.ContainsFunc(blocks, func(b Block) bool { return b.Kind == doc.Abstract && b.Level == 0 }) {
 		w.write(Block{Text: OneLine(p.Abstract), Kind: doc.Abstract})

@@ -98,7 +98,7 @@ func Parse(record []byte) (*doc.Document, *standoff.Labels, error) {
 
 // parse drops the characters of trim from the end of each passage.
 func parse(record, trim string) (*doc.Document, *standoff.Labels, error) {
-	d := &doc.Document{Derived: true}
+	d := &doc.Document{}
 	labels := &standoff.Labels{}
 	var text strings.Builder
 	id := ""

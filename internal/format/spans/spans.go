@@ -5,13 +5,16 @@ package spans
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
 )
 
@@ -21,196 +24,149 @@ var listNames = []string{"spans", "entities", "label", "labels", "annotations"}
 
 // Labels returns the labels of one record, or nil if it has none: nobody
 // labelled it, or its annotator rejected or skipped it.
-func Labels(record []byte) (*standoff.Labels, error) {
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(record, &members); err != nil {
-		return nil, err
-	}
-	if bytes.HasPrefix(members["data"], []byte("{")) && (members["annotations"] != nil || members["completions"] != nil) {
+func Labels(record split.Object) (*standoff.Labels, error) {
+	if isTask(record) {
 		return taskLabels(record)
 	}
-	if bytes.HasPrefix(members["label"], []byte("{")) { // doccano's projects for intents and slots
-		var nested struct{ Entities json.RawMessage }
-		_ = json.Unmarshal(members["label"], &nested) // the record has been checked
-		members["label"] = nested.Entities
-	}
-	answer := string(members["answer"])
 	// Prodigy's binary interface asks about one span, and says nothing of the rest of the text.
-	if answer == `"reject"` || answer == `"ignore"` || string(members["_view_id"]) == `"ner"` {
-		return nil, nil
-	}
+	isBinary := record.Text("_view_id") == "ner"
 	// Label Studio's short export also has the tasks that nobody has done.
-	if id := string(members["annotation_id"]); id == "null" || id == `""` || string(members["was_cancelled"]) == "true" {
+	isUndone := record.Get("annotation_id") != nil && record.Text("annotation_id") == "" || record.Text("was_cancelled") == "true"
+	if isRejected(record) || isBinary || isUndone {
 		return nil, nil
 	}
 	labels := &standoff.Labels{}
 	// Prodigy and Label Studio write no list for a text that has no spans.
-	labelled := answer == `"accept"` || members["annotation_id"] != nil && members["annotator"] != nil
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		list, err := readList(name, members[name])
+	labelled := record.Text("answer") == "accept" || record.Get("annotation_id") != nil && record.Get("annotator") != nil
+	for _, m := range byName(record) {
+		if m.Name == "label" && m.Value.Kind() == '{' { // doccano's projects for intents and slots
+			m.Value = record.Get("label.entities")
+		}
+		found, isList, err := readList(m)
 		if err != nil {
 			return nil, err
 		}
-		labelled = labelled || list != nil
-		for _, s := range list {
-			if s.Answer != "reject" && s.Answer != "ignore" { // merged records of Prodigy have an answer for each span
-				labels.Entities = append(labels.Entities, s.entities()...)
-			}
-		}
+		labels.Entities, labelled = append(labels.Entities, found...), labelled || isList
 	}
 	if !labelled {
 		return nil, nil
 	}
-	var relations []relation
-	if list := members["relations"]; list != nil {
-		if err := json.Unmarshal(list, &relations); err != nil {
-			return nil, fmt.Errorf(`"relations" is not a list of relations: %w`, err)
+	for _, element := range split.Members(record.Get("relations")) {
+		relation := split.Members(element.Value)
+		if element.Name != "" || element.Value.Kind() != '{' || typesOf(relation, "type") == nil {
+			return nil, errors.New(`"relations" is not a list of relations`)
 		}
-	}
-	for _, r := range relations {
-		labels.Relations = append(labels.Relations, r.relations()...)
+		labels.Relations = append(labels.Relations, relations(relation, typesOf(relation, "type"))...)
 	}
 	return labels, nil
 }
 
-// readList returns nil if a member is something else than a list of spans,
-// such as Prodigy's tokens or the classes of a whole text.
-func readList(name string, value json.RawMessage) ([]span, error) {
-	if name == "tokens" || !bytes.HasPrefix(value, []byte("[")) {
-		return nil, nil
+// isRejected reports whether Prodigy's annotator has turned down a record or, in merged records, a span.
+func isRejected(o split.Object) bool {
+	return o.Text("answer") == "reject" || o.Text("answer") == "ignore"
+}
+
+func byName(o split.Object) split.Object {
+	return slices.SortedStableFunc(slices.Values(o), func(a, b split.Member) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// readList reads a member that is a list of spans. Others are not, such as
+// Prodigy's tokens or the classes of a whole text.
+func readList(m split.Member) (list []standoff.Entity, isList bool, err error) {
+	if m.Name == "tokens" || m.Value.Kind() != '[' {
+		return nil, false, nil
 	}
-	var elements []json.RawMessage
-	if err := json.Unmarshal(value, &elements); err != nil {
-		return nil, err
+	usual, elements := slices.Contains(listNames, m.Name), split.Members(m.Value)
+	if usual && elements == nil && len(m.Value) > split.MaxMembers {
+		return nil, false, fmt.Errorf("%q has more than the limit of %d members", m.Name, split.MaxMembers)
 	}
-	usual := slices.Contains(listNames, name)
-	if len(elements) == 0 && usual {
-		return []span{}, nil
-	}
-	list := make([]span, len(elements))
 	for i, element := range elements {
-		err := json.Unmarshal(element, &list[i])
-		if err == nil && list[i].bounds() != nil && (usual || list[i].Labels != nil) {
-			continue
+		span := split.Members(element.Value)
+		if element.Value.Kind() == '[' { // as doccano and spaCy write it
+			span.Name("start", "end", "label")
 		}
-		if i > 0 || usual && (element[0] == '[' || bytes.Contains(element, []byte(`"start`))) {
-			return nil, fmt.Errorf("%.80s in %.40q is not a span with a start, an end and a label", element, name)
+		found := entities(span, spanID(span))
+		switch isSpan := found != nil && (usual || span.Get("labels").Kind() == '['); {
+		case isSpan && !isRejected(span):
+			list = append(list, found...)
+		case isSpan:
+		case i > 0 || usual && (element.Value.Kind() == '[' || bytes.Contains(element.Value, []byte(`"start`))):
+			return nil, false, fmt.Errorf("%.80s in %.40q is not a span with a start, an end and a label", []byte(element.Value), m.Name)
+		default:
+			return nil, false, nil
 		}
-		return nil, nil
 	}
-	if len(list) == 0 {
-		return nil, nil
-	}
-	return list, nil
+	return list, usual || elements != nil, nil
 }
 
-// span has the members of every tool's spans.
-type span struct {
-	ID          scalar
-	Start, End  *offset
-	StartOffset *offset `json:"start_offset"`
-	EndOffset   *offset `json:"end_offset"`
-	Text        string
-	Answer      string
-	Label, Type scalar
-	Labels      []string
-}
-
-// UnmarshalJSON also reads [start, end, label], as doccano and spaCy write it.
-func (s *span) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, &[3]any{&s.Start, &s.End, &s.Label})
+// bounds returns a span's offsets. They are whole numbers, which pandas may write as 5.0 and a spreadsheet as "5".
+func bounds(span split.Object) (offsets [2]int, ok bool) {
+	for i, name := range []string{"start", "end"} {
+		n, err := strconv.ParseFloat(cmp.Or(span.Text(name), span.Text(name+"_offset")), 64)
+		if offsets[i] = int(int32(n)); err != nil || float64(offsets[i]) != n {
+			return offsets, false
+		}
 	}
-	type object span
-	return json.Unmarshal(data, (*object)(s))
+	return offsets, true
 }
 
-// bounds returns one range, or nil if an end is missing.
-func (s span) bounds() [][2]int {
-	start, end := cmp.Or(s.Start, s.StartOffset), cmp.Or(s.End, s.EndOffset)
-	if start == nil || end == nil {
+// spanID is the span's own, or else its offsets, by which Prodigy's relations name it.
+func spanID(span split.Object) string {
+	if offsets, ok := bounds(span); ok && span.Text("id") == "" {
+		return fmt.Sprintf("%d-%d", offsets[0], offsets[1])
+	}
+	return scalar(span.Get("id"))
+}
+
+var escapedBreaks = strings.NewReplacer(`\n`, "\n", `\r`, "\r")
+
+// entities returns one for each of a span's labels, or nil if it is no span.
+func entities(span split.Object, id string) (found []standoff.Entity) {
+	offsets, ok := bounds(span)
+	if !ok {
 		return nil
 	}
-	return [][2]int{{int(*start), int(*end)}}
-}
-
-// id is the span's own, or else its offsets, by which Prodigy's relations name it.
-func (s span) id() string {
-	if b := s.bounds(); s.ID == "" && b != nil {
-		return fmt.Sprintf("%d-%d", b[0][0], b[0][1])
+	surface := span.Text("text")
+	if span.Get("labels") != nil && utf8.RuneCountInString(surface) > offsets[1]-offsets[0] {
+		surface = escapedBreaks.Replace(surface) // Label Studio writes a line break as a backslash and an "n"
 	}
-	return string(s.ID)
-}
-
-// entities returns one for each of the span's labels.
-func (s span) entities() []standoff.Entity {
-	types, surface := s.Labels, s.Text
-	if len(types) == 0 {
-		types = []string{string(cmp.Or(s.Label, s.Type))}
-	} else { // Label Studio writes a line break as a backslash and an "n"
-		surface = unescapeBreaks(surface, s.bounds())
+	for _, typ := range typesOf(span, "type") {
+		found = append(found, standoff.Entity{ID: id, Type: typ, Fragments: [][2]int{offsets}, Surface: surface})
 	}
-	entities := make([]standoff.Entity, len(types))
-	for i, typ := range types {
-		entities[i] = standoff.Entity{ID: s.id(), Type: typ, Fragments: s.bounds(), Surface: surface}
+	return found
+}
+
+// relations returns one for each of the types.
+func relations(relation split.Object, types []string) (found []standoff.Relation) {
+	members := []string{
+		cmp.Or(scalar(relation.Get("from_id")), spanID(split.Members(relation.Get("head_span")))),
+		cmp.Or(scalar(relation.Get("to_id")), spanID(split.Members(relation.Get("child_span")))),
 	}
-	return entities
-}
-
-// unescapeBreaks leaves alone a text that has the length of its span already.
-func unescapeBreaks(surface string, bounds [][2]int) string {
-	if bounds != nil && len([]rune(surface)) > bounds[0][1]-bounds[0][0] {
-		return strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(surface)
-	}
-	return surface
-}
-
-// relation has the members of every tool's relations.
-type relation struct {
-	FromID      scalar `json:"from_id"`
-	ToID        scalar `json:"to_id"`
-	Head        span   `json:"head_span"`
-	Child       span   `json:"child_span"`
-	Label, Type scalar
-	Labels      []string
-	Direction   string
-}
-
-// relations returns one for each of the relation's labels.
-func (r relation) relations() []standoff.Relation {
-	members := []string{cmp.Or(string(r.FromID), r.Head.id()), cmp.Or(string(r.ToID), r.Child.id())}
-	if r.Direction == "left" {
+	if relation.Text("direction") == "left" {
 		slices.Reverse(members)
 	}
-	types := r.Labels
-	if len(types) == 0 {
-		types = []string{string(cmp.Or(r.Label, r.Type))}
+	for _, typ := range types {
+		found = append(found, standoff.Relation{Type: typ, Members: members, Symmetric: relation.Text("direction") == "bi"})
 	}
-	relations := make([]standoff.Relation, len(types))
-	for i, typ := range types {
-		relations[i] = standoff.Relation{Type: typ, Members: members, Symmetric: r.Direction == "bi"}
-	}
-	return relations
+	return found
 }
 
-// offset is a whole number, which pandas may write as 5.0 and a spreadsheet as "5".
-type offset int
-
-func (o *offset) UnmarshalJSON(data []byte) error {
-	n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64)
-	if *o = offset(int32(n)); err != nil || float64(*o) != n {
-		return fmt.Errorf("the offset %.20s is not a whole number", data)
+// typesOf returns the "labels" of a span or a relation, or else its one "label", for which
+// other may be another name. It returns nil if they are not texts or numbers.
+func typesOf(o split.Object, other string) (types []string) {
+	for _, label := range split.Members(o.Get("labels")) {
+		types = append(types, scalar(label.Value))
 	}
-	return nil
+	if types == nil && o.Text("labels") == "" && split.Members(o.Get("label")) == nil {
+		return []string{cmp.Or(scalar(o.Get("label")), scalar(o.Get(other)))}
+	}
+	return types
 }
 
-// scalar is a string, or a number as it is written.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if data[0] == '-' || data[0]-'0' < 10 {
-		*s = scalar(bytes.TrimSuffix(data, []byte(".0")))
-		return nil
+// scalar returns a string, or a number without the ".0" that pandas adds.
+func scalar(value jsontext.Value) string {
+	if value.Kind() == '0' {
+		return strings.TrimSuffix(string(value), ".0")
 	}
-	return json.Unmarshal(data, (*string)(s))
+	return split.Text(value)
 }

@@ -2,44 +2,34 @@ package spans
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
 )
 
-// task is a record of Label Studio's full export. Its "predictions" and
-// "drafts" are not gold, and are not read.
-type task struct {
-	Annotations []annotation
-	// Completions is the name of Annotations before version 1.0.
-	Completions []annotation
-}
-
-type annotation struct {
-	Result      []json.RawMessage
-	Cancelled   bool `json:"was_cancelled"`
-	GroundTruth bool `json:"ground_truth"`
+// isTask recognises a record of Label Studio's full export. Before version 1.0, its
+// annotations were called completions. Its "predictions" and "drafts" are not gold, and are not read.
+func isTask(record split.Object) bool {
+	return record.Get("data").Kind() == '{' && (record.Get("annotations") != nil || record.Get("completions") != nil)
 }
 
 // Text returns the text of a record that has it under "data", as Label Studio's
 // tasks and some versions of doccano do. Among several strings there, it is the
 // one named "text", or else the one in which the most spans lie, and then the
 // one with the most words.
-func Text(record []byte) string {
-	var r struct{ Data any }
-	_ = json.Unmarshal(record, &r) // the record has been checked
-	data, _ := r.Data.(map[string]any)
-	if text, ok := r.Data.(string); ok {
-		return text
-	}
-	if value, named := data["text"]; named {
-		text, _ := value.(string)
-		return text
+func Text(record split.Object) string {
+	data := record.Get("data")
+	if data.Kind() != '{' {
+		return onlyString(data)
+	} else if text := record.Get("data.text"); text != nil {
+		return onlyString(text)
 	}
 	labels, _ := taskLabels(record) // Labels reports the error
 	if labels == nil {
@@ -47,8 +37,8 @@ func Text(record []byte) string {
 	}
 	const enoughSpans = 20
 	best, bestScore := "", []int{0, 0}
-	for _, name := range slices.Sorted(maps.Keys(data)) {
-		text, _ := data[name].(string)
+	for _, m := range byName(split.Members(data)) {
+		text := onlyString(m.Value)
 		score := []int{0, len(strings.Fields(text))}
 		for _, e := range labels.Entities[:min(len(labels.Entities), enoughSpans)] {
 			if start, end := e.Bounds(); e.Surface != "" && strings.Contains(text, e.Surface) {
@@ -65,6 +55,13 @@ func Text(record []byte) string {
 	return best
 }
 
+func onlyString(value jsontext.Value) string {
+	if value.Kind() != '"' {
+		return ""
+	}
+	return split.Text(value)
+}
+
 // address matches what Label Studio exports in place of a text that it loads from a file.
 var address = regexp.MustCompile(`^(/data/(upload|local-files)/|/tasks/\d+/|(https?|s3|gs|azure-blob)://\S+$)`)
 
@@ -78,35 +75,33 @@ func CheckText(record []byte, text string) error {
 
 // taskLabels reads one annotation of a task: the one marked as ground truth, or
 // else the first that was not skipped.
-func taskLabels(record []byte) (*standoff.Labels, error) {
-	var t task
-	if err := json.Unmarshal(record, &t); err != nil {
-		return nil, fmt.Errorf("not a task of Label Studio: %w", err)
+func taskLabels(task split.Object) (*standoff.Labels, error) {
+	var chosen split.Object
+	for _, m := range slices.Concat(split.Members(task.Get("annotations")), split.Members(task.Get("completions"))) {
+		a := split.Members(m.Value)
+		if m.Name != "" || m.Value.Kind() != '{' {
+			return nil, fmt.Errorf("not a task of Label Studio: %.80s is no annotation", []byte(m.Value))
+		}
+		isBetter := chosen == nil || a.Text("ground_truth") == "true" && chosen.Text("ground_truth") != "true"
+		if isBetter && a.Text("was_cancelled") != "true" {
+			chosen = a
+		}
 	}
-	done := slices.DeleteFunc(slices.Concat(t.Annotations, t.Completions), func(a annotation) bool { return a.Cancelled })
-	if len(done) == 0 {
+	if chosen == nil {
 		return nil, nil
 	}
-	chosen := max(0, slices.IndexFunc(done, func(a annotation) bool { return a.GroundTruth }))
 	labels := &standoff.Labels{}
-	for _, raw := range done[chosen].Result {
-		var result struct {
-			relation
-			ID    scalar
-			Value json.RawMessage
-		}
-		err := json.Unmarshal(raw, &result)
-		switch {
-		case err == nil && result.Type == "labels":
-			s := span{ID: result.ID}
-			err = json.Unmarshal(result.Value, &s)
-			labels.Entities = append(labels.Entities, s.entities()...)
-		case result.Type == "relation":
-			result.Type = ""
-			labels.Relations = append(labels.Relations, result.relations()...)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the result %.80s is not a span of plain text or a relation: %w", raw, err)
+	for _, m := range split.Members(chosen.Get("result")) {
+		switch result := split.Members(m.Value); result.Text("type") {
+		case "labels":
+			span := split.Members(result.Get("value"))
+			found := entities(span, cmp.Or(scalar(result.Get("id")), spanID(span)))
+			if found == nil {
+				return nil, fmt.Errorf("the result %.80s is not a span of plain text", []byte(m.Value))
+			}
+			labels.Entities = append(labels.Entities, found...)
+		case "relation":
+			labels.Relations = append(labels.Relations, relations(result, typesOf(result, "label"))...)
 		}
 	}
 	return labels, nil

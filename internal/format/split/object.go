@@ -47,7 +47,7 @@ func ParseObject(data []byte) (Object, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the record is not valid JSON: %w", err)
 	}
-	return object.withHeadings(), nil
+	return object, nil
 }
 
 // WithoutNaN puts null for the NaN that Python writes for a missing value.
@@ -63,13 +63,6 @@ func WithoutNaN(data []byte) []byte {
 	})
 }
 
-func (o Object) withHeadings() Object {
-	for i := range o {
-		o[i].heading = textfile.Heading(o[i].Name)
-	}
-	return o
-}
-
 // Members returns those of an object or array that has been checked, or nil if
 // it is neither or has too many.
 func Members(value jsontext.Value) Object {
@@ -77,7 +70,7 @@ func Members(value jsontext.Value) Object {
 		return nil
 	}
 	object, _ := members(value)
-	return object.withHeadings()
+	return object
 }
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
@@ -100,6 +93,7 @@ func members(data []byte) (Object, error) {
 				return nil, err
 			}
 			m.Name = Text(m.Value)
+			m.heading = textfile.Heading(m.Name)
 		}
 		m.Value, err = d.ReadValue()
 		end := int(d.InputOffset())
@@ -113,6 +107,13 @@ func members(data []byte) (Object, error) {
 		err = errors.New("more follows the object")
 	}
 	return object, err
+}
+
+// Name gives names, in lower case, to the first elements of an array.
+func (o Object) Name(names ...string) {
+	for i := range min(len(o), len(names)) {
+		o[i].Name, o[i].heading = names[i], names[i]
+	}
 }
 
 // All returns the values that a name leads to. Names are compared as a table's
@@ -136,7 +137,7 @@ func (o Object) All(name string) (values []jsontext.Value) {
 	return values
 }
 
-// member prefers the name that is spelt as its heading is.
+// member returns the value under a heading. If several names have that heading, one that is spelt exactly so wins.
 func (o Object) member(heading string) (value jsontext.Value) {
 	for i := range o {
 		if m := &o[i]; m.heading == heading && (value == nil || m.Name == heading) {

@@ -62,7 +62,7 @@ func (w Words) Entity(id, typ string, first, limit int) Entity {
 // Document keeps the file's sentences. Within each it takes keymill's own
 // tokens, so that a model trained on it sees the same tokens in running text.
 func (w Words) Document() *doc.Document {
-	d := &doc.Document{Text: w.text, Derived: true, Layers: doc.Tokens}
+	d := &doc.Document{Text: w.text, Layers: doc.Tokens}
 	if w.text != "" {
 		d.Sections = []doc.Section{{Span: doc.Span{End: len(w.text)}}}
 	}

@@ -58,7 +58,7 @@ func Document(paper Paper) (*doc.Document, error) {
 	for i, words := range paper.Pages {
 		pages[i] = findLines(words, turns, i)
 	}
-	d := &doc.Document{Derived: true, DOI: findDOI(pages), ArXiv: arXivID, Year: cmp.Or(findYear(pages), arXivYear)}
+	d := &doc.Document{DOI: findDOI(pages), ArXiv: arXivID, Year: cmp.Or(findYear(pages), arXivYear)}
 	dropRunningHeads(pages)
 	if err := checkText(pages); err != nil {
 		return nil, err
