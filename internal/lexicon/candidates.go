@@ -90,7 +90,6 @@ func (l *Linker) merit(q *query, h hit) float64 {
 	add(6.4, float64(h.score))
 	add(4.2, float64(h.ofName))
 	add(2.8, sum/float64(len(names)))
-	add(2, float64(l.index.coverage(q, names)))
 	add(1.5, ofPreferred)
 	add(0.3, math.Log1p(float64(len(t.Synonyms)))+math.Log1p(float64(t.taught)))
 	addIf(0.9, t.taught > 0)

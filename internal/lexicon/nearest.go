@@ -190,21 +190,6 @@ func (x *index) compare(q *query, n *indexedName) hit {
 	return hit{indexedName: n}
 }
 
-// coverage is the share of a query's weight that names cover between them.
-func (x *index) coverage(q *query, names []indexedName) (share float32) {
-	var covered [maxWords]float32
-	for i := range names {
-		for _, w := range x.wordsOf(&names[i]) {
-			use := q.uses[w]
-			covered[use.queryWord] = max(covered[use.queryWord], use.likeness)
-		}
-	}
-	for i, word := range q.words {
-		share += float32(covered[i] * word.weight)
-	}
-	return share / q.weight
-}
-
 // geometricMean is rounded to the four places that a record gives.
 func geometricMean(a, b float32) float32 {
 	return float32(math.Floor(float64(1e4*math.Sqrt(float64(a*b)))+0.5) / 1e4)
