@@ -56,7 +56,7 @@ func TestTheModelScriptsRunOnASliver(t *testing.T) {
 		count int
 	}{
 		"build-models":     {[]string{"--sliver", "words", "keyphrases", "scienceie", "biomedical"}, "published built@", 4},
-		"mention-accuracy": {[]string{"--sliver"}, "\nA+B ", 14},
+		"mention-accuracy": {[]string{"--sliver"}, "\nA+B ", 16},
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
