@@ -75,7 +75,8 @@ func checkCorrections(t *testing.T, folder string) {
 	}
 	count := func(table []byte, pattern string) int { return len(regexp.MustCompile(pattern).FindAll(table, -1)) }
 	const falseAlarm, unlisted = "Disease: [Bb]lood pressure", "Disease: kidney disease"
-	if count(before, unlisted) == 0 || count(before, "EX:08") > 0 || count(after, "EX:08") == 0 || 2*count(after, falseAlarm) >= count(before, falseAlarm) {
+	if count(before, unlisted) == 0 || count(before, "EX:08") > 0 || count(after, "EX:08") == 0 || count(before, falseAlarm) == 0 || count(after, falseAlarm) > 0 ||
+		count(after, "Disease: High blood pressure") == 0 {
 		t.Errorf("the page is wrong about the tables before and after:\n%s\n%s", before, after)
 	}
 }

@@ -75,7 +75,7 @@ func adapt(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 		return nil, err
 	}
 	t.Types, t.AddedTypes, t.Shape = slices.Concat(oldTypes, newTypes), t.AddedTypes+len(newTypes), oldShape.Grown(len(newTypes))
-	t.Corrected, t.KeepsRelations = slices.Compact(slices.Sorted(slices.Values(append(t.Corrected, c.Phrases...)))), true
+	t.Corrected, t.Confirmed, t.KeepsRelations = union(t.Corrected, c.Phrases), union(t.Confirmed, c.Confirmed), true
 	if err := t.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -97,7 +97,11 @@ func adapt(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 // rehearse sets the documents to train on: the user's, which make a quarter of an epoch, and those that the teacher labels.
 func (t *training) rehearse(ctx context.Context, teacher recipe.Ref, docs recipe.Dataset, c corrections) error {
 	copies := max(1, min(maxCopies, rehearsalTokens/c.Tokens))
-	variants, err := t.Map(ctx, recipe.Call{Step: variantsStep(), Params: variantParams{copies, t.Types}, Over: []recipe.Dataset{docs}})
+	params, err := mention.PutJSON(ctx, t, variantParams{copies, t.Types, c.Phrases})
+	if err != nil {
+		return err
+	}
+	variants, err := t.Map(ctx, recipe.Call{Step: variantsStep(), Shared: []recipe.Ref{params}, Over: []recipe.Dataset{docs}})
 	if err != nil {
 		return err
 	}
@@ -106,8 +110,10 @@ func (t *training) rehearse(ctx context.Context, teacher recipe.Ref, docs recipe
 		return err
 	}
 	t.Repeats = min(nn.MaxRepeats, (copies+len(raw)*shardTokens/c.Tokens)/3)
-	t.docs, err = teach(ctx, t, teacher, t.settings.Encoder, slices.Concat(docs, variants, raw), c.Phrases)
-	return err
+	own, ownErr := teach(ctx, t, teacher, t.settings.Encoder, slices.Concat(docs, variants), nil)
+	raw, err = teach(ctx, t, teacher, t.settings.Encoder, raw, c.Phrases)
+	t.docs = slices.Concat(own, raw)
+	return cmp.Or(ownErr, err)
 }
 
 // shardTokens is about the length of a shard of abstracts.
@@ -116,8 +122,10 @@ const shardTokens = 15_000
 // corrections describes the user's documents.
 type corrections struct {
 	// Phrases are the mentions that either the labels or the model have, and not both. Features are those of their words.
-	Phrases                     []string
-	Features                    []uint16
+	Phrases  []string
+	Features []uint16
+	// Confirmed are the labelled phrases that have one of those words.
+	Confirmed                   []string
 	Tokens, Passages, Relations int
 }
 
@@ -128,24 +136,39 @@ func correctionsStep() recipe.Step {
 			return nil, err
 		}
 		var c corrections
+		ofGold := map[string][]uint16{}
 		err = in.EachDocument(func(d *doc.Document) {
 			for _, r := range t.mistakes(d) {
-				s := &sentence{tokens: d.Sentences[r.Sentence]}
-				c.Phrases = append(c.Phrases, phrase(s, r))
-				for _, token := range s.tokens[r.First:r.Limit] {
-					if key := words.Key(token.Word); t.table.Find(key).Spread() < commonSpread || r.Len() == 1 {
-						c.Features = append(c.Features, wordFeature(key))
-					}
-				}
+				c.Phrases = append(c.Phrases, phrase(d.Sentences[r.Sentence], r))
+				c.Features = append(c.Features, t.changeableFeatures(d, r)...)
+			}
+			for _, m := range mention.Given(d, recipe.GivenMentions) {
+				ofGold[phrase(d.Sentences[m.Sentence], m.Range)] = t.changeableFeatures(d, m.Range)
 			}
 			for _, sentences := range cutPassages(d) {
 				c.Tokens, c.Passages = c.Tokens+countTokens(sentences), c.Passages+1
 			}
 			c.Relations += len(d.Relations)
 		})
+		c.Features = union(c.Features)
+		for _, text := range slices.Sorted(maps.Keys(ofGold)) {
+			if slices.ContainsFunc(ofGold[text], func(f uint16) bool { return slices.Contains(c.Features, f) }) {
+				c.Confirmed = append(c.Confirmed, text)
+			}
+		}
 		data, encodeErr := json.Marshal(c)
 		return data, cmp.Or(err, encodeErr)
 	}}
+}
+
+// changeableFeatures returns the features of a phrase's words, but for words such as "of" in a longer phrase.
+func (t *teacher) changeableFeatures(d *doc.Document, r mention.Range) (features []uint16) {
+	for _, token := range d.Sentences[r.Sentence][r.First:r.Limit] {
+		if key := words.Key(token.Word); t.table.Find(key).Spread() < commonSpread || r.Len() == 1 {
+			features = append(features, wordFeature(key))
+		}
+	}
+	return features
 }
 
 // mistakes returns the gold mentions that the teacher misses, and its own that the labels rule out.
@@ -167,11 +190,8 @@ func (t *teacher) mistakes(d *doc.Document) (ranges []mention.Range) {
 	return ranges
 }
 
-// disputedSpans returns where an unlabelled document has a phrase that the user corrected.
-func disputedSpans(d *doc.Document, phrases *featurize.Matcher) (spans []doc.Span) {
-	if d.Annotated {
-		return nil
-	}
+// findPhrases returns where a document has any of some phrases.
+func findPhrases(d *doc.Document, phrases *featurize.Matcher) (spans []doc.Span) {
 	for _, s := range d.Sentences {
 		for m := range phrases.All(s) {
 			spans = append(spans, doc.Span{Start: s[m.Start].Start, End: s[m.End-1].End})
@@ -184,21 +204,23 @@ type variantParams struct {
 	Copies int
 	// OldTypes are those of the model to adapt.
 	OldTypes []string
+	// Corrected are the phrases on which it differs from the labels.
+	Corrected []string
 }
 
 // variantsStep writes unlabelled copies of documents, with other words.
 func variantsStep() recipe.Step {
 	return recipe.Step{Name: name + "-variants", Version: stepVersion, Run: func(_ context.Context, in recipe.Input) ([]byte, error) {
 		var p variantParams
-		if err := json.Unmarshal(in.Params, &p); err != nil {
+		if err := json.Unmarshal(in.Shared[0], &p); err != nil {
 			return nil, err
 		}
 		var variants []*doc.Document
-		vocabulary := words.Builtin().Words()
+		vocabulary, phrases := words.Builtin().Words(), featurize.NewLexicon(p.Corrected)
 		err := in.EachDocument(func(d *doc.Document) {
-			random := rand.New(rand.NewPCG(uint64(hash(d.Text)), 0))
+			corrected, random := findPhrases(d, phrases), rand.New(rand.NewPCG(uint64(hash(d.Text)), 0))
 			for range p.Copies {
-				variants = append(variants, p.variant(d, vocabulary, random))
+				variants = append(variants, p.variant(d, corrected, vocabulary, random))
 			}
 		})
 		data, encodeErr := doc.Encode(variants)
@@ -206,21 +228,25 @@ func variantsStep() recipe.Step {
 	}}
 }
 
-// variant replaces most nouns and adjectives and some other words. It keeps the mentions of
-// new types and half of the others, so that they are learned in other company.
-// Only the tokens' words change, since nothing reads the text.
-func (p *variantParams) variant(d *doc.Document, vocabulary []string, random *rand.Rand) *doc.Document {
-	v := &doc.Document{Text: d.Text, Sentences: slices.Clone(d.Sentences), UnknownTypes: p.OldTypes}
+// variant replaces most nouns and adjectives and some other words. It keeps the corrected
+// phrases, the mentions of new types and half of the others, so that they are learned
+// among other words. The labels of the rest are unknown. Only the tokens' words change,
+// since nothing reads the text.
+func (p *variantParams) variant(d *doc.Document, corrected []doc.Span, vocabulary []string, random *rand.Rand) *doc.Document {
+	v, kept := &doc.Document{Text: d.Text, UnknownTypes: d.UnknownTypes}, slices.Clone(corrected)
 	for _, m := range d.Mentions {
-		if !slices.Contains(p.OldTypes, m.Type) || random.IntN(2) == 0 {
-			v.Mentions = append(v.Mentions, m)
+		if !slices.Contains(p.OldTypes, m.Type) || overlapsAny(m.Span, corrected) || random.IntN(2) == 0 {
+			v.Mentions, kept = append(v.Mentions, m), append(kept, m.Span)
 		}
 	}
-	for i, mentions := range goldBySentence(v, recipe.GivenMentions) {
-		s := slices.Clone(d.Sentences[i])
+	for _, original := range d.Sentences {
+		s := slices.Clone(original)
 		for t, token := range s {
-			isKept := slices.ContainsFunc(mentions, func(m mention.Mention) bool { return m.First <= t && t < m.Limit })
-			if !isKept && random.Float64() < 0.3*float64(1+one(isModifier(token))) {
+			span := doc.Span{Start: token.Start, End: token.End}
+			if overlapsAny(span, kept) {
+				continue
+			}
+			if v.Unknown = append(v.Unknown, span); random.Float64() < 0.3*float64(1+one(isModifier(token))) {
 				if random.IntN(2) == 0 { // so that a mention is also seen inside a longer noun phrase
 					s[t].Tag, s[t].Chunk = "NN", "I-NP"
 				}
@@ -228,7 +254,16 @@ func (p *variantParams) variant(d *doc.Document, vocabulary []string, random *ra
 				s[t].Word = vocabulary[random.IntN(len(vocabulary)>>random.IntN(8))]
 			}
 		}
-		v.Sentences[i] = s
+		v.Sentences = append(v.Sentences, s)
 	}
 	return v
+}
+
+func overlapsAny(span doc.Span, others []doc.Span) bool {
+	return slices.ContainsFunc(others, func(s doc.Span) bool { return s.Start < span.End && span.Start < s.End })
+}
+
+// union returns the values of some lists, sorted and each once.
+func union[T cmp.Ordered](lists ...[]T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

@@ -118,8 +118,10 @@ func (e *ensemble) eachCandidate(p *passage, visit func(r mention.Range, types, 
 func (e *ensemble) find(p *passage, least float64) (found []typedSpan) {
 	e.eachCandidate(p, func(r mention.Range, types, features []float32) {
 		probability := float64(layer.Sigmoid(vector.Dot(e.Judge, features)))
-		if s := p.sentence(r); likeliest(types) >= len(e.Types)-e.AddedTypes || e.isCorrected(s, r) {
+		if s := p.sentence(r); likeliest(types) >= len(e.Types)-e.AddedTypes || isListed(e.Corrected, s, r) {
 			probability, _ = e.askNetworks(s, r)
+		} else if isListed(e.Confirmed, s, r) {
+			probability = max(probability, float64(features[crfFeature]))
 		}
 		if probability >= least {
 			found = append(found, newTypedSpan(r, probability, types))
@@ -128,9 +130,10 @@ func (e *ensemble) find(p *passage, least float64) (found []typedSpan) {
 	return found
 }
 
-func (c *config) isCorrected(s *sentence, r mention.Range) (found bool) {
-	if len(c.Corrected) > 0 {
-		_, found = slices.BinarySearch(c.Corrected, phrase(s, r))
+// isListed reports whether a range's phrase is in a sorted list.
+func isListed(phrases []string, s *sentence, r mention.Range) (found bool) {
+	if len(phrases) > 0 {
+		_, found = slices.BinarySearch(phrases, phrase(s.tokens, r))
 	}
 	return found
 }

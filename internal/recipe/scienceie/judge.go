@@ -15,8 +15,8 @@ import (
 // It learns from passages that the CRF and the network did not see, so it knows
 // how far to trust each.
 
-// judgeFeatures is the number of features that describeForJudge gives.
-const judgeFeatures = 27
+// judgeFeatures is the number of features that describeForJudge gives, and crfFeature the place of the CRF's probability.
+const judgeFeatures, crfFeature = 27, 3
 
 // opinion is what the two models make of a candidate.
 type opinion struct {

@@ -40,6 +40,9 @@ type config struct {
 	// phrases that it corrected. Adapting trains only the networks, so they alone decide on both.
 	AddedTypes int      `json:"added_types,omitempty"`
 	Corrected  []string `json:"corrected,omitempty"`
+	// Confirmed lists, sorted, the user's mentions that share a word with a corrected phrase. The CRF is enough to
+	// report them, since a network that has unlearned "blood pressure" also loses "high blood pressure".
+	Confirmed []string `json:"confirmed,omitempty"`
 }
 
 type model struct {

@@ -90,7 +90,7 @@ func describePair(s *sentence, a, b mention.Range, typeA, typeB string, all []me
 		typeA + "~" + typeB,
 		s.word(headA),
 		s.word(headB),
-		digit(one(strings.TrimSuffix(s.word(headA), "s") == strings.TrimSuffix(s.word(headB), "s")) + one(phrase(s, a) == phrase(s, b))),
+		digit(one(strings.TrimSuffix(s.word(headA), "s") == strings.TrimSuffix(s.word(headB), "s")) + one(phrase(s.tokens, a) == phrase(s.tokens, b))),
 		digit(max(-1, min(1, depth)) + 1),
 		s.cell(mediumColumn, headA),
 		digit(min(4, between)),

@@ -20,7 +20,7 @@ import (
 )
 
 // stepVersion is shared by the steps that share their features.
-const stepVersion = 8
+const stepVersion = 9
 
 // selection is the passages whose hashes lie from From up to To, between 0 and 1.
 // The hash is of a passage's words. So copies of a passage stay together, and

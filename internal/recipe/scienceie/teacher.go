@@ -133,7 +133,7 @@ func openTeacher(data []byte, e *encoder.Model) (*teacher, error) {
 	})
 }
 
-// teach has a teacher complete the labels of documents. In unlabelled ones it leaves the disputed phrases unknown.
+// teach has a teacher complete the labels of documents. It leaves the disputed phrases unknown.
 func teach(ctx context.Context, e recipe.Engine, teacher recipe.Ref, pretrained *encoder.Ref, docs recipe.Dataset, disputed []string) (recipe.Dataset, error) {
 	phrases, err := mention.PutJSON(ctx, e, disputed)
 	if err != nil {
@@ -152,7 +152,7 @@ func teachStep() recipe.Step {
 		disputed := featurize.NewLexicon(phrases)
 		return mention.Rewrite(in, func(d *doc.Document) {
 			if len(d.Unknown)+len(d.UnknownTypes) > 0 {
-				t.complete(d, disputedSpans(d, disputed))
+				t.complete(d, findPhrases(d, disputed))
 			}
 		})
 	}}
@@ -167,10 +167,9 @@ func (t *teacher) complete(d *doc.Document, disputed []doc.Span) {
 	for _, m := range x.mentions {
 		r := mention.Cover(d, m.Span)[0]
 		isTaken := slices.ContainsFunc(gold[r.Sentence], func(g mention.Mention) bool { return g.Overlaps(r) })
-		isDisputed := slices.ContainsFunc(disputed, func(s doc.Span) bool { return s.Start < m.Span.End && m.Span.Start < s.End })
 		switch {
 		case !isOpen(d, wasUnknown, r, m.Type) || isTaken:
-		case m.Score < sureFactor*t.usual || isDisputed:
+		case m.Score < sureFactor*t.usual || overlapsAny(m.Span, disputed):
 			d.Unknown = append(d.Unknown, m.Span)
 		default:
 			d.Mentions = append(d.Mentions, doc.GoldMention{Span: m.Span, Type: m.Type})

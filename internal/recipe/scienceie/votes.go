@@ -3,6 +3,7 @@ package scienceie
 import (
 	"strings"
 
+	"keymill/internal/doc"
 	"keymill/internal/nlp"
 	"keymill/internal/nn/vector"
 	"keymill/internal/recipe/mention"
@@ -16,9 +17,9 @@ const longFormVotes = 10
 type votes map[string][]float32
 
 // phrase is the same for a singular and its plural.
-func phrase(s *sentence, r mention.Range) string {
+func phrase(s doc.Sentence, r mention.Range) string {
 	text := make([]byte, 0, 64)
-	for _, t := range s.tokens[r.First:r.Limit] {
+	for _, t := range s[r.First:r.Limit] {
 		text = append(append(text, strings.ToLower(t.Word)...), ' ')
 	}
 	return strings.TrimSuffix(string(text[:max(0, len(text)-1)]), "s")
@@ -27,9 +28,9 @@ func phrase(s *sentence, r mention.Range) string {
 // cast counts the spans of one sentence.
 func (v votes) cast(s *sentence, spans []typedSpan) {
 	for _, t := range spans {
-		v.add(phrase(s, t.Range), t.probability, t.classes)
+		v.add(phrase(s.tokens, t.Range), t.probability, t.classes)
 		if a, ok := nlp.AbbreviationAt(s.tokens, t.Limit); ok {
-			v.add(phrase(s, mention.Range{First: t.Limit + 1, Limit: a.Close}), longFormVotes*t.probability, t.classes)
+			v.add(phrase(s.tokens, mention.Range{First: t.Limit + 1, Limit: a.Close}), longFormVotes*t.probability, t.classes)
 		}
 	}
 }
@@ -45,7 +46,7 @@ func (v votes) add(phrase string, weight float64, classes []float32) {
 func (v votes) apply(s *sentence, spans []typedSpan) {
 	for i := range spans {
 		t := &spans[i]
-		sums := v[phrase(s, t.Range)]
+		sums := v[phrase(s.tokens, t.Range)]
 		if sums == nil {
 			continue
 		}
