@@ -18,7 +18,7 @@ import (
 // completionTime is how long a shell may be kept waiting by the store.
 const completionTime = 2 * time.Second
 
-// addCompletions teaches the shells the values of flags and arguments.
+// addCompletions gives the shells' completion the values of flags and arguments.
 func addCompletions(root *cobra.Command, a *app) {
 	const withFiles, noFiles = cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveNoFileComp
 	words := func(words ...string) cobra.CompletionFunc { return cobra.FixedCompletions(words, noFiles) }
@@ -39,19 +39,15 @@ func addCompletions(root *cobra.Command, a *app) {
 		if isFlag {
 			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 		} else {
-			cmd.ValidArgsFunction = firstArgument(complete)
+			cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+				if len(args) > 0 { // any later argument is a file
+					return nil, withFiles
+				}
+				return complete(cmd, args, typed)
+			}
 		}
 	}
 	addShellExamples(root)
-}
-
-func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveDefault
-		}
-		return complete(cmd, args, typed)
-	}
 }
 
 // addShellExamples gives an example to the commands that cobra supplies.

@@ -146,7 +146,7 @@ func (c *corpusFlags) conclude(a *app, read pipeline.Read) error {
 
 // addKeyFlags adds the flags that state the form of a key file.
 func addKeyFlags(flags *pflag.FlagSet, form *keys.Form) {
-	flags.Func("key-separator", "the `CHAR` that parts the keys in a cell or line of a key file, or \"tab\" (default: guessed)", func(char string) error {
+	flags.Func("key-separator", "the `CHAR` that separates the keys in a cell or line of a key file, or \"tab\" (default: guessed)", func(char string) error {
 		if char == `\t` || strings.EqualFold(char, "tab") {
 			char = "\t"
 		} else if char == `\n` {

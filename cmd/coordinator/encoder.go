@@ -27,7 +27,7 @@ func (f *encoderFlags) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&f.layers, "encoder-layers", 0, fmt.Sprintf("run the encoder's first `N` layers (default: %d, or all if it has fewer)", encoder.UsualLayers))
 }
 
-// check also settles the number of layers, for which 0 is a choice.
+// check also sets the default number of layers. The flag's 0 cannot stand for it, since 0 is a valid choice.
 func (f *encoderFlags) check(flags *pflag.FlagSet) error {
 	switch given := flags.Changed("encoder-layers"); {
 	case f.name == "" && flags.Changed("encoder"):

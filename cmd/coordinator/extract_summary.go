@@ -12,7 +12,7 @@ import (
 )
 
 // summarize tells the user what became of the documents, and returns an error
-// if too many failed. A quick look at a few papers needs no count.
+// if too many failed. A few papers printed to standard output get no summary line.
 func (f *extractFlags) summarize(a *app, x *pipeline.Extraction, direct bool) error {
 	s, to := x.Summary, x.Output.Destination
 	lines := slices.Concat(f.notes(), s.Notes, skippedLines(s.Skipped), failureLines(s, to), earlierRecordLines(s.Report))

@@ -139,7 +139,7 @@ func jobCommand(a *app, cmd *cobra.Command, args []string) (kube.Command, error)
 	return c, nil
 }
 
-// chooseCluster settles between --kube and the flags that name another store or other workers.
+// chooseCluster decides whether --kube applies, or else --store and --nats.
 func (a *app) chooseCluster(cmd *cobra.Command) error {
 	flags := cmd.Flags()
 	if other := flags.Changed("store") || flags.Changed("nats"); other && a.kube != "" && flags.Changed("kube") {

@@ -109,7 +109,7 @@ func (f *termsFlags) run(ctx context.Context, a *app, locations []string) error 
 	if err := f.writeMap(ctx, a, x, locations); err != nil {
 		return err
 	}
-	x.By = f.by // the page counts by year unasked
+	x.By = f.by // the page has counted by year, even without --by
 	found := x.Find(f.find...)
 	for i, phrase := range f.find {
 		if len(found[i]) > 0 {

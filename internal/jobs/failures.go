@@ -52,16 +52,17 @@ func (j *Job) DocumentFailed(document, cause string) {
 // saveFailures writes the pages that have grown since they were last written.
 func (f *family) saveFailures(ctx context.Context) error {
 	f.mu.Lock()
-	all := f.moreFailures
+	all, saved := f.moreFailures, f.savedFailures
 	f.mu.Unlock()
-	for f.savedFailures < len(all) {
-		page := f.savedFailures / failuresPerPage
-		end := min((page+1)*failuresPerPage, len(all))
-		data, _ := json.Marshal(failurePage{recordFormat, all[page*failuresPerPage : end]}) // plain values
+	for page := saved / failuresPerPage; saved < len(all); page++ {
+		saved = min((page+1)*failuresPerPage, len(all))
+		data, _ := json.Marshal(failurePage{recordFormat, all[page*failuresPerPage : saved]}) // plain values
 		if err := f.store.Put(ctx, f.run.failuresKey(page), data); err != nil {
 			return err
 		}
-		f.savedFailures = end
+		f.mu.Lock()
+		f.savedFailures = saved
+		f.mu.Unlock()
 	}
 	return nil
 }

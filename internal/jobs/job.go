@@ -39,13 +39,12 @@ type family struct {
 	top   *Job
 	// stopBeating ends the heartbeat, and waits for a write that is under way.
 	stopBeating func(limit context.Context)
-	// savedFailures counts the moreFailures that are in the store. Only write uses it.
-	savedFailures int
 
 	mu   sync.Mutex
 	pins []string // not yet stored
-	// moreFailures follow those in the record.
-	moreFailures []Failure
+	// moreFailures follow those in the record. The first savedFailures of them are in the store.
+	moreFailures  []Failure
+	savedFailures int
 }
 
 // Start records a new job, and keeps its heartbeat until Finish. With a nil

@@ -2,7 +2,7 @@
 //
 // The laptop uploads a command's files to the cluster's store, and makes a Job from the
 // deployed template. In the Job's pod, RunInPod puts the files at the laptop's own paths,
-// runs the command, and reports to the store. So the laptop may come and go.
+// runs the command, and reports to the store. So the laptop need not stay connected.
 package kube
 
 import (

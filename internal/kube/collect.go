@@ -19,11 +19,11 @@ import (
 var errChanged = errors.New("changed on this machine while the job ran, so nothing was fetched: run the command again, which reuses the work")
 
 // collect fetches a run's outcome. Until that has succeeded, the same command tries again.
-func (r *Run) collect(ctx context.Context, said report, stdout io.Writer) error {
-	if said.finished() {
-		err := r.plan.fetch(ctx, r.store, said.Outputs)
+func (r *Run) collect(ctx context.Context, rep report, stdout io.Writer) error {
+	if rep.finished() {
+		err := r.plan.fetch(ctx, r.store, rep.Outputs)
 		if err == nil {
-			err = said.Stdout.copyTo(ctx, r.store, stdout)
+			err = rep.Stdout.copyTo(ctx, r.store, stdout)
 		}
 		if errors.Is(err, errChanged) || store.IsLost(err) {
 			return errors.Join(err, r.release(ctx))
@@ -31,13 +31,13 @@ func (r *Run) collect(ctx context.Context, said report, stdout io.Writer) error 
 			return err
 		}
 	}
-	if err := r.release(ctx); err != nil || said.Status == 0 {
+	if err := r.release(ctx); err != nil || rep.Status == 0 {
 		return err
 	}
-	return Failure{said.Status, said.Error}
+	return Failure{rep.Status, rep.Error}
 }
 
-// release lets the same command start a new Job, and gc take this one's files.
+// release deletes the request. Then the same command starts a new Job, and gc removes this one's files.
 func (r *Run) release(ctx context.Context) error {
 	if r.plan.Workers > 0 {
 		_ = r.remove(ctx, "deployment", workersOf(r.Name(), r.owner)) // or they go with the Job, a little later
@@ -45,7 +45,7 @@ func (r *Run) release(ctx context.Context) error {
 	return r.store.Delete(ctx, requestKey(r.Name()))
 }
 
-// fetch does to the local outputs what the job did to the pod's copy of them.
+// fetch repeats on the local outputs the changes that the job made to the pod's copy of them.
 func (p *plan) fetch(ctx context.Context, s store.Store, after files) error {
 	now, err := scan(ctx, p.localOutputs, nil)
 	if err != nil {

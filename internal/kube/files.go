@@ -32,10 +32,10 @@ type file struct {
 	local string
 }
 
-// files are known by their paths in the pod.
+// files maps paths in the pod to their contents.
 type files map[string]file
 
-// podPath returns an absolute or relative name as the pod spells it. Only on Windows is that different.
+// podPath returns a name as the pod spells it. That differs from this machine's spelling only on Windows.
 func podPath(name string) string {
 	if volume := filepath.VolumeName(name); volume != "" {
 		name = "/" + strings.Trim(volume, `:\`) + name[len(volume):]
@@ -110,7 +110,7 @@ func same(a, b files, path string) bool {
 	return inA == inB && slices.Equal(x.Chunks, y.Chunks)
 }
 
-// upload stores the chunks that the store lacks. It first tells announce of how many files that is.
+// upload stores the chunks that the store lacks. If there are any, it first calls announce with the number of their files.
 func upload(ctx context.Context, s store.Store, all []file, announce func(files int)) error {
 	stored := map[string]bool{}
 	for info, err := range s.List(ctx, chunksPrefix) {

@@ -43,11 +43,11 @@ func (r *Run) Follow(ctx context.Context, stdout, stderr io.Writer) error {
 		if poll%podPolls == 1 {
 			ended = f.checkJob(ctx, poll%eventPolls == 4)
 		}
-		said, err := load[report](ctx, r.store, reportKey(r.Name()))
-		if err == nil && said.Owner == r.owner {
-			f.show(ctx, said)
-			if said.Done {
-				return r.collect(ctx, said, stdout)
+		rep, err := load[report](ctx, r.store, reportKey(r.Name()))
+		if err == nil && rep.Owner == r.owner {
+			f.show(ctx, rep)
+			if rep.Done {
+				return r.collect(ctx, rep, stdout)
 			}
 		}
 		if err != nil {
@@ -118,19 +118,19 @@ func (f *follower) checkJob(ctx context.Context, withEvents bool) error {
 	return nil
 }
 
-func (f *follower) show(ctx context.Context, said report) {
-	if f.last.Pod != "" && f.last.Pod != said.Pod {
+func (f *follower) show(ctx context.Context, rep report) {
+	if f.last.Pod != "" && f.last.Pod != rep.Pod {
 		f.endProgress()
-		f.tell("the Job's pod has ended (%s), and %s goes on from where it was", cmp.Or(f.last.Error, "it was deleted or killed"), said.Pod)
+		f.tell("the Job's pod has ended (%s), and %s goes on from where it was", cmp.Or(f.last.Error, "it was deleted or killed"), rep.Pod)
 		f.shown = 0
 	}
-	f.last = said
-	if said.Job != "" {
-		f.showProgress(ctx, said.Job)
+	f.last = rep
+	if rep.Job != "" {
+		f.showProgress(ctx, rep.Job)
 	}
-	if said.Done {
+	if rep.Done {
 		f.endProgress()
-	} else if said.Job == "" || f.plan.request.Transcript {
+	} else if rep.Job == "" || f.plan.request.Transcript {
 		f.showLines()
 	}
 }

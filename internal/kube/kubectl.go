@@ -43,8 +43,8 @@ func (k kubectl) check(ctx context.Context) error {
 	if os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
 		return nil // in a pod, kubectl needs no context
 	}
-	if said, err := k.command(ctx, "config", "current-context").CombinedOutput(); err != nil {
-		return fmt.Errorf("kubectl has no current context (%s): choose one with 'kubectl config use-context NAME', or set KUBECONFIG", bytes.TrimSpace(said))
+	if output, err := k.command(ctx, "config", "current-context").CombinedOutput(); err != nil {
+		return fmt.Errorf("kubectl has no current context (%s): choose one with 'kubectl config use-context NAME', or set KUBECONFIG", bytes.TrimSpace(output))
 	}
 	return nil
 }
@@ -70,9 +70,9 @@ func (k kubectl) run(ctx context.Context, input []byte, args ...string) ([]byte,
 	return out, nil
 }
 
-// explain makes one line of what a failed kubectl said, and adds the remedy.
-func (k kubectl) explain(verb, said string, exit error) error {
-	lines := strings.Split(said, "\n")
+// explain makes one line of what a failed kubectl printed, and adds the remedy.
+func (k kubectl) explain(verb, output string, exit error) error {
+	lines := strings.Split(output, "\n")
 	cause := lines[len(lines)-1] // earlier lines are warnings and retries
 	switch {
 	case cause == "":

@@ -15,7 +15,7 @@ const (
 	namePrefix = "keymill-"
 	// jobLabel holds the Job's name, on the Job, its pods and its own workers.
 	jobLabel = "keymill/job"
-	// A Job's own workers go when it is deleted. So such a Job is kept for only this many seconds after its end.
+	// A Job's own workers run until the Job is deleted, so such a Job is deleted this many seconds after its end.
 	ttlWithWorkers = 30
 )
 
@@ -130,7 +130,7 @@ func (c *Cluster) ownWorkers(p *plan, owner string) (tree, error) {
 		return nil, fmt.Errorf("the namespace %s has no Deployment %s to copy workers from: apply your overlay again", c.namespace, workersName)
 	}
 	name := workersOf(p.name, owner)
-	// Another component keeps them from the standing workers' autoscaler and disruption budget.
+	// With a component label of their own, the standing workers' autoscaler and disruption budget ignore them.
 	at(pod, "metadata", "labels")["app.kubernetes.io/component"] = "job-worker"
 	at(pod, "metadata", "labels")["keymill/workers"] = name
 	selector := tree{"matchLabels": tree{"keymill/workers": name}}
@@ -146,7 +146,8 @@ func (c *Cluster) ownWorkers(p *plan, owner string) (tree, error) {
 	return workers, nil
 }
 
-// workersOf names a Job's own workers. Those of an earlier Job of that name may still be on their way out.
+// workersOf names a Job's own workers. The name has a part of the Job's UID,
+// since those of an earlier Job of the same name may still be stopping.
 func workersOf(job, owner string) string { return fmt.Sprintf("%s-workers%.4s", job, owner) }
 
 // identify names a workload, and labels it and its pods as a Job's.

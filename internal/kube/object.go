@@ -84,7 +84,7 @@ func (o object) running() bool {
 	return o.exists() && !ended
 }
 
-// tree is an object as a whole, for changing a few fields and keeping all the others.
+// tree is a whole object as nested maps, for changing a few fields and keeping all the others.
 type tree = map[string]any
 
 // at returns the map at a path, and makes what is missing of it.

@@ -49,7 +49,7 @@ func (c *Command) Reads(name string) (string, error) {
 }
 
 // MayRead is Reads for a value that may be NAME=FILE, or no file at all, such as a built-in
-// template. A model is never a folder, though a folder may have a model's name.
+// template. If isModel is set, a folder of that name is ignored, since a model is never one.
 func (c *Command) MayRead(value string, isModel bool) (string, error) {
 	if source.IsS3(value) {
 		return c.Reads(value)

@@ -127,13 +127,13 @@ func Sweep(ctx context.Context, s store.Store, dryRun bool, to *gc.Report) error
 	}
 	needed := map[string]bool{}
 	for name := range pending {
-		asked, errRequest := load[request](ctx, s, requestKey(name))
-		said, errReport := load[report](ctx, s, reportKey(name))
+		req, errRequest := load[request](ctx, s, requestKey(name))
+		rep, errReport := load[report](ctx, s, reportKey(name))
 		if err := errors.Join(errRequest, errReport); err != nil {
 			return err
 		}
 		needed[requestKey(name)], needed[reportKey(name)] = true, true
-		for _, f := range append(asked.files(), said.files()...) {
+		for _, f := range append(req.files(), rep.files()...) {
 			for _, chunk := range f.Chunks {
 				needed[chunksPrefix+chunk] = true
 			}

@@ -24,8 +24,8 @@ type Run struct {
 // Name returns the name of the Kubernetes Job.
 func (r *Run) Name() string { return r.plan.name }
 
-// Start runs a command as a Job, unless the same command on the same inputs is running already.
-// With collect, neither does it if such a Job has finished while nobody followed it.
+// Start runs a command as a Job. If the same command on the same inputs is running, it attaches
+// to that Job instead. If collect is set, it also takes the outcome of one that finished unwatched.
 func (c *Cluster) Start(ctx context.Context, command Command, collect bool) (*Run, error) {
 	p, err := newPlan(ctx, command)
 	if err != nil {
@@ -43,21 +43,21 @@ func (c *Cluster) Start(ctx context.Context, command Command, collect bool) (*Ru
 		return nil, err
 	}
 	found, errJob := c.get(ctx, "jobs,deployments", "--selector="+jobLabel+"="+p.name)
-	asked, errRequest := load[request](ctx, s, requestKey(p.name))
-	said, errReport := load[report](ctx, s, reportKey(p.name))
+	req, errRequest := load[request](ctx, s, requestKey(p.name))
+	rep, errReport := load[report](ctx, s, reportKey(p.name))
 	if err := cmp.Or(errJob, errRequest, errReport); err != nil {
 		return nil, err
 	}
-	job, uncollected := find(found, "Job", p.name), asked.Dir != ""
+	job, uncollected := find(found, "Job", p.name), req.Dir != ""
 	r := &Run{Cluster: c, plan: p, owner: job.Metadata.UID}
 	switch {
-	case uncollected && said.Done && said.finished() && collect:
+	case uncollected && rep.Done && rep.finished() && collect:
 		c.tell("the Job %s has run this command already, and this is its outcome", p.name)
-		r.owner, p.Earlier = said.Owner, asked.Earlier
+		r.owner, p.Earlier = rep.Owner, req.Earlier
 		return r, nil
-	case uncollected && !said.Done && job.running():
+	case uncollected && !rep.Done && job.running():
 		c.tell("attaching to the Job %s", p.name)
-		p.Earlier = asked.Earlier
+		p.Earlier = req.Earlier
 		if own := find(found, "Deployment", workersOf(p.name, r.owner)); own.exists() {
 			p.Workers = cmp.Or(command.Workers, own.Spec.Replicas)
 		} else if p.Workers > 0 {
@@ -131,11 +131,11 @@ func JobID(ctx context.Context, s store.Store, name string) (string, error) {
 	if !IsJobName(name) {
 		return name, nil
 	}
-	said, err := load[report](ctx, s, reportKey(name))
-	if err == nil && said.Job == "" {
+	rep, err := load[report](ctx, s, reportKey(name))
+	if err == nil && rep.Job == "" {
 		err = fmt.Errorf("the Job %s %w, or there is none: 'kubectl get jobs,pods' shows what the cluster has", name, errNotBegun)
 	}
-	return said.Job, err
+	return rep.Job, err
 }
 
 // Cancel stops a Kubernetes Job, at whatever point it is, and its own workers with it.

@@ -57,7 +57,7 @@ func (c *Cluster) refusal(ctx context.Context, job string) error {
 	return nil
 }
 
-// failure says why a Job failed whose pods left no outcome in the store.
+// failure explains a failed Job whose pods left no outcome in the store.
 func failure(job object, pods []object) error {
 	failed, _ := job.condition("True", "Failed")
 	cause := failed.Message

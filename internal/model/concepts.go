@@ -58,8 +58,8 @@ func KeepConcepts(parts recipe.Parts, s recipe.Settings, taught []lexicon.Lexico
 	return nil
 }
 
-// AddLexicons returns the bundle that opens as the model's WithLexicons does. So
-// the lexicons reach the workers, and count in the model's digest.
+// AddLexicons is WithLexicons for a bundle. With the lexicons inside it, they
+// reach the workers, and count in the model's digest.
 func AddLexicons(data []byte, lexicons []lexicon.Lexicon) ([]byte, error) {
 	bundle, err := recipe.DecodeBundle(data)
 	if err != nil {
@@ -80,7 +80,7 @@ func CountConcepts(parts recipe.Parts) (map[string]int, error) {
 	return counts, cmp.Or(errOwn, errGiven)
 }
 
-// openConcepts readies the lexicons in a bundle's parts.
+// openConcepts gives the model the lexicons in a bundle's parts.
 func (m *Model) openConcepts(parts recipe.Parts) (*Model, error) {
 	own, errOwn := lexicon.Decode(parts[ownPart])
 	taught, errTaught := lexicon.Decode(parts[taughtPart])
@@ -121,7 +121,7 @@ func (m *Model) WithLexicons(lexicons []lexicon.Lexicon) (*Model, error) {
 	return &with, nil
 }
 
-// Ready returns ErrNoLexicon if the model cannot extract for the lack of one.
+// Ready returns ErrNoLexicon if the model needs a lexicon and has none.
 func (m *Model) Ready() error {
 	if matches, ok := m.Extractor.(*matcher); ok && matches.lexicons == nil {
 		return ErrNoLexicon

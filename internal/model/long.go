@@ -52,7 +52,7 @@ func (m *Model) extractLong(ctx context.Context, d *doc.Document, o recipe.Optio
 	return record, locate(ctx, d, record.Keyphrases, ranks.porter)
 }
 
-// appendMentions adds the mentions and relations of a part that starts after so many code points.
+// appendMentions adds the mentions and relations of a part. before is its offset in code points.
 func appendMentions(record *doc.Record, part doc.Record, before int) {
 	if record.Mentions == nil {
 		record.Mentions, record.Relations = part.Mentions[:0:0], part.Relations[:0:0] // nil if the model gives none

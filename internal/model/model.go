@@ -4,6 +4,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func Find(name string) (bundle []byte, isBuiltin bool, err error) {
 	return bundle, isBuiltin, err
 }
 
-// Open readies a bundle for use. If it needs an encoder, that must be on this
+// Open makes a model of a bundle. If it needs an encoder, that must be on this
 // machine already: Open downloads nothing.
 func Open(data []byte) (*Model, error) {
 	return OpenWith(data, func(ref encoder.Ref) (*encoder.Model, error) {
@@ -133,31 +134,22 @@ func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Optio
 	}
 	skipped := ""
 	if m.englishOnly && o.Given == recipe.GivenNothing {
-		d, skipped = englishPart(d)
+		// Sentences in other languages are left out, such as those of a translated abstract.
+		english, isEnglish := *d, false
+		if english.Sentences, isEnglish = nlp.English(d.Sentences); !isEnglish {
+			skipped = doc.NotEnglish
+		}
+		d = &english
 	}
 	layers := m.Extractor.Layers()
 	if x, ok := m.Extractor.(recipe.ExtraLayerer); ok {
 		layers |= x.ExtraLayers(d)
 	}
-	if err := builtin.Annotator().Annotate(d, layers); err != nil {
-		return doc.Record{}, err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(builtin.Annotator().Annotate(d, layers), ctx.Err()); err != nil {
 		return doc.Record{}, err
 	}
 	defined.Read(d.Sentences)
 	record := m.Extractor.Extract(d, o)
 	record.Skipped = skipped
 	return record, nil
-}
-
-// englishPart returns a copy of d without its sentences in other languages, such
-// as a translated abstract. Of a document in another language it keeps none.
-func englishPart(d *doc.Document) (part *doc.Document, skipped string) {
-	english := *d
-	var ok bool
-	if english.Sentences, ok = nlp.English(d.Sentences); !ok {
-		return &english, doc.NotEnglish
-	}
-	return &english, ""
 }

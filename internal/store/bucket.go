@@ -212,8 +212,8 @@ func (b *Bucket) List(ctx context.Context, options minio.ListObjectsOptions) ite
 	return func(yield func(minio.ObjectInfo, error) bool) {
 		options := options
 		for ended := false; !ended; {
-			// Each stretch that makes progress is a request of its own, so that a
-			// listing that runs for hours outlasts any number of short outages.
+			// After a failure that follows some progress, do is called afresh. So its time limit
+			// applies to each outage, and a listing of hours outlasts any number of short ones.
 			err := b.do(ctx, "s3:ListBucket", func(client *minio.Client) error {
 				start := options.StartAfter
 				for object := range client.ListObjectsIter(ctx, b.Name, options) {

@@ -23,7 +23,7 @@ type S3Config struct {
 	// RequesterPays accepts the charges for reading from a bucket that asks for them.
 	RequesterPays bool
 
-	// ownServer is set if the endpoint is the store's alone, so that the profile's region is not for it.
+	// ownServer is set if the store has an endpoint of its own, to which the profile's region does not apply.
 	ownServer bool
 	// stallTimeout replaces defaultStallTimeout in tests.
 	stallTimeout time.Duration

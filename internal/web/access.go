@@ -11,8 +11,8 @@ import (
 )
 
 // public refuses the requests that another site's page makes a browser send. Without a
-// token the Host must be this machine, or that site could point its own name at
-// 127.0.0.1. With one, the name gains it nothing: the cookie is not sent there.
+// token the Host must also be this machine, or that site could point its own name at
+// 127.0.0.1. With a token that is harmless, since the browser sends no cookie to that name.
 func (s *Server) public(next handler) handler {
 	origins := http.NewCrossOriginProtection()
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -53,7 +53,7 @@ func (s *Server) hasToken(r *http.Request) bool {
 	return strings.EqualFold(scheme, "Bearer") && s.isToken(token)
 }
 
-// isToken compares digests, so that its time tells nothing, not even a length.
+// isToken compares digests, so that the time it takes reveals nothing, not even the length.
 func (s *Server) isToken(given string) bool {
 	a, b := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(s.Token))
 	return hmac.Equal(a[:], b[:])
@@ -64,6 +64,7 @@ func returnPath(r *http.Request) string { return ownPage(strings.TrimSuffix(r.UR
 
 var jobsPath = regexp.MustCompile(`^/jobs(/[0-9A-Fa-f-]+(/failures)?)?$`)
 
+// ownPage returns path if it is one of the jobs' pages, and otherwise the front page.
 func ownPage(path string) string {
 	if jobsPath.MatchString(path) {
 		return path

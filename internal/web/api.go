@@ -36,27 +36,20 @@ func (s *Server) apiExtract(w http.ResponseWriter, r *http.Request) error {
 	if q.batch != nil {
 		return s.extractBatch(w, r, &q)
 	}
-	type answer struct {
-		model string
-		file  []byte
-	}
-	format := q.format()
-	a, err := work(r.Context(), s.limits, func(ctx context.Context) (answer, error) {
+	format, name := q.format(), ""
+	q.WithText = q.WithText || format.output.NeedsText()
+	file, err := work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) {
 		x, err := s.extract(ctx, &q)
-		if err != nil {
-			return answer{}, err
+		if name = x.model; err != nil {
+			return nil, err
 		}
-		if q.WithText || format.output.NeedsText() {
-			x.record.Text = x.document.Text
-		}
-		file, err := output.Single(format.output, &x.record)
-		return answer{x.model, file}, err
+		return output.Single(format.output, &x.record)
 	})
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Keymill-Model", a.model)
-	return write(w, http.StatusOK, format.mediaType, a.file)
+	w.Header().Set("Keymill-Model", name)
+	return write(w, http.StatusOK, format.mediaType, file)
 }
 
 // asJSON makes a handler that answers with what get returns.
@@ -74,28 +67,29 @@ func (s *Server) apiModels(r *http.Request) (any, error) {
 	return modelstore.List(r.Context(), s.Store)
 }
 
-func (s *Server) apiJobs(r *http.Request) (any, error) {
-	records, _, err := s.listJobs(r)
-	return records, err
-}
-
 // listJobs returns the newest jobs, as many as the query's limit.
-func (s *Server) listJobs(r *http.Request) (records []jobs.Record, limit int, err error) {
-	if limit, err = queryCount(r, "limit", defaultJobs); err != nil {
-		return nil, 0, err
+func (s *Server) listJobs(r *http.Request) (page.Jobs, error) {
+	limit, err := queryCount(r, "limit", defaultJobs)
+	if err != nil {
+		return page.Jobs{}, err
 	}
-	records, err = jobs.List(r.Context(), s.Store, limit)
-	return records, limit, err
+	records, err := jobs.List(r.Context(), s.Store, limit)
+	return page.Jobs{Records: records, Store: s.Store.String(), More: limit > 0 && len(records) == limit}, err
 }
 
-func (s *Server) apiJob(r *http.Request) (any, error) {
-	job, _, err := jobs.Find(r.Context(), s.Store, r.PathValue("id"))
-	return job, err
+func (s *Server) apiJobs(r *http.Request) (any, error) {
+	list, err := s.listJobs(r)
+	return list.Records, err
 }
 
 func (s *Server) apiFailures(r *http.Request) (any, error) {
 	failures, err := s.listFailures(r)
 	return failures.Listed, err
+}
+
+func (s *Server) apiJob(r *http.Request) (any, error) {
+	job, _, err := jobs.Find(r.Context(), s.Store, r.PathValue("id"))
+	return job, err
 }
 
 // listFailures returns a page of a job's failed documents, after the query's skip.

@@ -55,19 +55,17 @@ func (s *Server) extractBatch(w http.ResponseWriter, r *http.Request, q *request
 		item := format.FromJSON(line.data, strconv.Itoa(line.number), nil, func(err error) { warnings = append(warnings, err.Error()) })
 		item.Source = fmt.Sprint("request:", line.number)
 		record, err := work(r.Context(), s.limits, func(ctx context.Context) ([]byte, error) {
-			d, record, err := s.extractItem(ctx, m, item, q)
+			_, record, err := s.extractItem(ctx, m, item, q)
 			if err != nil {
 				return nil, err
-			}
-			if q.WithText {
-				record.Text = d.Text
 			}
 			var b bytes.Buffer
 			err = output.WriteJSONLine(&b, recordLine{record, warnings})
 			return b.Bytes(), err
 		})
 		if err != nil {
-			return failureLine(item, err)
+			record, _ = json.Marshal(failedLine{item.ID, item.Source, apiError{err.Error(), statusOf(err)}}) // strings and a number
+			record = append(record, '\n')
 		}
 		return record
 	}
@@ -81,9 +79,4 @@ func (s *Server) extractBatch(w http.ResponseWriter, r *http.Request, q *request
 		}
 	}
 	return nil
-}
-
-func failureLine(item doc.Item, err error) []byte {
-	line, _ := json.Marshal(failedLine{item.ID, item.Source, apiError{err.Error(), statusOf(err)}}) // strings and a number
-	return append(line, '\n')
 }

@@ -14,7 +14,7 @@ import (
 	"keymill/internal/recipe"
 )
 
-// extraction is a document with its record, which lacks the text.
+// extraction is a document with its record.
 type extraction struct {
 	document *doc.Document
 	record   doc.Record
@@ -22,7 +22,7 @@ type extraction struct {
 	model string
 }
 
-// maxLexicons is the most that a request's lexicons may expand to. They are readied for each request.
+// maxLexicons is the most that a request's lexicons may expand to. They are indexed anew for each request.
 const maxLexicons = 8 << 20
 
 // model returns a request's model, with the request's lexicons, and its exact name.
@@ -56,7 +56,7 @@ func (s *Server) extract(ctx context.Context, q *request) (x extraction, err err
 		return x, err
 	}
 	if len(q.Title)+len(q.Abstract)+len(q.Text) > maxText {
-		return x, errTextTooLong()
+		return x, errTextTooLong
 	}
 	if q.file != nil {
 		if err := q.file.decompress(); err != nil {
@@ -79,12 +79,11 @@ func (s *Server) extractItem(ctx context.Context, m *model.Model, item doc.Item,
 	case err != nil:
 		return nil, doc.Record{}, refuse(http.StatusUnprocessableEntity, "the document cannot be read: %w", err)
 	case len(d.Text) > maxText:
-		return nil, doc.Record{}, errTextTooLong()
+		return nil, doc.Record{}, errTextTooLong
 	}
 	record, err := m.Extract(ctx, d, recipe.Options{Top: q.Top})
+	if q.WithText {
+		record.Text = d.Text
+	}
 	return d, record, err
-}
-
-func errTextTooLong() error {
-	return refuse(http.StatusRequestEntityTooLarge, "the text is over the limit of %d MiB; 'coordinator extract' takes longer ones", maxText>>20)
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"keymill/internal/jobs"
+	"keymill/internal/jobs/telemetry"
 	"keymill/internal/model/builtin"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
@@ -39,7 +40,7 @@ func newFixture(t testing.TB, token string) *fixture {
 	dir := t.TempDir()
 	s, err := store.Open(t.Context(), dir)
 	check(t, err)
-	server := New(Options{Store: s, Token: token, Threads: 2, Log: slog.New(slog.DiscardHandler)})
+	server := New(Options{Store: s, Token: token, Threads: 2, Metrics: telemetry.NewMetrics(), Log: slog.New(slog.DiscardHandler)})
 	t.Cleanup(server.Close)
 	return &fixture{server, t, dir}
 }

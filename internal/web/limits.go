@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"keymill/internal/support/parallel"
 )
 
 // The limits on one document. docs/reference/api.md states them.
@@ -18,10 +20,10 @@ const (
 // limits bound what all requests together may hold, so that memory stays level
 // whatever the number of clients.
 type limits struct {
-	// documents has a place for each extraction from its upload to its answer,
-	// and bytes for what they have uploaded. threads are those at work.
+	// documents counts the extractions from their upload to their answer, bytes
+	// what they have uploaded, and threads those that are being worked on.
 	documents, bytes, threads *semaphore.Weighted
-	// lookups are apart, so that jobs can be watched and cancelled under load.
+	// lookups have a limit of their own, so that jobs can be watched and cancelled under load.
 	lookups             *semaphore.Weighted
 	queueTime, workTime time.Duration
 }
@@ -36,31 +38,29 @@ func newLimits(threads int) limits {
 	}
 }
 
-func errBusy() error {
-	return refuse(http.StatusTooManyRequests, "the server is busy: try again in a moment")
-}
+var (
+	errBusy         = refuse(http.StatusTooManyRequests, "the server is busy: try again in a moment")
+	errBodyTooLarge = refuse(http.StatusRequestEntityTooLarge, "the upload is over the limit of %d MiB; 'coordinator extract' takes larger files", maxBody>>20)
+	errTextTooLong  = refuse(http.StatusRequestEntityTooLarge, "the text is over the limit of %d MiB; 'coordinator extract' takes longer ones", maxText>>20)
+)
 
-func errBodyTooLarge() error {
-	return refuse(http.StatusRequestEntityTooLarge, "the upload is over the limit of %d MiB; 'coordinator extract' takes larger files", maxBody>>20)
-}
-
-// limitLookup limits a request that only asks the store.
-func (s *Server) limitLookup(next handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+// lookup is private for a request that only asks the store, with the limits of such requests.
+func (s *Server) lookup(next handler) handler {
+	return s.private(func(w http.ResponseWriter, r *http.Request) error {
 		if !s.limits.lookups.TryAcquire(1) {
-			return errBusy()
+			return errBusy
 		}
 		defer s.limits.lookups.Release(1)
 		ctx, cancel := context.WithTimeout(r.Context(), storeTime)
 		defer cancel()
 		return next(w, r.WithContext(ctx))
-	}
+	})
 }
 
-// admit gives an extraction its place, and a body that is metered as it is read.
+// admit counts an extraction against the limits until leave is called, and its body as it is read.
 func (l limits) admit(w http.ResponseWriter, r *http.Request) (body io.Reader, leave func(), err error) {
 	if r.ContentLength > maxBody {
-		return nil, nil, errBodyTooLarge()
+		return nil, nil, errBodyTooLarge
 	}
 	metered := &meteredBody{source: http.MaxBytesReader(w, r.Body, maxBody), budget: l.bytes}
 	if !l.documents.TryAcquire(1) {
@@ -93,39 +93,27 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 // connection, and no 429, if it came while they were still sending.
 func (b *meteredBody) rejectAsBusy() error {
 	_, _ = io.Copy(io.Discard, b.source)
-	return errBusy()
+	return errBusy
 }
 
 // work runs f when a thread is free. If f overruns, or the client leaves, work
 // returns at once, but the thread stays taken until f has really ended.
-func work[T any](ctx context.Context, l limits, f func(context.Context) (T, error)) (T, error) {
-	var none, value T
+func work[T any](ctx context.Context, l limits, f func(context.Context) (T, error)) (none T, _ error) {
 	queued, cancel := context.WithTimeout(ctx, l.queueTime)
 	defer cancel()
 	if l.threads.Acquire(queued, 1) != nil {
-		return none, errBusy()
+		return none, errBusy
 	}
 	ctx, cancel = context.WithTimeoutCause(ctx, l.workTime,
 		refuse(http.StatusGatewayTimeout, "the document took longer than the limit of %v", l.workTime))
 	defer cancel()
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	return parallel.Await(ctx, func() (_ T, err error) {
+		defer l.threads.Release(1)
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = refuse(http.StatusInternalServerError, "the request crashed: %v", cause)
 			}
-			l.threads.Release(1)
-			done <- err
 		}()
-		value, err = f(ctx)
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil {
-			return value, err
-		}
-	case <-ctx.Done():
-	}
-	return none, context.Cause(ctx)
+		return f(ctx)
+	})
 }

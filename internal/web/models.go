@@ -20,8 +20,8 @@ import (
 
 const keptModels, keepModelsFor = 6, 24 * time.Hour
 
-// modelCache keeps the models that were used last. It looks a name up on every
-// request, and finds the model by its digest, so a name that moves counts at once.
+// modelCache keeps the models that were used last. It keeps them by digest and looks
+// the name up on every request, so a new version of a name is used at once.
 type modelCache struct {
 	store    store.Store
 	lexicons []lexicon.Lexicon
@@ -39,23 +39,25 @@ func (c *modelCache) get(ctx context.Context, ref string) (*model.Model, string,
 	version, err := registry.Resolve(ctx, c.store, ref)
 	switch {
 	case errors.Is(err, registry.ErrNotFound) && number == 0 && slices.Contains(builtin.Names(), name):
-		m, err := c.open(name, func() ([]byte, error) {
+		m, err := c.opened.Get(name, func() (*model.Model, error) {
 			bundle, _ := builtin.Model(name)
-			return bundle, nil
+			return c.open(context.WithoutCancel(ctx), bundle)
 		})
 		return m, name, err
 	case err != nil:
 		return nil, "", err
 	}
-	m, err := c.open(version.Digest, func() ([]byte, error) {
+	m, err := c.opened.Get(version.Digest, func() (*model.Model, error) {
 		// Other requests may be waiting for this, so it outlives its own client.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), uploadTime)
 		defer cancel()
 		loaded, bundle, err := registry.Load(ctx, c.store, version.String())
-		if err == nil && loaded.Digest != version.Digest {
-			err = errors.New("it was replaced just now: try again")
+		if err != nil {
+			return nil, err
+		} else if loaded.Digest != version.Digest {
+			return nil, errors.New("it was replaced just now: try again")
 		}
-		return bundle, err
+		return c.open(ctx, bundle)
 	})
 	if err != nil {
 		return nil, "", fmt.Errorf("model %s: %w", version, err)
@@ -63,25 +65,16 @@ func (c *modelCache) get(ctx context.Context, ref string) (*model.Model, string,
 	return m, version.String(), nil
 }
 
-func (c *modelCache) open(key string, load func() ([]byte, error)) (*model.Model, error) {
-	return c.opened.Get(key, func() (*model.Model, error) {
-		bundle, err := load()
-		if err != nil {
-			return nil, err
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), uploadTime)
-		defer cancel()
-		// A request never starts a download.
-		m, err := modelstore.Open(ctx, c.store, bundle, encoder.Hub{})
-		if errors.Is(err, encoder.ErrMissing) {
-			return nil, refusal{http.StatusNotFound, err}
-		} else if err != nil {
-			return nil, err
-		}
-		lexicons := c.lexicons
-		if m.Ready() == nil { // a list of phrases is of use only to the model that reports matches
-			lexicons = slices.DeleteFunc(slices.Clone(lexicons), func(l lexicon.Lexicon) bool { return !l.HasIDs() })
-		}
-		return m.WithLexicons(lexicons)
-	})
+func (c *modelCache) open(ctx context.Context, bundle []byte) (*model.Model, error) {
+	m, err := modelstore.Open(ctx, c.store, bundle, encoder.Hub{}) // a request never starts a download
+	if errors.Is(err, encoder.ErrMissing) {
+		return nil, refusal{http.StatusNotFound, err}
+	} else if err != nil {
+		return nil, err
+	}
+	lexicons := c.lexicons
+	if m.Ready() == nil { // only the model "lexicon" can use phrases that have no IDs
+		lexicons = slices.DeleteFunc(slices.Clone(lexicons), func(l lexicon.Lexicon) bool { return !l.HasIDs() })
+	}
+	return m.WithLexicons(lexicons)
 }

@@ -31,14 +31,21 @@ func (s *Server) writePage(w http.ResponseWriter, r *http.Request, status int, p
 	return write(w, status, htmlType, html)
 }
 
-func (s *Server) tryPage(w http.ResponseWriter, r *http.Request) error {
+// asPage makes a handler that answers with the page that get returns.
+func asPage[P page.Page](s *Server, get func(*http.Request) (P, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		p, err := get(r)
+		if err != nil {
+			return err
+		}
+		return s.writePage(w, r, http.StatusOK, p)
+	}
+}
+
+func (s *Server) tryPage(r *http.Request) (page.Try, error) {
 	q := newRequest()
 	q.Model = cmp.Or(r.URL.Query().Get("model"), q.Model)
-	form, err := s.tryForm(r.Context(), &q)
-	if err != nil {
-		return err
-	}
-	return s.writePage(w, r, http.StatusOK, form)
+	return s.tryForm(r.Context(), &q)
 }
 
 // tryForm returns the page with its form filled in from a request.
@@ -82,7 +89,7 @@ func (s *Server) tryExtract(w http.ResponseWriter, r *http.Request) error {
 			return write(w, http.StatusOK, htmlType, html)
 		}
 	}
-	failed := form
+	failed := form // a copy, since work that has overrun may still read form
 	failed.Problem = problem.Error()
 	if doc.SettingOf(problem) == doc.SettingEncoding {
 		failed.Problem += "; choose the file's encoding above"
@@ -104,7 +111,7 @@ func (s *Server) resultPage(r *http.Request, q *request, form page.Try) ([]byte,
 	}
 	x.record.Text = x.document.Text
 	form.Result = page.NewResult(x.document, x.record, x.model)
-	for _, f := range formats() {
+	for _, f := range replyFormats {
 		file, err := output.Single(f.output, &x.record)
 		if err != nil {
 			return nil, err
@@ -114,29 +121,10 @@ func (s *Server) resultPage(r *http.Request, q *request, form page.Try) ([]byte,
 	return s.render(r, form)
 }
 
-func (s *Server) jobsPage(w http.ResponseWriter, r *http.Request) error {
-	records, limit, err := s.listJobs(r)
-	if err != nil {
-		return err
-	}
-	return s.writePage(w, r, http.StatusOK, page.Jobs{Records: records, Store: s.Store.String(), More: limit > 0 && len(records) == limit})
-}
-
 // jobPage shows the whole family of a job, as it is cancelled as a whole.
-func (s *Server) jobPage(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) jobPage(r *http.Request) (page.Job, error) {
 	_, top, err := jobs.Find(r.Context(), s.Store, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return s.writePage(w, r, http.StatusOK, page.Job{Record: top, Store: s.Store.String()})
-}
-
-func (s *Server) failuresPage(w http.ResponseWriter, r *http.Request) error {
-	failures, err := s.listFailures(r)
-	if err != nil {
-		return err
-	}
-	return s.writePage(w, r, http.StatusOK, failures)
+	return page.Job{Record: top, Store: s.Store.String()}, err
 }
 
 func (s *Server) cancelJob(w http.ResponseWriter, r *http.Request) error {

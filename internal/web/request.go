@@ -174,7 +174,7 @@ func explainBody(err error) error {
 		return err
 	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return errBodyTooLarge()
+		return errBodyTooLarge
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return refuse(http.StatusRequestTimeout, "the upload took longer than the limit of %v", uploadTime)
@@ -228,24 +228,22 @@ func (q *request) item() doc.Item {
 	return item
 }
 
-// replyFormat is a form in which a record can be had.
+// replyFormat is a format in which the server can send a record.
 type replyFormat struct {
 	name, label, extension, mediaType string
 	output                            output.Format
 }
 
-func formats() []replyFormat {
-	return []replyFormat{
-		{"json", "JSON", ".json", "application/json", output.JSONLines},
-		{"csv", "CSV", ".csv", "text/csv;charset=utf-8", output.CSV},
-		{"brat", "brat", ".zip", "application/zip", output.Brat},
-		{"pubtator", "PubTator", ".pubtator", "text/plain;charset=utf-8", output.PubTator},
-	}
+var replyFormats = []replyFormat{
+	{"json", "JSON", ".json", "application/json", output.JSONLines},
+	{"csv", "CSV", ".csv", "text/csv;charset=utf-8", output.CSV},
+	{"brat", "brat", ".zip", "application/zip", output.Brat},
+	{"pubtator", "PubTator", ".pubtator", "text/plain;charset=utf-8", output.PubTator},
 }
 
 // format returns the format that was asked for, or the zero one if it is unknown.
 func (q *request) format() replyFormat {
-	for _, f := range formats() {
+	for _, f := range replyFormats {
 		if f.name == q.Format {
 			return f
 		}

@@ -23,7 +23,7 @@ import (
 
 const (
 	uploadTime = 2 * time.Minute
-	// drainTime ends before Kubernetes' 30 seconds of grace do.
+	// drainTime is less than the 30 seconds that Kubernetes gives a pod to stop.
 	drainTime = 25 * time.Second
 	storeTime = 20 * time.Second
 )
@@ -39,7 +39,7 @@ type Options struct {
 	// Encoding is that of uploaded text files which name none.
 	Encoding string
 	Log      *slog.Logger
-	// Metrics count the requests. If nil, the server has its own.
+	// Metrics count the requests.
 	Metrics *telemetry.Metrics
 	// Lexicons are given to every model, unless a request brings its own.
 	Lexicons []lexicon.Lexicon
@@ -56,9 +56,6 @@ type Server struct {
 
 // New returns a server that is not listening yet.
 func New(o Options) *Server {
-	if o.Metrics == nil {
-		o.Metrics = telemetry.NewMetrics()
-	}
 	s := &Server{Options: o, parser: format.NewParser(), models: &modelCache{o.Store, o.Lexicons, cache.New[*model.Model](keptModels, keepModelsFor)}, limits: newLimits(o.Threads), mux: http.NewServeMux()}
 	routes := s.apiRoutes()
 	maps.Copy(routes, s.pageRoutes())
@@ -75,11 +72,11 @@ func New(o Options) *Server {
 func (s *Server) apiRoutes() map[string]handler {
 	return map[string]handler{
 		"POST /api/v1/extract":           s.private(s.apiExtract),
-		"GET /api/v1/models":             s.private(s.limitLookup(asJSON(http.StatusOK, s.apiModels))),
-		"GET /api/v1/jobs":               s.private(s.limitLookup(asJSON(http.StatusOK, s.apiJobs))),
-		"GET /api/v1/jobs/{id}":          s.private(s.limitLookup(asJSON(http.StatusOK, s.apiJob))),
-		"POST /api/v1/jobs/{id}/cancel":  s.private(s.limitLookup(asJSON(http.StatusAccepted, s.apiCancel))),
-		"GET /api/v1/jobs/{id}/failures": s.private(s.limitLookup(asJSON(http.StatusOK, s.apiFailures))),
+		"GET /api/v1/models":             s.lookup(asJSON(http.StatusOK, s.apiModels)),
+		"GET /api/v1/jobs":               s.lookup(asJSON(http.StatusOK, s.apiJobs)),
+		"GET /api/v1/jobs/{id}":          s.lookup(asJSON(http.StatusOK, s.apiJob)),
+		"POST /api/v1/jobs/{id}/cancel":  s.lookup(asJSON(http.StatusAccepted, s.apiCancel)),
+		"GET /api/v1/jobs/{id}/failures": s.lookup(asJSON(http.StatusOK, s.apiFailures)),
 		"GET /api/v1/openapi.json":       s.public(apiDescription),
 		"GET /healthz":                   healthy,
 		"GET /readyz":                    s.ready,
@@ -88,12 +85,12 @@ func (s *Server) apiRoutes() map[string]handler {
 
 func (s *Server) pageRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /{$}":                s.private(s.limitLookup(s.tryPage)),
+		"GET /{$}":                s.lookup(asPage(s, s.tryPage)),
 		"POST /{$}":               s.private(s.tryExtract),
-		"GET /jobs":               s.private(s.limitLookup(s.jobsPage)),
-		"GET /jobs/{id}":          s.private(s.limitLookup(s.jobPage)),
-		"POST /jobs/{id}/cancel":  s.private(s.limitLookup(s.cancelJob)),
-		"GET /jobs/{id}/failures": s.private(s.limitLookup(s.failuresPage)),
+		"GET /jobs":               s.lookup(asPage(s, s.listJobs)),
+		"GET /jobs/{id}":          s.lookup(asPage(s, s.jobPage)),
+		"POST /jobs/{id}/cancel":  s.lookup(s.cancelJob),
+		"GET /jobs/{id}/failures": s.lookup(asPage(s, s.listFailures)),
 		"POST /sign-out":          s.public(s.signOut),
 		"POST /sign-in":           s.public(s.signIn),
 	}
@@ -109,7 +106,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-// Serve answers on l until ctx ends, and then finishes the requests in hand.
+// Serve answers on l until ctx ends, and then finishes the requests that have begun.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	server := &http.Server{
 		Handler: s, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,

@@ -51,7 +51,7 @@ func (u *upload) decompress() error {
 		return refuse(http.StatusUnprocessableEntity, "the %s file cannot be read: %w", kind.Name, err)
 	}
 	if len(u.data) > maxBody {
-		return errBodyTooLarge()
+		return errBodyTooLarge
 	}
 	return nil
 }

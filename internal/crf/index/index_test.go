@@ -79,7 +79,7 @@ func build(spec Spec, files [][]byte, partitions, cutoff int) (*Index, Histogram
 	var parts [][]byte
 	var histogram Histogram
 	for p := range mergers {
-		parts, histogram = append(parts, must(Prune(mergers[p].Bytes(1), cutoff))), append(histogram, mergers[p].Histogram()...)
+		parts, histogram = append(parts, mergers[p].Bytes(cutoff)), append(histogram, mergers[p].Histogram()...)
 	}
 	x, err := Build(spec, all, parts)
 	if err == nil {

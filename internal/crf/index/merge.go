@@ -58,15 +58,3 @@ func (m *Merger) Bytes(cutoff int) []byte {
 	}
 	return part
 }
-
-// Prune raises the cutoff of a merged partition, so that the process that calls
-// Build never sees the rare attributes.
-func Prune(part []byte, cutoff int) ([]byte, error) {
-	pruned := countsFormat.Start(0)
-	err := readTallies(part, func(name []byte, t tally) {
-		if t.count >= cutoff {
-			pruned = appendTally(pruned, name, t)
-		}
-	})
-	return pruned, err
-}

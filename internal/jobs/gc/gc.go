@@ -46,8 +46,8 @@ type Report struct {
 	Kept    Tally `json:"kept"`
 }
 
-// Sweep removes what is not needed, or in a dry run only counts it. A job that
-// reaches for an object in the moment that it goes makes it again.
+// Sweep removes what is not needed, or in a dry run only counts it. If a job
+// turns out to need an object that has just been removed, it makes it again.
 func Sweep(ctx context.Context, s store.Store, dryRun bool) (Report, error) {
 	var report Report
 	deletes, ctx := errgroup.WithContext(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"keymill/internal/nlp"
 	"keymill/internal/recipe"
+	"keymill/internal/recipe/words"
 )
 
 //go:embed annotators models
@@ -62,4 +63,24 @@ func Names() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// About returns the text that says what a built-in model was trained on, and
+// how it scores. It is empty for any other name.
+func About(name string) string {
+	text, _ := files.ReadFile("models/" + name + ".txt")
+	return string(text)
+}
+
+// Standalone returns a built-in model with its own copy of the word table that
+// the built-in models share. So the file opens in a later keymill too.
+func Standalone(model []byte) ([]byte, error) {
+	bundle, err := recipe.DecodeBundle(model)
+	if err != nil {
+		return nil, err
+	}
+	if _, found := bundle.Parts[words.Part]; !found && bundle.Recipe != Lexicon {
+		bundle.Parts[words.Part] = words.BuiltinFile()
+	}
+	return bundle.Encode()
 }

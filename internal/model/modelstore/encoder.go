@@ -10,8 +10,7 @@ import (
 )
 
 // EncoderKey is an encoder's key in the store. Encoders lie outside the cache,
-// so gc leaves them. The coordinator puts them
-// there, and workers read them from nowhere else.
+// so gc leaves them. The coordinator puts them there, and workers read them from nowhere else.
 func EncoderKey(ref encoder.Ref) string { return "encoders/" + ref.ID() }
 
 // ImportEncoder puts the encoder that the user named into the store. A name on
@@ -55,7 +54,7 @@ func findEncoder(ctx context.Context, s store.Store, ref encoder.Ref, hub encode
 	return file, store.Save(ctx, s, EncoderKey(ref), file)
 }
 
-// Open readies a bundle for use, with its encoder if it has one.
+// Open makes a model of a bundle, with its encoder if it has one.
 func Open(ctx context.Context, s store.Store, bundle []byte, hub encoder.Hub) (*model.Model, error) {
 	return model.OpenWith(bundle, func(ref encoder.Ref) (*encoder.Model, error) {
 		file, err := findEncoder(ctx, s, ref, hub)

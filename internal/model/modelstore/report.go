@@ -50,7 +50,7 @@ type FeatureReport struct {
 	Weight    float32 `json:"weight"`
 }
 
-// Describe reports on a model, with so many features of each CRF.
+// Describe reports on a model, with that number of the strongest features of each CRF.
 func Describe(ctx context.Context, s store.Store, ref string, features int) (*Report, error) {
 	file, bundle, err := Load(ctx, s, ref)
 	if err != nil {

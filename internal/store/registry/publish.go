@@ -59,6 +59,8 @@ func (p Publisher) add(ctx context.Context, v Version) (Version, error) {
 		if err != nil && !store.IsLost(err) {
 			return Version{}, err
 		}
+		// The same bytes need no new version if this job published them before it was
+		// interrupted, if the name still means them, or if they came after Prepare.
 		resumed := v.Job != "" && other.Job == v.Job && v.Restores == 0
 		unchanged := other.Number == p.base && p.base == last
 		if other.Digest == v.Digest && (other.Number > p.base || resumed || unchanged) {
