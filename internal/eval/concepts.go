@@ -76,7 +76,7 @@ func conceptOf(id string) *doc.Concept {
 	return &doc.Concept{ID: id}
 }
 
-// conceptRows returns the row IDs and one for each type, unless either side has no ID at all.
+// conceptRows returns the row of all IDs and one for each type, unless either side has no ID at all.
 func (m *Mentions) conceptRows() []Row {
 	if total := m.ids.Total(); total.Gold == 0 || total.Predicted == 0 {
 		return nil

@@ -31,7 +31,7 @@ func (p *Predictions) AddFile(name string, in *bufio.Reader) error {
 	return p.AddRecords(name, in)
 }
 
-// isColumns tells what tag writes from JSON and from extract's CSV. Its labels
+// isColumns reports whether a file starts as tag's output does, and not as JSON or extract's CSV. Its labels
 // may be of any kind, and its first token may be a bracket.
 func isColumns(head string) bool {
 	return head != "" && head[0] != '{' && head[0] != '[' && !strings.HasPrefix(head, "id,") || conll.Detect(head)

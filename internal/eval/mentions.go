@@ -57,7 +57,7 @@ func NewMentions(observe Observer) *Mentions {
 	}
 }
 
-// Add scores one document. A prediction with no ID stands for none.
+// Add scores one document. If it has no prediction, pred.ID is empty.
 func (m *Mentions) Add(gold, pred doc.Record) {
 	position, symmetric := len(m.report.Documents), symmetricTypes(gold)
 	goldSpans, predSpans := spanTypes(gold), spanTypes(pred)

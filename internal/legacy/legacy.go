@@ -8,7 +8,7 @@ import (
 	"keymill/internal/recipe"
 )
 
-// OpenKeyphrases readies a keyphrases model. sampledShare is the share of the
+// OpenKeyphrases opens a keyphrases model. sampledShare is the share of the
 // wrong candidates that its linear model was trained on.
 func OpenKeyphrases(parts recipe.Parts, sampledShare float64) (recipe.Extractor, error) {
 	return trees.Open(parts, sampledShare)

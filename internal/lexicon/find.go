@@ -15,7 +15,7 @@ import (
 type Finder struct {
 	Lexicons []Lexicon
 	matcher  *Matcher
-	// names has what each of the matcher's phrases stands for.
+	// names has the concept of each of the matcher's phrases.
 	names []listedName
 }
 
@@ -34,7 +34,7 @@ type Found struct {
 	Sentence, Start, End int
 }
 
-// NewFinder readies lexicons. Where concepts share a name, one that prefers it
+// NewFinder indexes the names of lexicons. Where concepts share a name, one that prefers it
 // wins over one that has it as a synonym, and then the earlier.
 func NewFinder(lexicons []Lexicon) *Finder {
 	names := countNames(lexicons)

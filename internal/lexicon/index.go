@@ -14,7 +14,7 @@ type index struct {
 	// nameWords holds the words of every name in turn.
 	nameWords []int32
 	words     []indexedWord
-	// numbers has each word's position, by its own spelling and by those of its pieces.
+	// numbers has each word's position in words, under every spelling that was met.
 	numbers map[string]int32
 	// families lists the words by their first letters.
 	families map[string][]int32
@@ -131,7 +131,7 @@ func (x *index) finish(concepts int) {
 }
 
 const (
-	// namesCompared bounds the names of its concept that each is compared with.
+	// Each name is compared with up to namesCompared other names of its concept.
 	namesCompared  = 100
 	maxSubstitutes = 8
 )

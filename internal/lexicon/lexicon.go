@@ -50,7 +50,7 @@ func (l Lexicon) HasIDs() bool {
 	return slices.ContainsFunc(l.Concepts, func(c Concept) bool { return c.ID != "" })
 }
 
-// SameID reports whether two IDs are equal but for a prefix that one of them
+// SameID reports whether two IDs are equal, ignoring a prefix that one of them
 // lacks, as "MESH:D003920" and "D003920" are.
 func SameID(a, b string) bool {
 	prefixA, localA := splitID(a)

@@ -34,7 +34,7 @@ var (
 	replaceByHeading = heading(`replaced?by`)
 	labelHeading     = heading(`label`)
 
-	// anyIDHeading is such as "alloy_id" or "ChEBI ID" as written, and not "acid".
+	// anyIDHeading matches "alloy_id" or "ChEBI ID" as written, but not "acid".
 	anyIDHeading = regexp.MustCompile(`[ _-](?i:id)$|[a-z]I[Dd]$`)
 	// foreignKey is the ID of something that is not the row's concept.
 	foreignKey = regexp.MustCompile(`(?i)^(doc|paper|article|pubmed|pmc|record|source|parent|broader|alt|other|secondary|type|category)`)
@@ -222,7 +222,7 @@ func (c *collector) readList(name string, lines []string, text string) error {
 	return nil
 }
 
-// idPattern is such as GO:0008150, CHEBI_15377, MeSH's D009369 or a URI.
+// idPattern matches IDs such as GO:0008150, CHEBI_15377, MeSH's D009369 or a URI.
 const idPattern = `([A-Za-z]+[:_][A-Z]?\d{3,}|[CD]\d{6,}|https?://[^\s,;]+|<\w+:\S+>)`
 
 var (

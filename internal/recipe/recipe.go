@@ -39,7 +39,7 @@ type Recipe struct {
 	// Train fits the model's parts. The same documents and settings must give
 	// the same bytes.
 	Train func(ctx context.Context, e Engine, docs Dataset, s Settings) (Parts, error)
-	// Open readies trained parts for use.
+	// Open makes an Extractor of trained parts.
 	Open func(Parts) (Extractor, error)
 	// OpenWithEncoder does so for parts that were trained with Settings.Encoder.
 	// It is nil if the recipe takes no encoder.

@@ -14,7 +14,7 @@ func (f *Features) Measure(values ...float64) {
 	}
 }
 
-// Hash goes on with the FNV-1a hash h over some texts, with a space after each.
+// Hash continues the FNV-1a hash h over some texts, with a space after each.
 func Hash(h uint32, texts ...string) uint32 {
 	const prime = 16777619
 	for _, text := range texts {

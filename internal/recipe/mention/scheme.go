@@ -65,7 +65,7 @@ type labelCounts struct {
 	Inner, Tokens int
 	// A relation is counted by its type under each of these three that applies.
 	Relations, Symmetric, Backward map[string]int
-	// Arguments is by the type of relation and those of its arguments, with spaces between.
+	// Arguments counts relations with their arguments' types, by keys such as "Hyponym-of Material Material".
 	Arguments map[string]int
 	// Documents are a shard's, in order.
 	Documents []documentTypes

@@ -8,7 +8,7 @@ import (
 	"keymill/internal/nlp"
 )
 
-// The cells of the abbreviation column, but for "O".
+// The cells of the abbreviation column. Any other token has "O".
 const (
 	longFirst, longInside, longLast = "B", "I", "E"
 	shortForm                       = "short"

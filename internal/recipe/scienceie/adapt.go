@@ -121,7 +121,7 @@ const shardTokens = 15_000
 
 // corrections describes the user's documents.
 type corrections struct {
-	// Phrases are the mentions that either the labels or the model have, and not both. Features are those of their words.
+	// Phrases are the mentions on which the labels and the model disagree, and Features their words' features.
 	Phrases  []string
 	Features []uint16
 	// Confirmed are the labelled phrases that have one of those words.
@@ -161,7 +161,7 @@ func correctionsStep() recipe.Step {
 	}}
 }
 
-// changeableFeatures returns the features of a phrase's words, but for words such as "of" in a longer phrase.
+// changeableFeatures returns the features of a phrase's words. It leaves out words such as "of" in a longer phrase.
 func (t *teacher) changeableFeatures(d *doc.Document, r mention.Range) (features []uint16) {
 	for _, token := range d.Sentences[r.Sentence][r.First:r.Limit] {
 		if key := words.Key(token.Word); t.table.Find(key).Spread() < commonSpread || r.Len() == 1 {

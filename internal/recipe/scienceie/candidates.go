@@ -133,7 +133,7 @@ func (s *sentence) wellFormed(r mention.Range) bool {
 	return brackets == 0 && !halfQuoted && !strings.Contains(nonWords, s.word(first)) && !strings.Contains(nonWords, s.word(last))
 }
 
-// isQuote tells a quotation mark from the prime of 5'.
+// isQuote reports whether a token is a quotation mark, and not the prime of 5'.
 func (s *sentence) isQuote(token int) bool {
 	return (s.tag(token) == "``" || s.tag(token) == "''") && !strings.HasSuffix(s.word(token-1), "0")
 }

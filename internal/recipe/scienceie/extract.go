@@ -59,7 +59,7 @@ type extraction struct {
 	*workspace
 	d     *doc.Document
 	given recipe.Given
-	// gold is nil unless something is given. It and found are by sentence.
+	// gold is nil unless something is given. It and found are indexed by sentence.
 	gold  [][]mention.Mention
 	found [][]typedSpan
 	votes votes
@@ -68,7 +68,7 @@ type extraction struct {
 	relations []mention.Relation
 }
 
-// maxWaiting is how many passages wait for the votes of later ones. It bounds memory, and is more than a paper has.
+// maxWaiting limits how many passages are kept until later ones have voted on their types. A paper has fewer.
 const maxWaiting = 100
 
 func (*model) Layers() doc.Layers { return layers }

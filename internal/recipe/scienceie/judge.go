@@ -121,7 +121,7 @@ func bestF1(judge []float32, verdicts []verdict, gold int) (best float64) {
 	return best
 }
 
-// threshold is the probability from which reporting a mention raises F1. That
+// threshold is the lowest probability at which reporting a mention raises F1. That
 // is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014), so it is low
 // for a corpus whose annotators disagree and near one half for a clean one.
 func threshold(f1 float64) float64 { return max(0.1, math.Floor(f1*50)/100) }

@@ -6,7 +6,7 @@ import (
 	"keymill/internal/recipe/mention"
 )
 
-// legacyConfigVersion is that of the first release's models. They have today's
+// legacyConfigVersion marks the first release's models. They have today's
 // CRFs, and a legacy.Reranker in place of the networks and the judge.
 const legacyConfigVersion = 2
 

@@ -34,7 +34,7 @@ type config struct {
 	Shape    spannet.Shape `json:"shape"`
 	// Judge holds the weight of each feature of a candidate.
 	Judge []float32 `json:"judge"`
-	// Threshold is the score from which a mention is reported.
+	// Threshold is the lowest score of a reported mention.
 	Threshold float64 `json:"threshold"`
 	// AddedTypes is how many of the last Types were added by adapting, and Corrected lists, sorted, the
 	// phrases that it corrected. Adapting trains only the networks, so they alone decide on both.
@@ -51,7 +51,7 @@ type model struct {
 	workspaces sync.Pool
 }
 
-// openModel readies a model. The encoder is nil unless the model was trained with one.
+// openModel opens a model's parts. The encoder is nil unless the model was trained with one.
 func openModel(parts recipe.Parts, e *encoder.Model) (*model, error) {
 	m := &model{}
 	err := mention.OpenJSON(parts, configPart, configVersion, &m.config)

@@ -105,7 +105,7 @@ func describePair(s *sentence, a, b mention.Range, typeA, typeB string, all []me
 	}
 }
 
-// lastVerb returns the start of the last verb from first up to limit, which stands for its stem.
+// lastVerb returns the first five letters, as a stem, of the last verb from first up to limit.
 func (s *sentence) lastVerb(first, limit int) string {
 	for i := limit - 1; i >= first; i-- {
 		if strings.HasPrefix(s.tag(i), "V") {

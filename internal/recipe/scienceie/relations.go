@@ -14,7 +14,7 @@ import (
 
 const unrelated = "O"
 
-// relationThreshold is the score from which a relation is reported.
+// relationThreshold is the lowest score of a reported relation.
 const relationThreshold = 0.2
 
 // pairLabel is a class of the pair classifier: a relation, and which way it runs.

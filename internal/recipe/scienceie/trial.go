@@ -105,7 +105,7 @@ type penalties struct {
 	minCount int
 }
 
-// choices returns what the trial tries, less what the user has settled. Where
+// choices returns what the trial tries. The user's own -c and -f replace its values. Where
 // annotators disagree about edges, a low cost gives the best probabilities.
 func (t *training) choices() (all []penalties) {
 	for _, p := range []penalties{{0.05, 2}, {0.25, 2}, {2, 1}} {

@@ -9,7 +9,7 @@ import (
 	"keymill/internal/recipe/mention"
 )
 
-// longFormVotes is how many uses of an abbreviation its long form outweighs.
+// longFormVotes is the weight of a long form's vote on its abbreviation. Each use of that has 1.
 const longFormVotes = 10
 
 // votes gives a phrase one type throughout a document, and an abbreviation that

@@ -50,7 +50,7 @@ func one(is bool) int {
 	return 0
 }
 
-// describeSpan sets f to what tells a span's type: its words, their vectors,
+// describeSpan sets f to the features of a span's type: its words, their vectors,
 // and the words that lead to it.
 func (f *features) describeSpan(s *Span) {
 	f.Sparse, f.Dense = f.Sparse[:0], f.Dense[:0]
@@ -102,7 +102,7 @@ func (f *features) addMean(list []words.Word) {
 	}
 }
 
-// describeCandidate sets f to what tells whether a candidate is a mention.
+// describeCandidate sets f to the features by which a candidate is judged.
 func (f *features) describeCandidate(c *Candidate) {
 	f.describeSpan(&c.Span)
 	f.Dense.Measure(logit(c.Probability)/2, logit(c.Starts)/2, logit(c.Ends)/2, c.Probability, crf.Log(float64(c.Len())))

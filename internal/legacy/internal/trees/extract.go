@@ -38,7 +38,7 @@ type extractor struct {
 	sampledShare float64
 }
 
-// Open readies a model's parts.
+// Open opens a model's parts.
 func Open(parts recipe.Parts, sampledShare float64) (recipe.Extractor, error) {
 	x := &extractor{porter: stem.NewPorter(), sampledShare: sampledShare}
 	var err error

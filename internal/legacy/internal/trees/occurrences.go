@@ -70,8 +70,8 @@ func (p *pool) record(c *candidate, passage int32, s surroundings, units []unit,
 	c.recordNeighbours(&p.passages[passage], o, right)
 }
 
-// opensLoosely is true of "interesting interplay", and of "determining carrier
-// mobility" unless an article or the like shows that the first word is no verb.
+// opensLoosely reports whether a phrase's first word may be no part of a term, as in "interesting
+// interplay". So it is in "determining carrier mobility", unless an article shows that it is no verb.
 func opensLoosely(phrase []unit, tokens doc.Sentence) bool {
 	first := phrase[0]
 	if len(phrase) == 1 || first.isCompound() {

@@ -27,7 +27,7 @@ const (
 
 func (c class) modifies() bool { return c == noun || c == adjective || c == adverb }
 
-// joinsOnly is true of the classes that cannot end a candidate.
+// joinsOnly reports whether a class cannot end a candidate.
 func (c class) joinsOnly() bool { return c == link || c == possessive || c == adverb }
 
 // unit is a word, or words joined by hyphens. Candidates are made of whole units.

@@ -19,7 +19,7 @@ func (s Shape) Grown(newTypes int) Shape {
 }
 
 // Grow copies weights into a Grown shape, where they give the same scores. frozen marks
-// the weights that training must not change. All the old ones are, but for the embeddings
+// the weights that training must not change. That is every old one except the embeddings
 // of features, so the old types' scores change only where one of those occurs.
 // New units read the old ones, and only
 // the new types and the edges read them (Rusu et al., 2016).
