@@ -91,7 +91,7 @@ type logMatrix struct {
 	scratch []float64
 }
 
-// set makes element [i][j] weights[i*rowStep + j*columnStep].
+// set copies element [i][j] from weights[i*rowStep + j*columnStep].
 func (m *logMatrix) set(weights []float32, n, rowStep, columnStep int) {
 	m.logs, m.exps, m.scratch = resize(m.logs, n*n), resize(m.exps, n*n), resize(m.scratch, 2*n)
 	for i := range n {

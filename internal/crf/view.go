@@ -58,7 +58,7 @@ func wapitiBoundary(distance int) string {
 	return names[4*(max(-5, min(distance, 5))+5):][:4]
 }
 
-// change works on bytes, as Wapiti does: "." matches one, and only ASCII has letter case.
+// change applies the macro to a cell. It works on bytes, as Wapiti does: "." matches one, and only ASCII has letter case.
 func (v *View) change(cell string) string {
 	if v.test {
 		return strconv.FormatBool(v.expression.MatchString(bytesAsRunes(cell)))

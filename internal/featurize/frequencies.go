@@ -30,7 +30,7 @@ func Mix(h uint64) uint64 {
 // Count says in how many documents a term is in the text, and among the keys.
 type Count struct{ Documents, Keys uint32 }
 
-// strength decides which terms a table keeps. Being a key is rarer, and tells more.
+// strength decides which terms a table keeps. A key counts double, since keys are rarer and say more.
 func (c Count) strength() uint32 { return c.Documents + 2*c.Keys }
 
 // Counter adds up the counts of documents or of shards.
@@ -120,9 +120,8 @@ func (f *Frequencies) index() {
 	}
 }
 
-// Count returns a term's count, as if one document, which added own, had not
-// been counted. A training document is thus seen as a new one would be; for a
-// new one, own is zero.
+// Count returns a term's count less own, which is what the current document added
+// to it. So a training document is seen as a new one would be. For a new one, own is zero.
 func (f *Frequencies) Count(term Term, own Count) Count {
 	bucket := term >> f.shift
 	for _, e := range f.entries[f.starts[bucket]:f.starts[bucket+1]] {

@@ -68,8 +68,8 @@ func ShortFormLetters(tokens []doc.Token) []rune {
 	return short
 }
 
-// LongForm finds where the phrase that short stands for starts among the tokens
-// before it. It tries the words' initials first. Failing that, as in Schwartz
+// LongForm searches the tokens before a short form for the phrase that it stands for, and
+// returns where that starts. It tries the words' initials first. Failing that, as in Schwartz
 // and Hearst (2003), the letters must come in order, and the first start a word.
 func LongForm(before []doc.Token, short []rune) (first int, ok bool) {
 	if len(short) == 0 {

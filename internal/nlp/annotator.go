@@ -43,7 +43,7 @@ type step struct {
 	digest func() [sha256.Size]byte
 }
 
-// A model fills in what its layer lacks, and keeps what is there.
+// A model fills in its layer's empty values, and keeps those that the input gave.
 type model interface {
 	Annotate([]doc.Sentence)
 }
@@ -130,7 +130,7 @@ func (a *Annotator) WeightsDigest(layers doc.Layers) string { return a.digest(0,
 // HasWeights reports whether a model's stored digest is that of this
 // annotator's weights, for at least the layers that the model needs.
 func (a *Annotator) HasWeights(digest string, needed doc.Layers) bool {
-	for layers := needed; layers <= doc.AllLayers; layers = (layers + 1) | needed {
+	for layers := needed; layers <= doc.AllLayers; layers = (layers + 1) | needed { // each superset of needed
 		for rules := range lastStoredRules + 1 {
 			if a.digest(rules, layers) == digest {
 				return true
@@ -140,8 +140,8 @@ func (a *Annotator) HasWeights(digest string, needed doc.Layers) bool {
 	return false
 }
 
-// lastStoredRules is the highest rulesVersion in a stored model's digest. The
-// first release stored Digest in place of WeightsDigest.
+// The first release stored Digest in its models, where later ones store WeightsDigest.
+// lastStoredRules is the highest rulesVersion that such a digest can have.
 const lastStoredRules = 3
 
 func (a *Annotator) digest(rules int, layers doc.Layers) string {

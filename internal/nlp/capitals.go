@@ -9,9 +9,9 @@ import (
 	"keymill/internal/doc"
 )
 
-// respellCapitals respells the sentences that are set in capitals, as many titles
-// are, whose every word would pass for an acronym. A word is spelled as the
-// other sentences have it, or else in lower case.
+// respellCapitals changes the words of sentences that are all in capitals, as many
+// titles are. Otherwise every word would look like an acronym. A word gets the
+// spelling that it has in the other sentences, or else lower case.
 func respellCapitals(sentences []doc.Sentence) {
 	var capitals []doc.Sentence
 	spellings := map[string]string{}
@@ -63,7 +63,7 @@ func inCapitals(s doc.Sentence) bool {
 // findSpellings sets each of the map's words, which are in lower case, to its
 // spelling in the middle of an ordinary sentence. Lower case wins over any other.
 func findSpellings(spellings map[string]string, sentences []doc.Sentence) {
-	// Few words are wanted, and most others are told by their first letter and their length.
+	// Few words are wanted, so most are skipped by their first letter and their length.
 	var wanted [utf8.RuneSelf]uint64
 	for word := range spellings {
 		wanted[word[0]%utf8.RuneSelf|' '] |= 1 << (len(word) % 64)

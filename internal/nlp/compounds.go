@@ -10,8 +10,8 @@ import (
 // longestBracket is the most tokens between the brackets of a chemical name.
 const longestBracket = 12
 
-// CompoundEnd returns where the compound that starts at s[i] ends. It is i+1, but for the
-// few compounds that are several tokens and mean nothing in part: "E. coli",
+// CompoundEnd returns where the compound that starts at s[i] ends. That is usually i+1.
+// A few compounds are several tokens that mean nothing apart: "E. coli",
 // "poly(lactic acid)", "25(OH)D", "Cd(II)" and "won't". A phrase must hold all
 // of such a compound or none of it. Hyphens are left to the caller.
 func CompoundEnd(s doc.Sentence, i int) int {
@@ -48,15 +48,15 @@ func bracketedCompoundEnd(s doc.Sentence, i int) int {
 		return i + 1
 	}
 	head, inside := s[i].Word, s[i+2].Word
-	goesOn := last+1 < len(s) && s[last].End == s[last+1].Start && startsWith(s[last+1].Word, isLetterOrDigit)
+	continues := last+1 < len(s) && s[last].End == s[last+1].Start && startsWith(s[last+1].Word, isLetterOrDigit)
 	isFormula := last == i+3 && len(head) <= 5 && !isLowerWord(head) && len(inside) <= 5 &&
-		(goesOn && startsWith(inside, unicode.IsUpper) || // Ca(OH)2
+		(continues && startsWith(inside, unicode.IsUpper) || // Ca(OH)2
 			startsWith(head, unicode.IsUpper) && strings.Trim(inside, "IV") == "" || // Cd(II)
 			consistsOf(head, unicode.IsUpper) && len(inside) == 1 && isDigit(inside[0])) // SU(2)
 	switch {
 	case !isFormula && !chemicalPrefixes[strings.ToLower(head)]:
 		return i + 1
-	case goesOn:
+	case continues:
 		return last + 2
 	}
 	return last + 1

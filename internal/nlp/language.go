@@ -15,7 +15,7 @@ var (
 		not but or it its their our they between than using into can after during`)
 	// sharedWords are common in English and in another language, as "on" is in Finnish and "at" in Danish.
 	sharedWords = wordset.Of(`of to for by was are is be had we at on may`)
-	// foreignWords are common in a language of Latin script and are no English
+	// foreignWords are common in a language of Latin script, and are not English
 	// words or symbols. The languages are French, German, Spanish, Portuguese,
 	// Italian, Dutch, the Scandinavian ones, Polish, Czech, Romanian, Turkish and Indonesian.
 	foreignWords = wordset.Of(`le la les de des du une un est sont dans pour avec qui que sur aux au nous cette ces été ont à en
@@ -75,7 +75,7 @@ func (e *evidence) add(s doc.Sentence) {
 	}
 }
 
-// isRunningText is true of a lower-case word next to another, and to no semicolon.
+// isRunningText reports whether a lower-case word is next to another one, and not next to a semicolon.
 // That leaves out lists of keywords and Latin names, and most symbols and units.
 func isRunningText(s doc.Sentence, i int) bool {
 	isPlain := func(word string) bool { return len(word) > 1 && isLowerWord(word) }
@@ -117,13 +117,13 @@ func countEastAsian(word string) (n int) {
 	return n
 }
 
-// mayBeCommon is true of a short word that is not the end of a compound.
+// mayBeCommon reports whether a word is short and does not end a compound, as a function word would be.
 func mayBeCommon(s doc.Sentence, i int) bool {
 	return len(s[i].Word) <= 7 && (i == 0 || s[i-1].Word != "-")
 }
 
-// isForeign weighs the evidence against the count of common English words. It is
-// false for a text with its English translation.
+// isForeign weighs the evidence against the count of common English words. So a
+// text that comes with its English translation is not foreign.
 func (e *evidence) isForeign(english int) bool {
 	const enough, enoughUnusual = 3, 5
 	return e.foreign >= enough && e.foreign > 4*english && 20*e.foreign > e.words ||
@@ -157,9 +157,9 @@ func countEnglish(sentences []doc.Sentence) (n int) {
 	return n + len(shared)
 }
 
-// English returns the sentences that are not plainly in another language, such
-// as those of a translated abstract. It returns none, and false, if the text as a
-// whole is in another language. One with too few words to tell is English.
+// English drops the sentences that are clearly in another language, such as those of
+// a translated abstract. It returns none, and false, if the text as a whole is in
+// another language. A text with too few words to judge counts as English.
 func English(sentences []doc.Sentence) (english []doc.Sentence, ok bool) {
 	english = make([]doc.Sentence, 0, len(sentences))
 	clearlyEnglish := 0

@@ -9,7 +9,7 @@ import (
 	"keymill/internal/doc"
 )
 
-// longestWrappedLine is a width past which a line is a paragraph.
+// A line that is wider than longestWrappedLine is taken for a whole paragraph.
 const longestWrappedLine = 200
 
 // lineBreaks counts the line breaks in the gap between two tokens.

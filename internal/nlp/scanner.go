@@ -221,8 +221,8 @@ func nextLine(text string, i int) (int, bool) {
 	return len(text) - len(strings.TrimLeft(line, " \t")), len(line) < len(rest)
 }
 
-// dotEnd extends a word over the full stop at dot if it owns it, as an
-// abbreviation, an address and "Node.js" do.
+// dotEnd returns where a word ends if a full stop follows it. An abbreviation, an
+// address and a name such as "Node.js" include the full stop.
 func (s *scanner) dotEnd(start, dot int) int {
 	word := s.text[start:dot]
 	if isLetter(s.at(dot + 1)) {
@@ -245,10 +245,10 @@ func (s *scanner) dotEnd(start, dot int) int {
 			return end
 		}
 	}
-	owns := abbreviations[word] ||
+	keepsDot := abbreviations[word] ||
 		numberAbbreviations[word] && startsWith(s.wordAfter(dot+1), unicode.IsDigit) ||
 		len(word) == 1 && unicode.IsUpper(rune(word[0])) && s.isInitial(dot)
-	if owns {
+	if keepsDot {
 		return dot + 1
 	}
 	return dot

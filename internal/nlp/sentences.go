@@ -13,7 +13,7 @@ import (
 // table or a list, is cut at a comma or semicolon if one is near.
 const MaxSentence = 250
 
-// longestParenthesis is the most tokens in brackets whose full stops end no sentence.
+// A full stop does not end a sentence if it is in brackets of up to longestParenthesis tokens.
 const longestParenthesis = 40
 
 // MaxTokens is the most tokens that a document may have if it is annotated

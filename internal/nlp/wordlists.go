@@ -17,7 +17,7 @@ var (
 	sentenceStarters = wordset.Of(`The This These Those That There Their They It Its We Our In On At For From To By With As An
 		If When While Where Although Though Because Since After Before Thus Hence Then Therefore However Moreover
 		Furthermore Finally Also But Here Each All Both Some Such Most Many One Note Let Given Using Figure Table`)
-	// connectives leave a line unfinished.
+	// A line that ends in one of the connectives goes on in the next.
 	connectives = wordset.Of(`, - – / ( [ & = + a an the of for in on at to by with from and or as is are was were
 		that than via using between An The Of For In On To By With From And OF FOR IN ON TO WITH AND THE`)
 	// capitalConnectives show that a sentence in capitals is prose.

@@ -14,7 +14,7 @@ import (
 	"keymill/internal/store"
 )
 
-// named is a model as Python knows it. Its Name is for messages.
+// named refers to an open model by the Key that Python gave it. Name is for messages.
 type named struct{ Key, Name string }
 
 // wanted is a model as the user names it, with any lexicons.
@@ -23,7 +23,7 @@ type wanted struct {
 	Lexicons                      []string
 }
 
-// find sends a model's exact name, and its file unless it is a built-in one as it comes.
+// find sends a model's exact name, and its file unless it is an unchanged built-in model.
 func (s *session) find(ctx context.Context, q wanted, _ []byte) error {
 	if err := os.Chdir(q.Folder); err != nil {
 		return err

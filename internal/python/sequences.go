@@ -30,7 +30,7 @@ const (
 //	{"a": ["b", "c"]}   a:b and a:c
 //	{"a": {"b": ...}}   as above, with a: before each name
 type sequenceReader struct {
-	// number gives an attribute's ID, and may not keep the name.
+	// number gives an attribute's ID, and must not keep the name.
 	number func(name []byte) uint32
 	crf.Numbered
 
@@ -201,7 +201,8 @@ func (r *sequenceReader) vector() (err error) {
 	return nil
 }
 
-// shortText reads a str of under 32 bytes, if one comes next. Most are that short, and this is inlined.
+// shortText reads a str of under 32 bytes, if one comes next. Most are that short, and
+// the compiler inlines this function, so it is quicker than text.
 func (r *sequenceReader) shortText() (text []byte, ok bool) {
 	const mark, lengthBits = 0xa0, 0x1f // MessagePack's fixstr
 	rest := r.rest

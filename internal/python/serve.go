@@ -12,7 +12,7 @@
 //	h  a heartbeat, while a call lasts
 //	d  the end of the call: empty, or its error as {"kind", "message"}
 //
-// One call runs at a time. When Python goes, the process notices: between calls
+// One call runs at a time. When Python exits, the process notices: between calls
 // by the end of its input, and during one by a heartbeat that cannot be written.
 package python
 

@@ -28,7 +28,7 @@ _SIZES = struct.Struct("<QQ")
 _REPLY = struct.Struct("<cQ")
 _DONE = _REPLY.pack(b"d", 0)
 _ERRORS: dict[str, type[Error]] = {"input": InputError, "not found": NotFoundError}
-# A process keeps every model that Python still has, and so many others, in case they are opened again.
+# A process keeps every model that Python still has, and this many others, in case they are opened again.
 _SPARE_MODELS = 4
 # A job that is interrupted needs a moment to record that.
 _SECONDS_TO_STOP = 5

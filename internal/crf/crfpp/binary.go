@@ -140,8 +140,8 @@ func keysOf(m *crf.Model) []key {
 	return keys
 }
 
-// assemble puts the attributes in the order of their weights. CRF++'s own files
-// have no checksum, but damage seldom leaves each weight with just one attribute.
+// assemble puts the attributes in the order of their weights. It checks that each weight
+// has exactly one attribute, which finds most damage in files that have no checksum.
 func assemble(rules, labels []string, columns int, keys []key, weights []float32) (*crf.Model, error) {
 	template, err := crf.NewTemplate("the model's template", rules)
 	if err != nil {

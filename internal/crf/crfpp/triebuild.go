@@ -24,7 +24,7 @@ type trieBuilder struct {
 	scratch []key
 }
 
-// node is the keys that share their first depth bytes, and the unit that leads to them.
+// node holds the keys that share their first depth bytes, and the unit that leads to them.
 type node struct {
 	keys        []key
 	depth, unit int
@@ -91,7 +91,7 @@ func (b *trieBuilder) add(n node) error {
 	return nil
 }
 
-// addTail places the rest of a key that no other shares. Most nodes are such.
+// addTail places the rest of a key that no other shares. Most nodes are in such tails.
 func (b *trieBuilder) addTail(n node) {
 	k, unit := n.keys[0], n.unit
 	for depth := n.depth; depth <= len(k.attribute); depth++ {

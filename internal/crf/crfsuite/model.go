@@ -10,7 +10,7 @@
 //	"LFRF", size, count, an offset for each label; there, the features that start from it
 //	"AFRF": the same for each attribute
 //
-// The format has no checksum. Ours follows the last part, where CRFsuite never looks.
+// The format has no checksum. We add one after the last part, where CRFsuite never looks.
 package crfsuite
 
 import (

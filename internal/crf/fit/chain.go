@@ -9,14 +9,14 @@ import (
 )
 
 // chain is forward-backward for one sequence whose transitions do not vary. Scores are
-// exponentiated once and each step is rescaled, in float32. That makes l2sgd five times
-// as fast as the logarithms of crf.Lattice do, which stay for scores that would underflow.
+// exponentiated once and each step is rescaled, in float32. l2sgd is five times as fast with
+// it as with the logarithms of crf.Lattice, which it still uses where scores would underflow.
 type chain struct {
 	labels, stride int
 	// offsets[k] is where row k starts, in any of the arrays.
 	offsets []uint32
 	// powers holds the transition matrix and then each token's potentials. The backward
-	// pass replaces a token's potentials with all that lies at and after it.
+	// pass replaces a token's potentials with their product with beta.
 	powers                     []kernel.Vec
 	matrix, ahead              []float32
 	transposed, alpha, scratch []float32

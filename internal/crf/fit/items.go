@@ -49,8 +49,8 @@ func (p *problem) findFeature(attribute, place int) (k int, ok bool) {
 type itemLBFGS struct {
 	descent
 	plateau
-	// squares holds the sum of the squared weights that a variable of 1 stands for,
-	// and inverseSquares its inverse. Both are 0 where there is no feature.
+	// squares holds, for each variable, the sum of its features' squared weights when the
+	// variable is 1. inverseSquares holds the inverses. Both are 0 where there is no feature.
 	squares, inverseSquares []float32
 	// offsets holds the variable of each feature.
 	offsets []uint32

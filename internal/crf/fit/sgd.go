@@ -22,8 +22,8 @@ type sgd struct {
 	// objective is that of the last pass.
 	objective float64
 
-	// chain, if not nil, computes the marginals of the sequences that it can. chained says
-	// whether the current one is among them.
+	// chain, if not nil, computes marginals faster than the lattice, but fails on extreme
+	// scores. chained says whether it worked for the current sequence.
 	chain   *chain
 	chained bool
 

@@ -15,7 +15,8 @@ type tally struct {
 	count int
 	// signature sums a hash of each position where the attribute occurs.
 	signature uint64
-	first     uint64
+	// first is where it first occurs: shard, token and rule, packed as in spec.go.
+	first uint64
 }
 
 func (t *tally) rule() int     { return int(t.first & maxRules) }

@@ -16,7 +16,7 @@ var (
 	replyFormat   = wire.Format{Name: "keymill gradient", Version: 1}
 )
 
-// Rows lists the rows that the Group uses, in a bit for each row of the index.
+// Rows says which rows the Group uses, with one bit for each row of the index.
 func (g *Group) Rows() []byte {
 	return wire.AppendArray(wire.AppendInts(rowsFormat.Start(8*len(g.used)), g.whole.Total(), g.Layout.Labels), g.used)
 }

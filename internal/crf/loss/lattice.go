@@ -53,7 +53,7 @@ type lattice struct {
 // paths is the arrays of one run of forward-backward.
 type paths struct {
 	// potentials holds exp(state score). The backward pass replaces it with
-	// ahead: all that lies at and after the step, given the step's label.
+	// ahead, which is potential × beta.
 	potentials, alpha, marginals []vec
 	loss                         [lanes]runningLoss
 }

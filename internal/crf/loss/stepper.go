@@ -24,7 +24,7 @@ type Stepper struct {
 	// factors holds, for each batch, the factor of each of its unigram rows.
 	factors          [][]vec
 	transitionFactor float32
-	// pending is the number of steps whose gradient the transitions have yet to follow.
+	// pending counts the steps since the transitions' weights last moved.
 	pending int
 }
 

@@ -46,8 +46,8 @@ func (h *history) freeSlot(memory int) uint8 {
 	return h.Order[0]
 }
 
-// move describes a step, to be kept in slot. It is shrink times the step now in
-// that slot, or else factor * (Σ steps[i]*s[i] + Scale*(g + Σ changes[i]*y[i])).
+// move describes a step, to be kept in slot. If shrink is set, it is that times the step
+// now in the slot. Otherwise it is factor * (Σ steps[i]*s[i] + Scale*(g + Σ changes[i]*y[i])).
 type move struct {
 	slot           uint8
 	shrink, factor float32

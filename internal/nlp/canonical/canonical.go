@@ -12,9 +12,9 @@ import (
 	"keymill/internal/nlp"
 )
 
-// Of returns a phrase in the letter case of Spelt, with single spaces and plain hyphens,
-// without a leading article, and with its head noun in the singular. It depends
-// on the phrase alone, so every document spells a term alike.
+// Of returns a phrase as a term: "The Neural  Networks" gives "neural network". It takes
+// Spelt's letter case, single spaces and plain hyphens, drops a leading article, and puts the
+// head noun in the singular. It depends on the phrase alone, so every document spells a term alike.
 func Of(phrase string) string { return Definitions(nil).Term(phrase) }
 
 // Definitions maps a document's abbreviations to the terms that they stand for.
@@ -30,7 +30,7 @@ func (d Definitions) Read(sentences []doc.Sentence) Definitions {
 	return d
 }
 
-// Guessed stands in for Read when only a document's phrases are at hand.
+// Guessed returns likely definitions from a document's phrases, for when its text is not at hand.
 func Guessed(phrases []string) Definitions {
 	defined := Definitions{}
 	for _, short := range phrases {
@@ -41,8 +41,8 @@ func Guessed(phrases []string) Definitions {
 	return defined
 }
 
-// GuessLongForm returns the term of the one phrase of several words that an
-// abbreviation spells. It returns "" if there is none, or more than one.
+// GuessLongForm finds the phrase of several words whose letters match an abbreviation,
+// and returns its term. It returns "" if there is no such phrase, or more than one.
 func GuessLongForm(short string, phrases []string) string {
 	letters := nlp.ShortFormLetters([]doc.Token{{Word: short}})
 	if len(letters) < 2 || strings.Contains(short, " ") || !HasAbbreviation(short) {
@@ -84,10 +84,10 @@ func (d Definitions) add(short, long string) {
 
 func (d Definitions) longForm(short string) string { return d[strings.TrimSuffix(short, "s")] }
 
-// Term is Of after the phrase's abbreviations have been spelt out.
+// Term is like Of, but first replaces the phrase's abbreviations with their long forms.
 func (d Definitions) Term(phrase string) string { return Spelt(d.singular(phrase)) }
 
-// InOwnCase is Of in the phrase's own letter case.
+// InOwnCase is like Of, but keeps the phrase's letter case.
 func InOwnCase(phrase string) string { return Definitions(nil).singular(phrase) }
 
 func (d Definitions) singular(phrase string) string {
@@ -176,7 +176,7 @@ func headOf(words []string) int {
 }
 
 // isAcronym reports whether a word ends in up to four capitals, as "AIDS" and
-// "LC-MS" do, so that a final S is no plural.
+// "LC-MS" do, so that its final S does not mark a plural.
 func isAcronym(word string) bool {
 	last := word[strings.LastIndexAny(word, "-/")+1:]
 	return strings.HasSuffix(last, "S") && (len(last) <= 4 || strings.ContainsFunc(last, unicode.IsLower))

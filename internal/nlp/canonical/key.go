@@ -27,7 +27,7 @@ var hyphenMatters = wordset.Of(`re-creation re-cover re-form re-formation re-sig
 	re-collection re-pression re-presentation re-treatment re-treat un-ionized un-ionised co-op`)
 
 // Fold returns a phrase in lower case and American spelling, with no accents, spaces,
-// possessives or joining hyphens. It is for comparing phrases, and is no English.
+// possessives or joining hyphens. The result is only for comparing phrases.
 // The terms page does the same to what is typed into its search box.
 func Fold(phrase string) string {
 	phrase = strings.ReplaceAll(norm.NFKD.String(strings.ToLower(phrase))+" ", "'s ", " ")
@@ -49,7 +49,7 @@ func Fold(phrase string) string {
 }
 
 // Respellings lists parts of words, each followed by what Fold puts in its place. A rule
-// may also hit other words, as "ise" does "exercise". That is harmless, since it always does.
+// may also hit other words, as "ise" does "exercise". That is harmless, since every spelling changes alike.
 var Respellings = strings.Fields(`
 	isation ization  ise ize  ising izing  isab izab  yse yze  ysing yzing
 	olour olor  umour umor  viour vior  bour bor  vour vor  apour apor  odour odor  rmour rmor  onour onor  igour igor
@@ -67,11 +67,12 @@ func Parts(phrase string) []string {
 	return strings.FieldsFunc(phrase, func(r rune) bool { return r == ' ' || r == '-' })
 }
 
-// maxAcronym is the length of the longest word in capitals that is told from its lower-case twin.
+// maxAcronym is the length of the longest word in capitals that Key keeps apart from the same word in lower case.
 const maxAcronym = 5
 
-// hasAcronym reports whether a phrase has an abbreviation that could be an ordinary word
-// or an element in lower case. "ACE2", "CNN" and "DNA" could not, and three words leave no doubt.
+// hasAcronym reports whether a phrase has an abbreviation that in lower case could be an ordinary
+// word or an element, as "PET" could. "ACE2", "CNN" and "DNA" could not. A phrase of three words or
+// more never counts, since its other words settle the meaning.
 func hasAcronym(phrase string) bool {
 	if !HasAbbreviation(phrase) || strings.Count(phrase, " ") > 1 || isInCapitals(phrase) {
 		return false

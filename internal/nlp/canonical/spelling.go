@@ -30,8 +30,8 @@ func Spelt(phrase string) string {
 
 func isInWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
 
-// usualSpelling holds words that are no ordinary word in lower case, and a few
-// without a vowel that are not written in capitals.
+// usualSpelling holds names and abbreviations that cannot be mistaken for ordinary words,
+// and a few words without a vowel that are not written in capitals.
 var usualSpelling = func() map[string]string {
 	spellings := map[string]string{}
 	for word := range strings.FieldsSeq(`

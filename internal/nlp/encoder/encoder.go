@@ -51,7 +51,7 @@ var fileFormat = wire.Format{Name: "keymill encoder", Version: Version}
 type header struct {
 	// Hidden is the length of a vector, and Inner that of the feed-forward layers.
 	Hidden, Inner, Heads, Layers int
-	// Window is the most pieces that are encoded together, with the two at the edges.
+	// Window is the most pieces that are encoded together, with the two special ones at the edges.
 	Window  int
 	Epsilon float32
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // tensors reads a safetensors file one tensor at a time, by BERT's names. After
-// a failure it gives empty matrices, and err tells why.
+// a failure it gives empty matrices, and err says why.
 type tensors struct {
 	data  *io.SectionReader
 	infos map[string]*safetensors.TensorInfo

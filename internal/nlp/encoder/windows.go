@@ -36,6 +36,7 @@ func windows(words []word, limit int) [][]word {
 	var runs [][]word
 	for left > limit {
 		ideal := left / ((left + limit - 1) / limit)
+		// The first fit words have size pieces. The best cut so far is after cut words, with cutSize pieces.
 		miss := func(size int) int { return max(size-ideal, ideal-size) }
 		fit, size, cut, cutSize := 0, 0, 0, 0
 		for size+len(words[fit].pieces) <= limit {

@@ -122,8 +122,8 @@ func classOf(r rune) rune {
 	return r
 }
 
-// Number makes each key distinct from the same key at another place in the
-// list, or in a list of another group.
+// Number mixes into each key its place in the list and the list's group, so that
+// equal keys of different features get different weights.
 func Number(group int, keys []Key) []Key {
 	for i, k := range keys {
 		keys[i] = k.With(Key(group<<8 | i))

@@ -26,7 +26,7 @@ type node struct {
 	depth, verbs, commas int
 }
 
-// State is a sentence in mid-parse. Words are numbered from 1.
+// State is a sentence that is being parsed. Words are numbered from 1.
 type State struct {
 	nodes []node
 	// Stack holds the words that have no head yet, and Next is the first word not read.

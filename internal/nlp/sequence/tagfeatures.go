@@ -14,8 +14,8 @@ const reach = 2
 // spelling holds the keys of a word that conjunctions use.
 type spelling struct {
 	form, shape, ending feature.Key
-	// spaced marks are told apart by the spaces around them: a hyphen from a
-	// dash, an opening quote from a closing one.
+	// spaced is set for a mark whose tag depends on the spaces around it. It may
+	// be a hyphen or a dash, an opening or a closing quote.
 	spaced bool
 }
 

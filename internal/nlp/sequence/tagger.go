@@ -36,7 +36,7 @@ type word struct {
 	text string
 	spelling
 	candidates []uint8
-	// scores[reach+offset] is what it adds to the scores of a token from which it stands offset places.
+	// scores[reach+offset] is what it adds to a token's scores when it stands offset places after that token.
 	scores [2*reach + 1][maxTags]int16
 }
 
