@@ -10,7 +10,7 @@ import (
 )
 
 // Version goes up whenever the same index and Settings would give another model.
-const Version = 5
+const Version = 6
 
 var checkpointFormat = wire.Format{Name: "keymill checkpoint", Version: 1 + Version}
 

@@ -229,7 +229,7 @@ func TestModelDoesNotDependOnThreadsWorkersOrRestarts(t *testing.T) {
 // The digest is the same with and without assembly, and on every architecture.
 // When training is changed on purpose, raise fit.Version and renew it.
 func TestModelHasTheSameBitsEverywhere(t *testing.T) {
-	const want = "v5 603dbdf029dd853b"
+	const want = "v6 8b3f38639f3ad9bc"
 	digest := sha256.New()
 	eachKind(t, func(t *testing.T, template string, o fit.Run) {
 		model, _ := train(t, files(sequences(40), 1), template, o)

@@ -2,6 +2,8 @@ package fit_test
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -25,6 +27,31 @@ func TestHeadStartGoesMostOfTheWay(t *testing.T) {
 				t.Errorf("%d sequences, %q, cost %g: from %v by %v to %v", len(data), o.Algorithm, o.Cost, log[0], log[1], last(log))
 			}
 		}
+	}
+}
+
+// As in GROBID's tables, a label lasts for many tokens, and there are many rules.
+func TestHeadStartDoesNotOvershootOnLongRunsOfOneLabel(t *testing.T) {
+	r, template := rand.New(rand.NewPCG(1, 1)), "B\n"
+	for rule := range 16 {
+		template += fmt.Sprintf("U%d:%%x[%d,%d]\n", rule, rule/2-4, rule%2)
+	}
+	var data [][][]string
+	for range 30 {
+		columns := make([][]string, 3)
+		for range 3 {
+			label := r.IntN(4)
+			for range 20 + r.IntN(300) {
+				for c, cell := range []int{r.IntN(50) + 5*label, r.IntN(3), label} {
+					columns[c] = append(columns[c], fmt.Sprint(cell))
+				}
+			}
+		}
+		data = append(data, columns)
+	}
+	_, log := train(t, files(data, 1), template, fit.Run{Label: 2})
+	if best := last(log).Objective; log[1].Objective-best > 0.1*(log[0].Objective-best) {
+		t.Errorf("from %v by %v to %v", log[0], log[1], last(log))
 	}
 }
 

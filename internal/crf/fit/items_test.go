@@ -58,7 +58,7 @@ func TestItemModelDoesNotDependOnThreadsWorkersMemoryOrRestarts(t *testing.T) {
 
 // The digest is the same with and without assembly, and on every architecture.
 func TestItemModelHasTheSameBitsEverywhere(t *testing.T) {
-	const want = "v5 1e48bf477522663d"
+	const want = "v6 1e48bf477522663d"
 	digest := sha256.New()
 	eachItemKind(t, 60, func(x *index.Index, o fit.Options) {
 		digest.Write(must(crfsuite.Marshal(must(fit.Train(t.Context(), x, 0, fit.ItemData(x), o)))))

@@ -60,7 +60,7 @@ func TestLiteralLabelsAreNeverSets(t *testing.T) {
 
 // See TestModelHasTheSameBitsEverywhere.
 func TestPartlyLabelledModelWithBothPenaltiesHasTheSameBitsEverywhere(t *testing.T) {
-	const want = "v5 8993cbd9784bd513"
+	const want = "v6 2573c441f9d73688"
 	model, _ := train(t, files(hideLabels(crf.OneOf("0", "3"))[:40], 1), unigrams+"B", fit.Run{Label: fourLabels, Settings: fit.WapitiDefaults()})
 	if got := fmt.Sprintf("v%d %.8x", fit.Version, sha256.Sum256(fmt.Append(nil, model.Weights()))); got != want {
 		t.Errorf("got %s, want %s", got, want)

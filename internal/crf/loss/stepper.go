@@ -14,6 +14,9 @@ const (
 	// transitionSteps is the least number of a lattice's steps between changes to the
 	// transitions, since each change means exponentiating them again.
 	transitionSteps = 16
+	// mostNetError bounds a step. Where labels come in long runs, a batch's tokens are
+	// all wrong in the same way, and a full step would overshoot by far.
+	mostNetError = 8
 )
 
 // Stepper takes steps of stochastic gradient descent on the loss, each for a batch of
@@ -89,13 +92,13 @@ func (s *Stepper) Step(batch, next int, rate float32) {
 	if slices.Contains(l.extreme[:], true) {
 		return
 	}
+	rate *= min(1, mostNetError/l.netError(marginals))
 	var descend vec
 	for lane := range descend {
 		descend[lane] = -rate
 	}
 	for t := range b.steps {
 		step, gradient := &b.steps[t], l.at(marginals, t)
-		l.subtractGold(gradient, t)
 		kernel.Product(gradient, gradient, l.ones, &descend)
 		kernel.AddToRows(l.weights, l.scored(marginals, t), b.unigramsAt(t), s.factors[batch][step.unigrams.from:step.unigrams.to])
 	}
@@ -105,6 +108,22 @@ func (s *Stepper) Step(batch, next int, rate float32) {
 			s.moveTransitions(rate * s.transitionFactor)
 		}
 	}
+}
+
+// netError turns the batch's marginals into the gradient of its scores. It returns the largest
+// difference between how often a label is expected in the batch and how often it is there.
+func (l *lattice) netError(marginals []vec) (largest float32) {
+	totals := l.terms[:l.labels]
+	clear(totals)
+	for t := range l.batch.steps {
+		l.subtractGold(l.at(marginals, t), t)
+		kernel.Add(totals, l.at(marginals, t))
+	}
+	for _, v := range totals {
+		sum := v[0] + v[1] + v[2] + v[3] + v[4] + v[5] + v[6] + v[7]
+		largest = max(largest, sum, -sum)
+	}
+	return largest
 }
 
 func (s *Stepper) moveTransitions(rate float32) {
