@@ -2,9 +2,8 @@ package doc
 
 import "errors"
 
-// Setting names a choice of the user's that may fix an error. Each interface
-// has its own way to make that choice, such as a flag, so messages below the
-// interfaces name none, and the interface adds its advice.
+// Setting names an option that may fix an error. The command line, the page and Python
+// each spell an option in their own way, so an error names none, and they add the advice.
 type Setting string
 
 // The settings that errors point to.

@@ -25,9 +25,6 @@ type Document struct {
 
 	// Text is valid UTF-8, and nothing changes it once the document is parsed.
 	Text string
-	// Derived is set when Text was drawn out of a PDF, markup or a row, so
-	// that the user has no file in which to look up an offset.
-	Derived bool
 
 	// Sections are in order and do not overlap. No sentence crosses their edges.
 	Sections []Section
@@ -52,13 +49,13 @@ type Document struct {
 	// differs from its surface text.
 	LeftOut []LabelError
 
-	// Keywords are the authors' own. They may become Keys, and are never evidence.
+	// Keywords are the authors' own. They may become Keys, but no model sees them.
 	Keywords []string
 	// Keys are the gold keyphrases that a ranked recipe trains on.
 	Keys []Key
 
-	// Warnings describe input that was read but not used, such as a gold span
-	// that differs from its surface text. Each names its file and line.
+	// Warnings describe input that was read but not used, such as the labels
+	// in LeftOut. Each names its file and line.
 	Warnings []string
 }
 

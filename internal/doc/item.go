@@ -4,8 +4,8 @@ package doc
 // an S3 reference, never a path for a worker to open.
 type Item struct {
 	ID string
-	// OwnID is the ID that the item has unless another document took it. Nameless is
-	// set on a row whose OwnID is made of its line number. Workers get neither.
+	// OwnID is what the ID would be if no other document had taken it. Nameless is
+	// set on a row whose OwnID is made of its line number. Neither is sent to workers.
 	OwnID    string
 	Nameless bool
 	// Source tells the user where the item came from.
@@ -23,9 +23,9 @@ type Item struct {
 	// Data tell the format.
 	Format string
 	Data   []byte
-	// Object stands in for Data when the worker is to fetch it.
+	// Object is set instead of Data if a worker is to fetch the bytes.
 	Object *Object
-	// Row stands in for Data when the item is one row of a table.
+	// Row is set if the item is one row of a table. Data then holds at most its labels.
 	Row *Row
 
 	// Year is the year of publication, if the listing found it.

@@ -18,3 +18,6 @@ func Printable(s string) string {
 		return r
 	}, s)
 }
+
+// OneLine turns each run of white space into one space, and drops it at the ends.
+func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

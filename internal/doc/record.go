@@ -3,6 +3,7 @@ package doc
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -30,8 +31,8 @@ type Record struct {
 	Text       string            `json:"text,omitempty"`
 	// Skipped says why the model did not read the document, if it did not.
 	Skipped string `json:"skipped,omitempty"`
-	// TextLength counts the text's code points, and Digest stands for the title, text and
-	// year. With the IDs above, they tell which records are of one paper, and which to count.
+	// TextLength counts the text's code points, and Digest is a hash of the title, text and
+	// year. With the IDs above, they show which records are of one paper, and which of them to count.
 	TextLength int    `json:"text_length,omitempty"`
 	Digest     string `json:"content_digest,omitempty"`
 }
@@ -46,6 +47,22 @@ func (r *Record) Describe(d *Document) {
 		fmt.Fprintf(content, "%d %q %s", d.Year, d.Title, d.Text)
 		r.TextLength, r.Digest = utf8.RuneCountInString(d.Text), fmt.Sprintf("%.8x", content.Sum(nil))
 	}
+}
+
+// KeyphraseType is the type of a ranked list's phrases, in the formats that give every span a type.
+const KeyphraseType = "Keyphrase"
+
+// Spans returns the mentions, and then one for each place of each keyphrase. Those need the record's Text.
+func (r *Record) Spans() []Mention {
+	all, offsets := slices.Clip(r.Mentions), NewOffsets(r.Text)
+	for _, k := range r.Keyphrases {
+		for _, span := range k.Spans {
+			if start, end := offsets.Byte(span[0]), offsets.Byte(span[1]); end <= len(r.Text) {
+				all = append(all, Mention{Type: KeyphraseType, Start: span[0], End: span[1], Text: r.Text[start:end], Concept: k.Concept})
+			}
+		}
+	}
+	return all
 }
 
 // NotEnglish is why a built-in model skips a document in another language.

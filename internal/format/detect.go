@@ -11,7 +11,7 @@ import (
 	"keymill/internal/format/textfile"
 )
 
-// HeadBytes is how much of a file may tell its format.
+// HeadBytes is how much of a file's start is looked at to find its format.
 const HeadBytes = 16 << 10
 
 func find(matches func(*Format) bool) *Format {

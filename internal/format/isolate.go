@@ -1,7 +1,9 @@
 package format
 
 import (
+	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"io"
 	"runtime/debug"
@@ -25,6 +27,7 @@ const (
 
 // A child is this same executable, so it must turn to its work before main runs.
 func init() {
+	gob.Register(sentError{})
 	child.Serve(splitRole, func(string) (child.Handler[splitInput, splitOutput], error) { return splitForParent, nil })
 	child.Serve(parseRole, func(string) (child.Handler[parseRequest, parseReply], error) { return Parser{}.parseForParent, nil })
 	child.Serve(pdfRole, func(cacheDir string) (child.Handler[parseRequest, parseReply], error) {
@@ -39,7 +42,7 @@ const smallBytes = 1 << 20
 
 // needsChild reports whether a file of this format and size may be a danger. A
 // small file is safe unless it can expand, and a child would only slow it down.
-// Plain text takes the same steps as the text of any document.
+// Plain text needs none, since it goes through no more than the text of any other format.
 func (f *Format) needsChild(size int64) bool {
 	return f.Expands || size > smallBytes && f != plainText
 }
@@ -51,7 +54,7 @@ type parseRequest struct {
 
 type parseReply struct {
 	Document *doc.Document
-	Err      *sentError
+	Err      error
 }
 
 // children are the processes that parse for a Parser.
@@ -76,16 +79,13 @@ func (c *children) parse(ctx context.Context, f *Format, item doc.Item, o Option
 				defer p.End() // an idle child is outside the budget, and must not keep a large heap
 			}
 			p.Send(parseRequest{item, o}, nil, memory/heaps)
-			if reply, err = p.Receive(); errors.Is(reply.Err.received(), child.ErrMemory) {
-				return reply.Err.received()
+			if reply, err = p.Receive(); errors.Is(reply.Err, child.ErrMemory) {
+				return reply.Err
 			}
 			return err
 		})
 	})
-	if err != nil {
-		return nil, err
-	}
-	return reply.Document, reply.Err.received()
+	return reply.Document, cmp.Or(err, reply.Err)
 }
 
 // parseForParent runs in a child, whose Parser has no children.
@@ -98,7 +98,7 @@ func (p Parser) parseForParent(request parseRequest, parent *child.Parent[parseR
 // knownErrors are those that callers look for, and so must still be found in an error from a child.
 var knownErrors = []error{io.EOF, io.ErrUnexpectedEOF, split.ErrNoText, ErrEmpty, ErrSeveral, child.ErrMemory}
 
-// sentError is an error in the form that passes between processes. Nil is no error.
+// sentError is an error in the form that passes between processes.
 type sentError struct {
 	Text    string
 	Setting doc.Setting
@@ -107,11 +107,11 @@ type sentError struct {
 	Label *doc.LabelError
 }
 
-func toSend(err error) *sentError {
+func toSend(err error) error {
 	if err == nil {
 		return nil
 	}
-	e := &sentError{Text: err.Error(), Setting: doc.SettingOf(err)}
+	e := sentError{Text: err.Error(), Setting: doc.SettingOf(err)}
 	e.Known = slices.IndexFunc(knownErrors, func(known error) bool { return errors.Is(err, known) })
 	if label, ok := errors.AsType[doc.LabelError](err); ok {
 		e.Label = &label
@@ -119,21 +119,14 @@ func toSend(err error) *sentError {
 	return e
 }
 
-func (e *sentError) received() error {
-	if e == nil {
-		return nil
-	}
-	return doc.Advise(e, e.Setting)
-}
+func (e sentError) Error() string { return e.Text }
 
-func (e *sentError) Error() string { return e.Text }
-
-func (e *sentError) Unwrap() error {
-	switch {
-	case e.Label != nil:
-		return *e.Label
-	case e.Known >= 0:
-		return knownErrors[e.Known]
+func (e sentError) Unwrap() error {
+	cause := errors.New(e.Text)
+	if e.Label != nil {
+		cause = *e.Label
+	} else if e.Known >= 0 {
+		cause = knownErrors[e.Known]
 	}
-	return nil
+	return doc.Advise(cause, e.Setting)
 }

@@ -31,7 +31,7 @@ var splitters = child.NewPool[splitInput, splitOutput](splitRole, "")
 // splitInput is first the start of a file's splitting, and then each answer to a read.
 type splitInput struct {
 	Start *splitStart
-	// AtEnd is set if no more follows the bytes of this answer, and Failed if that is for an error.
+	// AtEnd is set if no more bytes follow those of this answer, and Failed if an error is the reason.
 	AtEnd, Failed bool
 }
 
@@ -48,9 +48,9 @@ type splitOutput struct {
 	Read   int
 	Offset int64
 	Record *split.Record
-	Notice *sentError
-	// Err is the record's error, or the one that ended the file.
-	Err *sentError
+	Notice error
+	// Err is the one that ended the file, if any.
+	Err error
 }
 
 // Records splits a file of this format.
@@ -101,13 +101,12 @@ func (s *splitting) run(p *child.Process[splitInput, splitOutput]) error {
 			n, atEnd := s.readFor(buffer[:out.Read], out.Offset)
 			p.Send(splitInput{AtEnd: atEnd, Failed: s.readErr != nil}, buffer[:n], s.memory())
 		case out.Record != nil:
-			out.Record.Err = out.Err.received()
 			err = s.emitWithinLimit(*out.Record)
 		case out.Notice == nil:
-			s.result = cmp.Or(s.readErr, out.Err.received())
+			s.result = cmp.Or(s.readErr, out.Err)
 			return nil
 		case s.Options.Notice != nil:
-			s.Options.Notice(out.Notice.received())
+			s.Options.Notice(out.Notice)
 		}
 		if err != nil {
 			return err
@@ -122,12 +121,14 @@ func (s *splitting) emitWithinLimit(r split.Record) error {
 	return s.emit(r)
 }
 
+// memory returns the bytes that the child may use by now.
 func (s *splitting) memory() int {
 	const step = 16 << 20 // a new limit stops the child for a moment
 	most := max(child.MaxMemory, splitMemory+memoryPerByte*s.Size)
 	return min(int(min(splitMemory+memoryPerByte*s.read/step*step, most)), child.Available())
 }
 
+// readFor does a read that the child has asked for.
 func (s *splitting) readFor(buffer []byte, offset int64) (n int, atEnd bool) {
 	var err error
 	if file, ok := s.r.(split.File); ok && offset >= 0 {
@@ -173,9 +174,8 @@ func splitForParent(in splitInput, parent *child.Parent[splitInput, splitOutput]
 		if recordSize(&record) > textfile.MaxRowBytes {
 			record = split.Record{Line: record.Line, Number: record.Number, Err: split.ErrLongRecord}
 		}
-		out := splitOutput{Record: &record, Err: toSend(record.Err)}
-		record.Err = nil
-		parent.Send(out)
+		record.Err = toSend(record.Err)
+		parent.Send(splitOutput{Record: &record})
 		return nil
 	})
 	parent.Send(splitOutput{Err: toSend(err)})
@@ -211,7 +211,7 @@ func (f parentsFile) fetch(p []byte, offset int64) (int, error) {
 
 // split splits a file in this process.
 func (f *Format) split(r io.Reader, o split.Options, emit func(split.Record) error) (err error) {
-	// A library that meets a damaged file may panic. A panic of the caller's own goes on.
+	// A library that meets a damaged file may panic. A panic in emit is the caller's, and is not caught.
 	emitting := false
 	defer func() {
 		if emitting {

@@ -41,7 +41,7 @@ func (t *BratTypes) Merge(other *BratTypes) {
 // Note adds the types of a record.
 func (t *BratTypes) Note(r *doc.Record) {
 	if r.Keyphrases != nil {
-		t.Entities[brat.KeyphraseType] = true
+		t.Entities[doc.KeyphraseType] = true
 	}
 	for _, m := range r.Mentions {
 		t.Entities[m.Type] = true

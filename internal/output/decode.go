@@ -85,9 +85,9 @@ func eachLine(ctx context.Context, name string, in io.Reader, read func(number i
 }
 
 var (
-	// lenientJSON accepts what encoding/json does, which takes twice as long.
+	// lenientJSON accepts the same input as encoding/json, in half the time.
 	lenientJSON = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	// findingsKey tells a damaged record from other JSON, where decoding stopped before the findings.
+	// findingsKey shows that a line is a damaged record, and not other JSON, if decoding stopped before the findings.
 	findingsKey = regexp.MustCompile(`"(keyphrases|mentions)"\s*:`)
 )
 

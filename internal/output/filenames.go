@@ -17,7 +17,7 @@ const maxName, maxPath = 200, 600
 // FileNames are the paths in use, folded as macOS and Windows fold them.
 type FileNames map[string]int
 
-// Take reserves a path, and returns how often it has been asked for.
+// Take reserves a path. It returns 1 if that was free, and one more each further time.
 func (n FileNames) Take(file string) int {
 	key := fold(file)
 	n[key]++

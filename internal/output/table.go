@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"keymill/internal/doc"
@@ -42,7 +41,7 @@ func writeTable(b *bytes.Buffer, r *doc.Record) {
 	b.WriteByte('\n')
 }
 
-// conceptMark parts a phrase, its concept's ID and the concept's name, none of which has two spaces in a row.
+// conceptMark separates a phrase, its concept's ID and the concept's name, none of which has two spaces in a row.
 const conceptMark = "  "
 
 func withConcept(phrase string, c *doc.Concept) string {
@@ -53,7 +52,7 @@ func withConcept(phrase string, c *doc.Concept) string {
 }
 
 // oneLine makes text printable, with single spaces.
-func oneLine(s string) string { return strings.Join(strings.Fields(doc.Printable(s)), " ") }
+func oneLine(s string) string { return doc.OneLine(doc.Printable(s)) }
 
 // relationTexts returns each relation's two phrases, with an arrow between them.
 func relationTexts(r *doc.Record) []string {

@@ -39,7 +39,7 @@ type folder struct {
 	obsolete []*part
 	// records are those of the earlier parts, and from Commit on those of all.
 	records []*record
-	// papers stands in for them in a first run. See needsRecords.
+	// papers is all that a first run keeps of its records. See needsRecords.
 	papers []*paper
 
 	// These belong to the goroutine that lists, until Commit.
@@ -114,6 +114,7 @@ func (f *folder) readFolder() error {
 	f.parts, f.obsolete, f.records, f.unread = nil, nil, nil, places{}
 	f.brat = &bratFiles{f.place, output.FileNames{}, output.NewBratTypes()}
 	f.brat.types.Merge(m.Types)
+	// The manifest names the published parts. Those from firstNew on were written after it.
 	published, firstNew := map[int]bool{}, 0
 	for _, p := range m.Parts {
 		name, _ := parsePartName(p.Name)
@@ -157,8 +158,8 @@ func (f *folder) readPart(p *part, size int64, recent bool) error {
 	p.indexHeader = header
 	f.brat.types.Merge(p.Types)
 	stale := p.Settings != f.Settings || p.name.format != f.Format || p.Version < folderVersion
-	// Commit checks every part that it changes. These two checks only spare
-	// the user a long run that would end in a refusal.
+	// Commit checks every part that it changes. These two checks only save
+	// the user from a long run that would end in a refusal.
 	if stale {
 		header, records, err := p.load(f.place, entries)
 		if err != nil {
@@ -207,6 +208,7 @@ func (f *folder) closePart() error {
 	return nil
 }
 
+// mark writes the file that shows the folder to be keymill's.
 func (f *folder) mark() error {
 	if f.hasMarker {
 		return nil

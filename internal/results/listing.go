@@ -86,11 +86,11 @@ func (f *folder) isCorrected(r *record) bool { return r.files == bratEdited && !
 func (r *record) usableFor(document *record) bool {
 	samePlace := r.origin == document.origin
 	return !r.stale && r.files == bratIntact && r.Kept == document.Kept &&
-		(r.Raw == document.Raw || !samePlace) && // or its IDs or keywords were edited
-		(r.state == unlisted || !r.unsettled) // or a resumed run would end with fewer records than a calm one
+		(r.Raw == document.Raw || !samePlace) && // otherwise its IDs or keywords were edited
+		(r.state == unlisted || !r.unsettled) // otherwise a resumed run would end with fewer records than an uninterrupted one
 }
 
-// closeness ranks the records that could stand for a document, so that each of two copies finds its own.
+// closeness ranks the records that have a document's content, so that each of two copies finds its own.
 func (r *record) closeness(document *record) (rank int) {
 	for _, holds := range []bool{r.origin == document.origin, r.name == document.name, r.state == unlisted} {
 		if rank *= 2; holds {
@@ -100,7 +100,7 @@ func (r *record) closeness(document *record) (rank int) {
 	return rank
 }
 
-// confirm lets the record stand for a document. Its place becomes the first in which this run sees it.
+// confirm keeps the record as a document's result. Its place becomes the first in which this run sees the document.
 func (r *record) confirm(document *record) {
 	if r.state == unlisted && document.origin != r.origin && document.origin != noPlace {
 		r.origin, r.Raw, r.part.changed = document.origin, document.Raw, true

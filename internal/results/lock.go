@@ -132,8 +132,8 @@ func (l lease) waitForOthers(ctx context.Context) error {
 	return nil
 }
 
-// waitFor returns once another lease has been given back or abandoned. A live
-// one that is younger gets the whole wait, in which it should give way.
+// waitFor returns once another lease has been given back or abandoned. If that one is alive and older,
+// it fails at once. A younger one should see this lease and give up, so it gets the whole wait.
 func (l lease) waitFor(ctx context.Context, other string) error {
 	var first []byte
 	for n := 0; ; n++ {

@@ -73,7 +73,7 @@ func (r Reader) copyPipe(to io.Writer, location string) error {
 	return err
 }
 
-// candidate is a record that may be the one to stand for its paper.
+// candidate is a record that may be the one that counts for its paper.
 type candidate struct {
 	paper
 	// findings and names are digests of the record's bytes. The names come last

@@ -17,7 +17,7 @@ import (
 	"keymill/internal/source"
 )
 
-// key is a digest that stands for some strings in memory. Zero means that there is no value.
+// key is a hash of some strings, which is kept in their place to save memory. Zero means that there is no value.
 type key uint64
 
 func keyOf(parts ...string) key {
@@ -112,7 +112,7 @@ type paper struct {
 	title, digest key
 	// titleAndYear is zero without a year, or if the title is too short.
 	titleAndYear key
-	// idAndPhrases stands in for the digest, which older results lack.
+	// idAndPhrases is used instead of the digest, which older results lack.
 	idAndPhrases key
 }
 

@@ -119,7 +119,7 @@ func (f folderReader) readAll() error {
 			f.Skipped(f.location+name, "left by a run that has not ended")
 		case ext == output.AnnExt:
 			err = f.readBrat(looseBrat(name))
-		case ext == ".jsonl" || ext == ".csv" || ext == ".pubtator":
+		case slices.Contains([]string{".jsonl", ".ndjson", ".csv", ".pubtator"}, ext):
 			err = f.readFile(name)
 		}
 		if errors.Is(err, output.ErrNotResults) {

@@ -16,9 +16,9 @@ type record struct {
 	fingerprint
 	id, origin string
 	name       key
-	// place stands for the origin with its links resolved. It is zero for a pipe.
+	// place is the key of the origin with its links resolved. It is zero for a pipe.
 	place key
-	// pubMed stands for the PMID and version of PubMed's own record, and is zero on any other.
+	// pubMed is the key of the PMID and version. It is zero unless the record is PubMed's own.
 	pubMed   key
 	revision source.Revision
 	part     *part
@@ -39,7 +39,7 @@ type recordState uint8
 
 const (
 	unlisted recordState = iota // this run has not met its document
-	listed                      // it stands for a document of this run
+	listed                      // its document is among the inputs of this run
 	dropped                     // it leaves the folder
 )
 
@@ -63,11 +63,11 @@ func recordOf(e *entry) *record {
 
 // fingerprint identifies a document before it is fetched or parsed.
 type fingerprint struct {
-	// Raw stands for a file's bytes and labels, or for all that was read of a row.
+	// Raw is the key of a file's bytes and labels, or of all that was read of a row.
 	Raw key `json:"raw,omitempty"`
 	// Content is like Raw. For a row it leaves out the IDs and keywords, in which exports differ.
 	Content key `json:"content,omitempty"`
-	// Kept stands for the kept fields.
+	// Kept is the key of the kept fields.
 	Kept key `json:"kept,omitempty"`
 }
 

@@ -56,6 +56,7 @@ func noConflict(_ *folder, r, old *record) bool {
 	return !r.row && r.Raw == old.Raw || !r.ids.conflict(old.ids)
 }
 
+// pairs returns the key of each first with each second.
 func pairs(firsts []key, seconds ...key) (keys []key) {
 	for _, first := range firsts {
 		for _, second := range seconds {
@@ -74,7 +75,7 @@ func (r *record) contents() []key {
 	return []key{r.Content, r.digest}
 }
 
-// nameInPlace is the same for every whole file, whose name is its place. A line number is no name.
+// nameInPlace returns the name of a row. Every whole file gets 1, since its place is its name. A line number is no name.
 func (r *record) nameInPlace() key {
 	switch {
 	case r.nameless:

@@ -148,8 +148,8 @@ func (l *lister) prefix(p place) {
 	files.flush()
 }
 
-// withHead fetches an object's first bytes ahead of its listing. Only they tell a paper, which a worker
-// fetches, from an export with the same extension, and one request after another would starve the workers.
+// withHead fetches an object's first bytes, which show whether it is one paper or an export of many.
+// That is done ahead of the listing, since one request after another would leave the workers idle.
 func (l *lister) withHead(f file) file {
 	isHidden := strings.Contains("/"+f.path, "/.")
 	if !isHidden && l.wanted(f.source) && f.ext() != sidecarExt && archive.Of(f.path) == nil && !format.NameDecides(f.path) {

@@ -174,7 +174,7 @@ func (l *lister) openAndList(f file, named *format.Format) {
 func (f file) chosen() bool { return f.explicit || f.decompressed && !format.HasExtension(f.path) }
 
 // peek returns a file's first bytes, and a reader of all of it that keeps r's
-// random access. An error here comes back when that is read.
+// random access. An error that is met here comes again from that reader.
 func (f file) peek(r io.Reader) (head []byte, all io.Reader) {
 	if at, ok := r.(io.ReaderAt); ok && f.size >= 0 {
 		if head = f.head; head == nil {

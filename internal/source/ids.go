@@ -60,7 +60,7 @@ type namer struct {
 	taken map[Digest]uint32
 	// seen has a digest of each document together with its file.
 	seen map[Digest]struct{}
-	// numbered counts the IDs that only a number tells apart.
+	// numbered counts, for each stem, the IDs such as x~2 that were made of it.
 	numbered map[Digest]int
 }
 

@@ -23,7 +23,7 @@ type meter struct {
 	listed  int
 }
 
-// estimate returns 0 while it cannot tell.
+// estimate returns the number of documents, or 0 while that is unknown.
 func (m *meter) estimate() int {
 	read := m.passed
 	if m.archive != nil {

@@ -54,7 +54,7 @@ func RevisionOf(item doc.Item) Revision {
 	return r
 }
 
-// Compare is positive if r is the later, and 0 if nothing tells. Two dated records go
+// Compare is positive if r is the later, and 0 if the order is unknown. Two dated records go
 // by their dates. A deletion has no true date, so its file's number counts first.
 func (r Revision) Compare(other Revision) int {
 	byDate, byUpdate, numbered := cmp.Compare(r.Date, other.Date), 0, r.Update > 0 && other.Update > 0
@@ -79,12 +79,12 @@ func (v version) key() Digest { return Sum(v.Item.ID, strconv.Itoa(v.Item.PMIDVe
 type revisions map[Digest]history
 
 type history struct {
-	// count is the number of mentions, and latest the one that stands, from 1.
+	// count is the number of mentions, and latest that of the newest one, from 1.
 	count, latest int32
 	Revision
 }
 
-// note counts a mention. Where nothing tells two apart, the later in the inputs stands.
+// note counts a mention. If the order of two is unknown, the later in the inputs is the newer.
 func (r revisions) note(v version) {
 	h, revision := r[v.key()], RevisionOf(v.Item)
 	if revision.Deleted = v.Deleted; v.Deleted && revision.Date == Undated {
@@ -107,9 +107,9 @@ func (r revisions) repeated() revisions {
 	return kept
 }
 
-// recount counts a mention again. It returns the revision that stands, or none
-// if there is no other mention, and whether it is this one.
-func (r revisions) recount(v version) (standing Revision, stands bool) {
+// recount counts a mention again. It returns the newest revision, or zero
+// if there is no other mention, and whether this mention is the newest.
+func (r revisions) recount(v version) (newest Revision, isNewest bool) {
 	h, repeated := r[v.key()]
 	if repeated {
 		h.count++
@@ -168,19 +168,19 @@ func IsPipe(input string) bool {
 
 // emitVersion lists a record if no later one replaces it, and passes a deletion on to Options.Deleted.
 func (l *lister) emitVersion(v version) {
-	switch standing, stands := l.revisions.recount(v); {
-	case !v.Deleted && stands:
+	switch newest, isNewest := l.revisions.recount(v); {
+	case !v.Deleted && isNewest:
 		l.emit(v.Item, name{stem: v.Item.ID, origin: v.Origin, isRow: true})
 		return
 	case !v.Deleted:
 		l.skip(v.Item.Source, Replaced)
 		return
 	case v.Item.Revised > 0: // it has a date of its own
-	case standing.Deleted:
-		v.Item.Revised = int(standing.Date)
-	case standing.Date > Undated: // the record was restored
-		v.Item.Revised = int(standing.Date) - 1
-	case !stands:
+	case newest.Deleted:
+		v.Item.Revised = int(newest.Date)
+	case newest.Date > Undated: // the record was restored
+		v.Item.Revised = int(newest.Date) - 1
+	case !isNewest:
 		return
 	}
 	if v.Item.OwnID = v.Item.ID; l.Deleted != nil {

@@ -67,7 +67,7 @@ type document struct {
 	// end is where its entries end in postings.
 	end  int
 	year int
-	// field is that of fieldOf. Many documents share one.
+	// field holds its values of the field By. Many documents share one.
 	field unique.Handle[string]
 }
 
@@ -79,7 +79,7 @@ func NewCollector(by string) *Collector {
 // Add adds a paper's record. It fills in the terms that the record lacks, as an older one does.
 func (c *Collector) Add(r *doc.Record) {
 	var ids []ID
-	for k := range phrases(withTerms(r)) {
+	for _, k := range phrases(withTerms(r)) {
 		v := c.variantOf(k)
 		if v.text == "" {
 			continue
@@ -102,25 +102,19 @@ func (c *Collector) Add(r *doc.Record) {
 	}
 }
 
-// phrases yields a record's keyphrases, and then its mentions in the same form.
-func phrases(r *doc.Record) iter.Seq[doc.Keyphrase] {
-	return func(yield func(doc.Keyphrase) bool) {
-		for _, k := range r.Keyphrases {
-			if !yield(k) {
-				return
-			}
-		}
-		for _, m := range r.Mentions {
-			if !yield(doc.Keyphrase{Text: m.Text, Term: m.Term, Concept: m.Concept}) {
-				return
-			}
-		}
+// phrases returns a record's keyphrases, and then its mentions in the same form.
+func phrases(r *doc.Record) []doc.Keyphrase {
+	all := slices.Grow(slices.Clip(r.Keyphrases), len(r.Mentions))
+	for _, m := range r.Mentions {
+		all = append(all, doc.Keyphrase{Text: m.Text, Term: m.Term, Concept: m.Concept})
 	}
+	return all
 }
 
+// withTerms spells out the record's abbreviations, if it has not got their terms.
 func withTerms(r *doc.Record) *doc.Record {
 	all, lacking := make([]string, 0, len(r.Keyphrases)+len(r.Mentions)), false
-	for k := range phrases(r) {
+	for _, k := range phrases(r) {
 		all = append(all, k.Text)
 		lacking = lacking || k.Term == "" && canonical.HasAbbreviation(k.Text)
 	}
@@ -155,7 +149,7 @@ func (c *Collector) variantOf(k doc.Keyphrase) variant {
 	return v
 }
 
-// fieldOf returns a record's distinct values of the field By, parted by semicolons.
+// fieldOf returns a record's distinct values of the field By, joined by semicolons.
 func (c *Collector) fieldOf(r *doc.Record) string {
 	field, found := r.Fields[c.By]
 	for name, value := range r.Fields {
@@ -174,7 +168,7 @@ func (c *Collector) fieldOf(r *doc.Record) string {
 	return strings.Trim(strings.Join(slices.Compact(values), ";"), ";")
 }
 
-// splitValues parts a field's values. Extraction joins them by semicolons, but
+// splitValues separates a field's values. Extraction joins them by semicolons, but
 // authors may also come as one text, as in "Ada, B. and Cole, D." or "B. Ada, D. Cole".
 func splitValues(name, field string) (values []string) {
 	if strings.Contains(field, ";") || !strings.HasPrefix(strings.ToLower(name), "author") {

@@ -57,8 +57,8 @@ func (x *Index) count(c *Count, d int) {
 	}
 }
 
-// Having yields, in the order of the results, each document that has one of
-// the terms, with that term's place among them.
+// Having yields each document that has one of the terms, with that term's index
+// in ids. The documents come in the order of the results.
 func (x *Index) Having(ids []ID) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		places := placesOf(ids)

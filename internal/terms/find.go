@@ -8,18 +8,16 @@ import (
 	"keymill/internal/nlp/canonical"
 )
 
-// names yields each name of each term: its variants, their concepts' IDs, and its synonyms in the lexicons.
-func (x *Index) names(wanted func(ID) bool) iter.Seq2[ID, string] {
-	return func(yield func(ID, string) bool) {
-		for id, term := range x.term {
-			if !wanted(term) {
-				continue
-			}
-			v := x.variant(ID(id))
-			for _, name := range append([]string{v.text, v.long, v.concept}, x.synonyms[ID(id)]...) {
-				if name != "" && !yield(term, name) {
-					return
-				}
+// eachName visits each name of each wanted term: its variants, their concepts' IDs, and its synonyms in the lexicons.
+func (x *Index) eachName(wanted func(ID) bool, visit func(term ID, name string)) {
+	for id, term := range x.term {
+		if !wanted(term) {
+			continue
+		}
+		v := x.variant(ID(id))
+		for _, name := range append([]string{v.text, v.long, v.concept}, x.synonyms[ID(id)]...) {
+			if name != "" {
+				visit(term, name)
 			}
 		}
 	}
@@ -28,9 +26,8 @@ func (x *Index) names(wanted func(ID) bool) iter.Seq2[ID, string] {
 // Names returns, for each of the terms, the spellings by which Find knows it.
 func (x *Index) Names(ids []ID) [][]string {
 	places, all := placesOf(ids), make([][]string, len(ids))
-	for term, name := range x.names(func(term ID) bool { _, found := places[term]; return found }) {
-		all[places[term]] = append(all[places[term]], name)
-	}
+	isWanted := func(term ID) bool { _, found := places[term]; return found }
+	x.eachName(isWanted, func(term ID, name string) { all[places[term]] = append(all[places[term]], name) })
 	for i := range all {
 		slices.Sort(all[i])
 		all[i] = slices.Compact(all[i])
@@ -47,7 +44,7 @@ func (x *Index) Find(phrases ...string) [][]ID {
 	return found
 }
 
-// find ignores letter case, unless that tells terms apart, as it does "PET" and "pet".
+// find ignores letter case, unless two terms differ only in that, as "PET" and "pet" do.
 func (x *Index) find(phrases []string) [][]ID {
 	asking := map[string][]int{}
 	for i, phrase := range phrases {
@@ -56,14 +53,14 @@ func (x *Index) find(phrases []string) [][]ID {
 		}
 	}
 	inAnyCase, inSameCase := make([][]ID, len(phrases)), make([][]ID, len(phrases))
-	for term, name := range x.names(func(ID) bool { return len(phrases) > 0 }) {
+	x.eachName(func(ID) bool { return len(phrases) > 0 }, func(term ID, name string) {
 		for _, i := range asking[canonical.Fold(name)] {
 			inAnyCase[i] = append(inAnyCase[i], term)
 			if canonical.HasAbbreviation(name) == canonical.HasAbbreviation(phrases[i]) {
 				inSameCase[i] = append(inSameCase[i], term)
 			}
 		}
-	}
+	})
 	for i, terms := range inSameCase {
 		if terms != nil {
 			inAnyCase[i] = terms

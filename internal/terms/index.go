@@ -17,7 +17,7 @@ type Index struct {
 	// term has each variant's term, and counts each term's documents.
 	term   []ID
 	counts []int32
-	// labels holds those that are not just the text of the term's only variant.
+	// labels holds a term's label, unless that is the text of its only variant.
 	labels map[ID]string
 	// synonyms holds the names that the user's lexicons have for a term.
 	synonyms map[ID][]string
@@ -30,11 +30,11 @@ func (c *Collector) Index(lexicons, stop []lexicon.Lexicon) *Index {
 	j := newJoiner(c)
 	j.joinSpellings()
 	j.joinByName(func(v variant) string { return v.concept })
-	x := &Index{Collector: c, term: j.parent, counts: make([]int32, j.all()), labels: map[ID]string{}, synonyms: map[ID][]string{}}
+	x := &Index{Collector: c, term: j.parent, counts: make([]int32, j.variantCount()), labels: map[ID]string{}, synonyms: map[ID][]string{}}
 	named := x.joinByLexicons(j, lexicons)
 
 	variants := map[ID][]ID{} // leaves out the many terms of one plain variant
-	for id := range j.all() {
+	for id := range j.variantCount() {
 		if x.term[id] = j.root(id); x.term[id] != id {
 			variants[x.term[id]] = append(variants[x.term[id]], id)
 		} else if bytes.ContainsRune(c.variants.bytes(int(id)), '\t') {

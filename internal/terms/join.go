@@ -34,7 +34,7 @@ func newJoiner(c *Collector) *joiner {
 	return j
 }
 
-func (j *joiner) all() ID { return ID(len(j.parent)) }
+func (j *joiner) variantCount() ID { return ID(len(j.parent)) }
 
 func (j *joiner) root(id ID) ID {
 	for j.parent[id] != id {
@@ -61,7 +61,7 @@ func (j *joiner) joinAs(id ID, phrase string) {
 
 // joinSpellings joins by canonical.Key, and then by the abbreviations that the corpus defines.
 func (j *joiner) joinSpellings() {
-	for id := range j.all() {
+	for id := range j.variantCount() {
 		phrase := j.variant(id).phrase()
 		j.joinAs(id, phrase)
 		if strings.HasSuffix(phrase, "ics") && strings.Contains(phrase, " ") { // "visual analytic" is a piece of "visual analytics"
@@ -69,7 +69,7 @@ func (j *joiner) joinSpellings() {
 		}
 	}
 	own, shared := j.longForms(j.definitions())
-	for id := range j.all() {
+	for id := range j.variantCount() {
 		phrase := j.variant(id).phrase()
 		if long, changed := spellOut(phrase, own); changed {
 			j.joinAs(id, long)
@@ -94,7 +94,7 @@ func commonestFirst(a, b meaning) int {
 // meanings lists the meanings of each abbreviation, by its key, the commonest first.
 func (j *joiner) meanings() map[string][]meaning {
 	all := map[string][]meaning{}
-	for id := range j.all() {
+	for id := range j.variantCount() {
 		v := j.variant(id)
 		if v.long == "" || strings.Contains(v.text, " ") || len(v.text) > 2 && !canonical.HasAbbreviation(v.text) {
 			continue
@@ -116,8 +116,8 @@ func (j *joiner) meanings() map[string][]meaning {
 // definitions returns the meaning of each abbreviation that has a clear one in the
 // corpus. On the way it joins long forms that are wordings of one name.
 func (j *joiner) definitions() map[string]meaning {
-	uses := make([]int32, j.all())
-	for id := range j.all() {
+	uses := make([]int32, j.variantCount())
+	for id := range j.variantCount() {
 		uses[j.root(id)] += j.uses[id]
 	}
 	undefined := func(short string) int {
@@ -139,9 +139,9 @@ func (j *joiner) definitions() map[string]meaning {
 				j.join(first.term, m.term)
 			}
 		}
-		// Nor may it explain every "AI" or "UK".
-		attested := 10*agreeing >= undefined(short) || agreeing > 1 && len(strings.TrimSuffix(short, "^")) > 2
-		if 5*agreeing >= 4*total && attested {
+		// Nor may it decide the meaning of every "AI" or "UK".
+		oftenDefined := 10*agreeing >= undefined(short) || agreeing > 1 && len(strings.TrimSuffix(short, "^")) > 2
+		if 5*agreeing >= 4*total && oftenDefined {
 			chosen[short] = first
 		}
 	}
@@ -149,7 +149,7 @@ func (j *joiner) definitions() map[string]meaning {
 }
 
 // longForms returns each abbreviation's own long form, and the one that it shares with the
-// other abbreviations of its term. By the second, "long COVID" meets "long COVID-19".
+// other abbreviations of its term. The shared one joins "long COVID" to "long COVID-19".
 func (j *joiner) longForms(defined map[string]meaning) (own, shared map[string]string) {
 	ofTerm := map[ID]string{}
 	for _, m := range slices.SortedFunc(maps.Values(defined), commonestFirst) {
@@ -212,7 +212,7 @@ func hasSign(phrase string) bool { return strings.Contains(phrase+" ", "- ") }
 // variants of a term get several, it has the commonest. The name "" is none.
 func (j *joiner) joinByName(nameOf func(variant) string) map[ID]string {
 	votes := map[ID]map[string]int{}
-	for id := range j.all() {
+	for id := range j.variantCount() {
 		if name := nameOf(j.variant(id)); name != "" {
 			if votes[j.root(id)] == nil {
 				votes[j.root(id)] = map[string]int{}

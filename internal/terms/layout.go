@@ -26,7 +26,7 @@ func (m *Map) layOut() {
 		boxes[i] = complex(shrink*max(label/2+7, item.Radius), shrink*(item.Radius+0.6*item.FontSize+1.5))
 	}
 	points := m.settle()
-	fill(points)
+	stretch(points)
 	separate(points, boxes)
 	for i, p := range points {
 		m.Items[i].X, m.Items[i].Y = rounded(real(p)), rounded(imag(p)-0.6*shrink*m.Items[i].FontSize)
@@ -80,8 +80,8 @@ func (m *Map) settle() []complex128 {
 
 func times(p complex128, factor float64) complex128 { return complex(factor*real(p), factor*imag(p)) }
 
-// fill stretches points over the map, within a margin. A few points get less room.
-func fill(points []complex128) {
+// stretch spreads points over the map, within a margin. A few points get less room.
+func stretch(points []complex128) {
 	low, high := points[0], points[0]
 	for _, p := range points {
 		low = complex(min(real(low), real(p)), min(imag(low), imag(p)))
@@ -106,7 +106,7 @@ func separate(points, boxes []complex128) {
 				if overX <= 0 || overY <= 0 {
 					continue
 				}
-				// The boxes part the shorter way. They also slide the other way, or a row of them could jam between the edges.
+				// The boxes move apart along the axis of less overlap. They also slide along the other, so that a row cannot jam between the edges.
 				const slide = 0.3
 				stepX, stepY := slide, overY/2+slide
 				if overX/real(reach) < overY/imag(reach) {

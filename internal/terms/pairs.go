@@ -11,9 +11,9 @@ type Pair struct {
 	Term      string `json:"term"`
 	With      string `json:"with"`
 	Documents int    `json:"documents"`
-	// Lift is how many times that of chance their number of documents is.
+	// Lift is their number of documents, divided by the number that chance would give.
 	Lift float64 `json:"lift"`
-	// G2 is the log-likelihood ratio (Dunning, 1993), which grows with both.
+	// G2 is the log-likelihood ratio (Dunning, 1993), which grows with Lift and with Documents.
 	G2 float64 `json:"g2"`
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // texts is a list of strings that costs eight bytes each beside their own. It
-// holds no pointer for each string, so the collector has nothing to trace.
+// holds no pointer for each string, so the garbage collector has nothing to trace.
 type texts struct {
 	blocks [][]byte
 	// ends holds each string's block in its upper half, and its end there in the lower.

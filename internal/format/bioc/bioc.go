@@ -173,7 +173,7 @@ func (b *builder) addSection(p part, first bool, span doc.Span) {
 	isHeading := strings.HasPrefix(typ, "title") && kind != doc.Title
 	switch {
 	case kind == doc.Title:
-		d.Title = strings.Join(strings.Fields(text), " ")
+		d.Title = doc.OneLine(text)
 	case kind == doc.KeywordBlock && !isHeading:
 		d.Keywords = append(d.Keywords, structure.SplitKeywords(text)...)
 	case typ == "table", kind == doc.References && isHeading:

@@ -50,8 +50,8 @@ type reader struct {
 	entities map[string]int // the line of each ID
 	events   map[string]bool
 	concepts map[string]string // of each entity that an N line names
-	// unread is the end of the last entity's surface text, in code points, that
-	// its line did not hold. Some tools write a line break there as it is.
+	// unread counts the code points of the last entity's text that its line did not
+	// hold. Some tools write a line break in that text as it is, and go on below.
 	unread int
 }
 
@@ -84,7 +84,7 @@ func (r *reader) readLine(line string) error {
 	return nil
 }
 
-// lineKind returns the letter that tells what an ID stands for, or 0.
+// lineKind returns an ID's first letter, such as T for an entity, or 0 if it is no ID.
 func lineKind(id string) byte {
 	if id[0] == '*' || id[0] == '#' || strings.IndexByte("TREAMN", id[0]) >= 0 && strings.ContainsAny(id, "0123456789") {
 		return id[0]

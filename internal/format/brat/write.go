@@ -3,14 +3,10 @@ package brat
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
 	"keymill/internal/doc"
 	"keymill/internal/format/standoff"
 )
-
-// KeyphraseType is the type under which a ranked list's phrases are written.
-const KeyphraseType = "Keyphrase"
 
 // Marshal returns a record's .ann file: mentions, then each occurrence of a
 // keyphrase, then relations. A concept is a normalisation line below its span.
@@ -18,27 +14,14 @@ const KeyphraseType = "Keyphrase"
 func Marshal(r doc.Record) []byte {
 	var out []byte
 	ids := map[string]string{}
-	entities, links := 0, 0
-	entity := func(kind string, start int, text string, concept *doc.Concept) string {
-		entities++
-		id := fmt.Sprintf("T%d", entities)
-		offsets, surface := fragments(start, text)
-		out = fmt.Appendf(out, "%s\t%s %s\t%s\n", id, typeName(kind), offsets, surface)
-		if concept != nil {
+	links := 0
+	for i, m := range r.Spans() {
+		ids[m.ID] = fmt.Sprintf("T%d", i+1)
+		offsets, surface := fragments(m.Start, m.Text)
+		out = fmt.Appendf(out, "%s\t%s %s\t%s\n", ids[m.ID], typeName(m.Type), offsets, surface)
+		if c := m.Concept; c != nil {
 			links++
-			out = fmt.Appendf(out, "N%d\tReference %s %s\t%s\n", links, id, reference(concept.ID), strings.Join(strings.Fields(doc.Printable(concept.Name)), " "))
-		}
-		return id
-	}
-	for _, m := range r.Mentions {
-		ids[m.ID] = entity(m.Type, m.Start, m.Text, m.Concept)
-	}
-	offsets := doc.NewOffsets(r.Text)
-	for _, k := range r.Keyphrases {
-		for _, span := range k.Spans {
-			if start, end := offsets.Byte(span[0]), offsets.Byte(span[1]); end <= len(r.Text) {
-				entity(KeyphraseType, span[0], r.Text[start:end], k.Concept)
-			}
+			out = fmt.Appendf(out, "N%d\tReference %s %s\t%s\n", links, ids[m.ID], reference(c.ID), doc.OneLine(doc.Printable(c.Name)))
 		}
 	}
 	directed := 0
@@ -94,5 +77,5 @@ func reference(id string) string {
 }
 
 func typeName(s string) string {
-	return strings.Join(strings.FieldsFunc(s, unicode.IsSpace), "_")
+	return strings.Join(strings.Fields(s), "_")
 }

@@ -31,8 +31,8 @@ func NewBudget() *Budget {
 	return &Budget{total, semaphore.NewWeighted(int64(total))}
 }
 
-// Run calls read with the usual memory, when that is free. If the document
-// needs more, as a large one does from the start, read gets the most there is.
+// Run waits until UsualMemory is free, and calls read with it. If that is too little, or
+// the document is large, it calls read with as much memory as one child may have.
 func (b *Budget) Run(ctx context.Context, size int, read func(memory int) error) error {
 	if size < UsualMemory/8 {
 		if err := b.run(ctx, UsualMemory, read); !errors.Is(err, ErrMemory) {

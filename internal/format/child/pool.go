@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -39,8 +40,7 @@ func MemoryError(limit int) error {
 // Pool starts children as they are needed, and keeps them for later work. It is
 // safe for concurrent use.
 type Pool[In, Out any] struct {
-	args      []string
-	timeLimit time.Duration
+	args []string
 	// starting lets one child start at a time, so that the first compiles
 	// PDFium and the others find it in the cache.
 	starting chan struct{}
@@ -52,7 +52,7 @@ type Pool[In, Out any] struct {
 
 // NewPool returns a pool of the children that Serve the role. Their setUp function gets arg.
 func NewPool[In, Out any](role, arg string) *Pool[In, Out] {
-	return &Pool[In, Out]{args: []string{childFlag, role, arg}, timeLimit: MaxTime, starting: make(chan struct{}, 1)}
+	return &Pool[In, Out]{args: []string{childFlag, role, arg}, starting: make(chan struct{}, 1)}
 }
 
 // Use lends a child to talk, which must receive all that it has asked for or
@@ -98,11 +98,11 @@ func (p *Pool[In, Out]) take(ctx context.Context) (*Process[In, Out], error) {
 	}
 	defer context.AfterFunc(ctx, process.End)()
 	var failure string
-	if err := process.decode(&failure, startLimit); err != nil || failure != "" {
+	if err := process.decode(&failure); err != nil || failure != "" {
 		process.End()
 		return nil, cmp.Or(err, errors.New(failure))
 	}
-	process.timeLimit = p.timeLimit
+	process.timeLimit = MaxTime
 	return process, nil
 }
 
@@ -152,7 +152,7 @@ func spawn[In, Out any](args []string) (*Process[In, Out], error) {
 	// The child needs no credentials. It has a temporary folder of its own, so
 	// that it leaves nothing behind however it ends.
 	folder := filepath.Join(os.TempDir(), "keymill-"+rand.Text())
-	cmd := exec.Command(executable, append(args[:len(args):len(args)], folder)...)
+	cmd := exec.Command(executable, append(slices.Clip(args), folder)...)
 	cmd.Env = []string{"TMPDIR=" + folder, "TMP=" + folder}
 	output, childOutput, err := os.Pipe() // StdoutPipe would drop the last answers of a child that has ended
 	if err != nil {
@@ -168,7 +168,7 @@ func spawn[In, Out any](args []string) (*Process[In, Out], error) {
 	if err := start(cmd, childInput, childOutput); err != nil {
 		return nil, errors.Join(err, input.Close(), output.Close())
 	}
-	p := &Process[In, Out]{cmd: cmd, input: input, output: output, encoder: gob.NewEncoder(input), exited: make(chan struct{})}
+	p := &Process[In, Out]{cmd: cmd, input: input, output: output, encoder: gob.NewEncoder(input), exited: make(chan struct{}), timeLimit: startLimit}
 	p.decoder = gob.NewDecoder(bufio.NewReaderSize(output, 64<<10))
 	go func() {
 		_ = cmd.Wait() // decode reports cmd.ProcessState
@@ -193,17 +193,17 @@ func (p *Process[In, Out]) Send(value In, data []byte, memory int) {
 
 // Receive waits for the child's next value. After an error the child is gone.
 func (p *Process[In, Out]) Receive() (value Out, err error) {
-	err = p.decode(&value, p.timeLimit)
+	err = p.decode(&value)
 	return value, err
 }
 
-func (p *Process[In, Out]) decode(value any, limit time.Duration) error {
-	deadline := time.AfterFunc(limit, p.End)
+func (p *Process[In, Out]) decode(value any) error {
+	deadline := time.AfterFunc(p.timeLimit, p.End)
 	err := p.decoder.Decode(value)
 	switch inTime := deadline.Stop(); {
 	case !inTime:
 		p.End()
-		return fmt.Errorf("reading the file took longer than the limit of %v", limit)
+		return fmt.Errorf("reading the file took longer than the limit of %v", p.timeLimit)
 	case err == nil:
 		return nil
 	}

@@ -31,6 +31,7 @@ const (
 func Documents(sentences iter.Seq2[Sentence, error]) iter.Seq2[[]Sentence, error] {
 	return func(yield func([]Sentence, error) bool) {
 		var held []Sentence
+		// divided is set once a mark has ended a document. flush yields the held sentences whole, or in passages.
 		tokens, divided, tooLong := 0, false, false
 		flush := func(whole bool) bool {
 			first, length := 0, 0
@@ -91,6 +92,7 @@ func Split(r io.Reader, o split.Options, emit func(split.Record) error) error {
 	return nil
 }
 
+// breakLong cuts sentences of more than longSentence rows at their full stops.
 func breakLong(sentences iter.Seq2[Sentence, error]) iter.Seq2[Sentence, error] {
 	return func(yield func(Sentence, error) bool) {
 		for s, err := range sentences {

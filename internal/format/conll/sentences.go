@@ -35,9 +35,10 @@ type Row struct {
 }
 
 var (
-	// marked is a label that shows what it is. Others are bare types, such as "PERSON".
-	marked    = regexp.MustCompile(`^(O|-|[BIESLUM]([-_]\S+)?)$`)
-	bareType  = regexp.MustCompile(`^\pL[\pL\pN_./-]*$`)
+	// chunkLabel matches a label such as O or B-PER, and bareType one such as PERSON.
+	chunkLabel = regexp.MustCompile(`^(O|-|[BIESLUM]([-_]\S+)?)$`)
+	bareType   = regexp.MustCompile(`^\pL[\pL\pN_./-]*$`)
+	// laterRank matches the line that 'tag -n' writes above any labelling but the best.
 	laterRank = regexp.MustCompile(`^# [1-9]\d* [01]\.\d{6}$`)
 	heading   = regexp.MustCompile(`(?i)^(words?|tokens?|forms?)\s(.*\s)?(labels?|tags?|ner|ner_tags?|entity|iob|bio)$`)
 )
@@ -48,10 +49,10 @@ func Detect(head string) bool {
 	widths, rows, labels := map[int]int{}, 0, 0
 	for line := range strings.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		cells := fields(line)
-		if len(cells) == 0 || line[0] == '#' || line[0] == ' ' && len(cells) == 1 && marked.MatchString(cells[0]) || rows == 0 && heading.MatchString(line) {
+		if len(cells) == 0 || line[0] == '#' || line[0] == ' ' && len(cells) == 1 && chunkLabel.MatchString(cells[0]) || rows == 0 && heading.MatchString(line) {
 			continue
 		}
-		if rows++; len(cells) > 1 && marked.MatchString(cells[len(cells)-1]) {
+		if rows++; len(cells) > 1 && chunkLabel.MatchString(cells[len(cells)-1]) {
 			labels++
 		} else if len(cells) < 2 || !bareType.MatchString(cells[len(cells)-1]) {
 			labels -= 4
@@ -95,7 +96,7 @@ func Sentences(r io.Reader, encoding string) iter.Seq2[Sentence, error] {
 			case len(cells) == 0:
 				return flush()
 			case cells[0] == "-DOCSTART-", len(s.lines) == 0 && strings.HasPrefix(line, "# newdoc"):
-				defer func() { s.marked = true }()
+				defer func() { s.startsDocument = true }()
 				return flush()
 			case len(s.lines) == 0 && s.isComment(line, cells):
 				s.alternative = laterRank.MatchString(line)
@@ -117,9 +118,10 @@ func Sentences(r io.Reader, encoding string) iter.Seq2[Sentence, error] {
 
 // scanner holds the sentence that is being read.
 type scanner struct {
-	lines  []string
-	rows   []Row
-	marked bool
+	lines []string
+	rows  []Row
+	// startsDocument is as in Sentence.
+	startsDocument bool
 	// alternative is set for a labelling that 'tag -n' ranks below the best.
 	alternative bool
 	// width is the commonest number of columns in the first sentence, and
@@ -132,7 +134,7 @@ type scanner struct {
 // token may be "#".
 func (s *scanner) isComment(line string, cells []string) bool {
 	label, _, _ := strings.Cut(cells[len(cells)-1], "/") // 'tag -v1' adds a probability
-	isRow := len(cells) > 1 && marked.MatchString(label) && (s.width == 0 || len(cells) == s.width)
+	isRow := len(cells) > 1 && chunkLabel.MatchString(label) && (s.width == 0 || len(cells) == s.width)
 	return line[0] == '#' && !isRow || s.width == 0 && heading.MatchString(line)
 }
 
@@ -140,7 +142,7 @@ func (s *scanner) sentence() Sentence {
 	if s.width == 0 {
 		s.measure()
 	}
-	out := Sentence{StartsDocument: s.marked}
+	out := Sentence{StartsDocument: s.startsDocument}
 	for i, row := range s.rows {
 		if tabbed := strings.Split(strings.TrimRight(s.lines[i], " \t"), "\t"); len(row.Cells) != s.width && len(tabbed) == s.width {
 			row.Cells = tabbed // the token holds a space, or is one
@@ -159,10 +161,11 @@ func (s *scanner) sentence() Sentence {
 		}
 		out.Rows = append(out.Rows, row)
 	}
-	s.lines, s.rows, s.marked = s.lines[:0], s.rows[:0], false
+	s.lines, s.rows, s.startsDocument = s.lines[:0], s.rows[:0], false
 	return out
 }
 
+// measure learns width and numbered from the first sentence.
 func (s *scanner) measure() {
 	counts := map[int]int{}
 	for _, row := range s.rows {

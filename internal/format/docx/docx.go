@@ -108,7 +108,7 @@ func (r *reader) paragraph(p xmltree.Node, inTable bool) {
 	switch {
 	case s.omitted, inTable && b.Level == 0 && b.Kind == doc.Body && !outline.IsProse(b.Text):
 	case s.kind == doc.Title && r.Title == "":
-		r.Title = outline.OneLine(b.Text)
+		r.Title = doc.OneLine(b.Text)
 	case s.kind == doc.Title:
 		r.Add(outline.Block{Text: b.Text, Level: 1})
 	default:

@@ -9,13 +9,14 @@ import (
 	"regexp"
 	"strings"
 
+	"keymill/internal/doc"
 	"keymill/internal/format/rows"
 	"keymill/internal/format/split"
 	"keymill/internal/format/textfile"
 	"keymill/internal/support/tex"
 )
 
-// citeKey stands for an entry's key among its fields.
+// citeKey is the name under which an entry's key is kept among its fields.
 const citeKey = "citekey"
 
 var bibTeXSchema = rows.Schema{
@@ -258,7 +259,7 @@ func (f fields) plain(name string) (values []string) {
 			value = bibMarks.Replace(value)
 		}
 		if strings.Contains(value, "\n") {
-			value = strings.Join(strings.Fields(value), " ")
+			value = doc.OneLine(value)
 		}
 		values = append(values, value)
 	}

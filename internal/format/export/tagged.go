@@ -23,7 +23,7 @@ type Tagged struct {
 	opening *regexp.Regexp
 	// cut splits a line into its tag and value, if it starts with a tag.
 	cut func(line []byte) (tag, value []byte, ok bool)
-	// first is the tag that no record has twice, and last the one that ends each, if any does.
+	// first is the tag that starts a record, and last the one that ends it, if the format has one.
 	first, last string
 	// ignored tags stand outside the records. Each line of a list tag is a value of its own.
 	ignored, lists []string
@@ -91,13 +91,13 @@ type taggedParser struct {
 	opensWithFirst bool
 }
 
-// retyped undoes what a word processor or a web page does to the space and the hyphen after a tag.
-var retyped = strings.NewReplacer("\u00a0", " ", "–", "-")
+// plainMarks undoes what a word processor or a web page does to the space and the hyphen after a tag.
+var plainMarks = strings.NewReplacer("\u00a0", " ", "–", "-")
 
 func (p *taggedParser) add(number int, line []byte) error {
 	rawTag, value, tagged := p.cut(line)
 	if start := line[:min(len(line), 10)]; !tagged && slices.ContainsFunc(start, func(c byte) bool { return c >= utf8.RuneSelf }) {
-		rawTag, value, tagged = p.cut(append([]byte(retyped.Replace(string(start))), line[len(start):]...))
+		rawTag, value, tagged = p.cut(append([]byte(plainMarks.Replace(string(start))), line[len(start):]...))
 	}
 	if !tagged {
 		rawTag, value = nil, line

@@ -159,8 +159,10 @@ func (r *reader) step(name string) {
 
 var dimension = regexp.MustCompile(`^\s*=?\s*-?[\d.]+\s*(pt|em|ex|mm|cm|in|mu)\b( ?(plus|minus) ?[\d.]+\w+)*`)
 
+// pointer matches the commands whose argument is a key or an address.
 var pointer = regexp.MustCompile(`(?i)cite|ref$|^label$|^url$`)
 
+// other drops a command that is about layout or is no prose, and leaves any other to package tex.
 func (r *reader) other(name string) {
 	n := droppedArguments[name]
 	if n == 0 {
@@ -264,5 +266,5 @@ var (
 
 // tidy closes the gaps that citations leave.
 func tidy(text string) string {
-	return looseMark.ReplaceAllString(emptyBrackets.ReplaceAllString(outline.OneLine(text), ""), "$1$2")
+	return looseMark.ReplaceAllString(emptyBrackets.ReplaceAllString(doc.OneLine(text), ""), "$1$2")
 }

@@ -173,7 +173,7 @@ func (p *project) include(name string, depth int) bool {
 	return true
 }
 
-// candidates lists the files that a command in the file from may stand for.
+// candidates lists the files that a command may mean. from is the file that holds the command.
 func (p *project) candidates(command, from string) []string {
 	m := input.FindStringSubmatch(command)
 	name := path.Join(m[3], strings.Trim(m[1]+m[2]+m[4], `" `))

@@ -19,7 +19,7 @@ const formulaMark = "…"
 // writer builds a document's text from elements, section by section.
 type writer struct {
 	doc          doc.Document
-	referenceIDs map[string]bool // tells Elsevier's citations from its other links
+	referenceIDs map[string]bool // in Elsevier's XML, a link to one of these is a citation
 
 	text []byte
 	gap  string // white space to write before the next word
@@ -180,11 +180,14 @@ func (w *writer) formula(n xmltree.Node) {
 			break
 		}
 	}
-	if len(symbols) == 0 || len(symbols) > 8 || bytes.ContainsFunc(symbols, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	switch {
+	case len(symbols) == 0 || len(symbols) > 8 || bytes.ContainsFunc(symbols, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }):
 		w.clutter(formulaMark)
-		return
+	case utf8.RuneCount(symbols) > 1 && bytes.ContainsFunc(symbols, unicode.IsLower): // a variable and its subscript would pass for a word
+		w.clutter(string(symbols))
+	default:
+		w.write(string(symbols))
 	}
-	w.clutterUnlessWord(string(symbols))
 }
 
 func (w *writer) symbols(n xmltree.Node) string {
@@ -198,16 +201,6 @@ func (w *writer) symbols(n xmltree.Node) string {
 	return strings.Join(strings.Fields(n.Text()), "")
 }
 
-// clutterUnlessWord writes a short formula. Several letters with no digit are a
-// variable and its subscript, which would pass for a word.
-func (w *writer) clutterUnlessWord(symbols string) {
-	if utf8.RuneCountInString(symbols) > 1 && strings.ContainsFunc(symbols, unicode.IsLower) {
-		w.clutter(symbols)
-	} else {
-		w.write(symbols)
-	}
-}
-
 // citation separates a superscript number from the word before it.
 func (w *writer) citation(text string) {
 	if last, _ := utf8.DecodeLastRune(w.text); w.gap == "" && text != "" && (unicode.IsLetter(last) || unicode.IsDigit(last) || last == '.' || last == ')') {
@@ -219,6 +212,7 @@ func (w *writer) citation(text string) {
 	w.clutter(text)
 }
 
+// clutter writes text that is to give no keyphrases.
 func (w *writer) clutter(s string) {
 	before := len(w.text)
 	w.write(s)

@@ -35,13 +35,10 @@ type Paper struct {
 
 // Add appends a block on one line, unless it is blank.
 func (p *Paper) Add(b Block) {
-	if b.Text = OneLine(b.Text); b.Text != "" {
+	if b.Text = doc.OneLine(b.Text); b.Text != "" {
 		p.Blocks = append(p.Blocks, b)
 	}
 }
-
-// OneLine turns each run of white space into one space.
-func OneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // IsProse reports whether s is a paragraph, and not a table's cell or a line of names.
 func IsProse(s string) bool {
@@ -61,9 +58,9 @@ func Superscript(before, raised string) string {
 	return raised
 }
 
-// Formula returns what stands for a formula in the text. That is its symbols if
-// they read as part of a word, as the k of k-means does, and else a mark that
-// keeps the words on either side from running together into a phrase.
+// Formula returns the text to write for a formula. Symbols that read as part of a word,
+// such as the k of k-means, are kept. Any others become "…", which keeps the words
+// on either side from running together into a phrase.
 func Formula(symbols string) string {
 	symbols = strings.Join(strings.Fields(symbols), "")
 	if wordLike.MatchString(symbols) {
@@ -90,10 +87,10 @@ func (p *Paper) Document() (*doc.Document, error) {
 		return p.unmarked()
 	}
 	blocks := classify(p.Blocks)
-	w := writer{doc: &doc.Document{Title: OneLine(p.Title)}}
+	w := writer{doc: &doc.Document{Title: doc.OneLine(p.Title)}}
 	w.write(Block{Text: w.doc.Title, Kind: doc.Title})
 	if !slices.ContainsFunc(blocks, func(b Block) bool { return b.Kind == doc.Abstract && b.Level == 0 }) {
-		w.write(Block{Text: OneLine(p.Abstract), Kind: doc.Abstract})
+		w.write(Block{Text: doc.OneLine(p.Abstract), Kind: doc.Abstract})
 	}
 	for _, b := range blocks {
 		switch {
@@ -123,13 +120,13 @@ func ReferenceTitle(title string) Block {
 	return Block{Text: title, Level: titleKnown, Kind: doc.References}
 }
 
-// unmarked finds the parts of a paper with no markup for them as in plain text.
+// unmarked reads a paper whose markup shows no parts as if it were plain text.
 func (p *Paper) unmarked() (*doc.Document, error) {
 	paragraphs := make([]string, len(p.Blocks))
 	for i, b := range p.Blocks {
 		paragraphs[i] = b.Text
 	}
-	text, abstract := strings.Join(paragraphs, "\n\n"), OneLine(p.Abstract)
+	text, abstract := strings.Join(paragraphs, "\n\n"), doc.OneLine(p.Abstract)
 	if strings.Contains(text, abstract) {
 		abstract = ""
 	}

@@ -161,6 +161,7 @@ func voteForLigatures(votes map[string]int, word string) {
 	}
 }
 
+// winner returns the ligature with the most votes, or U+FFFD.
 func winner(votes map[string]int) string {
 	best := "\uFFFD"
 	for ligature, n := range votes {

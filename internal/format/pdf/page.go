@@ -16,11 +16,11 @@ import (
 // lineEndHyphen is how PDFium reports a hyphen that ends a line.
 const lineEndHyphen = 2
 
-// char is a character of a page, or a space, which has no place.
+// char is a character of a page. A space has no box.
 type char struct {
 	r     rune
 	index uint32
-	// The box reaches from its origin to that of a next character.
+	// The box reaches from its origin to where the next character would start.
 	left, top, right, bottom float32
 }
 

@@ -54,7 +54,7 @@ func (e *Engine) compile(cache wazero.CompilationCache) (err error) {
 	return err
 }
 
-// NewFunctionListener notes the module of each instance that go-pdfium starts, which that does not give out.
+// NewFunctionListener notes the module of each instance as it starts, since go-pdfium has no call that returns it.
 func (e *Engine) NewFunctionListener(f api.FunctionDefinition) experimental.FunctionListener {
 	if !slices.Contains(f.ExportNames(), "FPDF_InitLibrary") {
 		return nil

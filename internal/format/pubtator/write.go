@@ -14,35 +14,24 @@ import (
 // type "Keyphrase" for each of its places. A finding with no concept has the ID "-".
 func Write(r *doc.Record) []byte {
 	id := strings.Map(func(c rune) rune {
-		if c == '|' || isBlank(c) {
+		if c == '|' || unicode.IsSpace(c) || unicode.IsControl(c) {
 			return '_'
 		}
 		return c
 	}, r.ID)
 	title, abstract, _ := strings.Cut(r.Text, "\n")
 	out := fmt.Appendf(nil, "%s|t|%s\n%s|a|%s\n", id, oneLine(title), id, oneLine(strings.TrimRight(abstract, "\r\n")))
-	offsets := doc.NewOffsets(r.Text)
-	add := func(start, end int, kind string, c *doc.Concept) {
+	for _, m := range r.Spans() {
 		concept := "-"
-		if c != nil {
-			concept = oneLine(c.ID)
+		if m.Concept != nil {
+			concept = oneLine(m.Concept.ID)
 		}
-		out = fmt.Appendf(out, "%s\t%d\t%d\t%s\t%s\t%s\n", id, start, end, oneLine(r.Text[offsets.Byte(start):offsets.Byte(end)]), oneLine(kind), concept)
-	}
-	for _, m := range r.Mentions {
-		add(m.Start, m.End, m.Type, m.Concept)
-	}
-	for _, k := range r.Keyphrases {
-		for _, span := range k.Spans {
-			add(span[0], span[1], "Keyphrase", k.Concept)
-		}
+		out = fmt.Appendf(out, "%s\t%d\t%d\t%s\t%s\t%s\n", id, m.Start, m.End, oneLine(m.Text), oneLine(m.Type), concept)
 	}
 	return append(out, '\n')
 }
 
-func isBlank(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }
-
-// oneLine keeps the number of characters.
+// oneLine turns each line break and control character into a space, so that offsets stay the same.
 func oneLine(s string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsControl(c) || c == '\u2028' || c == '\u2029' {

@@ -14,8 +14,8 @@ import (
 	"keymill/internal/format/split"
 )
 
-// probeRows is how many rows may show no sign of the wanted fields before the
-// whole file is judged, so that a wrong name is one failure and not a million.
+// probeRows is how many rows may lack the wanted fields before the whole file
+// is refused. A wrong name is then one failure, and not a million.
 const probeRows = 1000
 
 var (
@@ -189,8 +189,8 @@ type textList struct {
 const maxNesting = 8
 
 // add takes null, a string, a number, an object that has a text or a name, or a
-// list of those. A list ends with an empty text, so that the commas in a list
-// of one keyword part nothing.
+// list of those. A list gets an empty text at its end, so that a lone
+// keyword is not split at its commas.
 func (t *textList) add(value jsontext.Value) bool {
 	if t.depth++; t.depth > maxNesting {
 		return false

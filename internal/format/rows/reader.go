@@ -16,12 +16,12 @@ import (
 // field. The name is spelt as textfile.Heading does.
 type Getter func(name string) []string
 
-// Reader draws documents from the records of one file.
+// Reader makes documents of the records of one file.
 type Reader struct {
 	schema Schema
 	o      split.Options
-	// from has the field that each part of the latest record was read from, and
-	// found the parts for which that record had a field, if only an empty one.
+	// from has the field that each part of the latest record was read from.
+	// found has the parts for which that record had a field, even an empty one.
 	from  [parts]string
 	found found
 	// records counts those read, and noticed has the fields reported as unread.

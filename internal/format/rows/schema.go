@@ -65,13 +65,14 @@ var WebOfScience = Schema{
 	Journal: {"so"}, Authors: {"au"}, PMID: {"pm"},
 }
 
-// withOwnIDs lets a record with no "id" be named by another identifier. Plain
-// CSV and JSON Lines go without, since results name their rows by line.
+// withOwnIDs lets a record with no "id" be named by another identifier. Plain CSV
+// and JSON Lines do not use it, since earlier results have named their rows by line.
 func (s Schema) withOwnIDs() Schema {
 	s[ID] = slices.Concat(s[ID], []string{"ut(uniquewosid)", "pmid", "doi", "itemdoi", "eid", "publicationid", "paperid", "corpusid", "key"})
 	return s
 }
 
+// given returns the field that the user named for each part, or "".
 func given(f split.Fields) [parts]string {
 	return [parts]string{f.ID, f.Title, f.Abstract, f.Text, f.Keywords}
 }

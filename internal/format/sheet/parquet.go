@@ -146,7 +146,7 @@ func (c *parquetColumn) size() (n int) {
 	return n
 }
 
-// texts ends a list with an empty text, so that the commas in a list of one keyword part nothing.
+// texts returns the values as text. A list gets an empty one at its end, so that a lone keyword is not split at its commas.
 func (c *parquetColumn) texts() []string {
 	texts := make([]string, len(c.values)+min(c.MaxRepetitionLevel, 1))
 	for i, v := range c.values {

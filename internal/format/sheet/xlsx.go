@@ -110,8 +110,8 @@ func (s *sheetReader) read(book *excelize.File, name string) error {
 	return nil
 }
 
-// findHeader takes the first row that may be a header. One of two cells, such as
-// the note "Title, My review", gives way to a row below that surely is.
+// findHeader takes the first row that may be a header. If that has only two cells,
+// as the note "Title, My review" has, a row below that surely is one replaces it.
 func (s *sheetReader) findHeader(book *excelize.File, name string) (header []string, line int, hasProse bool, err error) {
 	filled := 0
 	for row, err := range sheetRows(book, name) {
@@ -178,7 +178,7 @@ func plainNumber(cell string) string {
 
 var dateHeading = regexp.MustCompile(`(?i)date|published|time$`)
 
-// spellDates writes out the numbers of days that stand for dates, in the columns that are headed as such.
+// spellDates turns Excel's numbers of days into dates, in the columns whose headings name a date.
 func spellDates(book *excelize.File, headings, cells []string) {
 	for i, cell := range cells[:min(len(cells), len(headings))] {
 		if whole, _, _ := strings.Cut(cell, "."); len(whole) != 5 || !dateHeading.MatchString(headings[i]) { // four digits are a year

@@ -53,8 +53,8 @@ type jsonScanner struct {
 	window
 	emit   func(Record) error
 	byLine bool
-	// plain is set once a record has come that is in no reply's list.
-	plain bool
+	// sawBareRecord is set once a record has come that is in no reply's list.
+	sawBareRecord bool
 	// sawReply is set once a reply has come, after which textFollows need not look.
 	sawReply bool
 	// lines counts the line ends between records, and indent the bytes since the last.
@@ -113,7 +113,7 @@ var (
 // value emits the value that comes next, or the records of its list if it is a reply.
 func (s *jsonScanner) value(isLine, inReply bool) error {
 	switch first := s.buf[s.at]; {
-	case isLine && (s.plain || first != '{'):
+	case isLine && (s.sawBareRecord || first != '{'):
 		return s.restOfLine()
 	case first != '{' && first != '[':
 		s.at++
@@ -128,8 +128,8 @@ func (s *jsonScanner) value(isLine, inReply bool) error {
 	for depth := 0; ; {
 		c := s.seek(set)
 		switch {
-		case c == '"' && s.skipString(&keys, depth, !inReply && !s.plain):
-		case c == '[' && keys.openList(depth) && s.objectsFollow() && !s.textFollows(&keys):
+		case c == '"' && s.skipString(&keys, depth, !inReply && !s.sawBareRecord):
+		case c == '[' && keys.listsRecords(depth) && s.objectsFollow() && !s.textFollows(&keys):
 			if err := s.list(true); err != nil {
 				return err
 			}
@@ -148,7 +148,7 @@ func (s *jsonScanner) value(isLine, inReply bool) error {
 		if depth == 0 && isReply {
 			return nil
 		} else if depth == 0 && !isLine {
-			s.plain = s.plain || !inReply
+			s.sawBareRecord = s.sawBareRecord || !inReply
 			record := s.record()
 			record.InReply = inReply
 			return s.send(record)
@@ -164,7 +164,7 @@ func (s *jsonScanner) restOfLine() error {
 	if atEnd && bytes.HasPrefix(line, []byte(`{"`)) && !bytes.HasSuffix(line, []byte("}")) {
 		return s.end(false)
 	}
-	s.plain, s.number, record.Data = s.plain || s.number > 0, max(s.number, s.lines), line
+	s.sawBareRecord, s.number, record.Data = s.sawBareRecord || s.number > 0, max(s.number, s.lines), line
 	return s.send(record)
 }
 
@@ -195,8 +195,8 @@ func (s *jsonScanner) objectsFollow() bool {
 	return len(next) > 0 && (next[0] == '{' || next[0] == ']')
 }
 
-// textFollows reports whether the current object has a text of its own below
-// a list such as "documents", or a title beside an empty one. It is then a record, and no reply.
+// textFollows reports whether the current object is a record although it has a list such as
+// "documents". It is one if a text of its own follows the list, or if it has a title and the list is empty.
 func (s *jsonScanner) textFollows(keys *replyKeys) bool {
 	const lookAhead = 1 << 20
 	if s.sawReply {
@@ -241,7 +241,8 @@ func (k *replyKeys) note(key string, depth int) {
 	k.hasText = k.hasText || depth == 1 && (key == "abstract" || key == "text")
 }
 
-func (k *replyKeys) openList(depth int) bool {
+// listsRecords reports whether an array under the latest key may be the list of a reply.
+func (k *replyKeys) listsRecords(depth int) bool {
 	if k.hasText || depth != 1 && (depth != 2 || !slices.Contains([]string{"message", "response", "resultlist"}, k.last[0])) {
 		return false
 	}

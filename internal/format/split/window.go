@@ -108,7 +108,7 @@ func (w *window) seekByte(c byte) bool {
 	}
 }
 
-// end returns the error for the end of the stream: none if it came where it may.
+// end returns what ended the stream. Its true end is an error only if it is not expected.
 func (w *window) end(expected bool) error {
 	switch {
 	case !errors.Is(w.err, io.EOF):

@@ -107,7 +107,7 @@ func (s *xmlScanner) nextTag(restart bool) (name []byte, closes, found bool) {
 	return nil, false, false
 }
 
-// declaration moves past those that may hold a "<".
+// declaration moves past a comment, CDATA or an entity's declaration, all of which may hold a "<".
 func (s *xmlScanner) declaration(outsideRecord bool) {
 	switch {
 	case s.skip("!--"):

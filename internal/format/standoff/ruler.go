@@ -25,7 +25,8 @@ type Ruler struct {
 // counting is a way to count a text. Tools differ, and a file may have gained
 // or lost a byte order mark or carriage returns since it was labelled.
 type counting struct {
-	width                  func(rune) int
+	width func(rune) int
+	// otherBOM and otherNewline count as if the text had gained or lost those.
 	otherBOM, otherNewline bool
 }
 
@@ -53,7 +54,7 @@ func Fit(text string, entities []Entity) Ruler {
 
 func codePoints(rune) int { return 1 }
 
-// otherCountings lists the ways that would count a text differently, the likeliest first.
+// otherCountings lists the ways that would count a text differently, the likeliest first. With unlikely, it lists all.
 func otherCountings(text string, unlikely bool) []counting {
 	all := []counting{{width: codePoints}}
 	if utf8.RuneCountInString(text) < len(text) {

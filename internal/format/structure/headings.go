@@ -39,25 +39,25 @@ type headingFinder struct {
 	caps        bool // numbered headings are in capitals
 }
 
-// findHeadings is Algorithm 2, widened from its three words to the headings
-// that papers really have.
+// findHeadings is Algorithm 2 of Bhaskar et al. That knows three headings,
+// and this knows all the usual ones.
 func findHeadings(text string, start int, afterAbstract bool) []heading {
-	o := headingFinder{text: text, start: start, inBody: afterAbstract, hasAbstract: afterAbstract}
+	f := headingFinder{text: text, start: start, inBody: afterAbstract, hasAbstract: afterAbstract}
 	for l := range lines(text, start) {
-		if len(o.headings) == maxHeadings {
-			o.headings = append(o.headings, heading{Span: doc.Span{Start: l.Start, End: l.Start}})
+		if len(f.headings) == maxHeadings {
+			f.headings = append(f.headings, heading{Span: doc.Span{Start: l.Start, End: l.Start}})
 			break
 		}
 		if strings.HasPrefix(l.text, "```") {
-			o.inFence = !o.inFence
+			f.inFence = !f.inFence
 		}
-		if h, ok := o.read(l); ok {
-			o.add(h)
+		if h, ok := f.read(l); ok {
+			f.add(h)
 		}
-		o.hasProse = o.hasProse || o.previous.text != "" && strings.HasSuffix(l.text, ".") && IsProse(l.text)
-		o.previous = l
+		f.hasProse = f.hasProse || f.previous.text != "" && strings.HasSuffix(l.text, ".") && IsProse(l.text)
+		f.previous = l
 	}
-	return dropAbstractSubheadings(o.headings)
+	return dropAbstractSubheadings(f.headings)
 }
 
 func (f *headingFinder) add(h heading) {

@@ -89,9 +89,10 @@ var (
 
 // tidyKeywords drops codes, repeats and the marks around each keyword.
 func tidyKeywords(raw []string) []string {
+	hasDigit := func(k string) bool { return strings.ContainsAny(k, "0123456789") } // far quicker than the patterns
 	codes := 0
 	for _, k := range raw {
-		if economicsCode.MatchString(strings.TrimSpace(k)) {
+		if hasDigit(k) && economicsCode.MatchString(strings.TrimSpace(k)) {
 			codes++
 		}
 	}
@@ -100,10 +101,10 @@ func tidyKeywords(raw []string) []string {
 	for _, k := range raw {
 		k = strings.TrimPrefix(strings.Trim(oneLine(k), " .,;:*_•"), "- ")
 		k = strings.TrimPrefix(k, "and ")
-		if classLetter.MatchString(k) {
+		if strings.ContainsAny(k, ".:") && classLetter.MatchString(k) {
 			k = k[len("A. "):]
 		}
-		isCode := classificationCode.MatchString(k) || codes > 1 && economicsCode.MatchString(k)
+		isCode := hasDigit(k) && (classificationCode.MatchString(k) || codes > 1 && economicsCode.MatchString(k))
 		if lower := strings.ToLower(k); k != "" && len(k) <= maxKeyword && !isCode && !seen[lower] {
 			seen[lower] = true
 			keywords = append(keywords, k)

@@ -116,7 +116,7 @@ func noticeEnd(text string, first doc.Span) int {
 	return end
 }
 
-// lowerWords counts the words in lower case, but for "of", "the" and the like.
+// lowerWords counts the words in lower case, except "of", "the" and the like.
 func lowerWords(s string) (n int) {
 	for word := range strings.FieldsSeq(s) {
 		if startsLower(word) && !isLinkWord(word) {

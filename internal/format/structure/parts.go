@@ -17,7 +17,7 @@ func FromParts(title, abstract, text string, keywords []string) (*doc.Document, 
 	if err := doc.CheckTextSize(len(title) + len(abstract) + len(text)); err != nil {
 		return nil, err
 	}
-	d := &doc.Document{Title: strings.Join(strings.Fields(WithoutTags(title)), " "), Keywords: slices.Clone(keywords)}
+	d := &doc.Document{Title: doc.OneLine(WithoutTags(title)), Keywords: slices.Clone(keywords)}
 	add := func(part string) doc.Span {
 		if d.Text != "" {
 			d.Text += "\n\n"

@@ -19,6 +19,7 @@ func looksLikeReferences(text string) bool {
 func appendReferences(spans []doc.Span, text string, start int) []doc.Span {
 	var entry doc.Span
 	var previous line
+	// labelled is set if the entries have labels such as "[12]", and dated once the current entry has shown a year.
 	labelled, dated := false, false
 	for l := range lines(text, start) {
 		if len(spans) >= maxClutter {
@@ -145,7 +146,7 @@ func isAuthors(piece string, pastAuthors bool) bool {
 }
 
 // titleFrom reads a title up to its full stop, or up to a comma in the style
-// that parts everything with commas.
+// that separates everything with commas.
 func titleFrom(entry string, start int, commas bool) doc.Span {
 	marks := ".?"
 	if commas {

@@ -9,8 +9,8 @@ import (
 const (
 	runInSpaces = " \t\u00a0\u2003"
 	runInMarks  = ":.—–-*_" + runInSpaces
-	// runInInitials are the letters that such a heading can start with. They
-	// spare most lines any further look.
+	// runInInitials are the letters that such a heading can start with. Checking
+	// them first saves time on most lines.
 	runInInitials = "AaKkIPMJCG"
 )
 

@@ -116,9 +116,9 @@ func isAuthorLine(s string) bool {
 }
 
 // findTitle is Algorithm 1: the title is the first lines, up to one that holds a
-// '.' or '@', or whose words the article does not use again. To that it adds
-// that the first line may hold a dot, that a line which ends in "of" goes on,
-// and that text which opens with a sentence has no title.
+// '.' or '@', or whose words the article does not use again. It adds three rules.
+// The first line may hold a dot. A line that ends in a word such as "of" goes on.
+// Text that opens with a sentence has no title.
 func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
 	for len(top) > 1 && IsBanner(top[0].text) {
 		top = top[1:]

@@ -33,7 +33,7 @@ func Decode(data []byte, encoding string) (string, error) {
 		return "", err
 	}
 	decoded := bytes.TrimPrefix(data, []byte(BOM))
-	if encoding != "" && !strings.EqualFold(encoding, "utf-8") || !utf8.Valid(data) { // else spare a large file two copies
+	if encoding != "" && !strings.EqualFold(encoding, "utf-8") || !utf8.Valid(data) { // plain UTF-8 skips this, which saves two copies
 		if decoded, _, err = transform.Bytes(t, data); err != nil {
 			return "", err
 		}

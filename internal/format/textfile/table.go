@@ -110,8 +110,8 @@ func (t *Table) Next() (Row, error) {
 	return row, nil
 }
 
-// joinsRows reports whether two stray quotes have made one row of several in
-// tabbed text, which often has no quoting: each of its lines is a whole row.
+// joinsRows reports whether two stray quotes have joined several rows into one. That
+// happens in tabbed text, which often has no quoting. Each of the lines then has all its tabs.
 func (t *Table) joinsRows() bool {
 	tabs := len(t.Header) - 1
 	if t.rows.separator != '\t' || tabs < 2 {
@@ -202,7 +202,7 @@ func tryLayout(sample []byte, separator byte, isHeader func([]string) bool) layo
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		// A title of one cell, such as "Keywords", gives way to a wider header just below.
+		// A title of one cell, such as "Keywords", is replaced by a wider header just below.
 		if isHeader != nil && (l.header == 0 || l.width == 1 && n <= l.header+3 && filled(row) > 1) && isHeader(row.Cells) {
 			l.header, l.width = n, filled(row)
 		}

@@ -31,9 +31,9 @@ type walker struct {
 
 // state is what the open elements say of the text in them.
 type state struct {
-	level                     int
-	kind                      doc.SectionKind
-	inLink, inTable, inRecord bool
+	level                        int
+	kind                         doc.SectionKind
+	inLink, inTable, inReference bool
 }
 
 type block struct {
@@ -91,7 +91,7 @@ func (w *walker) element(n *html.Node) {
 		w.write(outline.Formula(textOf(n)))
 		return
 	case n.Data == "sup":
-		w.write(outline.Superscript(w.text.String(), outline.OneLine(textOf(n))))
+		w.write(outline.Superscript(w.text.String(), doc.OneLine(textOf(n))))
 		return
 	case n.Data == "br" && n.PrevSibling != nil && n.PrevSibling.Data == "br":
 		w.flush()
@@ -99,7 +99,7 @@ func (w *walker) element(n *html.Node) {
 		w.write(" ")
 	}
 	// A reference is one block, whatever elements it is made of.
-	isBlock := blockElements[n.Data] && !w.inRecord
+	isBlock := blockElements[n.Data] && !w.inReference
 	if isBlock {
 		w.flush()
 	} else if blockElements[n.Data] {
@@ -122,7 +122,7 @@ func (w *walker) element(n *html.Node) {
 		w.ranges = append(w.ranges, [2]int{first, len(w.blocks)})
 	}
 	if w.kind != outer.kind {
-		w.checkPart(w.blocks[first:])
+		w.demoteLongPart(w.blocks[first:])
 	}
 	w.state = outer
 }
@@ -130,7 +130,7 @@ func (w *walker) element(n *html.Node) {
 func (w *walker) enter(n *html.Node, names []string, isBlock bool) {
 	w.inLink = w.inLink || n.Data == "a" && attribute(n, "href") != ""
 	w.inTable = w.inTable || n.Data == "table"
-	w.inRecord = w.inRecord || w.kind == doc.References && n.Data == "li"
+	w.inReference = w.inReference || w.kind == doc.References && n.Data == "li"
 	if !isBlock {
 		return
 	}
@@ -145,9 +145,9 @@ func (w *walker) enter(n *html.Node, names []string, isBlock bool) {
 	}
 }
 
-// checkPart undoes the class of an element that is too long for an abstract or
-// for keywords, such as a whole page of the class "view-abstract".
-func (w *walker) checkPart(blocks []block) {
+// demoteLongPart turns blocks back into Body if they are too long for an abstract
+// or for keywords, as is a whole page of the class "view-abstract".
+func (w *walker) demoteLongPart(blocks []block) {
 	limit, length := map[doc.SectionKind]int{doc.Abstract: 6000, doc.KeywordBlock: 1000}[w.kind], 0
 	for _, b := range blocks {
 		length += len(b.Text)
@@ -166,7 +166,7 @@ func (w *walker) write(s string) {
 }
 
 func (w *walker) flush() {
-	if text := outline.OneLine(tex.Field(w.text.String())); text != "" {
+	if text := doc.OneLine(tex.Field(w.text.String())); text != "" {
 		b := block{Block: outline.Block{Text: text, Level: w.level, Kind: w.kind}}
 		b.minor = w.level == 0 && w.kind == doc.Body && (2*w.linked > len(text) || w.inTable && !outline.IsProse(text))
 		w.blocks = append(w.blocks, b)
@@ -194,7 +194,7 @@ func (w *walker) fill(paper *outline.Paper, title, pageTitle string) {
 	if at >= 0 && 2*prose[at] <= total {
 		first = at + 1
 		for _, r := range w.ranges {
-			if r[0] <= at && at < r[1] && total > 0 && 100*(total-prose[r[1]]) <= 3*total && !w.continues(r[1]) {
+			if r[0] <= at && at < r[1] && total > 0 && 100*(total-prose[r[1]]) <= 3*total && !w.isPaperPart(r[1]) {
 				limit = r[1]
 				break
 			}
@@ -209,8 +209,8 @@ func (w *walker) fill(paper *outline.Paper, title, pageTitle string) {
 	}
 }
 
-// continues reports whether a block is a part of a paper, such as its references.
-func (w *walker) continues(i int) bool {
+// isPaperPart reports whether a block still belongs to the paper, as its references do.
+func (w *walker) isPaperPart(i int) bool {
 	return i < len(w.blocks) && (w.blocks[i].Kind != doc.Body || structure.IsHeading(w.blocks[i].Text))
 }
 

@@ -92,11 +92,11 @@ func readMetadata(root *html.Node) metadata {
 		switch {
 		case n.DataAtom == atom.Meta:
 			name := strings.ToLower(cmp.Or(attribute(n, "name"), attribute(n, "property")))
-			if content := outline.OneLine(attribute(n, "content")); content != "" {
+			if content := doc.OneLine(attribute(n, "content")); content != "" {
 				meta[name] = append(meta[name], content)
 			}
 		case n.DataAtom == atom.Title && n.Namespace == "":
-			meta["<title>"] = append(meta["<title>"], outline.OneLine(textOf(n)))
+			meta["<title>"] = append(meta["<title>"], doc.OneLine(textOf(n)))
 		}
 	}
 	return meta
@@ -123,22 +123,15 @@ func attribute(n *html.Node, name string) string {
 	return ""
 }
 
-// textOf leaves out the TeX or Content MathML that restates a formula.
+// textOf returns an element's text, without the TeX or Content MathML that restates a formula.
 func textOf(n *html.Node) string {
 	var text strings.Builder
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode && inner.Parent.Data != "script" && !inAnnotation(inner, n) {
-			text.WriteString(inner.Data)
+	for child := range n.ChildNodes() {
+		if child.Type == html.TextNode && n.Data != "script" {
+			text.WriteString(child.Data)
+		} else if !strings.HasPrefix(child.Data, "annotation") {
+			text.WriteString(textOf(child))
 		}
 	}
 	return text.String()
-}
-
-func inAnnotation(n, outer *html.Node) bool {
-	for ; n != outer; n = n.Parent {
-		if n.Type == html.ElementNode && strings.HasPrefix(n.Data, "annotation") {
-			return true
-		}
-	}
-	return false
 }

@@ -16,15 +16,15 @@ const (
 	maxUnclosed = 1000
 )
 
-// sign matches what only TeX has: a command with an argument, a switch of font,
+// onlyInTeX matches what only TeX has: a command with an argument, a switch of font,
 // an escaped character, an accent, or a formula. The dollars of "$5 to $10" and
 // the backslashes of a Windows path are none of these.
-var sign = regexp.MustCompile(`\\[a-zA-Z]+\*?[{[]|\{\\[a-zA-Z]|\\[%&_(]|\\["'^~` + "`" + `]\{?\\?[a-zA-Z]|\$[^$]*\\[a-zA-Z][^$]*\$|\$[a-zA-Z_^{\d]([^$]{0,40}[^$\s(/–-])?\$(\D|$)`)
+var onlyInTeX = regexp.MustCompile(`\\[a-zA-Z]+\*?[{[]|\{\\[a-zA-Z]|\\[%&_(]|\\["'^~` + "`" + `]\{?\\?[a-zA-Z]|\$[^$]*\\[a-zA-Z][^$]*\$|\$[a-zA-Z_^{\d]([^$]{0,40}[^$\s(/–-])?\$(\D|$)`)
 
 // Field returns the plain words of a title, an abstract or a keyword. One that
 // shows no sign of TeX is returned as it is.
 func Field(s string) string {
-	if !strings.ContainsAny(s, `\$`) || !sign.MatchString(s) {
+	if !strings.ContainsAny(s, `\$`) || !onlyInTeX.MatchString(s) {
 		return s
 	}
 	return Plain(s)

@@ -18,8 +18,8 @@ type Chart struct {
 	EndX, EndY        string
 	High, Middle, Low string
 	First, Last       jobs.Point
-	// Logarithmic is the rule, since an objective falls by orders of magnitude
-	// at first. It cannot be if a value is 0.
+	// Logarithmic is set unless a value is 0 or less, since an objective
+	// falls by orders of magnitude at first.
 	Logarithmic bool
 }
 

@@ -26,7 +26,7 @@ type Evaluation struct {
 	Gold, Predicted string
 	Ranked          bool
 	// Unread names the gold documents that could not be read, with the causes.
-	// Notes tell of the other gold documents and labels that the scores leave out.
+	// Notes describe the other gold documents and labels that the scores leave out.
 	Unread, Notes []string
 	// Compared has the documents with the most errors first.
 	Compared []Compared
@@ -72,7 +72,7 @@ func (f Finding) Label() string {
 }
 
 func newFinding(text string, j eval.Judgement) Finding {
-	f := Finding{Text: oneLine(text), Verdict: j.Verdict(), Types: cmp.Or(j.Gold, j.Predicted)}
+	f := Finding{Text: doc.OneLine(text), Verdict: j.Verdict(), Types: cmp.Or(j.Gold, j.Predicted)}
 	if f.Verdict == eval.WrongType {
 		f.Types = j.Predicted + ", gold " + j.Gold
 	}
@@ -144,7 +144,7 @@ func (d Compared) Errors() int { return d.Gold + d.Predicted - 2*d.Correct }
 
 func (d *Compared) listPhrases(c eval.Comparison) {
 	for _, p := range c.Phrases {
-		if f := (Finding{Text: oneLine(p.Text), Verdict: p.Verdict}); p.Verdict == eval.Missed {
+		if f := (Finding{Text: doc.OneLine(p.Text), Verdict: p.Verdict}); p.Verdict == eval.Missed {
 			d.Missed = append(d.Missed, f)
 		} else {
 			d.Ranked = append(d.Ranked, f)

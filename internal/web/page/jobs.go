@@ -45,7 +45,7 @@ func (j Job) Parts() (parts []Part) {
 	return parts
 }
 
-// Worker is one worker's share of the whole family.
+// Worker is one worker's share of a job and its descendants.
 type Worker struct {
 	Name  string
 	Tasks int
@@ -96,7 +96,7 @@ func (f Failures) Last() int  { return f.Skipped + len(f.Listed) }
 // Previous is how many failures the page before this one skips.
 func (f Failures) Previous() int { return max(0, f.Skipped-f.PerPage) }
 
-// Notes gathers what the family has told the user.
+// Notes gathers what the job and its descendants have told the user.
 func (j Job) Notes() (notes []string) {
 	for depth, r := range j.All() {
 		for _, note := range r.Status.Notes {

@@ -83,5 +83,3 @@ func Static() http.Handler {
 		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
 	})
 }
-
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

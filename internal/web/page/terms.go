@@ -23,7 +23,7 @@ const (
 	maxNamedValues   = 20
 )
 
-// The map draws so many links of each term, and names so many neighbours of a chosen one.
+// drawnLinks is how many links of each term the map draws, and neighbours how many it names for a chosen term.
 const (
 	drawnLinks = 3
 	neighbours = 10
@@ -88,7 +88,7 @@ func NewTerms(x *terms.Index, m terms.Map, results []string, top int, search str
 	ids := x.Top(maxPageTerms)
 	counts := x.Counts(ids)
 	if x.Len() <= maxPageDocuments {
-		ids = ids[:fitting(counts, m, ids)]
+		ids = ids[:termsThatFit(counts, m, ids)]
 	}
 	if d.Top = top; top == 0 || top > len(ids) {
 		d.Top = len(ids)
@@ -116,8 +116,8 @@ func NewTerms(x *terms.Index, m terms.Map, results []string, top int, search str
 	return Terms{strings.Join(results, ", "), d}
 }
 
-// fitting returns how many terms the page can hold with all their documents. Those of the map are always among them.
-func fitting(counts []terms.Count, m terms.Map, ids []terms.ID) (n int) {
+// termsThatFit returns how many terms the page can hold with all their documents. Those of the map are always among them.
+func termsThatFit(counts []terms.Count, m terms.Map, ids []terms.ID) (n int) {
 	for listings := 0; n < len(counts) && listings < maxPageListings; n++ {
 		listings += counts[n].Documents
 	}

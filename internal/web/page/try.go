@@ -124,7 +124,7 @@ func (r *Result) listKeyphrases(record doc.Record, offsets doc.Offsets, length i
 	shown := make([]bool, length)
 	for i, k := range record.Keyphrases {
 		rank := strconv.Itoa(i + 1)
-		e := Entry{Text: oneLine(k.Text), Key: "k" + rank, Target: "k" + rank, Score: k.Score, Count: len(k.Spans), Concept: k.Concept}
+		e := Entry{Text: doc.OneLine(k.Text), Key: "k" + rank, Target: "k" + rank, Score: k.Score, Count: len(k.Spans), Concept: k.Concept}
 		for n, span := range k.Spans {
 			m := mark{Span: byteSpan(offsets, span), class: "phrase", label: rank, keys: []string{e.Key}}
 			if slices.Contains(shown[m.Start:m.End], true) {
@@ -151,10 +151,10 @@ func (r *Result) listMentions(record doc.Record, offsets doc.Offsets) []mark {
 	entries := map[[2]string]*Entry{}
 	for i, m := range record.Mentions {
 		list := &r.Types[slices.IndexFunc(r.Types, func(t TypeList) bool { return t.Name == m.Type })]
-		id, phrase := "m"+strconv.Itoa(i+1), [2]string{m.Type, strings.ToLower(oneLine(m.Text))}
+		id, phrase := "m"+strconv.Itoa(i+1), [2]string{m.Type, strings.ToLower(doc.OneLine(m.Text))}
 		e := entries[phrase]
 		if e == nil {
-			e = &Entry{Text: oneLine(m.Text), Key: id, Target: id, Concept: m.Concept}
+			e = &Entry{Text: doc.OneLine(m.Text), Key: id, Target: id, Concept: m.Concept}
 			entries[phrase], list.Entries = e, append(list.Entries, e)
 		}
 		e.Count, e.Score = e.Count+1, max(e.Score, m.Score)
@@ -179,7 +179,7 @@ func (r *Result) listMentions(record doc.Record, offsets doc.Offsets) []mark {
 		}
 		r.Relations = append(r.Relations, Link{
 			Key: key, Target: marks[from].id, Type: rel.Type, Score: rel.Score, Symmetric: rel.Symmetric,
-			From: oneLine(record.Mentions[from].Text), To: oneLine(record.Mentions[to].Text),
+			From: doc.OneLine(record.Mentions[from].Text), To: doc.OneLine(record.Mentions[to].Text),
 		})
 	}
 	return marks

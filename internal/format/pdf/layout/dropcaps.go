@@ -21,7 +21,7 @@ func joinDropCaps(pages [][]Word) {
 				used = countWords(pages)
 			}
 			tail := strings.ToLower(rest.Text)
-			// "A" and "I" are words too, and the paper's other words tell "A NEW" from "A NALYSIS".
+			// "A" and "I" are words too. The paper's other words show that "A NEW" is two, and "A NALYSIS" one.
 			bare := lettersOf(tail)
 			if (initial.Text == "A" || initial.Text == "I") && used[bare] > 1+used[strings.ToLower(initial.Text)+bare] && len(bare) > 2 {
 				tail = " " + tail

@@ -38,19 +38,19 @@ func keepText(blocks []block, bodySize float64) []block {
 	if len(blocks) == 0 {
 		return nil
 	}
-	s := textFilter{bodySize: bodySize, firstPage: blocks[0][0].page}
-	s.bodyWidth = commonest(blocks, func(b block) (float64, int) { return float64(int(b.width()/10) * 10), len(b) - 1 })
+	f := textFilter{bodySize: bodySize, firstPage: blocks[0][0].page}
+	f.bodyWidth = commonest(blocks, func(b block) (float64, int) { return float64(int(b.width()/10) * 10), len(b) - 1 })
 	var kept []block
 	for i, b := range blocks {
-		if !s.inReferences && s.inBody && 2*b[0].page >= blocks[len(blocks)-1][0].page && opensReferences(blocks[i:]) {
+		if !f.inReferences && f.inBody && 2*b[0].page >= blocks[len(blocks)-1][0].page && opensReferences(blocks[i:]) {
 			kept = append(kept, block{{text: "References", size: bodySize}})
-			s.inReferences, s.afterHeading = true, true
+			f.inReferences, f.afterHeading = true, true
 		}
 		endsColumn := i+1 == len(blocks) || blocks[i+1][0].page > b[0].page || blocks[i+1][0].baseline < b[0].baseline
-		if b[0].opensRaised && endsColumn && !s.inReferences { // a footnote
+		if b[0].opensRaised && endsColumn && !f.inReferences { // a footnote
 			continue
 		}
-		if s.keeps(b) || i+1 < len(blocks) && s.isSubheading(b, blocks[i+1]) {
+		if f.keeps(b) || i+1 < len(blocks) && f.isSubheading(b, blocks[i+1]) {
 			kept = append(kept, withoutCopyright(b))
 		}
 	}

@@ -66,6 +66,7 @@ func isNextWord(a, b Word, maxSpace float64) bool {
 	return math.Abs(a.Baseline-b.Baseline) < 0.7*em && b.Left > a.Left-em && b.Left-a.Right < maxSpace*em
 }
 
+// continuesLine reports whether the wide space before next is within a line, and not between columns.
 func continuesLine(current []Word, next Word, edges []float64) bool {
 	last := current[len(current)-1]
 	if !isNextWord(last, next, widestSpace) {

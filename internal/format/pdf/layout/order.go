@@ -82,7 +82,7 @@ func gutters(lines []line) []float64 {
 	return guesses[:min(len(guesses), gutterGuesses)]
 }
 
-// largestBand counts a band only if two of its lines stand abreast, which a
+// largestBand counts a band only if two of its lines are side by side, which a
 // centred line and a short one below it do not.
 func largestBand(lines []line, gutter float64) band {
 	var best band
