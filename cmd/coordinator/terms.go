@@ -160,9 +160,9 @@ func (f *termsFlags) answer(a *app, x *terms.Index, found [][]terms.ID, p termsP
 
 func (f *termsFlags) read(ctx context.Context, a *app, locations []string) (*terms.Index, error) {
 	var lexicons []lexicon.Lexicon
-	for _, path := range slices.Concat(f.lexicons, f.stop) {
+	for i, path := range slices.Concat(f.lexicons, f.stop) {
 		l, err := lexicon.Read(path, a.encoding)
-		if err != nil {
+		if isEmptyStopList := i >= len(f.lexicons) && errors.Is(err, lexicon.ErrEmpty); err != nil && !isEmptyStopList {
 			return nil, err
 		}
 		lexicons = append(lexicons, l)

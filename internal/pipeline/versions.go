@@ -17,7 +17,7 @@ import (
 // steps have versions of their own.
 const (
 	// readVersion covers the parsing of an item into a document.
-	readVersion = 2
+	readVersion = 3
 	// extractVersion covers the making of a record from an annotated document.
 	extractVersion = 3
 	// protocolVersion covers the messages between a coordinator and its workers.
