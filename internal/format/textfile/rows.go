@@ -1,12 +1,11 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 )
 
@@ -32,142 +31,118 @@ type Row struct {
 }
 
 // rowScanner splits text into rows. Unlike encoding/csv it takes a bare CR as a
-// line end, bounds a row's size, and tolerates a stray quote without letting it
-// swallow the rows below.
+// line end, bounds a row's size, and can look at a broken row again, so that a
+// stray quote does not swallow the rows below.
 type rowScanner struct {
-	in        *bufio.Reader
+	in        io.Reader
 	separator byte
-	lines     int // line ends read so far
-	cell      []byte
-	// seen[start:at] is the current row so far. More follows it after a rewind.
-	seen      []byte
-	start, at int
-	// unquoted makes quotes ordinary characters.
-	unquoted bool
+	// ahead is the text that has been read from in, and not yet passed. err is what ended in.
+	ahead bytes.Buffer
+	err   error
+	// lines counts the line ends that have been passed.
+	lines int
 }
 
-// next returns the next row that is not blank, or io.EOF. With any other error
-// the row's Line is set.
-func (s *rowScanner) next() (Row, error) {
+// fill reads on, the more the longer the current row is.
+func (s *rowScanner) fill() {
+	_, s.err = io.CopyN(&s.ahead, s.in, int64(min(max(s.ahead.Len(), sampleBytes), MaxRowBytes/4)))
+}
+
+// pass moves past size bytes.
+func (s *rowScanner) pass(size int) {
+	text := s.ahead.Next(size)
+	s.lines += bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
+}
+
+// peek passes blank rows, and returns the next other one and its size, or io.EOF.
+// Without quoting, quotes are ordinary characters.
+func (s *rowScanner) peek(quoting bool) (row Row, size int, err error) {
 	for {
-		row := Row{Line: s.lines + 1}
-		if s.start = s.at; s.start >= len(s.seen)/2 {
-			s.seen, s.start, s.at = s.seen[:copy(s.seen, s.seen[s.start:])], 0, 0
+		text := s.ahead.Bytes()[:min(s.ahead.Len(), MaxRowBytes)]
+		row.Line = s.lines + 1
+		row.Cells, size, err = cutRow(text, s.separator, quoting)
+		switch mayGoOn := size == len(text) && (err != nil || !bytes.HasSuffix(text, []byte("\n"))); {
+		case mayGoOn && len(text) < s.ahead.Len():
+			return row, size, errLongRow
+		case mayGoOn && s.err == nil:
+			s.fill()
+		case mayGoOn && (size == 0 || !errors.Is(s.err, io.EOF)):
+			return row, size, s.err
+		case err != nil || cmp.Or(row.Cells...) != "":
+			return row, size, err
+		default:
+			s.pass(size)
 		}
-		var err error
-		for end := s.separator; end == s.separator && err == nil; {
-			if len(row.Cells) == MaxCells {
-				return row, errWideRow
-			}
-			end, err = s.readCell()
-			row.Cells = append(row.Cells, string(bytes.TrimSpace(bytes.TrimRight(s.cell, "\x00"))))
+	}
+}
+
+// passLine moves past the next line end, however far that is. It reports whether there is one.
+func (s *rowScanner) passLine() bool {
+	for ; ; s.fill() {
+		s.ahead.Next(indexOrEnd(s.ahead.Bytes(), "\r\n"))
+		if s.ahead.Len() >= len("\r\n") || s.err != nil {
+			size := lineEndSize(s.ahead.Bytes())
+			s.pass(size)
+			return size > 0
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return row, err
-		}
-		if slices.ContainsFunc(row.Cells, func(c string) bool { return c != "" }) {
-			return row, nil
+	}
+}
+
+// cutRow returns the cells of the first row of a text, and its size with its line end.
+func cutRow(text []byte, separator byte, quoting bool) (cells []string, size int, err error) {
+	ends := string([]byte{separator, '\r', '\n'})
+	for rest := text; len(cells) < MaxCells; rest = rest[1:] {
+		var cell string
+		if rest = bytes.TrimLeft(rest, " "); quoting && bytes.HasPrefix(rest, []byte(`"`)) {
+			cell, rest, err = cutQuoted(rest[1:], ends)
 		}
 		if err != nil {
-			return row, err
+			return append(cells, cell), len(text) - len(rest), err
+		}
+		end := indexOrEnd(rest, ends)
+		cells, rest = append(cells, strings.TrimSpace(strings.TrimRight(cell+string(rest[:end]), "\x00"))), rest[end:]
+		if size = len(text) - len(rest); len(rest) == 0 || rest[0] != separator {
+			return cells, size + lineEndSize(rest), nil
 		}
 	}
+	return cells, size + 1, errWideRow
 }
 
-// readCell fills s.cell and returns the separator or line end after it.
-func (s *rowScanner) readCell() (byte, error) {
-	s.cell = s.cell[:0]
-	c, err := s.readByte()
-	for c == ' ' && err == nil {
-		c, err = s.readByte()
+var plainLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// cutQuoted reads from just past an opening quote to the closing one. If the cell
+// goes on, as in `"Deep" learning`, the quotes were part of its text.
+func cutQuoted(text []byte, ends string) (cell string, rest []byte, err error) {
+	rest = text
+	for doubled := true; doubled; rest, doubled = bytes.CutPrefix(rest, []byte(`"`)) {
+		var closed bool
+		if _, rest, closed = bytes.Cut(rest, []byte(`"`)); !closed {
+			return "", nil, errOpenQuote
+		}
 	}
-	if c == '"' && !s.unquoted {
-		c, err = s.readQuoted()
+	if cell = strings.ReplaceAll(string(text[:len(text)-len(rest)-1]), `""`, `"`); strings.Contains(cell, "\r") {
+		cell = plainLineEnds.Replace(cell)
 	}
-	for err == nil && c != s.separator && c != '\n' {
-		s.cell = append(s.cell, c)
-		c, err = s.readByte()
+	switch after := bytes.TrimLeft(rest, " "); {
+	case len(after) == 0 || strings.IndexByte(ends, after[0]) >= 0:
+		return cell, after, nil
+	case strings.Contains(cell, "\n"):
+		return cell, after[1:], errOpenQuote
 	}
-	return c, err
+	return `"` + cell + `"`, rest, nil
 }
 
-// readQuoted reads from past an opening quote, and returns the first byte after
-// the closing one.
-func (s *rowScanner) readQuoted() (byte, error) {
-	firstLine := s.lines
-	for {
-		c, err := s.readByte()
-		if errors.Is(err, io.EOF) {
-			return 0, errOpenQuote
-		} else if err != nil {
-			return 0, err
-		}
-		if c == '"' {
-			if c, err = s.readByte(); c != '"' {
-				return s.closeQuote(c, err, firstLine)
-			}
-		}
-		s.cell = append(s.cell, c)
+func indexOrEnd(text []byte, anyOf string) int {
+	if i := bytes.IndexAny(text, anyOf); i >= 0 {
+		return i
 	}
+	return len(text)
 }
 
-// closeQuote looks at what follows a closing quote. If the cell goes on, as in
-// `"Deep" learning`, the quotes were part of its text.
-func (s *rowScanner) closeQuote(c byte, err error, firstLine int) (byte, error) {
-	var spaces strings.Builder
-	for ; c == ' '; c, err = s.readByte() {
-		spaces.WriteByte(c)
+// lineEndSize measures the line end that a text starts with, unless it is empty.
+func lineEndSize(text []byte) int {
+	if bytes.HasPrefix(text, []byte("\r\n")) {
+		return 2
 	}
-	if err != nil || c == s.separator || c == '\n' {
-		return c, err
-	}
-	if s.lines > firstLine {
-		return 0, errOpenQuote
-	}
-	s.cell = fmt.Appendf(nil, `"%s"%s`, s.cell, spaces.String())
-	return c, nil
-}
-
-// readByte returns every kind of line end as '\n', and 0 with an error.
-func (s *rowScanner) readByte() (byte, error) {
-	if s.at-s.start == MaxRowBytes {
-		return 0, errLongRow
-	}
-	if s.at == len(s.seen) {
-		c, err := s.in.ReadByte()
-		if c == '\r' {
-			if next, _ := s.in.Peek(1); len(next) == 1 && next[0] == '\n' {
-				_, err = s.in.Discard(1)
-			}
-			c = '\n'
-		}
-		if err != nil {
-			return 0, err
-		}
-		s.seen = append(s.seen, c)
-	}
-	c := s.seen[s.at]
-	if s.at++; c == '\n' {
-		s.lines++
-	}
-	return c, nil
-}
-
-// rewind goes back to the start of a row, and returns how far that is.
-func (s *rowScanner) rewind(row Row) int {
-	distance := s.at - s.start
-	s.at, s.lines = s.start, row.Line-1
-	return distance
-}
-
-// skipLine moves past the next line end, however far that is.
-func (s *rowScanner) skipLine() error {
-	for {
-		if s.start = s.at; s.at == len(s.seen) {
-			s.seen, s.start, s.at = s.seen[:0], 0, 0
-		}
-		if c, err := s.readByte(); c == '\n' || err != nil {
-			return err
-		}
-	}
+	return min(len(text), 1)
 }

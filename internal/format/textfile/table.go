@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -48,20 +47,18 @@ func NewTable(r io.Reader, o TableOptions) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := bufio.NewReaderSize(decoded, sampleBytes)
-	sample, err := in.Peek(sampleBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: %w", o.Name, err)
+	t := &Table{name: o.Name, rows: rowScanner{in: decoded}}
+	if t.rows.fill(); t.rows.err != nil && !errors.Is(t.rows.err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", o.Name, t.rows.err)
 	}
+	sample := t.rows.ahead.Bytes()
 	if at, err := check(string(sample)); errors.Is(err, errNotText) {
 		return nil, fmt.Errorf("%s:%d: %w", o.Name, 1+bytes.Count(sample[:at], []byte("\n")), err)
 	}
 	candidates, skip := declaredSeparator(sample)
 	best := bestLayout(sample[skip:], candidates, o.IsHeader)
-	if _, err := in.Discard(skip); err != nil {
-		return nil, fmt.Errorf("%s: %w", o.Name, err)
-	}
-	t := &Table{name: o.Name, rows: rowScanner{in: in, separator: best.separator}}
+	t.rows.pass(skip)
+	t.rows.separator = best.separator
 	for range best.header {
 		row, err := t.Next()
 		if err != nil {
@@ -85,18 +82,20 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 // length. Other errors name the file and line. After one that comes with a
 // row, whose Err is set, the table can be read on; any other ends it.
 func (t *Table) Next() (Row, error) {
-	row, err := t.rows.next()
-	if err == nil && t.joinsRows() {
+	row, size, err := t.rows.peek(true)
+	if err == nil && t.joinsRows(t.rows.ahead.Bytes()[:size]) {
 		err = errOpenQuote
 	}
 	switch {
 	case errors.Is(err, io.EOF):
 		return Row{}, cmp.Or(t.broken, io.EOF) // the file may have been cut inside a cell
 	case t.Header != nil && (errors.Is(err, errOpenQuote) || errors.Is(err, errLongRow) || errors.Is(err, errWideRow)):
-		row, err = t.recover(row, err)
+		row, err = t.recover(row, size, err)
 	case err == nil && t.broken != nil && len(row.Cells) != len(t.Header):
+		t.rows.pass(size)
 		row = Row{Line: row.Line, Err: errAfterBroken}
 	case err == nil:
+		t.rows.pass(size)
 		t.broken = nil
 	}
 	for _, cell := range row.Cells {
@@ -112,13 +111,13 @@ func (t *Table) Next() (Row, error) {
 
 // joinsRows reports whether two stray quotes have joined several rows into one. That
 // happens in tabbed text, which often has no quoting. Each of the lines then has all its tabs.
-func (t *Table) joinsRows() bool {
+func (t *Table) joinsRows(row []byte) bool {
 	tabs := len(t.Header) - 1
-	if t.rows.separator != '\t' || tabs < 2 {
+	if t.rows.separator != '\t' || tabs < 2 || !bytes.Contains(row, []byte(`"`)) {
 		return false
 	}
 	lines := 0
-	for line := range bytes.Lines(t.rows.seen[t.rows.start:t.rows.at]) {
+	for line := range bytes.FieldsFuncSeq(row, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
@@ -132,20 +131,18 @@ func (t *Table) joinsRows() bool {
 var errAfterBroken = errors.New("the line is not a whole row, and follows a broken one")
 
 // recover fails a broken row alone, by reading on from its second line.
-func (t *Table) recover(row Row, cause error) (Row, error) {
+func (t *Table) recover(row Row, size int, cause error) (Row, error) {
 	// Rows that each run on to the limit would take quadratic time.
-	if t.reread += t.rows.rewind(row); t.reread > 4*MaxRowBytes+1000*t.rows.lines {
+	if t.reread += size; t.reread > 4*MaxRowBytes+1000*t.rows.lines {
 		return row, cause
 	}
 	if t.rows.separator == '\t' { // such files often have no quoting at all
-		t.rows.unquoted = true
-		plain, err := t.rows.next()
-		if t.rows.unquoted = false; err == nil && len(plain.Cells) >= len(t.Header) {
+		if plain, size, err := t.rows.peek(false); err == nil && len(plain.Cells) >= len(t.Header) {
+			t.rows.pass(size)
 			return plain, nil
 		}
-		t.rows.rewind(row)
 	}
-	if err := t.rows.skipLine(); err != nil {
+	if !t.rows.passLine() {
 		return row, cause
 	}
 	t.broken = fmt.Errorf("%s:%d: no whole row follows this broken one", t.name, row.Line)
@@ -194,12 +191,12 @@ func (l layout) better(other layout) bool {
 
 func tryLayout(sample []byte, separator byte, isHeader func([]string) bool) layout {
 	l := layout{separator: separator}
-	rows := rowScanner{in: bufio.NewReader(bytes.NewReader(sample)), separator: separator}
+	rows := rowScanner{separator: separator, ahead: *bytes.NewBuffer(sample), err: io.EOF}
 	widths, commonest := map[int]int{}, 0
 	for n := 1; n <= sampleRows; n++ {
 		// A broken row still counts, or a wrong separator would win and hide the fault.
-		row, err := rows.next()
-		if errors.Is(err, io.EOF) {
+		row, size, err := rows.peek(true)
+		if rows.pass(size); errors.Is(err, io.EOF) {
 			break
 		}
 		// A title of one cell, such as "Keywords", is replaced by a wider header just below.
