@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -172,16 +173,16 @@ func TestTheManualListsTheTables(t *testing.T) {
 		return strings.ReplaceAll("`"+strings.Join(extensions, "` `")+"`", "``", "")
 	}
 	for _, f := range Table {
-		fmt.Fprintf(&want, "| %s | %s | %s |\n", f.Name, code(f.Extensions), f.Reads)
+		fmt.Fprintf(&want, `%s [^|]+ \|\n`, regexp.QuoteMeta("| "+f.Name+" | "+code(f.Extensions)+" |"))
 	}
 	tables := []string{want.String()}
 	for _, k := range archive.Kinds {
-		tables = append(tables, fmt.Sprintf("| %s | %s |\n", k.Name, code(k.Extensions)))
+		tables = append(tables, regexp.QuoteMeta(fmt.Sprintf("| %s | %s |\n", k.Name, code(k.Extensions))))
 	}
 	manual, err := os.ReadFile("../../docs/reference/inputs.md")
 	for _, table := range tables {
-		if err != nil || !strings.Contains(string(manual), table) {
-			t.Errorf("docs/reference/inputs.md should have these rows (%v):\n%s", err, table)
+		if err != nil || !regexp.MustCompile(table).Match(manual) {
+			t.Errorf("docs/reference/inputs.md should have rows that match (%v):\n%s", err, table)
 		}
 	}
 }

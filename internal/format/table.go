@@ -23,8 +23,6 @@ type Format struct {
 	Name string
 	// Extensions are in lower case. If rows share one, it stands for the first of them.
 	Extensions []string
-	// Reads says for the manual what a document's text is.
-	Reads string
 
 	// Detect recognises the start of a file, decoded and without leading space.
 	// It sees every text file, so it should look no further than it must.
@@ -64,23 +62,20 @@ type Format struct {
 // that detects it, or else that of its extension.
 var Table = []*Format{
 	plainText,
-	{
-		Name: "Markdown", Extensions: []string{".md", ".markdown"}, Reads: asSaved,
-		Parse: readMarkdown, TakesAnn: true,
-	},
+	{Name: "Markdown", Extensions: []string{".md", ".markdown"}, Parse: readMarkdown, TakesAnn: true},
 	bratText,
 	pdfFormat,
 	{
-		Name: "Excel", Extensions: []string{".xlsx", ".xlsm"}, Reads: fromFields,
+		Name: "Excel", Extensions: []string{".xlsx", ".xlsm"},
 		Detect: isOffice("xl/"), ByExtension: true, Split: sheet.Workbook, Expands: true,
 	},
 	{
-		Name: "Parquet", Extensions: []string{".parquet"}, Reads: fromFields,
+		Name: "Parquet", Extensions: []string{".parquet"},
 		Detect: sheet.IsParquet, ByExtension: true, AnyExtension: true, Split: sheet.Parquet, Expands: true,
 	},
-	{Name: "PubMed XML", Reads: fromCitations, Detect: byHead(export.IsPubMed), AnyExtension: true, Split: export.PubMed, Versioned: true},
+	{Name: "PubMed XML", Detect: byHead(export.IsPubMed), AnyExtension: true, Split: export.PubMed, Versioned: true},
 	{
-		Name: "MEDLINE", Extensions: []string{".nbib", ".medline"}, Reads: fromCitations,
+		Name: "MEDLINE", Extensions: []string{".nbib", ".medline"},
 		Detect: byHead(export.MEDLINE.Detect), AnyExtension: true, Split: export.MEDLINE.Split, Versioned: true,
 	},
 	exportFormat("RIS", export.RIS.Detect, export.RIS.Split, ".ris"),
@@ -92,80 +87,67 @@ var Table = []*Format{
 	exportFormat("RefWorks", export.RefWorks.Detect, export.RefWorks.Split),
 	exportFormat("Cochrane Library", export.Cochrane.Detect, export.Cochrane.Split),
 	{
-		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"}, Reads: fromCitations,
+		Name: "BibTeX", Extensions: []string{".bib", ".bibtex"},
 		Detect: byHead(export.IsBibTeX), Split: export.BibTeX, GivesWay: true, Expands: true,
 	},
 	{
-		Name: "LaTeX", Extensions: []string{".tex", ".ltx"}, Reads: fromPaper,
+		Name: "LaTeX", Extensions: []string{".tex", ".ltx"},
 		Detect: byHead(latex.Detect), ByExtension: true, Bundle: latex.Bundle, Parse: readLaTeX, GivesWay: true, Expands: true,
 	},
 	{
-		Name: "HTML", Extensions: []string{".html", ".htm", ".xhtml"}, Reads: fromPaper,
+		Name: "HTML", Extensions: []string{".html", ".htm", ".xhtml"},
 		Detect: byHead(webpage.Detect), ByExtension: true, Parse: readHTML, GivesWay: true, Expands: true,
 	},
 	{
-		Name: "DOCX", Extensions: []string{".docx"}, Reads: fromPaper,
+		Name: "DOCX", Extensions: []string{".docx"},
 		Detect: isOffice("word/"), ByExtension: true, Parse: readDOCX, GivesWay: true, Expands: true,
 	},
+	{Name: "PubMed Central set", Detect: hasRoot("pmc-articleset", "articles", "OAI-PMH"), Split: splitArticles, Parse: readMarkup},
+	{Name: "BioC XML", Detect: isBioC, Split: splitBioC, Parse: readBioCXML, Labelled: true},
 	{
-		Name: "PubMed Central set", Reads: "each article, as JATS",
-		Detect: hasRoot("pmc-articleset", "articles", "OAI-PMH"), Split: splitArticles, Parse: readMarkup,
-	},
-	{
-		Name: "BioC XML", Reads: "the passages of each document",
-		Detect: isBioC, Split: splitBioC, Parse: readBioCXML, Labelled: true,
-	},
-	{
-		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"}, Reads: fromPaper,
+		Name: "JATS, Elsevier XML, TEI", Extensions: []string{".xml", ".nxml", ".tei"},
 		Detect: isPaperXML, Parse: readMarkup,
 	},
 	{
-		Name: "JSON", Extensions: []string{".jsonl", ".ndjson", ".json"}, Reads: fromFields,
+		Name: "JSON", Extensions: []string{".jsonl", ".ndjson", ".json"},
 		Detect: byHead(split.IsJSON), Split: rows.JSON,
 	},
-	{Name: "BioC JSON", Reads: "the passages of each document", DetectJSON: bioc.DetectJSON, Parse: readBioCJSON, Labelled: true},
-	{Name: "DyGIE JSON", Reads: "a sentence a line", DetectJSON: dygie.Detect, Parse: readDyGIE, Labelled: true},
-	{Name: annotationTools, Reads: fromFields, DetectJSON: spans.Detect, Parse: readSpans, Labelled: true},
+	{Name: "BioC JSON", DetectJSON: bioc.DetectJSON, Parse: readBioCJSON, Labelled: true},
+	{Name: "DyGIE JSON", DetectJSON: dygie.Detect, Parse: readDyGIE, Labelled: true},
+	{Name: annotationTools, DetectJSON: spans.Detect, Parse: readSpans, Labelled: true},
 	{
-		Name: "PubTator", Extensions: []string{".pubtator"}, Reads: "each record's title and abstract",
+		Name: "PubTator", Extensions: []string{".pubtator"},
 		Detect: byHead(pubtator.Detect), AnyExtension: true, Split: pubtator.Split, Parse: readPubTator, Labelled: true,
 	},
 	{
-		Name: "CoNLL-U", Extensions: []string{".conllu"}, Reads: "a sentence a line",
+		Name: "CoNLL-U", Extensions: []string{".conllu"},
 		Detect: byHead(conlluStart.MatchString), ByExtension: true, Parse: readCoNLLU, TakesAnn: true,
 	},
 	{
-		Name: "CoNLL columns", Extensions: []string{".conll", ".iob", ".iob2", ".bio", ".bioes"}, Reads: "a sentence a line",
+		Name: "CoNLL columns", Extensions: []string{".conll", ".iob", ".iob2", ".bio", ".bioes"},
 		Detect: byHead(conll.Detect), AnyExtension: true, Split: conll.Split, Parse: readCoNLL, Labelled: true,
 	},
 	{
-		Name: "CSV, TSV", Extensions: []string{".csv", ".tsv"}, Reads: fromFields,
+		Name: "CSV, TSV", Extensions: []string{".csv", ".tsv"},
 		Detect: rows.IsTable, Split: rows.Table,
 	},
 }
 
 var (
-	plainText = &Format{Name: "plain text", Extensions: []string{".txt", ".text"}, Reads: asSaved, Parse: readText, TakesAnn: true}
-	bratText  = &Format{Name: "brat", Reads: "a text, as saved, with an `.ann` file beside it", Parse: readBrat, Labelled: true}
+	plainText = &Format{Name: "plain text", Extensions: []string{".txt", ".text"}, Parse: readText, TakesAnn: true}
+	bratText  = &Format{Name: "brat", Parse: readBrat, Labelled: true}
 	pdfFormat = &Format{
-		Name: "PDF", Extensions: []string{".pdf"}, Reads: "the running text",
+		Name: "PDF", Extensions: []string{".pdf"},
 		Detect: func(head string, _ split.Options) bool { return pdf.HasHeader([]byte(head)) }, ByExtension: true, Parse: readPDF, Expands: true,
 	}
 )
 
 // exportFormat returns the row for a database's export whose start is unmistakable.
 func exportFormat(name string, detect func(head string) bool, records split.Func, extensions ...string) *Format {
-	return &Format{Name: name, Extensions: extensions, Reads: fromCitations, Detect: byHead(detect), AnyExtension: true, Split: records}
+	return &Format{Name: name, Extensions: extensions, Detect: byHead(detect), AnyExtension: true, Split: records}
 }
 
 const annotationTools = "doccano, Prodigy, Label Studio"
-
-const (
-	fromCitations = "each record's title and abstract"
-	asSaved       = "the file as saved"
-	fromPaper     = "title, abstract, body and the references' titles"
-	fromFields    = "each record's title, abstract and text"
-)
 
 // byHead makes a Detect of a function that needs no options.
 func byHead(detect func(head string) bool) func(string, split.Options) bool {

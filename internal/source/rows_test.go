@@ -66,6 +66,8 @@ func TestNamedFields(t *testing.T) {
 		expect(t, source.Options{Fields: split.Fields{ID: "typo", Text: "gist"}}, name, `odd!no field is named "typo"`)
 	}
 	expect(t, source.Options{}, "python.json", "python!not JSON Lines…")
+	inFolder(t, "remark.json", "// exported\n[\n {\n  \"title\": \"Ions\"\n }\n]\n")
+	expect(t, source.Options{}, "remark.json", "remark!not JSON Lines, which has one object on each line: line 1…")
 }
 
 func utf16Of(s string) string {

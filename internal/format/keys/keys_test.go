@@ -231,6 +231,13 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 	}
 }
 
+func TestJSONLinesBelowACommentAreNotReadAsATable(t *testing.T) {
+	_, err := Read(write(t, t.TempDir(), "k.jsonl", "// exported\n"+`{"id": "a", "keywords": "x"}`), "", Form{})
+	if err == nil || !strings.Contains(err.Error(), "k.jsonl:1: invalid character '/'") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWorkbooksAndArchivesAreNamedAsSuch(t *testing.T) {
 	for name, want := range map[string]string{"k.xls": "as CSV", "k.xlsx": "not an Excel workbook", "k.ZIP": "unpack it"} {
 		if _, err := Read(write(t, t.TempDir(), name, "PK\x03\x04\x00"), "", Form{}); err == nil || !strings.Contains(err.Error(), want) {

@@ -148,7 +148,7 @@ func (f Form) parse(name string, decoded io.Reader) ([]Entry, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	head := strings.TrimSpace(plainSpaces.Replace(string(peeked)))
-	if strings.HasPrefix(head, "{") || jsonArray.MatchString(head) || hasExtension(name, ".json") {
+	if strings.HasPrefix(head, "{") || jsonArray.MatchString(head) || hasExtension(name, ".json") || hasExtension(name, ".jsonl") {
 		return f.parseJSON(name, in)
 	}
 	if _, ok, _ := f.parseTaskLines(name, head); !ok {

@@ -78,7 +78,7 @@ func (j *jsonRows) release() error {
 func (j *jsonRows) parse(raw split.Record) split.Record {
 	object, err := split.ParseObject(raw.Data)
 	if err != nil {
-		j.anyValid = j.anyValid || raw.Data[0] == '[' // JSON, though not of documents
+		j.anyValid = j.anyValid || raw.Data[0] == '[' && len(j.held) == 0 // the file is JSON, though not of documents
 		return split.Record{Err: err}
 	}
 	j.anyValid = true

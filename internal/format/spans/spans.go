@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keymill/internal/doc"
 	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
 )
@@ -91,7 +92,7 @@ func readList(m split.Member) (list []standoff.Entity, isList bool, err error) {
 			list = append(list, found...)
 		case isSpan:
 		case i > 0 || usual && (element.Value.Kind() == '[' || bytes.Contains(element.Value, []byte(`"start`))):
-			return nil, false, fmt.Errorf("%.80s in %.40q is not a span with a start, an end and a label", []byte(element.Value), m.Name)
+			return nil, false, fmt.Errorf("%.80s in %.40q is not a span with a start, an end and a label", doc.OneLine(string(element.Value)), m.Name)
 		default:
 			return nil, false, nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"keymill/internal/doc"
 	"keymill/internal/format/split"
 	"keymill/internal/format/standoff"
 )
@@ -80,7 +81,7 @@ func taskLabels(task split.Object) (*standoff.Labels, error) {
 	for _, m := range slices.Concat(split.Members(task.Get("annotations")), split.Members(task.Get("completions"))) {
 		a := split.Members(m.Value)
 		if m.Name != "" || m.Value.Kind() != '{' {
-			return nil, fmt.Errorf("not a task of Label Studio: %.80s is no annotation", []byte(m.Value))
+			return nil, fmt.Errorf("not a task of Label Studio: %.80s is no annotation", doc.OneLine(string(m.Value)))
 		}
 		isBetter := chosen == nil || a.Text("ground_truth") == "true" && chosen.Text("ground_truth") != "true"
 		if isBetter && a.Text("was_cancelled") != "true" {
@@ -97,7 +98,7 @@ func taskLabels(task split.Object) (*standoff.Labels, error) {
 			span := split.Members(result.Get("value"))
 			found := entities(span, cmp.Or(scalar(result.Get("id")), spanID(span)))
 			if found == nil {
-				return nil, fmt.Errorf("the result %.80s is not a span of plain text", []byte(m.Value))
+				return nil, fmt.Errorf("the result %.80s is not a span of plain text", doc.OneLine(string(m.Value)))
 			}
 			labels.Entities = append(labels.Entities, found...)
 		case "relation":
