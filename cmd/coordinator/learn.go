@@ -144,7 +144,7 @@ func (f *learnFlags) run(ctx context.Context, a *app, templateFile, trainFile, m
 	if err := f.readInputs(templateFile); err != nil {
 		return err
 	}
-	file, name, err := pipeline.OpenInput(trainFile)
+	file, name, err := source.OpenInput(trainFile)
 	if err != nil {
 		return err
 	}

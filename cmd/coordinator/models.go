@@ -12,7 +12,7 @@ import (
 
 	"keymill/internal/model/builtin"
 	"keymill/internal/model/modelstore"
-	"keymill/internal/pipeline"
+	"keymill/internal/source"
 	"keymill/internal/store"
 	"keymill/internal/store/registry"
 )
@@ -123,7 +123,7 @@ func modelsImportCommand(a *app) *cobra.Command {
 			if _, err := registry.CleanName(args[1]); err != nil {
 				return usage(err)
 			}
-			file, name, err := pipeline.OpenInput(args[0])
+			file, name, err := source.OpenInput(args[0])
 			if err != nil {
 				return err
 			}

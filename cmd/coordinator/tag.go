@@ -13,7 +13,7 @@ import (
 	"keymill/internal/crf/crfpp"
 	"keymill/internal/crf/modelfile"
 	"keymill/internal/crf/wapiti"
-	"keymill/internal/pipeline"
+	"keymill/internal/source"
 	"keymill/internal/support/parallel"
 	"keymill/internal/support/version"
 )
@@ -129,7 +129,7 @@ func checkTagInputs(output string, inputs []string) error {
 }
 
 func tagFile(filter *crfpp.Filter, path string) error {
-	file, name, err := pipeline.OpenInput(path)
+	file, name, err := source.OpenInput(path)
 	if err != nil {
 		return err
 	}

@@ -135,11 +135,12 @@ func (m *Model) extractPart(ctx context.Context, d *doc.Document, o recipe.Optio
 	skipped := ""
 	if m.englishOnly && o.Given == recipe.GivenNothing {
 		// Sentences in other languages are left out, such as those of a translated abstract.
-		english, isEnglish := *d, false
-		if english.Sentences, isEnglish = nlp.English(d.Sentences); !isEnglish {
+		sentences, isEnglish := nlp.English(d.Sentences)
+		if !isEnglish {
 			skipped = doc.NotEnglish
 		}
-		d = &english
+		d = new(*d)
+		d.Sentences = sentences
 	}
 	layers := m.Extractor.Layers()
 	if x, ok := m.Extractor.(recipe.ExtraLayerer); ok {

@@ -10,7 +10,6 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"os"
 
 	"keymill/internal/crf"
 	"keymill/internal/crf/fit"
@@ -18,7 +17,6 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/gradient"
 	"keymill/internal/jobs/telemetry"
-	"keymill/internal/source"
 	"keymill/internal/support/parallel"
 	"keymill/internal/support/wording"
 )
@@ -292,16 +290,3 @@ func (l *learning) checkItemHoldout() error {
 		return err
 	})
 }
-
-// OpenInput opens a file, or standard input for "-". The name is what errors call it.
-func OpenInput(path string) (file fs.File, name string, err error) {
-	if path == source.Stdin {
-		return stayingOpen{os.Stdin}, "standard input", nil
-	}
-	file, err = os.Open(path)
-	return file, path, err
-}
-
-type stayingOpen struct{ fs.File }
-
-func (stayingOpen) Close() error { return nil }

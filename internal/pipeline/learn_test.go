@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"testing"
+
+	"keymill/internal/source"
 )
 
 func TestOnlyAFileTooLargeForMemoryNeedsAStore(t *testing.T) {
@@ -17,7 +19,7 @@ func TestOnlyAFileTooLargeForMemoryNeedsAStore(t *testing.T) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		file, _, err := OpenInput(path)
+		file, _, err := source.OpenInput(path)
 		if err != nil {
 			t.Fatal(err)
 		}

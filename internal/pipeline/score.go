@@ -12,6 +12,7 @@ import (
 
 	"keymill/internal/eval"
 	"keymill/internal/format/keys"
+	"keymill/internal/source"
 )
 
 // The errors of a Scoring whose number of gold paths does not suit the predictions.
@@ -45,7 +46,7 @@ func (s *Scoring) Run(ctx context.Context) (*eval.Report, error) {
 	if info, statErr := os.Stat(s.Predicted); statErr == nil && info.IsDir() || strings.EqualFold(filepath.Ext(s.Predicted), ".ann") {
 		err = pred.AddFolder(ctx, s.Predicted)
 	} else {
-		file, name, openErr := OpenInput(s.Predicted)
+		file, name, openErr := source.OpenInput(s.Predicted)
 		if openErr != nil {
 			return nil, openErr
 		}
@@ -80,7 +81,7 @@ func (s *Scoring) scoreTags(pred eval.Columns) (*eval.Report, error) {
 	if gold == "" || os.SameFile(goldInfo, predInfo) {
 		return eval.Tags(nil, pred, s.Observe)
 	}
-	file, name, err := OpenInput(gold)
+	file, name, err := source.OpenInput(gold)
 	if err != nil {
 		return nil, err
 	}

@@ -242,3 +242,16 @@ func withoutPath(err error) error {
 	}
 	return err
 }
+
+// OpenInput opens a file, or standard input for "-". The name is what errors call it.
+func OpenInput(path string) (file fs.File, name string, err error) {
+	if path == Stdin {
+		return stayingOpen{os.Stdin}, "standard input", nil
+	}
+	file, err = os.Open(path)
+	return file, path, err
+}
+
+type stayingOpen struct{ fs.File }
+
+func (stayingOpen) Close() error { return nil }
