@@ -39,7 +39,7 @@ func (n FileNames) ForID(id string) string {
 		names = append(names, safeName(name))
 	}
 	for i, folder := range names[:len(names)-1] {
-		if ourFile.MatchString(folder) {
+		if reservedName.MatchString(folder) {
 			names[i] += "_"
 		}
 	}
@@ -55,8 +55,8 @@ func BaseName(id string) string { return path.Base(FileNames{}.ForID(id)) }
 
 var (
 	windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
-	// ourFile matches the names that a subfolder must leave free.
-	ourFile = regexp.MustCompile(`(?i)\.(txt|ann|json|jsonl|csv|conf)$|[. ]$`)
+	// reservedName matches the names that a subfolder must not have.
+	reservedName = regexp.MustCompile(`(?i)\.(txt|ann|json|jsonl|csv|conf)$|[. ]$`)
 )
 
 func safeName(name string) string {

@@ -19,7 +19,7 @@ var errUsersFile = errors.New("is not as keymill wrote it, so it was not overwri
 // removes a file only while that is as an earlier run wrote it, and overwrites
 // none: people correct predictions in brat, and the corrections are gold.
 type bratFiles struct {
-	place place
+	storage storage
 	// names are those of the records' files.
 	names output.FileNames
 	types *output.BratTypes
@@ -63,7 +63,7 @@ type foundFiles struct {
 // inspect compares the files of a name with what an entry says.
 func (b *bratFiles) inspect(file string, e *entry) (found foundFiles, err error) {
 	exists := func(name, sum string) bool {
-		data, readErr := b.place.read(name)
+		data, readErr := b.storage.read(name)
 		if errors.Is(readErr, fs.ErrNotExist) {
 			return false
 		} else if digest(data) != sum && found.edited == nil {
@@ -105,10 +105,10 @@ func (b *bratFiles) name(e *entry) error {
 func (b *bratFiles) unpack(e *entry, record []byte) error {
 	found, err := b.inspect(e.File, e)
 	if !found.text && err == nil {
-		err = b.place.write(e.File+output.TextExt, record[:e.TextSize], false)
+		err = b.storage.write(e.File+output.TextExt, record[:e.TextSize], false)
 	}
 	if !found.ann && err == nil {
-		err = b.place.write(e.File+output.AnnExt, record[e.TextSize:], false)
+		err = b.storage.write(e.File+output.AnnExt, record[e.TextSize:], false)
 	}
 	return err
 }
@@ -124,18 +124,18 @@ func (b *bratFiles) remove(e *entry, state bratState) error {
 		return err
 	}
 	// The text goes first, so that what a kill leaves is not taken for a text that a user has kept.
-	if err := b.place.remove(e.File + output.TextExt); err != nil {
+	if err := b.storage.remove(e.File + output.TextExt); err != nil {
 		return err
 	}
-	return b.place.remove(e.File + output.AnnExt)
+	return b.storage.remove(e.File + output.AnnExt)
 }
 
 // writeConfiguration declares the types, without which brat flags every
 // annotation as an error. A user's own configuration is left alone.
 func (b *bratFiles) writeConfiguration() error {
-	existing, err := b.place.read(output.ConfName)
+	existing, err := b.storage.read(output.ConfName)
 	if !errors.Is(err, fs.ErrNotExist) && !bytes.HasPrefix(existing, []byte(output.ConfFirstLine)) {
 		return err
 	}
-	return b.place.write(output.ConfName, b.types.Configuration(), false)
+	return b.storage.write(output.ConfName, b.types.Configuration(), false)
 }

@@ -22,7 +22,7 @@ func (f *folder) Commit() (report Report, err error) {
 	report = f.settle()
 	ids := f.claimIDs()
 	if err := cmp.Or(f.refuseStale(), f.refuseEdited()); err != nil {
-		return Report{}, errors.Join(err, removeParts(f.place, f.parts[f.earlierParts:]))
+		return Report{}, errors.Join(err, removeParts(f.storage, f.parts[f.earlierParts:]))
 	}
 	if err := errors.Join(f.writeDeletions(), f.removeBratFiles()); err != nil {
 		return Report{}, err
@@ -42,7 +42,7 @@ func (f *folder) Commit() (report Report, err error) {
 		return Report{}, err
 	}
 	report.Repeated = f.countRepeated()
-	if err := removeParts(f.place, f.obsolete); err != nil {
+	if err := removeParts(f.storage, f.obsolete); err != nil {
 		return Report{}, err
 	}
 	return report, errors.Join(f.markSettled(), f.removeLeftovers(m))
@@ -54,7 +54,7 @@ func (f *folder) withIndexes(parts []*part, wanted func(*record) bool, do func(*
 		if wanted != nil && !slices.ContainsFunc(p.records, wanted) {
 			continue
 		}
-		_, entries, err := readIndex(f.place, p.name)
+		_, entries, err := readIndex(f.storage, p.name)
 		if err == nil {
 			err = do(p, entries)
 		}
@@ -82,7 +82,7 @@ func (f *folder) readNewParts() error {
 func (f *folder) refuseEdited() error {
 	changes := func(r *record) bool { return r.state == dropped || r.id == "" || r.inherited }
 	return f.withIndexes(f.parts[:f.earlierParts], changes, func(p *part, entries []entry) error {
-		_, _, err := p.load(f.place, entries)
+		_, _, err := p.load(f.storage, entries)
 		return err
 	})
 }
@@ -107,7 +107,7 @@ func (f *folder) markSettled() error {
 		for i, r := range p.records {
 			entries[i].Unsettled = entries[i].Unsettled && !settled(r)
 		}
-		return p.writeIndex(f.place, entries)
+		return p.writeIndex(f.storage, entries)
 	})
 }
 
@@ -134,19 +134,19 @@ func (f *folder) publish(m manifest) error {
 			return err
 		}
 	}
-	if err := f.place.write(failuresName, f.failures.Bytes(), true); err != nil {
+	if err := f.storage.write(failuresName, f.failures.Bytes(), true); err != nil {
 		return err
 	}
 	data, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return err
 	}
-	return f.place.write(manifestName, append(data, '\n'), true)
+	return f.storage.write(manifestName, append(data, '\n'), true)
 }
 
 // removeLeftovers removes the half-written files of killed runs, indexes without a part, and brat parts that are unpacked.
 func (f *folder) removeLeftovers(m manifest) error {
-	files, err := f.place.list(indexFolder, false)
+	files, err := f.storage.list(indexFolder, false)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (f *folder) removeLeftovers(m manifest) error {
 	}
 	for file := range files {
 		if partPattern.MatchString(strings.TrimSuffix(file, indexExt)) || strings.HasPrefix(file, wholefile.PartialMark) {
-			if err := f.place.remove(path.Join(indexFolder, file)); err != nil {
+			if err := f.storage.remove(path.Join(indexFolder, file)); err != nil {
 				return err
 			}
 		}

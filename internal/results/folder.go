@@ -24,10 +24,10 @@ const partBytes = 4 << 20
 // ended. Only Commit removes records, and then describes the folder in the manifest.
 type folder struct {
 	Options
-	ctx    context.Context
-	place  place
-	unlock func()
-	brat   *bratFiles
+	ctx     context.Context
+	storage storage
+	unlock  func()
+	brat    *bratFiles
 	// inputs and pipes are the run's arguments that have a place, and those that have none.
 	inputs, pipes places
 	hasMarker     bool
@@ -63,7 +63,7 @@ type folder struct {
 }
 
 func openFolder(ctx context.Context, o Options) (Writer, error) {
-	p, err := openPlace(ctx, o.Path)
+	p, err := openStorage(ctx, o.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 		name, isPipe := f.absolute(input), source.IsPipe(input)
 		f.inputs[name], f.pipes[name] = !isPipe, isPipe
 	}
-	if f.place, f.unlock, err = p.lock(ctx); err != nil {
+	if f.storage, f.unlock, err = p.lock(ctx); err != nil {
 		p.close()
 		return nil, err
 	}
@@ -89,15 +89,15 @@ func openFolder(ctx context.Context, o Options) (Writer, error) {
 
 // readFolder reads the indexes, and forgets what an earlier listing has shown.
 func (f *folder) readFolder() error {
-	m, err := readManifest(f.place)
+	m, err := readManifest(f.storage)
 	if err != nil {
 		return err
 	}
-	files, err := f.place.list("", false)
+	files, err := f.storage.list("", false)
 	if err != nil {
 		return err
 	}
-	indexes, err := f.place.list(indexFolder, false)
+	indexes, err := f.storage.list(indexFolder, false)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (f *folder) readFolder() error {
 		return err
 	}
 	f.parts, f.obsolete, f.records, f.unread = nil, nil, nil, places{}
-	f.brat = &bratFiles{f.place, output.FileNames{}, output.NewBratTypes()}
+	f.brat = &bratFiles{f.storage, output.FileNames{}, output.NewBratTypes()}
 	f.brat.types.Merge(m.Types)
 	// The manifest names the published parts. Those from firstNew on were written after it.
 	published, firstNew := map[int]bool{}, 0
@@ -151,7 +151,7 @@ func (f *folder) looksLikeOurs(name string) bool {
 
 // readPart reads the index of an earlier part, whose file has the given size.
 func (f *folder) readPart(p *part, size int64, recent bool) error {
-	header, entries, err := readIndex(f.place, p.name)
+	header, entries, err := readIndex(f.storage, p.name)
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (f *folder) readPart(p *part, size int64, recent bool) error {
 	// Commit checks every part that it changes. These two checks only save
 	// the user from a long run that would end in a refusal.
 	if stale {
-		header, records, err := p.load(f.place, entries)
+		header, records, err := p.load(f.storage, entries)
 		if err != nil {
 			return err
 		} else if p.Version < folderVersion {
@@ -200,7 +200,7 @@ func (f *folder) closePart() error {
 	if f.Format == output.Brat {
 		f.open.Types = f.brat.types
 	}
-	if err := f.open.save(f.place, f.data.Bytes(), f.entries); err != nil {
+	if err := f.open.save(f.storage, f.data.Bytes(), f.entries); err != nil {
 		return err
 	}
 	f.parts = append(f.parts, f.open)
@@ -214,7 +214,7 @@ func (f *folder) mark() error {
 		return nil
 	}
 	f.hasMarker = true
-	return f.place.write(markerName, []byte(markerText), false)
+	return f.storage.write(markerName, []byte(markerText), false)
 }
 
 func (f *folder) Write(results []Result) error {
@@ -285,5 +285,5 @@ func (f *folder) needsRecords() bool { return f.earlierParts > 0 || f.Format == 
 
 func (f *folder) Close() {
 	f.unlock()
-	f.place.close()
+	f.storage.close()
 }

@@ -31,13 +31,13 @@ type filesRun struct {
 
 var errKilled = errors.New("killed")
 
-// mortalPlace stops changing anything, as a killed process does. It skips syncing, for speed.
-type mortalPlace struct {
-	place
+// mortalStorage stops changing anything, as a killed process does. It skips syncing, for speed.
+type mortalStorage struct {
+	storage
 	left *int
 }
 
-func (p mortalPlace) change(do func() error) error {
+func (p mortalStorage) change(do func() error) error {
 	if *p.left == 1 {
 		return errKilled
 	}
@@ -45,12 +45,12 @@ func (p mortalPlace) change(do func() error) error {
 	return do()
 }
 
-func (p mortalPlace) write(name string, data []byte, _ bool) error {
-	return p.change(func() error { return p.place.write(name, data, false) })
+func (p mortalStorage) write(name string, data []byte, _ bool) error {
+	return p.change(func() error { return p.storage.write(name, data, false) })
 }
 
-func (p mortalPlace) remove(name string) error {
-	return p.change(func() error { return p.place.remove(name) })
+func (p mortalStorage) remove(name string) error {
+	return p.change(func() error { return p.storage.remove(name) })
 }
 
 func (r filesRun) do(t *testing.T) (extracted int, err error) {
@@ -65,8 +65,8 @@ func (r filesRun) do(t *testing.T) (extracted int, err error) {
 	}
 	defer w.Close()
 	f := w.(*folder)
-	f.place = mortalPlace{f.place, &r.killAt}
-	f.brat.place = f.place
+	f.storage = mortalStorage{f.storage, &r.killAt}
+	f.brat.storage = f.storage
 	for item, err := range list(t.Context(), source.Options{Deleted: w.Withdraw}) {
 		if must(0, err); w.Covers(item) {
 			continue

@@ -63,7 +63,7 @@ type entry struct {
 
 // readIndex returns the header and the entries of a part's index. The header
 // of a version 1 index holds only the number of documents.
-func readIndex(from place, name partName) (h indexHeader, entries []entry, err error) {
+func readIndex(from storage, name partName) (h indexHeader, entries []entry, err error) {
 	data, err := from.read(name.index())
 	if err != nil {
 		return h, nil, err
@@ -119,7 +119,7 @@ func errNoIndex(name partName) error {
 		"restore that index, which a copy may have left behind, or choose another folder", name, name.index())
 }
 
-func (p *part) writeIndex(to place, entries []entry) error {
+func (p *part) writeIndex(to storage, entries []entry) error {
 	var b bytes.Buffer
 	err := output.WriteJSONLine(&b, p.indexHeader)
 	for i := range entries {

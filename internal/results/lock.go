@@ -24,7 +24,7 @@ var (
 
 // lock takes the system's lock on a file, which ends with the process. Where the
 // file system has no locks, it takes a lease.
-func (d directory) lock(ctx context.Context) (place, func(), error) {
+func (d directory) lock(ctx context.Context) (storage, func(), error) {
 	if err := d.root.MkdirAll(indexFolder, 0o777); err != nil {
 		return nil, nil, err
 	}
@@ -32,7 +32,7 @@ func (d directory) lock(ctx context.Context) (place, func(), error) {
 	locked, err := file.TryLock()
 	if err != nil {
 		os.Remove(file.Path())
-		return takeLease(ctx, func(context.Context) place { return d })
+		return takeLease(ctx, func(context.Context) storage { return d })
 	}
 	// A run that has just ended may have removed the file that was locked here.
 	held, _ := file.Stat()
@@ -48,8 +48,8 @@ func (d directory) lock(ctx context.Context) (place, func(), error) {
 	}, nil
 }
 
-func (b *bucket) lock(ctx context.Context) (place, func(), error) {
-	return takeLease(ctx, func(ctx context.Context) place { return &bucket{ctx, b.client, b.name, b.prefix} })
+func (b *bucket) lock(ctx context.Context) (storage, func(), error) {
+	return takeLease(ctx, func(ctx context.Context) storage { return &bucket{ctx, b.client, b.name, b.prefix} })
 }
 
 const (
@@ -59,18 +59,18 @@ const (
 	abandonedBeats = 10
 )
 
-// lease is a place that one run has to itself, without help from the system.
+// lease is a storage that one run has to itself, without help from the system.
 // Each run writes a lease file and only then looks for others, so of two runs at
 // least one sees the other. A second file changes while the run lives. A run
 // that takes over removes the lease file, which is never written twice.
 type lease struct {
-	place
+	storage
 	name string
 }
 
-// takeLease needs the place under other contexts, to stop the beats at once and
-// to give the lease back after ctx has ended.
-func takeLease(ctx context.Context, under func(context.Context) place) (place, func(), error) {
+// takeLease gets the storage from under, for any context. It needs one context to stop
+// the beats at once, and another to give the lease back after ctx has ended.
+func takeLease(ctx context.Context, under func(context.Context) storage) (storage, func(), error) {
 	id, err := uuid.NewV7() // these sort by time
 	if err != nil {
 		return nil, nil, err
@@ -85,7 +85,7 @@ func takeLease(ctx context.Context, under func(context.Context) place) (place, f
 		defer cancel()
 		_ = removeLease(under(ctx), l.name) // or the next run waits for it to be abandoned
 	}
-	if err = l.place.write(l.name, []byte("A run of keymill is writing to this folder.\n"), false); err == nil {
+	if err = l.storage.write(l.name, []byte("A run of keymill is writing to this folder.\n"), false); err == nil {
 		beats.Go(func() {
 			for n := 1; waitForBeat(beating) == nil; n++ {
 				_ = under(beating).write(l.name+beatExt, fmt.Appendln(nil, n), false)
@@ -108,7 +108,7 @@ func waitForBeat(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func removeLease(from place, name string) error {
+func removeLease(from storage, name string) error {
 	return errors.Join(from.remove(name), from.remove(name+beatExt))
 }
 
@@ -125,7 +125,7 @@ func (l lease) waitForOthers(ctx context.Context) error {
 		if err := l.waitFor(ctx, other); err != nil {
 			return err
 		}
-		if err := removeLease(l.place, other); err != nil {
+		if err := removeLease(l.storage, other); err != nil {
 			return err
 		}
 	}
@@ -171,12 +171,12 @@ func (l lease) write(name string, data []byte, durable bool) error {
 	if err := l.check(); err != nil {
 		return err
 	}
-	return l.place.write(name, data, durable)
+	return l.storage.write(name, data, durable)
 }
 
 func (l lease) remove(name string) error {
 	if err := l.check(); err != nil {
 		return err
 	}
-	return l.place.remove(name)
+	return l.storage.remove(name)
 }

@@ -9,21 +9,21 @@ import (
 	"time"
 )
 
-func leaseTest(t *testing.T, test func(t *testing.T, p place, take func(context.Context) (place, func(), error))) {
+func leaseTest(t *testing.T, test func(t *testing.T, p storage, take func(context.Context) (storage, func(), error))) {
 	synctest.Test(t, func(t *testing.T) {
-		p, err := openPlace(t.Context(), t.TempDir())
+		p, err := openStorage(t.Context(), t.TempDir())
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer p.close()
-		test(t, p, func(ctx context.Context) (place, func(), error) {
-			return takeLease(ctx, func(context.Context) place { return p })
+		test(t, p, func(ctx context.Context) (storage, func(), error) {
+			return takeLease(ctx, func(context.Context) storage { return p })
 		})
 	})
 }
 
 func TestASilentRunLosesItsLease(t *testing.T) {
-	leaseTest(t, func(t *testing.T, p place, take func(context.Context) (place, func(), error)) {
+	leaseTest(t, func(t *testing.T, p storage, take func(context.Context) (storage, func(), error)) {
 		ctx, freeze := context.WithCancel(t.Context())
 		frozen, releaseFrozen, err := take(ctx)
 		if err != nil {
@@ -56,7 +56,7 @@ func TestASilentRunLosesItsLease(t *testing.T) {
 }
 
 func TestOneOfManySimultaneousRunsGetsTheLease(t *testing.T) {
-	leaseTest(t, func(t *testing.T, _ place, take func(context.Context) (place, func(), error)) {
+	leaseTest(t, func(t *testing.T, _ storage, take func(context.Context) (storage, func(), error)) {
 		var runs sync.WaitGroup
 		holders := make(chan func(), 8)
 		for range cap(holders) {

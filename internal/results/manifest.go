@@ -50,7 +50,7 @@ type partInfo struct {
 }
 
 // readManifest returns an empty manifest if the folder has none.
-func readManifest(p place) (m manifest, err error) {
+func readManifest(p storage) (m manifest, err error) {
 	data, err := p.read(manifestName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil

@@ -62,7 +62,7 @@ func (p *part) addRecord(e *entry, state recordState, recent bool) *record {
 }
 
 // save writes a part's index and file. A part exists once its file does, or for brat its index, so that comes last.
-func (p *part) save(to place, data []byte, entries []entry) (err error) {
+func (p *part) save(to storage, data []byte, entries []entry) (err error) {
 	p.Version, p.Documents = cmp.Or(p.Version, folderVersion), len(entries)
 	switch {
 	case p.unpacked:
@@ -83,7 +83,7 @@ func (p *part) save(to place, data []byte, entries []entry) (err error) {
 
 // load returns the header and the records of a part's file, after checking that
 // nobody has edited it. Those of an unpacked part are all nil.
-func (p *part) load(from place, entries []entry) (header []byte, records [][]byte, err error) {
+func (p *part) load(from storage, entries []entry) (header []byte, records [][]byte, err error) {
 	if records = make([][]byte, len(entries)); p.unpacked {
 		return nil, records, nil
 	}
@@ -113,7 +113,7 @@ func (p *part) errEdited() error {
 	return fmt.Errorf("%s has been changed since keymill wrote it, and would be replaced: move it out of the folder, or choose another folder", p.name)
 }
 
-func removeParts(from place, parts []*part) error {
+func removeParts(from storage, parts []*part) error {
 	for _, p := range parts {
 		if err := from.remove(p.name.file()); err != nil {
 			return err

@@ -122,7 +122,7 @@ type deletionsFile struct {
 // readDeletions leaves them out if the run is to prune, after which only its own inputs count.
 func (f *folder) readDeletions() error {
 	f.deletions = map[key]deletion{}
-	data, err := f.place.read(deletionsName)
+	data, err := f.storage.read(deletionsName)
 	if f.Prune || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -142,12 +142,12 @@ func (f *folder) readDeletions() error {
 
 func (f *folder) writeDeletions() error {
 	if len(f.deletions) == 0 {
-		return f.place.remove(deletionsName)
+		return f.storage.remove(deletionsName)
 	}
 	byName := func(a, b deletion) int { return cmp.Compare(a.Name, b.Name) }
 	data, err := json.Marshal(deletionsFile{Version: folderVersion, Deletions: slices.SortedFunc(maps.Values(f.deletions), byName)})
 	if err != nil {
 		return err
 	}
-	return f.place.write(deletionsName, data, true)
+	return f.storage.write(deletionsName, data, true)
 }

@@ -45,10 +45,10 @@ func (r Reader) Read(ctx context.Context, location string) error {
 	}
 	defer p.close()
 	if name == "" {
-		return folderReader{Reader: r, place: p, ctx: ctx, location: strings.TrimSuffix(location, "/") + "/"}.readAll()
+		return folderReader{Reader: r, storage: p, ctx: ctx, location: strings.TrimSuffix(location, "/") + "/"}.readAll()
 	}
 	if path.Ext(name) == output.AnnExt {
-		return folderReader{Reader: r, place: p, location: strings.TrimSuffix(location, name)}.readBrat(looseBrat(name))
+		return folderReader{Reader: r, storage: p, location: strings.TrimSuffix(location, name)}.readBrat(looseBrat(name))
 	}
 	file, err := openExisting(ctx, location) // not through p, as it may be a pipe or a link
 	if err != nil {
@@ -59,7 +59,7 @@ func (r Reader) Read(ctx context.Context, location string) error {
 }
 
 // locate returns a folder and "", or the folder and name of a file. It makes nothing.
-func locate(ctx context.Context, location string) (p place, name string, err error) {
+func locate(ctx context.Context, location string) (p storage, name string, err error) {
 	if !source.IsS3(location) {
 		info, err := os.Stat(location)
 		if err != nil {
@@ -84,16 +84,16 @@ func locate(ctx context.Context, location string) (p place, name string, err err
 	return p, "", err
 }
 
-// folderReader reads the results in a folder of a place.
+// folderReader reads the results in one folder of a storage.
 type folderReader struct {
 	Reader
-	place
+	storage
 	ctx context.Context
-	// dir is the folder's name in the place, and location the user's name for it. Each is empty or ends in a slash.
+	// dir is the folder's name in the storage, and location the user's name for it. Each is empty or ends in a slash.
 	dir, location string
 }
 
-func (f folderReader) read(name string) ([]byte, error) { return f.place.read(f.dir + name) }
+func (f folderReader) read(name string) ([]byte, error) { return f.storage.read(f.dir + name) }
 
 // readAll reads the files below the folder. Where a manifest lies, it says which count.
 func (f folderReader) readAll() error {

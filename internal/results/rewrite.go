@@ -49,7 +49,7 @@ func (f *folder) rewrite(p *part, ids takenIDs, report *Report) error {
 	if !p.changed && !packed && !slices.ContainsFunc(p.records, waiting) {
 		return nil
 	}
-	_, entries, err := readIndex(f.place, p.name)
+	_, entries, err := readIndex(f.storage, p.name)
 	if err != nil {
 		return err
 	}
@@ -63,15 +63,15 @@ func (f *folder) rewrite(p *part, ids takenIDs, report *Report) error {
 		replaced = replaced || r.state == dropped || e.ID != before[i].ID
 	}
 	if !replaced && !packed {
-		return p.writeIndex(f.place, entries)
+		return p.writeIndex(f.storage, entries)
 	}
-	header, encoded, err := p.load(f.place, before)
+	header, encoded, err := p.load(f.storage, before)
 	if err != nil {
 		return err
 	}
 	if p.Version == 1 && p.name.format == output.CSV { // without a checksum, a correction may be hiding in it
 		backup := path.Join(indexFolder, "replaced", p.name.String())
-		if err := f.place.write(backup, joinPart(header, encoded), true); err != nil {
+		if err := f.storage.write(backup, joinPart(header, encoded), true); err != nil {
 			return err
 		}
 		report.Backups = strings.TrimSuffix(f.Path, "/") + "/" + path.Dir(backup)
@@ -98,7 +98,7 @@ func (f *folder) rewrite(p *part, ids takenIDs, report *Report) error {
 	if p.Documents = len(kept); p.Documents == 0 {
 		return nil
 	}
-	err = p.save(f.place, joinPart(header, records), kept)
+	err = p.save(f.storage, joinPart(header, records), kept)
 	for i := 0; packed && i < len(kept) && err == nil; i++ {
 		err = f.brat.unpack(&kept[i], records[i])
 	}

@@ -23,8 +23,8 @@ func IsS3(location string) bool {
 	return len(location) >= 5 && strings.EqualFold(location[:5], "s3://")
 }
 
-// place is an s3:// input: one object, or else a prefix.
-type place struct {
+// s3Input is an s3:// input: one object, or else a prefix.
+type s3Input struct {
 	bucket        *store.Bucket
 	requesterPays bool
 	prefix        string
@@ -32,28 +32,28 @@ type place struct {
 }
 
 // locate finds what an s3:// input names.
-func (l *lister) locate(input string) (place, error) {
+func (l *lister) locate(input string) (s3Input, error) {
 	name, key, err := store.ParseS3URL(input)
 	if err != nil {
-		return place{}, err
+		return s3Input{}, err
 	}
-	p := place{requesterPays: l.RequesterPays}
+	p := s3Input{requesterPays: l.RequesterPays}
 	if p.bucket, err = l.fetcher.bucket(l.ctx, bucketName{name, l.RequesterPays}); err != nil {
-		return place{}, err
+		return s3Input{}, err
 	}
 	err = p.bucket.Connect(l.ctx, func(ctx context.Context) error { return p.find(ctx, key) })
 	if errors.Is(err, store.ErrDenied) && !l.RequesterPays {
 		err = doc.Advise(err, doc.SettingRequesterPays)
 	}
 	if err != nil {
-		return place{}, fmt.Errorf("input %s at %s: %w", input, p.bucket.Endpoint(), err)
+		return s3Input{}, fmt.Errorf("input %s at %s: %w", input, p.bucket.Endpoint(), err)
 	}
 	return p, nil
 }
 
 // find sets the object or the prefix that a key names. As with the AWS command
 // line's recursive copy, "papers" is the folder "papers/", and not "papers-old/" too.
-func (p *place) find(ctx context.Context, key string) error {
+func (p *s3Input) find(ctx context.Context, key string) error {
 	var statErr error
 	if p.prefix = key; key != "" && !strings.HasSuffix(key, "/") {
 		p.prefix += "/"
@@ -77,7 +77,7 @@ func (p *place) find(ctx context.Context, key string) error {
 }
 
 // stat returns nil only if the server says that there is no such object.
-func (p place) stat(ctx context.Context, key string) (*doc.Object, error) {
+func (p s3Input) stat(ctx context.Context, key string) (*doc.Object, error) {
 	info, err := p.bucket.Stat(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil // absence is an answer
@@ -87,12 +87,12 @@ func (p place) stat(ctx context.Context, key string) (*doc.Object, error) {
 	return p.objectOf(info), nil
 }
 
-func (p place) objectOf(info minio.ObjectInfo) *doc.Object {
+func (p s3Input) objectOf(info minio.ObjectInfo) *doc.Object {
 	return &doc.Object{Bucket: p.bucket.Name, Key: info.Key, ETag: info.ETag, Size: info.Size, RequesterPays: p.requesterPays}
 }
 
 // walk visits the objects below the prefix in key order, until visit returns false.
-func (p place) walk(ctx context.Context, visit func(*doc.Object) bool) error {
+func (p s3Input) walk(ctx context.Context, visit func(*doc.Object) bool) error {
 	for info, err := range p.bucket.List(ctx, minio.ListObjectsOptions{Prefix: p.prefix, Recursive: true}) {
 		if err != nil {
 			return fmt.Errorf("listing s3://%s/%s at %s: %w", p.bucket.Name, p.prefix, p.bucket.Endpoint(), err)
@@ -106,7 +106,7 @@ func (p place) walk(ctx context.Context, visit func(*doc.Object) bool) error {
 }
 
 // object lists an object that the user named.
-func (l *lister) object(p place) {
+func (l *lister) object(p s3Input) {
 	l.named(l.objectFile(p.object, path.Base(p.object.Key)), func(ext string) *file {
 		key := strings.TrimSuffix(p.object.Key, path.Ext(p.object.Key)) + ext
 		o, err := p.stat(l.ctx, key)
@@ -124,7 +124,7 @@ func (l *lister) object(p place) {
 const headFetchers = 64
 
 // prefix lists the objects below a prefix.
-func (l *lister) prefix(p place) {
+func (l *lister) prefix(p s3Input) {
 	excluded := strings.TrimSuffix(l.Exclude, "/") + "/"
 	if strings.HasPrefix("s3://"+p.bucket.Name+"/"+p.prefix, excluded) {
 		excluded = "\x00" // the input lies inside the output, not the reverse

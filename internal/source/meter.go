@@ -50,10 +50,10 @@ func (l *lister) measure(ctx context.Context) {
 		switch {
 		case in.name == Stdin:
 			return
-		case in.place.object != nil:
-			total += in.place.object.Size
+		case in.s3.object != nil:
+			total += in.s3.object.Size
 		case in.info == nil:
-			_ = in.place.walk(ctx, func(o *doc.Object) bool { return add(o.Key, o.Size) })
+			_ = in.s3.walk(ctx, func(o *doc.Object) bool { return add(o.Key, o.Size) })
 		case !in.info.IsDir():
 			total += in.info.Size()
 		default:

@@ -149,11 +149,11 @@ func (l *lister) stopped() bool {
 	return l.err != nil
 }
 
-// input is standard input, a local file or folder with its info, or a place in a bucket.
+// input is standard input, a local file or folder with its info, or an object or prefix in a bucket.
 type input struct {
-	name  string
-	info  fs.FileInfo
-	place place
+	name string
+	info fs.FileInfo
+	s3   s3Input
 }
 
 // find checks that an input exists.
@@ -163,7 +163,7 @@ func (l *lister) find(name string) (in input, err error) {
 		return in, nil
 	}
 	if IsS3(name) {
-		in.place, err = l.locate(name)
+		in.s3, err = l.locate(name)
 		return in, err
 	}
 	if in.info, err = os.Stat(name); err != nil && strings.Contains(name, "://") {
@@ -181,11 +181,11 @@ func (l *lister) readInputs() {
 		case l.stopped():
 		case in.name == Stdin:
 			l.visit(file{path: "stdin", source: Stdin, size: -1, open: opened(l.Stdin), explicit: true})
-		case in.place.object != nil:
-			l.object(in.place)
+		case in.s3.object != nil:
+			l.object(in.s3)
 		case in.info == nil:
 			l.current += "/*"
-			l.prefix(in.place)
+			l.prefix(in.s3)
 		case in.info.IsDir():
 			l.current += "/*"
 			excluded, _ := os.Stat(l.Exclude) // nil if there is nothing to exclude yet

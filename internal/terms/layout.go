@@ -52,10 +52,10 @@ func (m *Map) settle() []complex128 {
 		progress := float64(step) / steps
 		forces, centres := make([]complex128, len(points)), map[int]complex128{}
 		for i, p := range points {
-			centres[m.Items[i].Cluster] += times(p, 1/sizes[m.Items[i].Cluster])
+			centres[m.Items[i].Cluster] += scaled(p, 1/sizes[m.Items[i].Cluster])
 			for j, q := range points[:i] {
 				d := p - q
-				push := times(d, 1/(n*(real(d)*real(d)+imag(d)*imag(d))+1e-6))
+				push := scaled(d, 1/(n*(real(d)*real(d)+imag(d)*imag(d))+1e-6))
 				if m.Items[i].Cluster != m.Items[j].Cluster {
 					push *= 2 // which leaves a gap between clusters
 				}
@@ -64,21 +64,21 @@ func (m *Map) settle() []complex128 {
 			}
 		}
 		for _, l := range links {
-			pull := times(points[l.To]-points[l.From], linkPull*l.strength/meanStrength/linksEach)
+			pull := scaled(points[l.To]-points[l.From], linkPull*l.strength/meanStrength/linksEach)
 			forces[l.From] += pull
 			forces[l.To] -= pull
 		}
 		for i, p := range points {
 			// Clusters start tight, so that they can pass each other. The map is wider than it is high.
-			force := forces[i] + times(centres[m.Items[i].Cluster]-p, clusterPull+4*max(0, 1-2*progress))
-			force -= times(complex(0.7*real(p), imag(p)), 1+3*float64(m.Items[i].Documents)/float64(m.Items[0].Documents))
-			points[i] += times(force, min(0.1, 0.3*(1-progress)/(cmplx.Abs(force)+1e-9)))
+			force := forces[i] + scaled(centres[m.Items[i].Cluster]-p, clusterPull+4*max(0, 1-2*progress))
+			force -= scaled(complex(0.7*real(p), imag(p)), 1+3*float64(m.Items[i].Documents)/float64(m.Items[0].Documents))
+			points[i] += scaled(force, min(0.1, 0.3*(1-progress)/(cmplx.Abs(force)+1e-9)))
 		}
 	}
 	return points
 }
 
-func times(p complex128, factor float64) complex128 { return complex(factor*real(p), factor*imag(p)) }
+func scaled(p complex128, factor float64) complex128 { return complex(factor*real(p), factor*imag(p)) }
 
 // stretch spreads points over the map, within a margin. A few points get less room.
 func stretch(points []complex128) {

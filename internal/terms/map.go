@@ -50,7 +50,7 @@ type Link struct {
 // The same documents give the same map, in any order.
 func (x *Index) Map(n int) Map {
 	ids := x.topics(min(cmp.Or(n, MaxMapTerms), MaxMapTerms))
-	together := x.together(ids)
+	together := x.sharedDocuments(ids)
 	var m Map
 	var linked []ID
 	for i, id := range ids {
@@ -65,7 +65,7 @@ func (x *Index) Map(n int) Map {
 	if len(linked) == 0 {
 		return m
 	} else if len(linked) < len(ids) {
-		together = x.together(linked)
+		together = x.sharedDocuments(linked)
 	}
 	m.link(together, x.Len())
 	m.cluster()

@@ -24,7 +24,7 @@ const pairsAmong = 2000
 func (x *Index) Pairs(n int) []Pair {
 	ids := x.topics(pairsAmong)
 	var pairs []Pair
-	for i, row := range x.together(ids) {
+	for i, row := range x.sharedDocuments(ids) {
 		for j, both := range row {
 			pairs = x.appendPair(pairs, x.Label(ids[j]), x.counts[ids[j]], ids[i], both)
 		}
@@ -55,8 +55,8 @@ func (x *Index) Partners(groups [][]ID, n int) []Pair {
 	return strongest(pairs, n)
 }
 
-// together counts the documents that have both of two terms. Row i has the terms before the ith.
-func (x *Index) together(ids []ID) [][]int32 {
+// sharedDocuments counts the documents that have both of two terms. Row i has the terms before the ith.
+func (x *Index) sharedDocuments(ids []ID) [][]int32 {
 	counts := make([][]int32, len(ids))
 	for i := range counts {
 		counts[i] = make([]int32, i)

@@ -75,6 +75,7 @@ func outlineLevel(properties xmltree.Node) int {
 
 func value(n xmltree.Node) string { return cmp.Or(n.Attr("w:val"), n.Attr("val")) }
 
+// isOn reports whether a switch such as <w:vanish> is there and not turned off.
 func isOn(n xmltree.Node) bool {
 	v := value(n)
 	return n.Exists() && v != "0" && v != "false" && v != "off"

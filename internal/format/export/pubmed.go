@@ -106,7 +106,7 @@ func newCitation(root xmltree.Node) citation {
 func (c citation) get(name string) []string {
 	switch name {
 	case "pmid":
-		return lines(c.citation.Child("PMID"))
+		return textsOf(c.citation.Child("PMID"))
 	case "title":
 		title := markup.Line(cmp.Or(c.article.Child("ArticleTitle"), c.article.Child("Book").Child("BookTitle")))
 		if title == "" || strings.HasPrefix(title, "[Not Available]") {
@@ -114,7 +114,7 @@ func (c citation) get(name string) []string {
 		}
 		return []string{title}
 	case "abstract":
-		return lines(slices.Collect(c.abstract().All("AbstractText"))...)
+		return textsOf(slices.Collect(c.abstract().All("AbstractText"))...)
 	case "keywords":
 		var keywords []xmltree.Node
 		for list := range c.citation.Children() {
@@ -122,28 +122,28 @@ func (c citation) get(name string) []string {
 				keywords = slices.AppendSeq(keywords, list.All("Keyword"))
 			}
 		}
-		return lines(keywords...)
+		return textsOf(keywords...)
 	case "doi":
-		return lines(cmp.Or(childWith(c.ids, "IdType", "doi"), childWith(c.citation.Child("ArticleIdList"), "IdType", "doi"), childWith(c.article, "EIdType", "doi")))
+		return textsOf(cmp.Or(childWith(c.ids, "IdType", "doi"), childWith(c.citation.Child("ArticleIdList"), "IdType", "doi"), childWith(c.article, "EIdType", "doi")))
 	case "pmcid":
 		return []string{pmcid.FindString(cmp.Or(childWith(c.ids, "IdType", "pmc"), childWith(c.citation, "Source", "NLM")).Text())}
 	case "pubdate":
 		date := c.article.Find("PubDate")
-		return lines(cmp.Or(date.Child("Year"), date.Child("MedlineDate")))
+		return textsOf(cmp.Or(date.Child("Year"), date.Child("MedlineDate")))
 	case "articledate":
-		return lines(c.article.Child("ArticleDate").Child("Year"))
+		return textsOf(c.article.Child("ArticleDate").Child("Year"))
 	case "journal":
-		return lines(c.article.Child("Journal").Child("Title"))
+		return textsOf(c.article.Child("Journal").Child("Title"))
 	case "authors":
 		var names []string
 		for author := range c.article.Child("AuthorList").All("Author") {
-			names = append(names, strings.TrimSpace(strings.Join(lines(author.Child("ForeName"), author.Child("LastName"), author.Child("CollectiveName")), " ")))
+			names = append(names, strings.TrimSpace(strings.Join(textsOf(author.Child("ForeName"), author.Child("LastName"), author.Child("CollectiveName")), " ")))
 		}
 		return names
 	case "mesh":
 		name = "descriptorname"
 	}
-	return lines(slices.Collect(c.root.AllFunc(func(element string) bool { return strings.EqualFold(element, name) }))...)
+	return textsOf(slices.Collect(c.root.AllFunc(func(element string) bool { return strings.EqualFold(element, name) }))...)
 }
 
 var pmcid = regexp.MustCompile(`PMC\d+`)
@@ -172,7 +172,8 @@ func childWith(parent xmltree.Node, attribute, value string) xmltree.Node {
 	return xmltree.Node{}
 }
 
-func lines(elements ...xmltree.Node) (texts []string) {
+// textsOf returns the text of each element, on one line.
+func textsOf(elements ...xmltree.Node) (texts []string) {
 	for _, element := range elements {
 		texts = append(texts, markup.Line(element))
 	}

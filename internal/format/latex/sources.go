@@ -19,10 +19,10 @@ const (
 var (
 	class = regexp.MustCompile(`\\document(?:class|style)\s*(?:\[[^\]]*\])?\s*\{([^}]*)\}`)
 	input = regexp.MustCompile(`\\(?:input|include|subfile|usepackage|bibliography)\s*\{([^{}]*)\}|\\input\s+([\w./-]+)|\\(?:sub)?import\*?\s*\{([^{}]*)\}\s*\{([^{}]*)\}`)
-	// aside names the files that authors send along with a paper.
-	aside       = regexp.MustCompile(`(?i)supp|appendi|(^|[^a-z])(si|sm|esm)([^a-z]|$)|response|rebuttal|reply|cover|letter`)
-	documentExt = regexp.MustCompile(`(?i)\.(pdf|txt|md|n?xml|docx|html?|jsonl|ris|nbib|t?gz|tar|zip)$`)
-	notice      = regexp.MustCompile(`(?i)readme|licen[sc]e|manifest`)
+	// accompanying matches the names of the files that authors send along with a paper.
+	accompanying = regexp.MustCompile(`(?i)supp|appendi|(^|[^a-z])(si|sm|esm)([^a-z]|$)|response|rebuttal|reply|cover|letter`)
+	documentExt  = regexp.MustCompile(`(?i)\.(pdf|txt|md|n?xml|docx|html?|jsonl|ris|nbib|t?gz|tar|zip)$`)
+	packingNote  = regexp.MustCompile(`(?i)readme|licen[sc]e|manifest`)
 )
 
 // Detect reports whether a text starts as a LaTeX file does.
@@ -103,7 +103,7 @@ func Bundle(names []string, read func(name string) ([]byte, error)) (source []by
 		return nil, false
 	}
 	for _, name := range slices.Concat([]string{main}, mains) {
-		if !p.used[name] && (name == main || aside.MatchString(path.Base(name))) {
+		if !p.used[name] && (name == main || accompanying.MatchString(path.Base(name))) {
 			p.main = name
 			p.include(name, 0)
 		}
@@ -121,7 +121,7 @@ func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) 
 // chooseMain picks the paper, and not a supplement or a template's sample.
 func chooseMain(mains []string) (string, bool) {
 	papers := slices.Clone(mains)
-	for _, other := range []*regexp.Regexp{aside, sample} {
+	for _, other := range []*regexp.Regexp{accompanying, sample} {
 		if len(papers) > 1 {
 			papers = slices.DeleteFunc(papers, func(name string) bool { return other.MatchString(path.Base(name)) })
 		}
@@ -196,7 +196,7 @@ func (p *project) isAmongPapers(names []string, main string) bool {
 	balance := 0
 	for _, name := range names {
 		switch base := path.Base(stem(name)); {
-		case name == main, notice.MatchString(base):
+		case name == main, packingNote.MatchString(base):
 		case documentExt.MatchString(name) && stem(name) != stem(main) && !p.mentions(base):
 			balance++
 		default:

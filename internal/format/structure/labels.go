@@ -20,6 +20,7 @@ const maxLabel = 48
 // different headings, or one such as "Background" at the very start.
 func withColons(abstract string) string {
 	var b strings.Builder
+	// done is how much has been copied, first the first heading, and sure whether the abstract is structured.
 	done, first, sure := 0, "", false
 	for start := 0; start < len(abstract); {
 		label := labelAt(abstract[start:min(len(abstract), start+maxLabel)])

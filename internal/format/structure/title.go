@@ -26,8 +26,8 @@ func addOpening(d *doc.Document, opening doc.Span, headings []heading) {
 	}
 	hasAbstractHeading := slices.ContainsFunc(headings, func(h heading) bool { return h.kind == doc.Abstract })
 	if d.Title == "" {
-		hasFront := len(headings) > 0 && headings[0].kind == doc.Abstract
-		title := findTitle(top, d.Text[:bodyEnd(d.Text, headings)], hasFront, len(headings) > 0)
+		abstractFollows := len(headings) > 0 && headings[0].kind == doc.Abstract
+		title := findTitle(top, d.Text[:bodyEnd(d.Text, headings)], abstractFollows, len(headings) > 0)
 		if len(title) > 0 {
 			addSection(d, doc.Span{Start: opening.Start, End: title[0].Start}, doc.Front, "")
 			opening.Start = addTitle(d, title)
@@ -119,7 +119,7 @@ func isAuthorLine(s string) bool {
 // '.' or '@', or whose words the article does not use again. It adds three rules.
 // The first line may hold a dot. A line that ends in a word such as "of" goes on.
 // Text that opens with a sentence has no title.
-func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
+func findTitle(top []line, article string, abstractFollows, hasHeadings bool) []line {
 	for len(top) > 1 && IsBanner(top[0].text) {
 		top = top[1:]
 	}
@@ -133,7 +133,7 @@ func findTitle(top []line, article string, hasFront, hasHeadings bool) []line {
 	for n < min(len(top), maxTitleLines) && top[n].End-top[0].Start <= maxTitle && continuesTitle(top[n-1], top[n], article[min(len(article), top[n].End):]) {
 		n++
 	}
-	if hasFront || isSeparateFromText(top[:n], top[n:], hasHeadings) {
+	if abstractFollows || isSeparateFromText(top[:n], top[n:], hasHeadings) {
 		return slices.Clone(top[:n])
 	}
 	if n > 1 && isSeparateFromText(top[:1], top[1:], hasHeadings) {

@@ -2,8 +2,8 @@
 //
 // Publishers' XML is mostly markup, and encoding/xml, which allocates for every
 // name and attribute, would take as long to read a paper as keymill takes to
-// extract from it. Here a node is five offsets into the source, and attributes
-// and entities are decoded only when asked for. Namespace prefixes are ignored.
+// extract from it. Here a node is a few offsets into the source, and attributes
+// and entities are read only when asked for. Namespace prefixes are ignored.
 // Nothing outside the file is ever loaded.
 package xmltree
 

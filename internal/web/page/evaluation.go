@@ -126,7 +126,7 @@ func (e *Evaluation) TokenAccuracy() string {
 }
 
 // Head holds the page's style and script.
-func (*Evaluation) Head() (template.HTML, error) { return inlineHead("evaluation") }
+func (*Evaluation) Head() template.HTML { return inlineHead("evaluation") }
 
 // Names is a list of documents that may be cut short.
 type Names struct {

@@ -231,4 +231,4 @@ func (d *termsData) setMap(m terms.Map, ids []terms.ID) {
 }
 
 // Head holds the page's styles and script.
-func (Terms) Head() (template.HTML, error) { return inlineHead("terms") }
+func (Terms) Head() template.HTML { return inlineHead("terms") }

@@ -13,9 +13,9 @@ import (
 	"keymill/internal/support/wholefile"
 )
 
-// place is a folder or an s3:// prefix. Names have slashes. It is not a
+// storage is a folder or an s3:// prefix. Names have slashes. It is not a
 // store.Store, whose keys cannot hold the names of users' documents.
-type place interface {
+type storage interface {
 	// read returns fs.ErrNotExist for an absent file.
 	read(name string) ([]byte, error)
 	// open is read for a file that may be large.
@@ -26,12 +26,12 @@ type place interface {
 	remove(name string) error
 	// list returns the sizes of the files in a folder, which may be absent. With deep, it goes into subfolders.
 	list(folder string, deep bool) (map[string]int64, error)
-	// lock keeps other runs out until unlock is called. Write through the place that it returns.
-	lock(context.Context) (locked place, unlock func(), err error)
+	// lock keeps other runs out until unlock is called. Write through the storage that it returns.
+	lock(context.Context) (locked storage, unlock func(), err error)
 	close()
 }
 
-func openPlace(ctx context.Context, location string) (place, error) {
+func openStorage(ctx context.Context, location string) (storage, error) {
 	if source.IsS3(location) {
 		return openBucket(ctx, location, true)
 	}
