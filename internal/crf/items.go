@@ -134,9 +134,4 @@ func (m *Model) StateAttributes() int {
 
 // AttributeID returns the number of an item model's attribute, or Unknown. The
 // name has no prefix.
-func (m *Model) AttributeID(name string) uint32 {
-	if id, ok := m.table().ids[name]; ok {
-		return id
-	}
-	return Unknown
-}
+func (m *Model) AttributeID(name string) uint32 { return m.table().id(name) }

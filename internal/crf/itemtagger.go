@@ -3,28 +3,30 @@ package crf
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 
 	"keymill/internal/crf/kernel"
 )
 
-// itemTable is the part of a table that finds an item model's attributes.
+// itemTable is the part of a table that finds an item model's attributes. In such a
+// table, slots are found by a maphash of the name, and their start is the attribute's ID.
 type itemTable struct {
-	ids map[string]uint32
+	seed maphash.Seed
 	// rows holds each attribute's slot, and vector the IDs of a dense vector's elements.
 	rows   []slot
 	vector []uint32
 }
 
-func compileItems(m *Model) *table {
+func (tb *table) insertItems(m *Model) {
 	states, labels := m.StateAttributes(), len(m.Labels)
-	tb := &table{labelCount: labels, transitions: make([]float32, labels*kernel.Pad(labels))}
-	tb.rows, tb.ids = make([]slot, len(m.Attributes)), make(map[string]uint32, states)
+	tb.seed, tb.rows = maphash.MakeSeed(), make([]slot, len(m.Attributes))
 	tb.insertSparse(m, func(attribute int, s slot) { tb.rows[attribute] = s })
 	tb.rows = tb.rows[:states]
 	for id, name := range m.Attributes[:states] {
-		tb.ids[name[len(StatePrefix):]] = uint32(id)
+		hash := maphash.String(tb.seed, name[len(StatePrefix):])
+		*tb.find(hash) = slot{hash, uint32(id), 1}
 	}
-	for id, ok := tb.ids[VectorAttribute(0)]; ok; id, ok = tb.ids[VectorAttribute(len(tb.vector))] {
+	for id := tb.id(VectorAttribute(0)); id != Unknown; id = tb.id(VectorAttribute(len(tb.vector))) {
 		tb.vector = append(tb.vector, id)
 	}
 	if states < len(m.Attributes) {
@@ -32,14 +34,22 @@ func compileItems(m *Model) *table {
 			tb.transitions[pair/labels*kernel.Pad(labels)+pair%labels] = w
 		}
 	}
-	return tb
+}
+
+func (tb *table) id(name string) uint32 {
+	if tb.rows != nil {
+		if found := tb.find(maphash.String(tb.seed, name)); found.count > 0 {
+			return found.start
+		}
+	}
+	return Unknown
 }
 
 // SetItems is Set for an item model. The IDs are those of Model.AttributeID.
 // After an error the tagger has an empty sequence.
 func (t *Tagger) SetItems(s *Numbered) error {
 	t.Reset(0)
-	if t.ids == nil {
+	if t.rows == nil {
 		return errors.New("the model reads rows of cells through its patterns, and takes no attributes")
 	}
 	if err := s.Check(len(t.rows)); err != nil {
@@ -83,7 +93,7 @@ func (m *Model) VectorIDs() []uint32 { return m.table().vector }
 
 // use notes an attribute of the current token.
 func (t *Tagger) use(id uint32, value float32) {
-	if id == Unknown {
+	if id == Unknown || value == 0 {
 		return
 	}
 	row := t.rows[id]

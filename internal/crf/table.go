@@ -43,12 +43,13 @@ func (m *Model) table() *table {
 }
 
 func compile(m *Model) *table {
-	if m.Items {
-		return compileItems(m)
-	}
 	size := bits.Len(uint(2*len(m.Attributes) + 1))
 	tb := &table{labelCount: len(m.Labels), slots: make([]slot, 1<<size), shift: uint(64 - size)}
-	if m.sparse != nil {
+	tb.transitions = make([]float32, tb.labelCount*kernel.Pad(tb.labelCount))
+	if m.Items {
+		tb.insertItems(m)
+		return tb
+	} else if m.sparse != nil {
 		tb.insertSparse(m, func(attribute int, s slot) {
 			s.hash = hashOf(m.Attributes[attribute])
 			*tb.find(s.hash) = s
@@ -68,7 +69,6 @@ func compile(m *Model) *table {
 			constant = append(constant, hashOf(rule.Text[0]))
 		}
 	}
-	tb.transitions = make([]float32, tb.labelCount*kernel.Pad(tb.labelCount))
 	(&rowAdder{table: tb}).addPairs(tb.transitions, constant, 1)
 	return tb
 }

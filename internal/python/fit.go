@@ -27,7 +27,7 @@ type dataset struct {
 
 func newDataset() *dataset {
 	d := &dataset{Dataset: crf.NewDataset(), labels: map[string]string{}}
-	d.reader.number = withCache(func(name []byte) uint32 { return d.InternBytes(beforeNUL(name)) })
+	d.reader = newSequenceReader(func(name []byte) uint32 { return d.InternBytes(beforeNUL(name)) })
 	return d
 }
 

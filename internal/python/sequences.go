@@ -35,7 +35,11 @@ type sequenceReader struct {
 	crf.Numbered
 
 	rest []byte
-	name []byte
+	// name is the name so far of the feature that is being read, and depth counts the dicts around it.
+	name  []byte
+	depth int
+	// recent may be nil.
+	recent *[1 << recentBits]recent
 }
 
 // sequence reads a list of tokens from the start of data, and returns what follows it.
@@ -48,7 +52,7 @@ func (r *sequenceReader) sequence(data []byte) ([]byte, error) {
 	r.rest = rest
 	width := 0
 	for t := range int(tokens) {
-		r.name = r.name[:0]
+		r.name, r.depth = r.name[:0], 0
 		err := r.token()
 		if t == 0 {
 			width = len(r.Vectors)
@@ -97,7 +101,7 @@ func (r *sequenceReader) labelled(data []byte, intern func([]byte) string) (rest
 func (r *sequenceReader) token() error {
 	switch msgp.NextType(r.rest) {
 	case msgp.MapType:
-		return r.dict(0)
+		return r.dict()
 	case msgp.ArrayType:
 		return r.list()
 	case msgp.ExtensionType:
@@ -114,42 +118,58 @@ func (r *sequenceReader) token() error {
 	return fmt.Errorf("it must be a dict or a list of features, not %s", typeName(r.rest))
 }
 
-func (r *sequenceReader) dict(depth int) (err error) {
-	if depth == maxNesting {
+func (r *sequenceReader) dict() (err error) {
+	if r.depth++; r.depth > maxNesting {
 		return fmt.Errorf("its dicts lie deeper than the limit of %d", maxNesting)
 	}
 	var entries uint32
 	entries, r.rest, err = msgp.ReadMapHeaderBytes(r.rest)
 	for prefix := len(r.name); entries > 0 && err == nil; entries-- {
-		key, isShort := r.shortText()
-		if !isShort {
-			if key, err = r.text(); err != nil {
-				return fmt.Errorf("a feature's name %w", err)
-			}
-		}
-		r.name = append(r.name[:prefix], key...)
-		if err = r.value(depth); err != nil {
-			return fmt.Errorf("feature %.80q: %w", key, err)
-		}
+		err = r.recentFeature(true, prefix)
+	}
+	r.depth--
+	return err
+}
+
+func (r *sequenceReader) list() (err error) {
+	var items uint32
+	items, r.rest, err = msgp.ReadArrayHeaderBytes(r.rest)
+	for prefix := len(r.name); items > 0 && err == nil; items-- {
+		err = r.recentFeature(false, prefix)
 	}
 	return err
 }
 
-// value reads the value of the feature r.name.
-func (r *sequenceReader) value(depth int) (err error) {
-	if text, isShort := r.shortText(); isShort {
-		r.addText(text)
-		return nil
+// feature reads an entry of a dict or an item of a list. Its name follows the first prefix bytes of r.name.
+func (r *sequenceReader) feature(inDict bool, prefix int) error {
+	key, err := r.text()
+	switch r.name = append(r.name[:prefix], key...); {
+	case err != nil && inDict:
+		return fmt.Errorf("a feature's name %w", err)
+	case err != nil:
+		return fmt.Errorf("an item of a list %w; numbers go in a dict or a NumPy array", err)
+	case !inDict:
+		r.add(r.name, 1)
+	default:
+		if err := r.value(); err != nil {
+			return fmt.Errorf("feature %.80q: %w", key, err)
+		}
 	}
+	return nil
+}
+
+// value reads the value of the feature r.name.
+func (r *sequenceReader) value() (err error) {
 	var number float64
 	switch msgp.NextType(r.rest) {
 	case msgp.StrType, msgp.BinType:
 		text, err := r.text()
-		r.addText(text)
+		r.name = append(append(r.name, ':'), text...)
+		r.add(r.name, 1)
 		return err
 	case msgp.MapType:
 		r.name = append(r.name, ':')
-		return r.dict(depth + 1)
+		return r.dict()
 	case msgp.ArrayType:
 		r.name = append(r.name, ':')
 		return r.list()
@@ -176,20 +196,6 @@ func (r *sequenceReader) value(depth int) (err error) {
 	return err
 }
 
-func (r *sequenceReader) list() (err error) {
-	var items uint32
-	items, r.rest, err = msgp.ReadArrayHeaderBytes(r.rest)
-	for prefix := len(r.name); items > 0 && err == nil; items-- {
-		var item []byte
-		if item, err = r.text(); err != nil {
-			return fmt.Errorf("an item of a list %w; numbers go in a dict or a NumPy array", err)
-		}
-		r.name = append(r.name[:prefix], item...)
-		r.add(r.name, 1)
-	}
-	return err
-}
-
 func (r *sequenceReader) vector() (err error) {
 	raw := msgp.RawExtension{Type: vectorExtension}
 	if r.rest, err = msgp.ReadExtensionBytes(r.rest, &raw); err != nil {
@@ -199,19 +205,6 @@ func (r *sequenceReader) vector() (err error) {
 		r.Vectors = append(r.Vectors, math.Float32frombits(binary.LittleEndian.Uint32(data)))
 	}
 	return nil
-}
-
-// shortText reads a str of under 32 bytes, if one comes next. Most are that short, and
-// the compiler inlines this function, so it is quicker than text.
-func (r *sequenceReader) shortText() (text []byte, ok bool) {
-	const mark, lengthBits = 0xa0, 0x1f // MessagePack's fixstr
-	rest := r.rest
-	if len(rest) == 0 || rest[0]&^lengthBits != mark || int(rest[0]&lengthBits) >= len(rest) {
-		return nil, false
-	}
-	end := 1 + rest[0]&lengthBits
-	r.rest = rest[end:]
-	return rest[1:end], true
 }
 
 // text reads a str or bytes.
@@ -227,11 +220,6 @@ func (r *sequenceReader) text() (text []byte, err error) {
 	}
 	r.rest = rest
 	return text, nil
-}
-
-func (r *sequenceReader) addText(text []byte) {
-	r.name = append(append(r.name, ':'), text...)
-	r.add(r.name, 1)
 }
 
 func (r *sequenceReader) add(name []byte, value float64) {

@@ -3,7 +3,9 @@ package python
 import (
 	"fmt"
 	"hash/crc32"
+	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -35,14 +37,27 @@ func TestFeaturesAreNamedAsInCRFsuite(t *testing.T) {
 	}
 }
 
-func TestRecentNamesKeepTheirNumbers(t *testing.T) {
-	random, number := rand.New(rand.NewPCG(1, 1)), crc32.ChecksumIEEE
-	remembering := withCache(number)
-	for range 50_000 { // names that differ in their length, or in one byte anywhere
-		name := make([]byte, 1+random.IntN(30))
+func TestRecentFeaturesAreReadAsNewOnesAre(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	text := func() string { // texts that differ in their length, or in one byte anywhere
+		name := make([]byte, 1+random.IntN(34))
 		name[random.IntN(len(name))] = byte(random.IntN(3))
-		if remembering(name) != number(name) {
-			t.Fatalf("%q has the number of another name", name)
+		return string(name)
+	}
+	plain, remembering := sequenceReader{number: crc32.ChecksumIEEE}, newSequenceReader(crc32.ChecksumIEEE)
+	for range 3000 {
+		var tokens []any
+		for range 20 {
+			values := []any{text(), text(), true, false, 0, 7, -3, 300, random.Float64(), []string{text()}, map[string]any{text(): 1}}
+			if random.IntN(100) == 0 {
+				values[0] = math.NaN()
+			}
+			tokens = append(tokens, map[string]any{text(): values[random.IntN(len(values))]}, []string{text()})
+		}
+		data, _ := msgp.AppendIntf(nil, tokens)
+		_, wantErr := plain.sequence(data)
+		if _, err := remembering.sequence(data); fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(remembering.Numbered, plain.Numbered) {
+			t.Fatalf("%q gives %v, %v, want %v, %v", tokens, remembering.Numbered, err, plain.Numbered, wantErr)
 		}
 	}
 }
@@ -51,7 +66,7 @@ func FuzzLabelledSequence(f *testing.F) {
 	seed, _ := msgp.AppendIntf(nil, []any{[]any{map[string]any{"a": map[string]any{"b": 1}}, []string{"c"}, "word"}, []string{"A", "B", "C"}})
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r := sequenceReader{number: func([]byte) uint32 { return 0 }}
+		r := newSequenceReader(func([]byte) uint32 { return 0 })
 		rest, err := r.labelled(data, func(label []byte) string { return string(label) })
 		if err == nil && (len(rest) >= len(data) || len(r.Labels) != len(r.Ends) || len(r.IDs) != len(r.Values) || !slices.IsSorted(r.Ends)) {
 			t.Errorf("%+v, with %d bytes left", r.Numbered, len(rest))

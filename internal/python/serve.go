@@ -25,6 +25,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -85,7 +86,7 @@ func with[T any](run func(*session, context.Context, T, []byte) error) operation
 }
 
 // Serve answers calls until in ends, out cannot be written, or ctx ends during a call.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
+func Serve(ctx context.Context, in *os.File, out io.Writer, o Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &session{
@@ -95,7 +96,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	defer s.parser.Close()
 	defer s.endTraining()
 	defer parallel.Every(heartbeatEvery, s.beat)()
-	requests := bufio.NewReaderSize(in, 64<<10)
+	requests := bufio.NewReaderSize(polling(in), 64<<10)
 	var request bytes.Buffer
 	for ctx.Err() == nil {
 		var sizes [2]int64

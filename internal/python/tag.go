@@ -47,7 +47,7 @@ func (m *openCRF) attributeID(name []byte) uint32 {
 // set returns a thread's tagger, set to the sequence in data.
 func (m *openCRF) set(thread int, data []byte) (*tagger, error) {
 	if m.taggers[thread] == nil {
-		m.taggers[thread] = &tagger{m.NewTagger(), sequenceReader{number: withCache(m.attributeID)}}
+		m.taggers[thread] = &tagger{m.NewTagger(), newSequenceReader(m.attributeID)}
 	}
 	t := m.taggers[thread]
 	if _, err := t.reader.sequence(data); err != nil {

@@ -9,10 +9,12 @@ import contextlib
 import errno
 import hashlib
 import os
+import select
 import struct
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,6 +26,9 @@ import msgspec
 from . import _programs
 from ._errors import Error, InputError, NotFoundError
 
+if sys.platform == "linux":
+    import fcntl
+
 _SIZES = struct.Struct("<QQ")
 _REPLY = struct.Struct("<cQ")
 _DONE = _REPLY.pack(b"d", 0)
@@ -32,6 +37,7 @@ _ERRORS: dict[str, type[Error]] = {"input": InputError, "not found": NotFoundErr
 _SPARE_MODELS = 4
 # A job that is interrupted needs a moment to record that.
 _SECONDS_TO_STOP = 5
+_SECONDS_TO_POLL, _MOST_SKIPPED = 100e-6, 1024
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,13 @@ class Process:
             assert self._child.stdin and self._child.stdout
             self._requests, self._replies = self._child.stdin, self._child.stdout
             self._unread = bytearray()
+            self._skip = self._backoff = 0
+            if sys.platform == "linux":
+                with contextlib.suppress(OSError):  # a batch then crosses in one piece
+                    fcntl.fcntl(self._requests, fcntl.F_SETPIPE_SZ, 1 << 20)
+            if sys.platform != "win32":
+                self._poller = select.poll()
+                self._poller.register(self._replies, select.POLLIN)
             _all.add(self)
 
     def stream(self, operation: str, body: bytes = b"", model: ModelFile | None = None, **settings: Any) -> Iterator[Any]:
@@ -89,6 +102,10 @@ class Process:
         """The numbers of a sequence's labels. This call is often short, so it takes the usual answer in one read."""
         self._hold(model)
         self._send(model.viterbi_head, sequence)
+        if self._skip:
+            self._skip -= 1
+        elif sys.platform != "win32":
+            self._poll()
         data = self._replies.read(4096)
         if data[:1] == b"m" and len(data) > _REPLY.size and _REPLY.unpack_from(data)[1] + 2 * _REPLY.size == len(data):
             self.in_call = data[-_REPLY.size :] != _DONE
@@ -97,6 +114,15 @@ class Process:
             (labels,) = self._answers()
             return labels
         return msgspec.msgpack.decode(data[_REPLY.size : -_REPLY.size])
+
+    def _poll(self) -> None:
+        """Watch for the answer for a moment before sleeping. pollingReader, in the Go source, says why."""
+        deadline = time.perf_counter() + _SECONDS_TO_POLL
+        while not self._poller.poll(0):
+            if time.perf_counter() > deadline:
+                self._skip = self._backoff = min(2 * self._backoff + 1, _MOST_SKIPPED)
+                return
+        self._backoff //= 2
 
     def _answers(self) -> Iterator[Any]:
         while True:
@@ -129,7 +155,7 @@ class Process:
 
     def _send(self, head: bytes, body: bytes) -> None:
         self.in_call = True
-        request = _SIZES.pack(len(head), len(body)) + head + body
+        request = b"".join((_SIZES.pack(len(head), len(body)), head, body))
         try:
             written = self._requests.write(request)
             while written < len(request):

@@ -15,7 +15,7 @@ from ._info import Info
 from ._process import ModelFile, Process, borrow, query, turns
 from ._values import ENCODING_ERRORS, encode_features
 
-_BATCH_BYTES = 1 << 19
+_BATCH_BYTES = 1 << 20
 
 
 def batches(sequences: Iterable[Any]) -> Iterator[tuple[int, list[bytes]]]:
