@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -55,11 +54,10 @@ func itemSettings(flags *pflag.FlagSet, algorithm string, assignments []string) 
 			return fit.Settings{}, usagef("--%s does not go with --items, which takes --c1, --c2 and --set", name)
 		}
 	}
-	if algorithm = strings.ToLower(algorithm); !flags.Changed("algorithm") {
+	if !flags.Changed("algorithm") {
 		algorithm = fit.LBFGS
 	}
-	longNames := map[string]string{"averaged-perceptron": fit.AveragedPerceptron, "passive-aggressive": fit.PassiveAggressive}
-	s := fit.ItemDefaults(cmp.Or(longNames[algorithm], algorithm))
+	s := fit.ItemDefaults(algorithm)
 	if !s.ForItems() {
 		return s, usagef("with --items, the algorithm (-a) must be %s, and not %q", itemAlgorithms, algorithm)
 	}

@@ -29,10 +29,10 @@ func readAll(r *Reader) ([][][]string, error) {
 	}
 }
 
-func splitAll(t *testing.T, file string, size int) ([]string, Summary, error) {
+func splitAll(t *testing.T, file string, size int) ([]string, int, error) {
 	t.Helper()
 	var shards [][]byte
-	summary, err := Split("train.txt", strings.NewReader(file), mustParse(t, "U%x[0,0]"), size, func(shard []byte) error {
+	label, err := Split("train.txt", strings.NewReader(file), mustParse(t, "U%x[0,0]"), size, func(shard []byte) error {
 		shards = append(shards, shard)
 		return nil
 	})
@@ -40,7 +40,7 @@ func splitAll(t *testing.T, file string, size int) ([]string, Summary, error) {
 	for _, shard := range shards {
 		texts = append(texts, string(shard))
 	}
-	return texts, summary, err
+	return texts, label, err
 }
 
 func TestColumnFilesAsPeopleSaveThem(t *testing.T) {
@@ -143,12 +143,12 @@ func TestSplitStreams(t *testing.T) {
 }
 
 func TestSplitCutsBetweenSequences(t *testing.T) {
-	shards, summary, err := splitAll(t, "a Y\n\nb X\nc X\n\nd Z\n", 6)
+	shards, label, err := splitAll(t, "a Y\n\nb X\nc X\n\nd Z\n", 6)
 	if want := []string{"a\tY\n\nb\tX\nc\tX\n\n", "d\tZ\n\n"}; err != nil || !slices.Equal(shards, want) {
 		t.Errorf("got %q, %v", shards, err)
 	}
-	if want := (Summary{Features: 1, Labels: []string{"X", "Y", "Z"}}); !reflect.DeepEqual(summary, want) {
-		t.Errorf("got %+v", summary)
+	if label != 1 {
+		t.Errorf("the label is in column %d", label)
 	}
 }
 

@@ -12,19 +12,12 @@ import (
 // in its last column.
 const MaxLabels = 4096
 
-// Summary describes a training file.
-type Summary struct {
-	// Features is the number of columns before the last, which is the label.
-	Features int
-	// Labels are in byte order.
-	Labels []string
-}
-
 // Split streams a training file, checks it against the template, and hands emit
 // its shards in order. A shard is a clean column file of whole sequences that
 // ends at the first one to reach size bytes; emit may keep it. Files that differ
-// only in spacing and line ends give the same shards.
-func Split(name string, in io.Reader, template *Template, size int, emit func(shard []byte) error) (Summary, error) {
+// only in spacing and line ends give the same shards. Split returns the place of
+// the label column, which is the last.
+func Split(name string, in io.Reader, template *Template, size int, emit func(shard []byte) error) (label int, err error) {
 	r := template.NewReader(name, in, true)
 	labels := map[string]bool{}
 	var shard []byte
@@ -32,35 +25,34 @@ func Split(name string, in io.Reader, template *Template, size int, emit func(sh
 		if err := r.scan(); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return Summary{}, err
+			return 0, err
 		}
 		if len(labels) == 0 {
 			if err := r.checkTrainingColumns(template); err != nil {
-				return Summary{}, err
+				return 0, err
 			}
 		}
 		if err := r.collectLabels(labels); err != nil {
-			return Summary{}, err
+			return 0, err
 		}
 		shard = append(append(shard, r.text...), '\n')
 		if len(shard) >= size {
 			if err := emit(shard); err != nil {
-				return Summary{}, err
+				return 0, err
 			}
 			shard = make([]byte, 0, size+size/8)
 		}
 	}
-	summary := Summary{Features: r.width - 1, Labels: slices.Sorted(maps.Keys(labels))}
 	switch {
 	case len(labels) == 0:
-		return Summary{}, fmt.Errorf("%s:1: the training file is empty", name)
+		return 0, fmt.Errorf("%s:1: the training file is empty", name)
 	case len(labels) == 1:
-		return Summary{}, fmt.Errorf("%s:%d: every row from here on has the label %.40q: training needs two labels or more, in the last column",
-			name, r.widthLine, summary.Labels[0])
+		return 0, fmt.Errorf("%s:%d: every row from here on has the label %.40q: training needs two labels or more, in the last column",
+			name, r.widthLine, slices.Collect(maps.Keys(labels))[0])
 	case len(shard) > 0:
-		return summary, emit(shard)
+		return r.width - 1, emit(shard)
 	}
-	return summary, nil
+	return r.width - 1, nil
 }
 
 func (r *Reader) checkTrainingColumns(template *Template) error {

@@ -17,6 +17,7 @@ import (
 	"keymill/internal/jobs"
 	"keymill/internal/jobs/gradient"
 	"keymill/internal/jobs/telemetry"
+	"keymill/internal/store"
 	"keymill/internal/support/parallel"
 	"keymill/internal/support/wording"
 )
@@ -130,11 +131,10 @@ func (l *learning) learnItems(ctx context.Context, file io.Reader) (*crf.Model, 
 }
 
 func (l *learning) learnColumns(ctx context.Context, file io.Reader) (*crf.Model, error) {
-	summary, held, keys, err := l.split(file)
+	label, held, keys, err := l.split(file)
 	if err != nil {
 		return nil, err
 	}
-	label := summary.Features
 	if err := l.checkColumnHoldout(label + 1); err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (l *learning) learnColumns(ctx context.Context, file io.Reader) (*crf.Model
 
 // split cuts a column file into shards. It holds them in memory, or if they do not fit
 // there or the workers would index them sooner, it returns their keys in the store.
-func (l *learning) split(file io.Reader) (summary crf.Summary, held [][]byte, keys []string, err error) {
+func (l *learning) split(file io.Reader) (label int, held [][]byte, keys []string, err error) {
 	moveToStore := func() error {
 		a := attempt{Env: l.env, prefix: l.job.Temp()}
 		for ; len(held) > 0; held = held[1:] {
@@ -167,7 +167,7 @@ func (l *learning) split(file io.Reader) (summary crf.Summary, held [][]byte, ke
 		return nil
 	}
 	size := int64(0)
-	summary, err = crf.Split(l.Name, file, l.Template, learnShardBytes, func(shard []byte) error {
+	label, err = crf.Split(l.Name, file, l.Template, learnShardBytes, func(shard []byte) error {
 		held, size = append(held, shard), size+int64(len(shard))
 		if size < l.env.memory/memoryPerByte || l.env.Store == nil {
 			return nil
@@ -177,7 +177,7 @@ func (l *learning) split(file io.Reader) (summary crf.Summary, held [][]byte, ke
 	if err == nil && l.env.Store != nil && size >= localIndexBytes*int64(l.env.Threads) && l.workersHaveMoreThreads() {
 		err = moveToStore()
 	}
-	return summary, held, keys, err
+	return label, held, keys, err
 }
 
 // workersHaveMoreThreads is also true if there is no worker yet, since they may be starting.
@@ -199,15 +199,16 @@ func (l *learning) trainOnIndex(ctx context.Context, x *index.Index, data fit.Da
 		err := parallel.Try(l.env.Threads+1, len(shards), func(i int) error { // one more, to compute while another waits
 			compiled, err := data.Load(i)
 			if err == nil {
-				shards[i].Cost = int64(len(compiled))
-				shards[i].Key, err = a.put(ctx, "compiled", compiled)
+				shards[i] = gradient.Shard{Key: key(a.prefix, "compiled", compiled), Cost: int64(len(compiled))}
+				err = a.Store.Put(ctx, shards[i].Key, store.WrapQuickly(compiled))
 			}
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		return l.watcher(label).train(ctx, x, 0, a.storedShards(ctx, l.job, shards, 0), l.options())
+		data.Open = a.storedShards(ctx, l.job, shards, 0).Open // the head start still reads this process's own shards
+		return l.watcher(label).train(ctx, x, 0, data, l.options())
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 
+	"keymill/internal/crf/huge"
 	"keymill/internal/crf/kernel"
 	"keymill/internal/crf/loss"
 )
@@ -27,13 +28,24 @@ func (t *lbfgs) takesHeadStart() bool {
 	return t.From == nil && !t.layout.Varying && len(t.labels) <= headStartLabels
 }
 
+// descendEarly begins the passes, so that they run while the workers load their shards.
+func (t *lbfgs) descendEarly(ctx context.Context) {
+	t.early = huge.Make[float32](t.layout.Size)
+	t.passing.Go(func() error { return t.descendByBatches(ctx, t.early) })
+}
+
 // headStart moves the minimiser from zero to where the passes end. If that is no lower,
 // it takes an ordinary step instead.
 func (t *lbfgs) headStart(ctx context.Context) error {
 	m, atZero := t.minimizer, t.minimizer.Value()
-	if err := t.descendByBatches(ctx); err != nil {
+	if t.early == nil {
+		t.passing.Go(func() error { return t.descendByBatches(ctx, m.X()) })
+	}
+	if err := t.passing.Wait(); err != nil {
 		return err
 	}
+	copy(m.X(), t.early)
+	t.early = nil
 	// The iterations allocate too little to start a collection, so the batches' memory
 	// would otherwise still be taken when the model is made.
 	runtime.GC()
@@ -47,7 +59,7 @@ func (t *lbfgs) headStart(ctx context.Context) error {
 	return m.Step(ctx)
 }
 
-func (t *lbfgs) descendByBatches(ctx context.Context) error {
+func (t *lbfgs) descendByBatches(ctx context.Context, x []float32) error {
 	rules, labels := len(t.index.Template.Rules), len(t.labels)
 	source := loss.Source{Shards: t.data.Shards, Load: t.data.Load, Target: t.target}
 	tokens := min(headStartUses/rules, headStartWork/(labels*(rules+labels)))
@@ -55,7 +67,7 @@ func (t *lbfgs) descendByBatches(ctx context.Context) error {
 	if labels == 2 { // a step moves their one weight twice as far
 		first /= 2
 	}
-	stepper, err := loss.NewStepper(source, t.layout, tokens, t.minimizer.X(), t.rowFactors(float32(first)))
+	stepper, err := loss.NewStepper(source, t.layout, tokens, x, t.rowFactors(float32(first)))
 	if err != nil {
 		return err
 	}
@@ -71,7 +83,7 @@ func (t *lbfgs) descendByBatches(ctx context.Context) error {
 			rate := first * float64(left) / float64(headStartPasses*n)
 			stepper.Step(batch, batches.order[(i+1)%n], float32(rate))
 			if pending += rate / (t.Cost * float64(n)); pending > penaltyPortion || left == 1 {
-				t.applyPenalty(pending)
+				t.applyPenalty(x, pending)
 				pending = 0
 			}
 		}
@@ -102,8 +114,7 @@ func (t *lbfgs) rowShares(row int) float32 {
 }
 
 // applyPenalty takes a step on the penalty alone. amount is the rate divided by Cost.
-func (t *lbfgs) applyPenalty(amount float64) {
-	x := t.minimizer.X()
+func (t *lbfgs) applyPenalty(x []float32, amount float64) {
 	rho1, rho2 := t.rho()
 	d := float32(1 + float64(amount*t.Cost*rho2))
 	if kernel.Divide(kernel.Vecs(x), &kernel.Vec{d, d, d, d, d, d, d, d}); rho1 == 0 {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"golang.org/x/sync/errgroup"
+
 	"keymill/internal/crf/huge"
 	"keymill/internal/crf/loss"
 	"keymill/internal/crf/optimize"
@@ -84,6 +86,9 @@ type lbfgs struct {
 	settling
 	windows windows
 	data    Data
+	// early, if not nil, holds the weights of a head start that runs in the background.
+	early   []float32
+	passing errgroup.Group
 }
 
 func (t *lbfgs) state() []any {
@@ -91,6 +96,9 @@ func (t *lbfgs) state() []any {
 }
 
 func (t *lbfgs) step(ctx context.Context, number int) (Iteration, bool, error) {
+	if number == 0 && t.takesHeadStart() && t.data.Open != nil && t.MaxIterations > 1 {
+		t.descendEarly(ctx)
+	}
 	move := t.minimizer.Step
 	if number == 0 {
 		move = t.start

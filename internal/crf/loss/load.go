@@ -14,8 +14,8 @@ import (
 // Source says how to load a Group.
 type Source struct {
 	Shards int
-	// Load returns what index.Compile gave for a shard. It is called twice for
-	// each, on several threads, and the bytes are not kept.
+	// Load returns what index.Compile gave for a shard. It is called once or
+	// twice for each, on several threads, and the Group does not keep the bytes.
 	Load func(shard int) ([]byte, error)
 	// Target is the label column's place in the index.
 	Target, Threads int
@@ -23,13 +23,13 @@ type Source struct {
 	Budget *Budget
 }
 
-// LoadGroup makes a Group, holding only a few shards at a time while it does. If
-// there is a Budget, the caller must Close the Group.
+// LoadGroup makes a Group, in two passes over the shards. If there is a
+// Budget, the caller must Close the Group.
 func LoadGroup(source Source) (*Group, error) {
 	if source.Shards == 0 {
 		return nil, errors.New("a group needs a shard")
 	}
-	l := loader{Source: source, group: &Group{store: chunkStore{budget: source.Budget}}, sizes: make([]shardSize, source.Shards)}
+	l := loader{Source: source, group: &Group{store: chunkStore{budget: source.Budget}}, sizes: make([]shardSize, source.Shards), kept: make([]*index.Shard, source.Shards)}
 	if err := parallel.Try(l.Threads, l.Shards, l.markRows); err != nil {
 		return nil, err
 	}
@@ -58,6 +58,8 @@ type loader struct {
 
 	mu     sync.Mutex
 	labels int
+	// kept saves loading shards for the second pass, as far as a third of the Budget holds them.
+	kept []*index.Shard
 }
 
 type shardSize struct{ sequences, uses int }
@@ -101,7 +103,9 @@ func (l *loader) markRows(i int) error {
 		}
 		l.sizes[i].uses += len(rows)
 	}
-	l.group.uses += l.sizes[i].uses
+	if l.group.uses += l.sizes[i].uses; l.Budget != nil && 4*int64(l.group.uses) < l.Budget.left.Load()/3 {
+		l.kept[i] = s
+	}
 	return nil
 }
 
@@ -148,14 +152,15 @@ func (l *loader) runs() (runs []span) {
 	return runs
 }
 
-func (l *loader) pack(run span) ([]chunk, error) {
+func (l *loader) pack(run span) (_ []chunk, err error) {
 	var sequences []sequence
 	for i := run.from; i < run.to; i++ {
-		s, err := l.open(int(i))
-		if err != nil {
-			return nil, err
+		if l.kept[i] == nil {
+			if l.kept[i], err = l.open(int(i)); err != nil {
+				return nil, err
+			}
 		}
-		sequences = appendSequences(sequences, s, math.MaxInt)
+		sequences, l.kept[i] = appendSequences(sequences, l.kept[i], math.MaxInt), nil
 	}
 	return l.packSequences(sequences)
 }
