@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -49,6 +50,28 @@ func TestFailedDocumentsAreNoPlainSuccess(t *testing.T) {
 func TestARunThatReadNoDocumentIsNoPlainSuccess(t *testing.T) {
 	for skipped, want := range []Condition{"done", "done", AllSkipped} {
 		wantCondition(t, Record{State: Done, Status: Status{Done: 2, Skipped: skipped}}, want)
+	}
+}
+
+func TestAResumedJobKeepsItsCurves(t *testing.T) {
+	s := newStore(t)
+	job := start(t, t.Context(), s)
+	fit := job.Child("fold", "1/2").Child("fit", "spans")
+	for iteration := range 3 {
+		fit.Iterated(iteration, 9)
+	}
+	wantError(t, job.Finish(ErrInterrupted), ErrInterrupted)
+	resumed := start(t, Resuming(t.Context(), find(t, s, job.ID())), s)
+	fit = resumed.Child("fold", "1/2").Child("fit", "spans")
+	if got, want := fit.Record().Status, []Point{{0, 9}, {1, 9}, {2, 9}}; !slices.Equal(got.Curve, want) || got.Iteration != 2 {
+		t.Errorf("a fit that is not run again has the curve %v up to iteration %d, want %v", got.Curve, got.Iteration, want)
+	}
+	fit.Iterated(1, 5)
+	if got, want := fit.Record().Status.Curve, []Point{{0, 9}, {1, 5}}; !slices.Equal(got, want) {
+		t.Errorf("a fit that goes on from iteration 1 has the curve %v, want %v", got, want)
+	}
+	if got := resumed.Child("fold", "2/2").Child("fit", "spans").Record().Status.Curve; got != nil {
+		t.Errorf("another fold starts with %v", got)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ type Job struct {
 	speed    rateMeter
 	tasks    taskCount
 	children []*Job
+	// earlier are the children that the job had in the run that this one resumes.
+	earlier []Record
 }
 
 // family is what a top job and its descendants share.
@@ -77,7 +80,7 @@ func (j *Job) takeOver(ctx context.Context, earlier Record) error {
 		return err
 	}
 	j.record.ID, j.record.Run, j.record.Request = earlier.ID, earlier.Run+1, earlier.Request
-	j.run = j.record.run()
+	j.run, j.earlier = j.record.run(), earlier.Children
 	err := j.write(ctx, j.store.Create)
 	if !errors.Is(err, store.ErrExists) {
 		return err
@@ -95,12 +98,18 @@ func newRecord(request Request) Record {
 }
 
 // Child starts a job within this one, with an ID, a status and a row of its own.
+// In a resumed job it starts with the curve that it had, since a fit that has finished has no checkpoint.
 func (j *Job) Child(kind, name string) *Job {
 	child := &Job{family: j.family, record: newRecord(Request{Kind: kind, Name: name})}
 	child.record.Parent = j.ID()
 	child.ctx, child.stop = context.WithCancelCause(j.ctx)
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	for _, old := range j.earlier {
+		if s := &child.record.Status; old.Kind == kind && old.Name == name {
+			child.earlier, s.Curve, s.Iteration = old.Children, slices.Clone(old.Status.Curve), old.Status.Iteration
+		}
+	}
 	j.children = append(j.children, child)
 	return child
 }
