@@ -125,6 +125,10 @@ var labelledCases = []struct{ name, content, want string }{
 	{"binary.jsonl", `{"text": "Tin", "spans": [{"start": 0, "end": 3, "label": "X"}], "answer": "accept", "_view_id": "ner"}`, " unlabelled"},
 	{"studio.json", `[{"id": 7, "annotations": [{"was_cancelled": true, "result": []}, {"result": ` + studioResult + `}], "data": {"body": "Gout from lead\nsalts", "by": "x"},` +
 		` "predictions": [{"result": []}]}, {"id": 8, "data": {"text": "Tin"}, "annotations": []}]`, "7" + strings.ReplaceAll(caused, "lead salts", "lead\nsalts") + "; 8 unlabelled"},
+	{"quoted.jsonl", `{"id": 7, "data": {"text": "Tin"}, "annotations": [{"result": "[{'type': 'labels'}]"}]}` + "\n" +
+		`{"id": 8, "data": {"text": "Tin"}, "annotations": [{"result": ["{'type': 'labels'}"]}]}` + "\n" +
+		`{"id": 9, "text": "Tin", "label": [[0, 3, "X"]], "relations": "[{'from_id': 0}]"}` + "\n" + `{"id": 10, "text": "Tin", "label": [[0, 3, "X"]], "relations": null}`,
+		`7 failed: "result" is not a list of objects; 8 failed: "result" is not a list of objects; 9 failed: "relations" is not a list of objects; 10 [Tin|X]`},
 	{"studio-min.json", `[{"id": 7, "text": "Gout from lead salts", "annotator": 1, "annotation_id": 3, "ner": [{"start": 0, "end": 4, "text": "Gout", "labels": ["Disease"]},` +
 		`{"start": 10, "end": 20, "text": "lead salts", "labels": ["Chemical"]}]}, {"id": 8, "text": "Tin", "annotator": 1, "annotation_id": 4}]`, "7" + gout + "; 8"},
 }

@@ -52,14 +52,33 @@ func Labels(record split.Object) (*standoff.Labels, error) {
 	if !labelled {
 		return nil, nil
 	}
-	for _, element := range split.Members(record.Get("relations")) {
-		relation := split.Members(element.Value)
-		if element.Name != "" || element.Value.Kind() != '{' || typesOf(relation, "type") == nil {
-			return nil, errors.New(`"relations" is not a list of relations`)
+	list, err := objects(record, "relations")
+	if err != nil {
+		return nil, err
+	}
+	for _, relation := range list {
+		types := typesOf(relation, "type")
+		if types == nil {
+			return nil, errors.New(`a label in "relations" is not a text or a number`)
 		}
-		labels.Relations = append(labels.Relations, relations(relation, typesOf(relation, "type"))...)
+		labels.Relations = append(labels.Relations, relations(relation, types)...)
 	}
 	return labels, nil
+}
+
+// objects returns the elements of a member that must be a list of objects, null or absent.
+// Anything else, such as a list that was saved as a text, may hold labels that would be lost.
+func objects(parent split.Object, name string) (list []split.Object, err error) {
+	value := parent.Get(name)
+	elements := split.Members(value)
+	isList := value == nil || value.Kind() == 'n' || value.Kind() == '[' && (elements != nil || len(value) <= split.MaxMembers)
+	if !isList || slices.ContainsFunc(elements, func(m split.Member) bool { return m.Value.Kind() != '{' }) {
+		return nil, fmt.Errorf("%q is not a list of objects", name)
+	}
+	for _, element := range elements {
+		list = append(list, split.Members(element.Value))
+	}
+	return list, nil
 }
 
 // isRejected reports whether Prodigy's annotator has turned down a record or, in merged records, a span.

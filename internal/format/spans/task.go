@@ -77,12 +77,13 @@ func CheckText(record []byte, text string) error {
 // taskLabels reads one annotation of a task: the one marked as ground truth, or
 // else the first that was not skipped.
 func taskLabels(task split.Object) (*standoff.Labels, error) {
+	annotations, errAnnotations := objects(task, "annotations")
+	completions, errCompletions := objects(task, "completions")
+	if err := cmp.Or(errAnnotations, errCompletions); err != nil {
+		return nil, fmt.Errorf("not a task of Label Studio: %w", err)
+	}
 	var chosen split.Object
-	for _, m := range slices.Concat(split.Members(task.Get("annotations")), split.Members(task.Get("completions"))) {
-		a := split.Members(m.Value)
-		if m.Name != "" || m.Value.Kind() != '{' {
-			return nil, fmt.Errorf("not a task of Label Studio: %.80s is no annotation", doc.OneLine(string(m.Value)))
-		}
+	for _, a := range slices.Concat(annotations, completions) {
 		isBetter := chosen == nil || a.Text("ground_truth") == "true" && chosen.Text("ground_truth") != "true"
 		if isBetter && a.Text("was_cancelled") != "true" {
 			chosen = a
@@ -91,14 +92,18 @@ func taskLabels(task split.Object) (*standoff.Labels, error) {
 	if chosen == nil {
 		return nil, nil
 	}
+	results, err := objects(chosen, "result")
+	if err != nil {
+		return nil, err
+	}
 	labels := &standoff.Labels{}
-	for _, m := range split.Members(chosen.Get("result")) {
-		switch result := split.Members(m.Value); result.Text("type") {
+	for _, result := range results {
+		switch result.Text("type") {
 		case "labels":
 			span := split.Members(result.Get("value"))
 			found := entities(span, cmp.Or(scalar(result.Get("id")), spanID(span)))
 			if found == nil {
-				return nil, fmt.Errorf("the result %.80s is not a span of plain text", doc.OneLine(string(m.Value)))
+				return nil, fmt.Errorf("the result %.80s is not a span of plain text", doc.OneLine(string(result.Get("value"))))
 			}
 			labels.Entities = append(labels.Entities, found...)
 		case "relation":
