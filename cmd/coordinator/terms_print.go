@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"keymill/internal/doc"
 	"keymill/internal/output"
 	"keymill/internal/support/wording"
 	"keymill/internal/terms"
@@ -106,7 +107,7 @@ func printRows[T any](p termsPrinter, values []T, header []string, cells func(T)
 	for _, row := range rows {
 		cells := make([]any, len(row))
 		for i, cell := range row {
-			cells[i] = strings.Join(strings.Fields(cell), " ")
+			cells[i] = doc.OneLine(cell)
 		}
 		table.row(cells...)
 	}

@@ -1,9 +1,7 @@
 package lexicon
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -142,17 +140,15 @@ func (c *collector) splitSynonyms() {
 }
 
 func eachRow(name string, table *textfile.Table, visit func([]string) error) error {
-	for {
-		row, err := table.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for row, err := range table.Rows() {
+		if err != nil {
 			return err
 		}
 		if err := visit(row.Cells); err != nil {
 			return fmt.Errorf("%s:%d: %w", name, row.Line, err)
 		}
 	}
+	return nil
 }
 
 func cell(row []string, column int) string {
