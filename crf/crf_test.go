@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -341,5 +342,20 @@ func TestThePackageLinksNoServerOrPDFLibrary(t *testing.T) {
 	imports := must(exec.Command("go", "list", "-deps", ".").Output())
 	if found := regexp.MustCompile(`.*(nats|minio|prometheus|pdfium).*`).Find(imports); found != nil {
 		t.Errorf("it links %s", found)
+	}
+}
+
+func TestSetChangesOneParameterByItsNameInCRFsuite(t *testing.T) {
+	o := crf.DefaultOptions(crf.LBFGS)
+	o.Threads, o.C2, o.AllPossibleStates = 3, 0.5, true
+	want := o
+	want.C1, want.MinFreq = 0.25, 2
+	if err := errors.Join(o.Set("c1", "0.25"), o.Set("feature.minfreq", "2")); err != nil || !reflect.DeepEqual(o, want) {
+		t.Errorf("got %+v, %v", o, err)
+	}
+	for name, value := range map[string]string{"variance": "1", "c1": "much", "period": "1.5"} {
+		if err := o.Set(name, value); err == nil || !strings.Contains(err.Error(), name) || !reflect.DeepEqual(o, want) {
+			t.Errorf("%s=%s gave %+v, %v", name, value, o, err)
+		}
 	}
 }

@@ -55,18 +55,14 @@ func each[S any](r *lineReader, read func() (S, error), visit func(S) error) err
 func (r *lineReader) readSequence(limit int, add func(line []byte) error) error {
 	for size := 0; ; {
 		line, err := r.readLine(size == 0)
+		last := errors.Is(err, io.EOF)
 		if size == 0 {
 			r.Line = r.line
 		}
-		size += len(line)
-		switch {
-		case err != nil && !errors.Is(err, io.EOF):
-		case len(line) == 0 && size > 0:
-			return nil
-		case len(line) == 0 && err != nil:
-			return io.EOF
+		switch size += len(line); {
+		case err != nil && !last:
 		case len(line) == 0:
-			continue
+			err = nil
 		case size+r.line-r.Line > limit: // with the line ends
 			err = errLongSequence(limit)
 		case bytes.IndexByte(line, 0) >= 0:
@@ -74,13 +70,15 @@ func (r *lineReader) readSequence(limit int, add func(line []byte) error) error 
 		case bytes.IndexByte(line, '\r') >= 0:
 			err = errCarriageReturn
 		default:
-			last := err != nil
-			if err = add(line); err == nil && last {
-				return nil
-			}
+			err = add(line)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		case size > 0 && (len(line) == 0 || last):
+			return nil
+		case last:
+			return io.EOF
 		}
 	}
 }

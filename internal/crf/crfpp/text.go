@@ -34,9 +34,18 @@ func WriteText(w io.Writer, m *crf.Model) error {
 	return out.Flush()
 }
 
-// textModel is the blocks of a text model.
+// The blocks of a text model, in their order.
+const (
+	headerBlock = iota
+	labelBlock
+	ruleBlock
+	keyBlock
+	weightBlock
+)
+
+// textModel holds the blocks of a text model.
 type textModel struct {
-	// block is the number of blank lines so far.
+	// block is the one that is being read.
 	block         int
 	header        map[string]int
 	labels, rules []string
@@ -70,11 +79,11 @@ func readText(name string, data []byte) (*crf.Model, error) {
 // add reads a line, with its line end.
 func (t *textModel) add(line string) error {
 	switch line, whole := strings.CutSuffix(line, "\n"); {
-	case line == "" || t.block > 4 && strings.TrimSpace(line) == "":
+	case line == "" || t.block > weightBlock && strings.TrimSpace(line) == "":
 		t.block++
 	case !whole:
 		return fmt.Errorf("%w: its last line has no end", errDamaged)
-	case t.block == 0 && !strings.HasPrefix(line, "cost-factor:"):
+	case t.block == headerBlock && !strings.HasPrefix(line, "cost-factor:"):
 		name, text, _ := strings.Cut(line, ":")
 		value, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
 		if err != nil {
@@ -82,11 +91,11 @@ func (t *textModel) add(line string) error {
 		}
 		t.header[name] = int(value)
 		return checkVersion(t.header["version"])
-	case t.block == 1:
+	case t.block == labelBlock:
 		t.labels = append(t.labels, line)
-	case t.block == 2:
+	case t.block == ruleBlock:
 		t.rules = append(t.rules, line)
-	case t.block == 3:
+	case t.block == keyBlock:
 		text, attribute, _ := strings.Cut(line, " ")
 		offset, err := strconv.ParseUint(text, 10, 31)
 		if err != nil || attribute == "" {
@@ -96,13 +105,13 @@ func (t *textModel) add(line string) error {
 			return errors.New("the attribute of the line before comes again")
 		}
 		t.keys = append(t.keys, key{attribute, int(offset)})
-	case t.block == 4:
+	case t.block == weightBlock:
 		weight, err := strconv.ParseFloat(strings.TrimSpace(line), 64)
 		if err != nil {
 			return fmt.Errorf("expected a weight, not %.40q", line)
 		}
 		t.weights = append(t.weights, float32(weight))
-	case t.block > 4:
+	case t.block > weightBlock:
 		return fmt.Errorf("%w: there is more after its weights", errDamaged)
 	}
 	return nil
