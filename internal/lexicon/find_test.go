@@ -84,3 +84,10 @@ func TestMatcherAgainstBruteForce(t *testing.T) {
 		t.Errorf("got %d matches and want %d, of %d words", len(got), len(want), len(m.words))
 	}
 }
+
+func TestOnlyAConceptsInvertedNameIsAlsoAPhraseInTextOrder(t *testing.T) {
+	l := Lexicon{Concepts: []Concept{{ID: "1", Name: "Leukemia, Myeloid"}, {Name: "rock, paper"}}}
+	if got, want := l.Phrases(), []string{"Leukemia, Myeloid", "Myeloid Leukemia", "rock, paper"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

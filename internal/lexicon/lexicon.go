@@ -26,11 +26,17 @@ type Concept struct {
 // names returns the name, and then the synonyms.
 func (c *Concept) names() []string { return append([]string{c.Name}, c.Synonyms...) }
 
-// Phrases returns all names and synonyms, sorted and distinct.
+// Phrases returns all names and synonyms, sorted and distinct. A concept with an ID
+// also has each inverted name, such as "Leukemia, Myeloid", in the order of running text.
 func (l Lexicon) Phrases() []string {
 	var phrases []string
 	for _, c := range l.Concepts {
-		phrases = append(phrases, c.names()...)
+		for _, name := range c.names() {
+			phrases = append(phrases, name)
+			if natural := uninverted(name); natural != "" && c.ID != "" {
+				phrases = append(phrases, natural)
+			}
+		}
 	}
 	slices.Sort(phrases)
 	return slices.Compact(phrases)

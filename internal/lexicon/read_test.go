@@ -109,7 +109,7 @@ func TestListsOfPhrases(t *testing.T) {
 
 func TestInvertedNamesAreNotSplit(t *testing.T) {
 	got, err := parse("a.tsv", "id\tname\tsynonyms\n1\tLeukemia, Myeloid\tLeukemia, Myelogenous\n")
-	if err != nil || !slices.Equal(got.Phrases(), []string{"Leukemia, Myelogenous", "Leukemia, Myeloid"}) {
+	if err != nil || !slices.Equal(got.Concepts[0].names(), []string{"Leukemia, Myeloid", "Leukemia, Myelogenous"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

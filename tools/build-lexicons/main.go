@@ -1,10 +1,11 @@
 // Command build-lexicons writes the lexicons of the built-in model "biomedical":
-// MeSH's diseases and chemicals, with more names from Mondo and ChEBI.
+// MeSH's diseases and chemicals, with more names from Mondo and ChEBI, and
+// names of genes and species.
 //
 //	build-lexicons DATA/lexicons OUT
 //
-// It writes OUT/Disease.tsv and OUT/Chemical.tsv. Every ID is MeSH's. A name
-// that MeSH lacks has none: it helps the model to find mentions, not to link them.
+// It writes OUT/TYPE.tsv for each of the four. Every ID is MeSH's. A gene, a species or a
+// name that MeSH lacks has none: it helps the model to find mentions, not to link them.
 package main
 
 import (
@@ -19,10 +20,12 @@ import (
 	"keymill/internal/lexicon"
 )
 
-// Branches of MeSH's tree. The rest of D holds proteins, mixtures and materials.
+// Branches of MeSH's tree. The rest of D holds mixtures and materials.
 var (
 	diseaseTree  = regexp.MustCompile(`^(C|F03)`)
 	chemicalTree = regexp.MustCompile(`^(D0[1-4]|D06\.472\.040|D09|D10|D12\.125|D13\.(570|695)|D27\.505)`)
+	proteinTree  = regexp.MustCompile(`^(D06\.472\.699|D08\.(244|811)|D12\.644\.(276|360)|D12\.776|D23\.050\.301)`)
+	speciesTree  = regexp.MustCompile(`^B0[1-5]`)
 )
 
 // Names that papers would use. The others are codes, long systematic names, or made by a rule.
@@ -37,8 +40,37 @@ func main() {
 	}
 	in, out := os.Args[1], os.Args[2]
 	mesh := readMeSH(filepath.Join(in, "mesh.tsv.gz"))
-	write(filepath.Join(out, "Disease.tsv"), extend(mesh, diseaseTree, read(filepath.Join(in, "mondo.tsv.gz")), usualDisease))
-	write(filepath.Join(out, "Chemical.tsv"), extend(mesh, chemicalTree, read(filepath.Join(in, "chebi.tsv.gz")), usualChemical))
+	mondo := read(filepath.Join(in, "mondo.tsv.gz"))
+	write(filepath.Join(out, "Disease.tsv"), extend(mesh, diseaseTree, mondo, usualDisease))
+	write(filepath.Join(out, "Chemical.tsv"), withDrugClasses(extend(mesh, chemicalTree, read(filepath.Join(in, "chebi.tsv.gz")), usualChemical)))
+	write(filepath.Join(out, "Gene.tsv"), append(mesh.namesIn(proteinTree), geneSymbols(mondo)...))
+	write(filepath.Join(out, "Species.tsv"), mesh.namesIn(speciesTree))
+}
+
+// namedGene finds a gene's symbol in the name of a disease.
+var namedGene = regexp.MustCompile(`(?:mutation|variation)s? in ([A-Z][A-Za-z0-9-]{2,})(?: |$)|^([A-Z][A-Z0-9]{2,})-(?:related|associated) `)
+
+func geneSymbols(diseases lexicon.Lexicon) (genes []lexicon.Concept) {
+	for _, name := range diseases.Phrases() {
+		if found := namedGene.FindStringSubmatch(name); found != nil {
+			genes = append(genes, lexicon.Concept{Name: found[1] + found[2]})
+		}
+	}
+	return genes
+}
+
+// withDrugClasses gives "Antipsychotic Agents" the synonyms "Antipsychotic Drugs" and "Antipsychotic".
+func withDrugClasses(chemicals []lexicon.Concept) []lexicon.Concept {
+	for i := range chemicals {
+		c := &chemicals[i]
+		if class, found := strings.CutSuffix(inTextOrder(c.Name), " Agents"); found {
+			c.Synonyms = append(c.Synonyms, class+" Drugs")
+			if strings.HasPrefix(class, "Anti") && !strings.ContainsAny(class, " -") {
+				c.Synonyms = append(c.Synonyms, class)
+			}
+		}
+	}
+	return chemicals
 }
 
 func read(path string) lexicon.Lexicon {

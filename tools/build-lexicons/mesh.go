@@ -47,3 +47,20 @@ func (h headings) isNewOrOfKind(id string, branch *regexp.Regexp) bool {
 	isSubstance := slices.ContainsFunc(h.trees[id], func(number string) bool { return number[0] == 'D' })
 	return h.trees[id] == nil || isSubstance && branch == chemicalTree
 }
+
+// namesIn returns the headings in a branch, without their IDs.
+func (h headings) namesIn(branch *regexp.Regexp) (names []lexicon.Concept) {
+	for _, c := range h.Concepts {
+		if slices.ContainsFunc(h.trees[c.ID], branch.MatchString) {
+			names = append(names, lexicon.Concept{Name: inTextOrder(c.Name)})
+		}
+	}
+	return names
+}
+
+// inTextOrder turns "Receptors, Dopamine" into "Dopamine Receptors".
+func inTextOrder(heading string) string {
+	parts := strings.Split(heading, ", ")
+	slices.Reverse(parts)
+	return strings.Join(parts, " ")
+}

@@ -60,9 +60,10 @@ type extraction struct {
 	d     *doc.Document
 	given recipe.Given
 	// gold is nil unless something is given. It and found are indexed by sentence.
-	gold  [][]mention.Mention
-	found [][]typedSpan
-	votes votes
+	gold       [][]mention.Mention
+	found      [][]typedSpan
+	votes      votes
+	shortForms shortForms
 
 	mentions  []mention.Mention
 	relations []mention.Relation
@@ -80,7 +81,7 @@ func (m *model) Extract(d *doc.Document, o recipe.Options) doc.Record {
 
 // extract returns a finished extraction.
 func (m *model) extract(d *doc.Document, given recipe.Given) *extraction {
-	x := &extraction{model: m, workspace: m.workspaces.Get().(*workspace), d: d, given: given, votes: votes{}}
+	x := &extraction{model: m, workspace: m.workspaces.Get().(*workspace), d: d, given: given, votes: votes{}, shortForms: shortForms{}}
 	defer m.workspaces.Put(x.workspace)
 	if given == recipe.GivenNothing {
 		x.d = m.Prose(d)
@@ -125,10 +126,20 @@ func (x *extraction) report(passages []*passage) {
 	for _, p := range passages {
 		for i := range p.sentences {
 			s := &p.sentences[i]
+			if x.votes.apply(s, x.found[s.index]); x.gold == nil {
+				x.found[s.index] = x.choose(x.found[s.index])
+			}
+			if x.FollowsAbbreviations && x.OneTypePerPhrase {
+				x.shortForms.define(s.tokens, x.found[s.index])
+			}
+		}
+	}
+	for _, p := range passages {
+		for i := range p.sentences {
+			s := &p.sentences[i]
 			spans := x.found[s.index]
-			x.votes.apply(s, spans)
 			if x.gold == nil {
-				spans = x.choose(spans)
+				spans = x.shortForms.addUses(x.d, s, spans)
 			} else {
 				x.mentions = append(x.mentions, x.ofOtherTypes(x.gold[s.index])...)
 			}
@@ -163,9 +174,11 @@ func (m *model) choose(spans []typedSpan) []typedSpan {
 			kept = append(kept, t)
 		}
 	}
-	slices.SortFunc(kept, func(a, b typedSpan) int { return cmp.Or(a.First-b.First, b.Limit-a.Limit) })
+	slices.SortFunc(kept, inTextOrder)
 	return kept
 }
+
+func inTextOrder(a, b typedSpan) int { return cmp.Or(a.First-b.First, b.Limit-a.Limit) }
 
 // classify types those given mentions of a sentence that have no type. It leaves
 // out those of a type that the model does not know.

@@ -25,14 +25,16 @@ import (
 const (
 	// A word outside the matches is unknown if its likeness is doubtful or more.
 	doubtful = 0.1
-	// A match is unknown if the word before it has a likeness of extending or more, and so may belong to the name.
+	// A match of one word is unknown if the word before it has a likeness of extending or more, and so may belong to the name.
 	extending = 0.5
-	// A match of one word is unknown if its likeness is below unlikely.
+	// It is also unknown if its likeness is below unlikely.
 	unlikely = 0.06
+	// So is one of up to maxAmbiguous capitals, such as "SD", unless the document defines it.
+	maxAmbiguous = 3
 	// maxModifiers is how many words before a doubtful one may belong to its name.
 	maxModifiers = 2
 	// A word that is in generalNames names or more is a general one.
-	generalNames = 5
+	generalNames = 25
 )
 
 // labelByMatches labels documents with the matches of lexicons, each of which is a type.
@@ -196,8 +198,10 @@ func (p *matchParams) label(d *doc.Document, finder *lexicon.Finder) {
 		for ; len(matches) > 0 && matches[0].Sentence == i; matches = matches[1:] {
 			first, limit := withSymbols(s, matches[0].Start, matches[0].End)
 			mayExtend := first > 0 && likeness[first-1] >= extending && isModifier(s[first-1]) && !isMatched[first-1]
-			isUnlikely := limit == first+1 && likeness[first] < unlikely
-			isSure := !mayExtend && !isUnlikely && !isMatched[first]
+			word := s[matches[0].Start].Word
+			isAmbiguous := matches[0].End == matches[0].Start+1 && len(word) <= maxAmbiguous && word == strings.ToUpper(word) && longFormOf(longForms, word) == nil
+			isDoubtfulWord := limit == first+1 && (mayExtend || likeness[first] < unlikely)
+			isSure := !isDoubtfulWord && !isAmbiguous && !isMatched[first]
 			for t := first; t < limit; t++ {
 				likeness[t], isMatched[t] = max(likeness[t], doubtful), isMatched[t] || isSure
 			}

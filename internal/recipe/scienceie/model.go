@@ -36,6 +36,8 @@ type config struct {
 	Judge []float32 `json:"judge"`
 	// Threshold is the lowest score of a reported mention.
 	Threshold float64 `json:"threshold"`
+	// FollowsAbbreviations is set if each use of a mention's abbreviation is a mention too, given OneTypePerPhrase. Older models lack it.
+	FollowsAbbreviations bool `json:"follows_abbreviations,omitempty"`
 	// AddedTypes is how many of the last Types were added by adapting, and Corrected lists, sorted, the
 	// phrases that it corrected. Adapting trains only the networks, so they alone decide on both.
 	AddedTypes int      `json:"added_types,omitempty"`

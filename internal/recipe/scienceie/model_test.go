@@ -1,6 +1,7 @@
 package scienceie
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -121,6 +122,41 @@ func TestDamagedPartsAreRefused(t *testing.T) {
 			if _, err := open(parts, nil); err == nil {
 				t.Errorf("%s opened with %d of its %d bytes", part, len(damaged), len(data))
 			}
+		}
+	}
+}
+
+func TestEachUseOfAMentionsAbbreviationIsAMention(t *testing.T) {
+	d := annotated(t, "We gave 5-fluorouracil (5-FU). Then 5-FU, more 5-FU and 5-FU toxicity rose. We saw pain (P = 1), and P = 1.")
+	span := func(sentence, first, limit, class int) typedSpan {
+		classes := []float32{0, 0}
+		classes[class] = 1
+		return newTypedSpan(mention.Range{Sentence: sentence, First: first, Limit: limit}, 0.9, classes)
+	}
+	// In the second sentence, one use is found in part, one has the wrong type, and one lies in a longer mention.
+	found := [][]typedSpan{{span(0, 2, 5, 0)}, {span(1, 3, 4, 0), span(1, 6, 9, 1), span(1, 10, 14, 1)}, {span(2, 2, 3, 1)}}
+	forms, got := shortForms{}, ""
+	for i, s := range passagesOf(t, d)[0].sentences {
+		forms.define(s.tokens, found[i])
+		for _, m := range forms.addUses(d, &s, found[i]) {
+			got += fmt.Sprintf("%s:%d ", d.Text[m.Span(d).Start:m.Span(d).End], m.class)
+		}
+	}
+	if want := "5-fluorouracil:0 5-FU:0 5-FU:0 5-FU:0 5-FU toxicity:1 pain:1 "; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAbbreviationsAreNotFollowedWhereTypesAreRoles(t *testing.T) {
+	d := annotated(t, "We used a quartz disc (QD).")
+	p := passagesOf(t, d)[0]
+	for oneType, want := range map[bool]string{true: "Thing", false: "Role"} {
+		m := &model{config: config{Scheme: mention.Scheme{Types: []string{"Thing", "Role"}, OneTypePerPhrase: oneType}, FollowsAbbreviations: true}}
+		x := &extraction{model: m, workspace: &workspace{}, d: d, shortForms: shortForms{}, found: [][]typedSpan{{
+			newTypedSpan(mention.Range{First: 3, Limit: 5}, 1, []float32{1, 0}), newTypedSpan(mention.Range{First: 6, Limit: 7}, 1, []float32{0, 1}),
+		}}}
+		if x.report([]*passage{p}); len(x.mentions) != 2 || x.mentions[1].Type != want {
+			t.Errorf("with OneTypePerPhrase %v, got %v, want QD as a %s", oneType, x.mentions, want)
 		}
 	}
 }

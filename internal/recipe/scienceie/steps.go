@@ -1,6 +1,7 @@
 package scienceie
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -20,7 +21,7 @@ import (
 )
 
 // stepVersion is shared by the steps that share their features.
-const stepVersion = 9
+const stepVersion = 10
 
 // selection is the passages whose hashes lie from From up to To, between 0 and 1.
 // The hash is of a passage's words. So copies of a passage stay together, and
@@ -70,6 +71,8 @@ type setup struct {
 	reader
 	// Repeats is how often an epoch draws a passage that people labelled, if more than once.
 	Repeats int
+	// Partial is set if some labelled documents lack a type. Those that have all then count more.
+	Partial bool
 	// KeepsRelations is set if the network learns no relations.
 	KeepsRelations bool
 }
@@ -161,13 +164,26 @@ func (l labelled) isKnown(r mention.Range) bool {
 	return slices.Contains(l.unknown[r.Sentence][r.First:r.Limit], false)
 }
 
+// How often a document that labels every type counts, for the network and for the CRF, beside
+// documents that label only some. In those, a teacher has guessed the rest.
+const networkRepeats, crfRepeats = 3, 2
+
+// repeats returns how often a document counts: often if it labels every type and others do not, or else once.
+func (s *setup) repeats(d *doc.Document, often int) int {
+	if s.Partial && d.Annotated && len(d.UnknownTypes) == 0 {
+		return often
+	}
+	return 1
+}
+
 // columnsStep writes the span CRF's column file.
 func columnsStep() recipe.Step {
 	return documentStep("columns", func(in *shard) (file []byte, _ error) {
 		in.eachPassage(func(l labelled) {
 			for _, s := range l.sentences {
 				if unknown := l.unknown[s.index]; slices.Contains(unknown, false) {
-					file = crf.AppendRows(file, append(slices.Clip(s.columns), labelColumn(&s, l.gold[s.index], unknown)))
+					rows := crf.AppendRows(nil, append(slices.Clip(s.columns), labelColumn(&s, l.gold[s.index], unknown)))
+					file = append(file, bytes.Repeat(rows, in.repeats(l.document, crfRepeats))...)
 				}
 			}
 		})
@@ -212,7 +228,7 @@ func examplesStep() recipe.Step {
 					e.Pairs, e.PairClass = append(e.Pairs, l.networkPair(both)), append(e.PairClass, int32(class))
 				}
 			}
-			examples = nn.AppendExample(examples, max(1, in.Repeats*one(l.document.Annotated)), e.Marshal())
+			examples = nn.AppendExample(examples, max(in.repeats(l.document, networkRepeats), in.Repeats*one(l.document.Annotated)), e.Marshal())
 		})
 		return examples, nil
 	})

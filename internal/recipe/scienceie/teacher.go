@@ -32,15 +32,15 @@ const (
 
 // completeLabels returns the labelled documents and then the unlabelled ones, with all
 // types labelled. With unlabelled documents each lexicon is a type, and its
-// matches are labels unless the corpus has enough of its own.
-func completeLabels(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Dataset, error) {
+// matches are labels unless the corpus has enough of its own. partial is set if a labelled document lacked a type.
+func completeLabels(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (_ recipe.Dataset, partial bool, _ error) {
 	var lexiconTypes []string
 	if s.Unlabelled != nil {
 		lexiconTypes = recipe.ColumnNames(s.Lexicons)
 	}
 	coverage, err := mention.FindCoverage(ctx, e, name, docs, s.Inputs, lexiconTypes)
 	if err != nil || !coverage.Partial && s.Unlabelled == nil {
-		return docs, err
+		return docs, false, err
 	}
 	docs = coverage.Documents
 	var raw, sample recipe.Dataset
@@ -55,18 +55,19 @@ func completeLabels(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s
 			}
 		}
 		if raw, err = labelByMatches(ctx, e, s.Unlabelled, matched, slices.Sorted(maps.Keys(coverage.Mentions))); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if matched != nil {
 			sample = spread(raw, teacherShards)
 		}
 		s.Lexicons = others // with the column of a matched lexicon, the teacher would only copy it
 	}
-	teacher, err := trainTeacher(ctx, e, slices.Concat(docs, sample), s)
+	teacher, err := trainTeacher(ctx, e, slices.Concat(docs, sample), s, coverage.Partial)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return teach(ctx, e, teacher, s.Encoder, slices.Concat(docs, raw), nil)
+	docs, err = teach(ctx, e, teacher, s.Encoder, slices.Concat(docs, raw), nil)
+	return docs, coverage.Partial, err
 }
 
 // spread returns at most n shards, at even distances.
@@ -79,12 +80,12 @@ func spread(shards recipe.Dataset, n int) recipe.Dataset {
 }
 
 // trainTeacher returns a model that is one network, with no CRF and no relations.
-func trainTeacher(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings) (recipe.Ref, error) {
+func trainTeacher(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.Settings, partial bool) (recipe.Ref, error) {
 	t, err := startTraining(ctx, e, docs, s)
 	if err != nil {
 		return "", err
 	}
-	t.Relations, t.Shape.Relations, t.KeepsRelations = nil, 0, true
+	t.Relations, t.Shape.Relations, t.KeepsRelations, t.Partial = nil, 0, true, partial
 	if err := t.prepare(ctx); err != nil {
 		return "", err
 	}

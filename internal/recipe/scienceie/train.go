@@ -50,7 +50,7 @@ func startTraining(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s 
 	t := &training{Engine: e, docs: docs, settings: s, parts: recipe.Parts{}}
 	t.config = config{
 		Version: configVersion, Scheme: *scheme, Lexicons: s.Lexicons, Words: words.Checksum(), Shape: networkShape(scheme, s),
-		Judge: defaultJudge(), Threshold: defaultThreshold,
+		Judge: defaultJudge(), Threshold: defaultThreshold, FollowsAbbreviations: true,
 	}
 	return t, nil
 }
@@ -101,7 +101,7 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 		return adapt(ctx, e, docs, s)
 	}
 	labelledShards := len(docs)
-	docs, err := completeLabels(ctx, e, docs, s)
+	docs, partial, err := completeLabels(ctx, e, docs, s)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func train(ctx context.Context, e recipe.Engine, docs recipe.Dataset, s recipe.S
 		return nil, err
 	}
 	// Real labels are drawn more often, so that a large archive does not drown them.
-	t.Repeats = min(8, len(s.Unlabelled)/(2*labelledShards+1))
+	t.Repeats, t.Partial = min(8, len(s.Unlabelled)/(2*labelledShards+1)), partial
 	if err := t.prepare(ctx); err != nil {
 		return nil, err
 	}
