@@ -59,15 +59,17 @@ type definition struct {
 	long  typedSpan
 }
 
-// define adds the abbreviations that follow a sentence's mentions.
-func (f shortForms) define(s doc.Sentence, spans []typedSpan) {
+// define adds the abbreviations that follow a sentence's mentions, except those that the user has corrected.
+func (f shortForms) define(s *sentence, spans []typedSpan, corrected []string) {
+	// "p62/SQSTM1" is two names, and "P = 0.004" is none.
+	joinsOthers := func(t doc.Token) bool { return strings.ContainsAny(t.Word, "/:=<>") }
 	for _, t := range spans {
-		if a, ok := nlp.AbbreviationAt(s, t.Limit); ok && t.First <= a.First {
-			// "p62/SQSTM1" is two names, and "P = 0.004" is none.
-			joinsOthers := func(t doc.Token) bool { return strings.ContainsAny(t.Word, "/:=<>") }
-			if short := s[a.Open+1 : a.Close]; len(f[short[0].Word]) < maxDefinitions && !slices.ContainsFunc(short, joinsOthers) {
-				f[short[0].Word] = append(f[short[0].Word], definition{short, t})
-			}
+		a, ok := nlp.AbbreviationAt(s.tokens, t.Limit)
+		if !ok || t.First > a.First || isListed(corrected, s, mention.Range{First: a.Open + 1, Limit: a.Close}) {
+			continue
+		}
+		if short := s.tokens[a.Open+1 : a.Close]; len(f[short[0].Word]) < maxDefinitions && !slices.ContainsFunc(short, joinsOthers) {
+			f[short[0].Word] = append(f[short[0].Word], definition{short, t})
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (x *extraction) report(passages []*passage) {
 				x.found[s.index] = x.choose(x.found[s.index])
 			}
 			if x.FollowsAbbreviations && x.OneTypePerPhrase {
-				x.shortForms.define(s.tokens, x.found[s.index])
+				x.shortForms.define(s, x.found[s.index], x.Corrected)
 			}
 		}
 	}

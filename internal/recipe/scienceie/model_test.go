@@ -137,13 +137,17 @@ func TestEachUseOfAMentionsAbbreviationIsAMention(t *testing.T) {
 	found := [][]typedSpan{{span(0, 2, 5, 0)}, {span(1, 3, 4, 0), span(1, 6, 9, 1), span(1, 10, 14, 1)}, {span(2, 2, 3, 1)}}
 	forms, got := shortForms{}, ""
 	for i, s := range passagesOf(t, d)[0].sentences {
-		forms.define(s.tokens, found[i])
+		forms.define(&s, found[i], nil)
 		for _, m := range forms.addUses(d, &s, found[i]) {
 			got += fmt.Sprintf("%s:%d ", d.Text[m.Span(d).Start:m.Span(d).End], m.class)
 		}
 	}
 	if want := "5-fluorouracil:0 5-FU:0 5-FU:0 5-FU:0 5-FU toxicity:1 pain:1 "; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+	clear(forms)
+	if forms.define(&passagesOf(t, d)[0].sentences[0], found[0], []string{"5 - fu"}); len(forms) > 0 {
+		t.Errorf("a corrected abbreviation is followed: %v", forms)
 	}
 }
 
