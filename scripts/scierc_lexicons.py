@@ -14,7 +14,9 @@ TYPES = ["Task", "Method", "Metric", "Material"]
 
 def main() -> None:
     corpus, out = Path(sys.argv[1]) / "entities/scierc", Path(sys.argv[2])
-    train, dev = ([json.loads(line) for line in (corpus / f"{split}.json").read_bytes().splitlines()] for split in ("train", "dev"))
+    train, dev = (
+        [json.loads(line) for line in (corpus / f"{split}.json").read_bytes().splitlines()] for split in ("train", "dev")
+    )
     names: dict[str, set[str]] = {kind: set() for kind in TYPES}
     for abstract in train[::2]:
         words = [word for sentence in abstract["sentences"] for word in sentence]
