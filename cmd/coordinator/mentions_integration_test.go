@@ -55,7 +55,7 @@ func TestTheModelScriptsRunOnASliver(t *testing.T) {
 		want  string
 		count int
 	}{
-		"build-models":     {[]string{"--sliver", "words", "keyphrases", "scienceie", "biomedical"}, "published built@", 4},
+		"build-models":     {[]string{"--sliver", "words", "keyphrases-large", "scienceie", "biomedical"}, "published built@", 5},
 		"mention-accuracy": {[]string{"--sliver"}, "\nA+B ", 16},
 	} {
 		t.Run(script, func(t *testing.T) {

@@ -96,7 +96,7 @@ func TestKeyphrasesAreWholeTermsOfTheAuthorsText(t *testing.T) {
 
 func TestOnlyBuiltinModelsSkipOtherLanguages(t *testing.T) {
 	for _, name := range builtin.Names() {
-		if name == "scienceie-large" || name == builtin.Lexicon { // the first needs a download, and the second knows no language
+		if strings.HasSuffix(name, "-large") || name == builtin.Lexicon { // those need a download, and the lexicon knows no language
 			continue
 		}
 		r := extractParts(t, openBuiltin(t, name), "Le sommeil des abeilles en hiver", frenchAbstract, "")

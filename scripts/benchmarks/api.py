@@ -105,7 +105,7 @@ def run(bench: Bench) -> None:
     with serving(bench) as (pid, port):
         for model in (row["name"] for row in models):
             times = asyncio.run(latencies(port, [request(text, model) for text in texts]))
-            if model == "scienceie-large":  # the aim is for models with no encoder
+            if model.endswith("-large"):  # the aim is for models with no encoder
                 bench.record(f"{model}, median", statistics.median(times), "ms")
             else:
                 bench.compare(f"{model}, median", statistics.median(times), "the aim", LATENCY_TARGET_MS, "ms", at_least=1)

@@ -148,6 +148,26 @@ func TestBuiltinModel(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 	})
+	t.Run("keeps long terms whole", func(t *testing.T) {
+		for term, text := range map[string]string{
+			"rapid eye movement sleep behavior disorder": "Rapid eye movement sleep behavior disorder predicts dementia.",
+			"men who have sex with men":                  "HIV prevalence among men who have sex with men in Kenya",
+			"people who inject drugs":                    "Syringe services for people who inject drugs (PWID) lower the rate of hepatitis C.",
+			"cold water coral reef habitat model": strings.Repeat("The sea floor is mapped by sonar, and the currents are logged by buoys. ", 6) +
+				"We fit a cold water coral reef habitat model. The cold water coral reef habitat model is then tested.",
+		} {
+			got := texts(extract("a.txt", text, 15))
+			isPart := func(phrase string) bool { return phrase != term && strings.Contains(term, phrase) }
+			if !slices.Contains(got, term) || slices.ContainsFunc(got, isPart) {
+				t.Errorf("want %q and none of its parts in %q", term, got)
+			}
+		}
+	})
+	t.Run("does not repeat the phrases of one sentence in part", func(t *testing.T) {
+		if got := texts(extract("a.txt", "Smoking causes lung cancer.", 15)); !slices.Equal(got, []string{"lung cancer", "smoking"}) {
+			t.Errorf("got %q", got)
+		}
+	})
 	t.Run("lists at most three kinds of one thing", func(t *testing.T) {
 		text := strings.Repeat("We treat back pain. Chronic back pain, acute back pain, discogenic back pain and low back pain need physiotherapy. ", 2)
 		if got := texts(extract("a.txt", text, 15)); strings.Count(strings.Join(got, ";"), "back pain") != 3 {

@@ -1,6 +1,8 @@
 package keyphrases
 
 import (
+	"slices"
+
 	"keymill/internal/doc"
 	"keymill/internal/featurize"
 	"keymill/internal/nlp"
@@ -8,9 +10,6 @@ import (
 )
 
 const (
-	// A candidate has at most maxUnits words or compounds, of which maxLinks may be links.
-	maxUnits, maxLinks = 5, 2
-	maxTokens          = 10
 	// maxSpans is how many of a candidate's occurrences the network reads.
 	maxSpans = 4
 	none     = -1
@@ -78,13 +77,16 @@ func (t *text) scan(p place, tokens []token, offset int32) {
 			continue
 		}
 		run := candidate{prefix: none, short: none, long: none, lastOccurrence: none, first: t.length}
-		symbols := uint8(0)
-		for end := start; end < min(len(tokens), start+maxTokens); end++ {
+		symbols, limit := uint8(0), t.limitsOf(tokens[start:])
+		for end := start; end < min(len(tokens), start+limit.tokens); end++ {
 			last := tokens[end]
+			if limit.anyLink && last.is(barrier) && last.shape&function != 0 {
+				last.marks = link
+			}
 			if !last.is(joinedLeft) {
 				run.units, run.links, symbols = run.units+1, run.links+when[uint8](last.is(link), 1), symbols+when[uint8](last.is(symbol), 1)
 			}
-			if last.is(barrier) || run.units > maxUnits || run.links > maxLinks || symbols > 1 {
+			if last.is(barrier) || run.units > limit.plainUnits || run.links > 0 && run.units > limit.units || run.links > limit.links || symbols > 1 {
 				break
 			}
 			run.hash = extend(run.hash, last.hash)
@@ -138,35 +140,50 @@ func isPlural(w *word) bool {
 	return w.spelling[len(w.spelling)-1] == 's' && w.stem[len(w.stem)-1] != 's'
 }
 
-// pairAbbreviations links the two candidates of each "support vector machine (SVM)" in the excerpts.
-func (t *text) pairAbbreviations() {
-	for _, e := range t.excerpts {
-		tokens := t.tokens[e.start:e.end]
-		for _, open := range tokens {
-			if open.spelling != "(" {
-				continue
-			}
-			if a, ok := nlp.AbbreviationAt(t.passages[e.passage].Tokens, int(open.at)); ok {
-				long, hasLong := t.find(tokens, a.First, a.Open)
-				short, hasShort := t.find(tokens, a.Open+1, a.Close)
-				if hasLong && hasShort && long != short {
-					t.candidates[long].short, t.candidates[short].long = short, long
-				}
+// abbreviation holds the hashes of the two phrases of "support vector machine (SVM)".
+type abbreviation struct{ long, short uint64 }
+
+// findAbbreviations adds those that an excerpt defines to t.abbreviations, and marks where their long forms start.
+func (t *text) findAbbreviations(tokens []token, passage doc.Sentence) {
+	for _, open := range tokens {
+		if open.spelling != "(" {
+			continue
+		}
+		if a, ok := nlp.AbbreviationAt(passage, int(open.at)); ok {
+			long, short := within(tokens, a.First, a.Open), within(tokens, a.Open+1, a.Close)
+			t.abbreviations = append(t.abbreviations, abbreviation{hashOf(long), hashOf(short)})
+			if len(long) > 0 {
+				long[0].marks |= opensLongForm
 			}
 		}
 	}
 }
 
-// find returns the candidate that a range of a passage's own tokens spells.
-func (t *text) find(tokens []token, start, end int) (at int32, ok bool) {
-	var hash uint64
-	for _, token := range tokens {
-		if start <= int(token.at) && int(token.at) < end {
-			hash = extend(hash, token.hash)
+// pairAbbreviations links the two candidates of each abbreviation.
+func (t *text) pairAbbreviations() {
+	for _, a := range t.abbreviations {
+		long, hasLong := t.byHash[a.long]
+		short, hasShort := t.byHash[a.short]
+		if hasLong && hasShort && long != short {
+			t.candidates[long].short, t.candidates[short].long = short, long
 		}
 	}
-	at, ok = t.byHash[hash]
-	return at, ok
+}
+
+// within returns the tokens that lie in a range of their passage's own tokens.
+func within(tokens []token, start, end int) []token {
+	position := func(at int) int {
+		i, _ := slices.BinarySearchFunc(tokens, at, func(t token, at int) int { return int(t.at) - at })
+		return i
+	}
+	return tokens[position(start):position(end)]
+}
+
+func hashOf(tokens []token) (hash uint64) {
+	for _, t := range tokens {
+		hash = extend(hash, t.hash)
+	}
+	return hash
 }
 
 // tokensOf returns the tokens of a candidate's first span.
@@ -187,7 +204,7 @@ func (t *text) isPlausible(c *candidate) bool {
 		return false
 	case c.short != none || c.long != none:
 		return true
-	case c.count == 1 && c.first >= leadTokens && c.inZone[ranking.InBody] == 1:
+	case c.count == 1 && (c.first >= leadTokens && c.inZone[ranking.InBody] == 1 || c.units > usualUnits && c.whole == 0 && !t.isNounChunk(c)):
 		return false
 	case c.links == 0 || c.count > 1:
 		return true

@@ -10,11 +10,12 @@ import (
 	"keymill/internal/recipe/ranking"
 )
 
-// A phrase loses log-odds for overlapping one that is listed above it.
+// nestedCost is the probability that a phrase loses, once, for holding a listed one or lying within it.
+// As it is subtracted, it clears the end of a list of repeats, and leaves the sure phrases in place.
+const nestedCost = 0.09
+
+// A phrase loses log-odds for overlapping one that is listed above it in other ways.
 const (
-	// insidePenalty is the most that a phrase loses for occurring inside the other.
-	// One of several words loses it twice if it hardly occurs elsewhere.
-	insidePenalty = 1.0
 	// straddlePenalty is the loss of a phrase whose occurrences all straddle the other's.
 	straddlePenalty = 1.0
 	// abbreviationPenalty is the loss of an abbreviation to its long form, or the reverse.
@@ -62,15 +63,33 @@ func (t *text) choose(list []scored, n int) (chosen []scored) {
 		}
 		chosen, said[bag], said[solid] = append(chosen, next), true, true
 		for i := range rest {
-			r := &rest[i]
-			r.logOdds -= t.penalty(*r, next)
-			if sharePair(t.tokensOf(r.candidate), t.tokensOf(next.candidate)) {
-				r.relatives++
-				r.logOdds -= when(r.relatives > 1, relativePenalty)
-			}
+			t.moveDown(&rest[i], next)
 		}
 	}
 	return best(chosen, n)
+}
+
+// moveDown lowers a phrase's score by how much it repeats one that was just chosen.
+func (t *text) moveDown(s *scored, chosen scored) {
+	own, other := t.tokensOf(s.candidate), t.tokensOf(chosen.candidate)
+	penalty := t.penalty(*s, chosen)
+	if sharePair(own, other) {
+		s.relatives++
+		penalty += when(s.relatives > 1, relativePenalty)
+	}
+	s.logOdds -= penalty
+	if t.isVersion2 || math.IsInf(penalty, 1) {
+		s.least = 0
+		return
+	}
+	if p := probability(s.logOdds); !s.nested && (holds(own, other) || holds(other, own)) {
+		// A fairly likely longer phrase still says something new, so at worst it goes to the end of the list, in its old order.
+		s.least = when(len(own) > len(other) && p > nestedCost/2, minScore+p/1000)
+		s.nested, s.logOdds = true, logOdds(max(0, p-t.scaled(nestedCost)))
+	}
+	if s.least > 0 {
+		s.logOdds = max(s.logOdds, logOdds(s.least))
+	}
 }
 
 // yields reports whether a phrase is a fragment of a rival that is nearly as likely, and so gives way to it.
@@ -80,10 +99,13 @@ func (t *text) yields(s scored, rivals []scored) bool {
 	})
 }
 
-// isFragment reports whether a phrase hardly occurs but inside another, and is not
-// known as a key by itself: the "artery disease" of "coronary artery disease".
+// isFragment reports whether a phrase hardly occurs but inside another: the "artery disease" of "coronary
+// artery disease". One that is known as a key by itself is a fragment only of a long term.
 func (t *text) isFragment(c, of *candidate) bool {
 	const knownRate = 0.04
+	if t.isLongTerm(of) { // which may hold it twice, as in "men who have sex with men"
+		return 8*c.count <= 9*of.count*timesIn(t.tokensOf(of), t.tokensOf(c))
+	}
 	return 8*c.count <= 9*of.count && (c.corpus.Keys < 2 || keyRate(c.corpus) < knownRate) && holds(t.tokensOf(of), t.tokensOf(c))
 }
 
@@ -110,7 +132,7 @@ func (t *text) penalty(s, chosen scored) float64 {
 		return math.Inf(1)
 	case holds(other, own):
 		share := min(1, float64(ratio(chosen.count, s.count)))
-		return insidePenalty * (share*share + when(share > 0.85 && len(own) > 1, 1.0))
+		return when(t.isVersion2, share*share+when(share > 0.85 && len(own) > 1, 1.0)) // later versions have nestedCost
 	case holds(own, other):
 		return when(t.runsOn(s, chosen), math.Inf(1))
 	}
@@ -122,13 +144,13 @@ func (t *text) penalty(s, chosen scored) float64 {
 }
 
 // holds reports whether a phrase has a shorter one in it.
-func holds(outer, inner []token) bool {
+func holds(outer, inner []token) bool { return timesIn(outer, inner) > 0 }
+
+func timesIn(outer, inner []token) (times int32) {
 	for start := 0; len(inner) < len(outer) && start+len(inner) <= len(outer); start++ {
-		if slices.EqualFunc(outer[start:][:len(inner)], inner, func(a, b token) bool { return a.term == b.term }) {
-			return true
-		}
+		times += one(slices.EqualFunc(outer[start:][:len(inner)], inner, func(a, b token) bool { return a.term == b.term }))
 	}
-	return false
+	return times
 }
 
 // sharePair reports whether two phrases have two words in a row in common.

@@ -85,11 +85,7 @@ const fingerprintCount = 1000
 // fingerprint is the same for a paper and its abstract, in whatever file they come.
 func (t *text) fingerprint() featurize.Term {
 	const firstWords = 12
-	var hash uint64
-	for _, token := range t.tokens[:min(firstWords, len(t.tokens))] {
-		hash = extend(hash, token.hash)
-	}
-	return asDocument.term(hash)
+	return asDocument.term(hashOf(t.tokens[:min(firstWords, len(t.tokens))]))
 }
 
 // appendStems appends the hashes of a key's stems, as a candidate would have them, and returns its last word.

@@ -17,10 +17,10 @@ const spare = 35
 
 type extractor struct {
 	// encoder and linear may be nil.
-	encoder        *encoder.Model
-	linear         *linear
-	tagsShortTexts bool
-	workspaces     sync.Pool
+	encoder    *encoder.Model
+	linear     *linear
+	isVersion2 bool
+	workspaces sync.Pool
 }
 
 // workspace is one goroutine's memory.
@@ -30,9 +30,10 @@ type workspace struct {
 }
 
 func newExtractor(c config, k knowledge, weights []float32, e *encoder.Model) *extractor {
-	x := &extractor{encoder: e, tagsShortTexts: c.TagsShortTexts}
+	x := &extractor{encoder: e, isVersion2: c.Version == 2}
 	x.workspaces.New = func() any {
 		w := &workspace{newDescriber(k), newNetwork(c.architecture, k.table)}
+		w.isVersion2 = x.isVersion2
 		w.network.SetWeights(weights)
 		return w
 	}
@@ -65,7 +66,7 @@ func (x *extractor) Extract(d *doc.Document, o recipe.Options) doc.Record {
 	}
 	var phrases []ranking.Phrase
 	for _, s := range w.choose(list, top) {
-		phrases = append(phrases, ranking.Phrase{Score: 1 / (1 + math.Exp(-s.logOdds)), Occurrences: w.occurrencesOf(s.candidate)})
+		phrases = append(phrases, ranking.Phrase{Score: probability(s.logOdds), Occurrences: w.occurrencesOf(s.candidate)})
 	}
 	record := doc.Record{Keyphrases: ranking.List(d, w.passages, phrases, w.isName)}
 	// A workspace that a panic left in disorder is not used again.
@@ -82,15 +83,40 @@ type scored struct {
 	logOdds float64
 	// relatives counts the phrases chosen so far that share two words with it.
 	relatives int
+	// nested is set once it has lost nestedCost. Penalties do not take its probability below least.
+	nested bool
+	least  float64
 }
 
 // minScore is the probability below which a run of words is hardly ever a term.
-// One that does not look like a term often is or holds a verb, and needs minDoubtfulScore.
-const minScore, minDoubtfulScore = 0.01, 0.04
+const minScore = 0.01
 
-// longShare is the part that the chance of being in a long list has in a score.
-// It was chosen on the development sets of KP20k and Inspec.
-const longShare = 0.02
+// scoreNeeded returns the probability that a candidate needs to be listed.
+func (t *text) scoreNeeded(c *candidate) float64 {
+	switch {
+	case !t.looksLikeTerm(c): // it often is or holds a verb
+		return t.scaled(4 * minScore)
+	case !t.isVersion2 && len(t.tokensOf(c)) == 1: // it often is an adjective or filler
+		return t.scaled(2 * minScore)
+	}
+	return minScore
+}
+
+// scaled doubles a probability for a short text, whose few phrases all score higher.
+func (t *text) scaled(p float64) float64 { return p + when(!t.isVersion2 && t.length < shortText, p) }
+
+// longShare returns the part that the chance of being in a long list has in a score. A whole paper has
+// more terms that matter than its authors list. The shares were chosen on papers held out of training.
+func (t *text) longShare() float32 {
+	const paperTokens = 1500
+	switch {
+	case t.isVersion2:
+		return 0.02
+	case t.length > paperTokens:
+		return 0.4
+	}
+	return 0.05
+}
 
 // score returns the candidates that the network gives some chance.
 func (x *extractor) score(w *workspace) (list []scored) {
@@ -99,9 +125,13 @@ func (x *extractor) score(w *workspace) (list []scored) {
 	}
 	n := w.network
 	n.predict(w.describer)
+	scores, longShare := make([]float32, len(w.kept)), w.longShare()
+	for i := range scores {
+		scores[i] = (1-longShare)*n.probability(i, shortList) + longShare*n.probability(i, longList)
+	}
+	w.raiseLongTerms(scores)
 	for i, c := range w.kept {
-		p := (1-longShare)*n.probability(i, shortList) + longShare*n.probability(i, longList)
-		if p >= minDoubtfulScore || p >= minScore && w.looksLikeTerm(c) {
+		if p := scores[i]; p >= minScore && p >= float32(w.scoreNeeded(c)) {
 			list = append(list, scored{candidate: c, row: i, logOdds: logOdds(min(float64(p), 0.9999))})
 		}
 	}
@@ -109,6 +139,8 @@ func (x *extractor) score(w *workspace) (list []scored) {
 }
 
 func logOdds(p float64) float64 { return math.Log(p / (1 - p)) }
+
+func probability(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
 
 // isName reports whether most documents that use a word write it with a capital.
 // A word that none uses is more likely a name than not.

@@ -264,7 +264,7 @@ func (d *describer) describeTokens() {
 	}
 }
 
-// chooseCandidates keeps those that are plausible, and those with a link that have been keys before.
+// chooseCandidates keeps those that are plausible, and those with a link or many words that have been keys before.
 func (d *describer) chooseCandidates() {
 	// In a loop of their own, the look-ups' cache misses overlap.
 	for i := range d.candidates {
@@ -272,7 +272,7 @@ func (d *describer) chooseCandidates() {
 	}
 	for i := range d.candidates {
 		c := &d.candidates[i]
-		if d.isPlausible(c) || c.links > 0 && c.corpus.Keys > 0 {
+		if d.isPlausible(c) || (c.links > 0 || c.units > usualUnits) && c.corpus.Keys > 0 {
 			d.kept = append(d.kept, c)
 		}
 		if c.prefix != none {

@@ -17,14 +17,14 @@ func (x *extractor) ExtraLayers(d *doc.Document) doc.Layers {
 	for _, s := range d.Sentences {
 		length += len(s)
 	}
-	return when(x.tagsShortTexts && length < shortText, doc.Tags|doc.Chunks)
+	return when(!x.isVersion2 && length < shortText, doc.Tags|doc.Chunks)
 }
 
 // isRuledOutByTags reports whether no occurrence of a phrase is tagged as a noun phrase.
-// The tagger errs too, so a high score overrules it, and so does a known key of several words.
+// The tagger errs too, so a high score overrules it, and so do a long term and several words that recur or were a key.
 func (t *text) isRuledOutByTags(phrase scored) bool {
 	const sureScore = 0.25
-	if phrase.logOdds > logOdds(sureScore) || phrase.corpus.Keys > 0 && len(t.tokensOf(phrase.candidate)) > 1 {
+	if phrase.logOdds > logOdds(sureScore) || t.isLongTerm(phrase.candidate) || (phrase.count > 1 || phrase.corpus.Keys > 0) && len(t.tokensOf(phrase.candidate)) > 1 {
 		return false
 	}
 	return !slices.ContainsFunc(phrase.spans[:phrase.spanCount], func(s span) bool {
@@ -47,4 +47,17 @@ func hasNounTags(tokens []token, passage doc.Sentence) bool {
 	tag := passage[last.at].Tag
 	endsInSign := last.is(symbol) || last.shape&nonWord != 0 // "vitamin A", "poly(lactic acid)"
 	return endsInSign || strings.HasPrefix(tag, "NN") || tag == "VBG" || tag == "CD" || tag == "FW"
+}
+
+// isNounChunk reports whether a candidate of a short text is all of a noun chunk but for a determiner.
+func (t *text) isNounChunk(c *candidate) bool {
+	o := t.occurrences[c.lastOccurrence]
+	passage := t.passages[o.Passage].Tokens
+	continues := func(i int32) bool { return int(i) < len(passage) && passage[i].Chunk == "I-NP" }
+	for i := o.Start + 1; i < o.End; i++ {
+		if !continues(i) {
+			return false
+		}
+	}
+	return t.length < shortText && !continues(o.End) && (!continues(o.Start) || c.leftWhole > 0)
 }

@@ -14,10 +14,11 @@ import (
 
 const (
 	name = "keyphrases"
-	// version is that of the candidates, their features and the network. Package legacy reads version 1.
-	version = 2
+	// version is that of the candidates, their features, the network and the choice of the list. Models of
+	// version 2 extract as they did: with no long terms, no tags and more nested phrases. Package legacy reads version 1.
+	version = 3
 	// stepVersion is that of the training steps' outputs.
-	stepVersion = 5
+	stepVersion = 6
 )
 
 //go:embed keyphrases.template

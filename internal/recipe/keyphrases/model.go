@@ -37,8 +37,6 @@ func baseTables(parts recipe.Parts) (tables [][]byte) {
 type config struct {
 	Version int `json:"version"`
 	architecture
-	// TagsShortTexts is not set in the models of earlier releases, which extract as they did.
-	TagsShortTexts bool `json:"tags_short_texts"`
 	// Others is the share of the wrong candidates that the linear model saw. It is 0 if there is none.
 	Others float64 `json:"others"`
 	// Words is the checksum of the word table.

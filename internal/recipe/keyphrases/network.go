@@ -1,8 +1,6 @@
 package keyphrases
 
 import (
-	"slices"
-
 	"keymill/internal/nn/layer"
 	"keymill/internal/nn/vector"
 	"keymill/internal/recipe"
@@ -31,7 +29,7 @@ const (
 
 // network scores the candidates of a sample. It serves one goroutine.
 //
-//	embedded   = relu(embed(word vector + projection(encoder's vector), token features))
+//	embedded   = relu(embed(word vector, token features) + fromEncoder(encoder's vector))
 //	token      = embedded + relu(convolution(embedded before, at and after it))
 //	span       = relu(first(its first token) + last(its last) + mean of inner(each) + candidate features)
 //	candidate  = relu(hidden(mean of its spans) + candidate features)
@@ -39,13 +37,15 @@ const (
 type network struct {
 	architecture
 	layer.Layout
-	// fromEncoder is nil if there is no encoder.
-	fromEncoder                                        *projection
 	embed, convolution, ends, hidden, output, features *layer.Dense
-	table                                              *words.Table
+	// fromEncoder is nil if there is no encoder.
+	fromEncoder *layer.Dense
+	table       *words.Table
 
 	// The values of the last forward pass. embedded is padded.
 	inputs, embedded, context, tokens vector.View
+	// encoded holds the encoder's vectors of the first tokens, and projected what they add to those.
+	encoded, projected vector.View
 	// parts holds what each token gives a span as its first, its last and an inner token.
 	parts vector.View
 	// fromFeatures holds what a candidate's features give its spans, and then its hidden layer.
@@ -58,7 +58,9 @@ func newNetwork(a architecture, table *words.Table) *network {
 	n.embed = n.Dense(dimensions+tokenFeatures, tokenWidth)
 	n.convolution = n.Convolution(tokenWidth, tokenWidth)
 	n.ends, n.hidden, n.output = n.Dense(tokenWidth, 3*spanWidth), n.Dense(spanWidth, hiddenWidth), n.Dense(hiddenWidth, outputs)
-	n.fromEncoder = newProjection(&n.Layout, a.EncoderInputs)
+	if a.EncoderInputs > 0 {
+		n.fromEncoder = n.Dense(a.EncoderInputs, tokenWidth)
+	}
 	// This layer is last, so that lexicons only add weights at the end.
 	n.features = n.Dense(candidateFeatures+n.Lexicons, spanWidth+hiddenWidth)
 	return n
@@ -68,20 +70,15 @@ func newNetwork(a architecture, table *words.Table) *network {
 // older one lacks, and gives the same scores as that one does with its weights.
 func grow(weights []float32, old, a architecture) []float32 {
 	grown := make([]float32, newNetwork(a, nil).Size)
-	if a.EncoderInputs != old.EncoderInputs {
-		var added layer.Layout
-		newProjection(&added, a.EncoderInputs)
-		start := added.RandomWeights(1)
-		clear(start[len(start)-projectionWidth*dimensions:]) // the output layer
-		featureWeights := (1 + candidateFeatures + old.Lexicons) * (spanWidth + hiddenWidth)
-		weights = slices.Insert(slices.Clone(weights), len(weights)-featureWeights, start...)
-	}
-	copy(grown, weights)
+	// The layer for the features is last, and an encoder's comes before it.
+	from, to := newNetwork(old, nil).features.Place(-1, 0), newNetwork(a, nil).features.Place(-1, 0)
+	copy(grown, weights[:from])
+	copy(grown[to:], weights[from:])
 	return grown
 }
 
-// encoderScale gives the elements of an encoder's vectors a size of about a third.
-const encoderScale = 0.5 / recipe.VectorScale
+// encoderScale gives the elements of an encoder's vectors a size of about a quarter.
+const encoderScale = 0.25 / recipe.VectorScale
 
 // outputs is lists, padded to the width of the kernels.
 const outputs = 8
@@ -96,9 +93,9 @@ func (n *network) setInputs(s *sample, words []*word) {
 	}
 	n.candidateInputs.Reset(len(s.spanCounts), candidateFeatures+n.Lexicons)
 	vector.SetBytes(n.candidateInputs.Data, 1.0/unit, s.candidates)
-	if p := n.fromEncoder; p != nil {
-		p.inputs.Reset(len(s.encoded)/n.EncoderInputs, n.EncoderInputs)
-		vector.SetBytes(p.inputs.Data, encoderScale, s.encoded)
+	if n.fromEncoder != nil {
+		n.encoded.Reset(len(s.encoded)/n.EncoderInputs, n.EncoderInputs)
+		vector.SetBytes(n.encoded.Data, encoderScale, s.encoded)
 	}
 }
 
@@ -110,15 +107,14 @@ func (n *network) predict(d *describer) {
 
 // forward fills in n.logOdds from the inputs.
 func (n *network) forward(s *sample) {
-	if p := n.fromEncoder; p != nil {
-		p.forward()
-		for i := range p.outputs.Rows {
-			vector.AddScaled(n.inputs.Row(i)[:dimensions], 1, p.outputs.Row(i))
-		}
-	}
 	length, count := len(s.words), len(s.spanCounts)
 	embedded := layer.Padded(&n.embedded, length, tokenWidth)
 	n.embed.Forward(embedded, n.inputs)
+	if n.fromEncoder != nil {
+		n.projected.Reset(n.encoded.Rows, tokenWidth)
+		n.fromEncoder.Forward(n.projected, n.encoded)
+		vector.AddScaled(embedded.Data[:len(n.projected.Data)], 1, n.projected.Data)
+	}
 	vector.Rectify(n.embedded.Data)
 	n.context.Reset(length, tokenWidth)
 	n.convolution.Forward(n.context, n.embedded)

@@ -49,27 +49,31 @@ func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 	}
 	trainer := newTrainer(a, 0)
 	weights, sums := trainer.RandomWeights(1), make(nn.Sums, trainer.Size+1)
-	loss := func(sums nn.Sums) (loss float64) {
-		trainer.SetWeights(weights)
-		trainer.Add(e.encode(), 1, sums)
+	trainer.SetWeights(weights)
+	trainer.Add(e.encode(), 1, sums)
+	sums.Add(trainer.Size, []float32{1})
+	// The gradient takes the shift for the list's length as a constant. The trainer keeps the example's inputs.
+	shift := trainer.logOdds.Row(0)[shortList]
+	trainer.forward(&e.sample)
+	shift -= trainer.logOdds.Row(0)[shortList]
+	loss := func() (loss float64) {
+		trainer.forward(&e.sample)
 		for i, class := range e.classes {
-			x := float64(trainer.logOdds.Row(i)[shortList] + priorLogOdds)
+			x := float64(trainer.logOdds.Row(i)[shortList] + shift + priorLogOdds)
 			loss += math.Log1p(math.Exp(x))*(1+when[float64](class == sampledNotKey, negativeSampling-1)) - when(class == isKey, x)
 		}
 		return loss
 	}
-	loss(sums)
-	sums.Add(trainer.Size, []float32{1})
 
 	// A step may cross the corner of a rectifier, so a few weights may differ.
-	checked, wrong, unused := 0, 0, make(nn.Sums, len(sums))
+	checked, wrong := 0, 0
 	for i := 0; i < len(weights); i += 97 {
 		const step = 1e-3
 		w := weights[i]
 		weights[i] = w + step
-		above := loss(unused)
+		above := loss()
 		weights[i] = w - step
-		want := (above - loss(unused)) / (2 * step)
+		want := (above - loss()) / (2 * step)
 		weights[i] = w
 		if got := float64(sums[i]) / float64(sums[trainer.Size]); max(math.Abs(got), math.Abs(want)) > 0.02 {
 			checked, wrong = checked+1, wrong+int(one(math.Abs(got-want) > 0.002+0.03*math.Abs(want)))

@@ -74,7 +74,7 @@ func (d *describer) isClause(c *candidate) bool {
 	tokens := d.tokensOf(c)
 	for i, t := range tokens[:len(tokens)-1] {
 		isLowerCase := t.shape&acronym == 0 && (t.shape&capitalised == 0 || t.at == 0)
-		if isLowerCase && isPlural(t.word) && t.marks == 0 && !tokens[i+1].is(link) && !slices.ContainsFunc(singularEndings, t.endsIn) {
+		if isLowerCase && isPlural(t.word) && !t.is(^opensLongForm) && !tokens[i+1].is(link) && !slices.ContainsFunc(singularEndings, t.endsIn) {
 			return true
 		}
 	}

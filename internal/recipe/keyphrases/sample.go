@@ -51,20 +51,16 @@ type example struct {
 	keys, longKeys int
 }
 
-var exampleFormat = wire.Format{Name: "keyphrase example", Version: 1}
+var exampleFormat = wire.Format{Name: "keyphrase example", Version: 2}
 
 func (e *example) encode() []byte {
 	data := wire.AppendInts(exampleFormat.Start(len(e.tokens)+2*len(e.candidates)+len(e.encoded)), e.keys, e.longKeys)
 	data = wire.AppendString(data, strings.Join(e.spellings, " "))
 	data = wire.AppendArray(wire.AppendArray(data, e.words), e.spans)
-	for _, array := range [][]byte{e.tokens, e.candidates, e.spanCounts, e.classes} {
+	for _, array := range [][]byte{e.tokens, e.candidates, e.spanCounts, e.classes, e.encoded} {
 		data = wire.AppendArray(data, array)
 	}
-	// The bytes seed the order of training, so arrays that most models lack come last, and only if needed.
-	if len(e.encoded)+len(e.baseScores) > 0 {
-		data = wire.AppendArray(wire.AppendArray(data, e.encoded), e.baseScores)
-	}
-	return data
+	return wire.AppendArray(data, e.baseScores)
 }
 
 // decodeExample reads what encode wrote. The store has checked the bytes.
@@ -73,8 +69,6 @@ func decodeExample(data []byte) example {
 	e := example{keys: r.Int(len(data)), longKeys: r.Int(len(data))}
 	e.spellings, e.words, e.spans = strings.Split(r.Text(), " "), wire.Array[uint16](r), wire.Array[uint16](r)
 	e.tokens, e.candidates, e.spanCounts, e.classes = wire.Array[byte](r), wire.Array[byte](r), wire.Array[byte](r), wire.Array[byte](r)
-	if r.More() {
-		e.encoded, e.baseScores = wire.Array[byte](r), wire.Array[float32](r)
-	}
+	e.encoded, e.baseScores = wire.Array[byte](r), wire.Array[float32](r)
 	return e
 }

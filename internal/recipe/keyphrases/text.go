@@ -20,7 +20,9 @@ const (
 // goroutine, which uses it again for each document.
 type text struct {
 	vocabulary
-	passages []featurize.Passage
+	// isVersion2 is set for a model of that version.
+	isVersion2 bool
+	passages   []featurize.Passage
 	// length counts the tokens outside the references.
 	length int32
 	titled bool
@@ -29,9 +31,10 @@ type text struct {
 	tokens   []token
 	excerpts []excerpt
 
-	candidates  []candidate
-	byHash      map[uint64]int32
-	occurrences []occurrence
+	candidates    []candidate
+	byHash        map[uint64]int32
+	occurrences   []occurrence
+	abbreviations []abbreviation
 	// kept are the candidates that are worth scoring.
 	kept []*candidate
 }
@@ -61,7 +64,7 @@ func (t *text) read(passages []featurize.Passage) {
 	t.reset()
 	clear(t.byHash)
 	t.passages, t.tokens, t.excerpts = passages, t.tokens[:0], t.excerpts[:0]
-	t.candidates, t.occurrences, t.kept = t.candidates[:0], t.occurrences[:0], t.kept[:0]
+	t.candidates, t.occurrences, t.abbreviations, t.kept = t.candidates[:0], t.occurrences[:0], t.abbreviations[:0], t.kept[:0]
 	if !ranking.HasProse(passages) {
 		return
 	}
@@ -70,6 +73,7 @@ func (t *text) read(passages []featurize.Passage) {
 		start := int32(len(t.tokens))
 		t.tokens = t.appendTokens(t.tokens, passages[p.passage].Tokens)
 		t.excerpts = append(t.excerpts, excerpt{p, start, int32(len(t.tokens))})
+		t.findAbbreviations(t.tokens[start:], passages[p.passage].Tokens)
 		t.scan(p, t.tokens[start:], start)
 	}
 	var tokens []token

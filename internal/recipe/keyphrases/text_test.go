@@ -39,6 +39,8 @@ func TestCandidates(t *testing.T) {
 		{"We rate the quality of service for Alzheimer's disease.", "quality of service;Alzheimer's disease", "of service;Alzheimer's"},
 		{"We grew graphene-based sensors in vivo with real-time control.", "graphene;graphene-based sensors;in vivo;real-time control", "real;time control;vivo"},
 		{"Type 2 diabetes alters CD4+ T cells, vitamin A and TCP/IP.", "Type 2 diabetes;CD4+ T cells;vitamin A;TCP/IP", "2 diabetes;T;CD4;IP"},
+		{"Our bag of visual words and parts (BVWP) is small.", "bag of visual words and parts;BVWP", "visual words and parts"},
+		{"The big old red oak tree roots, and big new red elm tree roots grow.", "big old red oak tree roots", "big new red elm tree roots"},
 		{"As Smith-Jones et al. show in Table 2, the paper has x y z terms.", "terms", "Smith-Jones;Jones;Table 2;paper;y z terms"},
 	} {
 		got := keptIn(describerOf(t, c.text), c.text)

@@ -31,6 +31,8 @@ const (
 	link
 	// A symbol cannot carry a candidate: the "T" of "T cell", the "2" of "type 2 diabetes".
 	symbol
+	// opensLongForm is on the "support" of "support vector machine (SVM)".
+	opensLongForm
 )
 
 func (t token) is(m marks) bool { return t.marks&m != 0 }

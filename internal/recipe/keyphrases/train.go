@@ -102,7 +102,7 @@ func startingPoint(s recipe.Settings) (c config, weights []float32, err error) {
 		return c, nil, fmt.Errorf("the model to adapt: %w", err)
 	}
 	old := c.architecture
-	c.Lexicons, c.TagsShortTexts = len(s.Lexicons), true
+	c.Version, c.Lexicons = version, len(s.Lexicons)
 	if s.Encoder != nil {
 		c.EncoderInputs = s.Encoder.Dimensions
 	}
@@ -130,17 +130,26 @@ func (t *training) trainNetwork(ctx context.Context, c config, start []float32) 
 	if err != nil {
 		return nil, err
 	}
-	// From scratch, the slight weight of the other kind of list serves a corpus that has only one kind.
-	options, otherList := nn.Options{Batch: 64, Epochs: 2, MinSteps: 100, Rate: 0.008, Decay: 0.05}, float32(0.001)
-	if t.settings.Base != nil {
-		options, otherList = nn.Options{Batch: 16, Epochs: 3, Rate: 0.001}, 1
-	}
+	options, otherList := t.schedule()
 	options.MaxSteps = t.settings.MaxIterations
 	p := params{Words: words.Checksum(), Network: c.architecture, OtherList: otherList}
 	return t.engine.Learn(ctx, recipe.Learning{
 		Name: name + "-network", Start: start, Options: options,
 		Call: recipe.Call{Step: networkStep(), Params: p, Over: examples},
 	})
+}
+
+// schedule returns the course of training, and the trainer's otherList.
+func (t *training) schedule() (_ nn.Options, otherList float32) {
+	// In a large corpus, a slight weight is enough for a kind of list that it lacks.
+	const largeCorpus, slight = 10_000, 0.001
+	switch {
+	case t.settings.Base == nil:
+		return nn.Options{Batch: 64, Epochs: 2, MinSteps: 100, Rate: 0.008, Decay: 0.1}, slight
+	case t.Documents >= largeCorpus:
+		return nn.Options{Batch: 64, Epochs: 2, Rate: 0.003, Decay: 0.15}, slight
+	}
+	return nn.Options{Batch: 16, Epochs: 3, Rate: 0.001}, 1
 }
 
 // makeExamples returns the examples of the labelled documents, and of any unlabelled ones.

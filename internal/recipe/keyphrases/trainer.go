@@ -17,13 +17,8 @@ type trainer struct {
 	// otherList is the weight with which a document also teaches the kind of list that it does not have.
 	otherList float32
 	// The gradients of the network's values of the same names.
-	dLogOdds, dCandidates, dPooled, dFromFeatures, dParts, dTokens, dContext, dInputs vector.View
+	dLogOdds, dCandidates, dPooled, dFromFeatures, dParts, dTokens, dContext vector.View
 }
-
-// In training, unknownShare of the tokens lose their word's vector. plainShare of
-// the documents lose their capitals and hyphens, so that the network does not
-// depend on how a collection was typed.
-const unknownShare, plainShare = 0.1, 0.1
 
 func newTrainer(a architecture, otherList float32) *trainer {
 	return &trainer{network: newNetwork(a, words.Builtin()), vocabulary: newVocabulary(), otherList: otherList}
@@ -40,23 +35,16 @@ func (t *trainer) Add(data []byte, seed uint64, sums nn.Sums) (loss float32) {
 		words[i] = t.vocabulary.word(spelling)
 	}
 	t.setInputs(&e.sample, words)
-	random := rand.New(rand.NewPCG(seed, 0))
-	plain := random.Float32() < plainShare
-	for i := range t.inputs.Rows {
-		if row := t.inputs.Row(i); plain {
-			clear(row[dimensions:][:tAcronym+1])
-		}
-		if random.Float32() < unknownShare {
-			clear(t.inputs.Row(i)[:dimensions])
-		}
-	}
+	t.dropInputs(rand.New(rand.NewPCG(seed, 0)))
 	t.forward(&e.sample)
 
 	t.dLogOdds.Reset(len(e.classes), outputs)
 	own := e.list()
+	if len(e.baseScores) == 0 {
+		t.allowForLength(&e)
+	}
 	for i, class := range e.classes {
-		weight, target := 1+when[float32](class == sampledNotKey, negativeSampling-1), when[float32](class == isKey, 1)
-		otherList := t.otherList
+		weight, target, otherList := weightOf(class), when[float32](class == isKey, 1), t.otherList
 		if len(e.baseScores) > 0 {
 			target, otherList = e.baseScores[i], 0
 		}
@@ -67,6 +55,24 @@ func (t *trainer) Add(data []byte, seed uint64, sums nn.Sums) (loss float32) {
 	}
 	t.backward(&e.sample, sums)
 	return loss * math.Ln2
+}
+
+// weightOf returns how many candidates one of a class stands for.
+func weightOf(class byte) float32 {
+	return 1 + when[float32](class == sampledNotKey, negativeSampling-1)
+}
+
+// allowForLength shifts the log-odds towards the number of keys that the document has. The network
+// then learns which phrases are keys, and spends nothing on how many an author happens to list.
+func (t *trainer) allowForLength(e *example) {
+	var expected float32
+	for i, class := range e.classes {
+		expected += float32(weightOf(class) * t.probability(i, e.list()))
+	}
+	shift := float32(log2(float32(e.keys+1)/(expected+1)) * math.Ln2)
+	for i := range e.classes {
+		t.logOdds.Row(i)[e.list()] += shift
+	}
 }
 
 func (t *trainer) backward(s *sample, sums nn.Sums) {
@@ -108,9 +114,7 @@ func (t *trainer) backward(s *sample, sums nn.Sums) {
 	t.convolution.Backward(t.dTokens, t.dContext)
 	vector.KeepActive(t.dTokens.Data, layer.Inner(t.embedded).Data)
 	t.embed.AddGradient(sums, t.inputs, t.dTokens)
-	if p := t.fromEncoder; p != nil {
-		t.dInputs.Reset(length, t.inputs.Columns)
-		t.embed.Backward(t.dInputs, t.dTokens)
-		p.backward(sums, t.dInputs.Block(0, 0, p.outputs.Rows, dimensions))
+	if t.fromEncoder != nil {
+		t.fromEncoder.AddGradient(sums, t.encoded, t.dTokens.Block(0, 0, t.encoded.Rows, tokenWidth))
 	}
 }
