@@ -86,6 +86,8 @@ def extraction(bench: Bench, table: Table) -> None:
     for model in ("biomedical", "my-ntnu", "my-bhaskar"):
         what = f"`extract {model.removeprefix('my-')}`, 1 and 2,000 abstracts"
         table.command(what, abstracts, then(["extract", "--model", model]))
+    few = [abstracts[0], samples.write(bench, "abstracts-200", samples.abstracts(bench, 200))]
+    table.command("`extract keyphrases-large`, 1 and 200 abstracts", few, then(["extract", "--model", "keyphrases-large"]), released=False)
     mondo = ["--lexicon", f"Disease={bench.data('lexicons/mondo.tsv.gz')}"]
     for model in ("lexicon", "keyphrases"):
         what = f"`extract {model}` with Mondo, 1 and 2,000 abstracts"

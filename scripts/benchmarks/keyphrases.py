@@ -1,6 +1,6 @@
 """Ranked keyphrases
 
-The built-in `keyphrases` model, the first release's, YAKE and yake-rust turn PubMed abstracts, and the 100
+The built-in `keyphrases` model, the last release's, YAKE and yake-rust turn PubMed abstracts, and the 100
 SemEval-2010 test papers, into lists of 15 phrases, on one core and with their defaults. Rates are words, as white
 space parts them, per second of the whole command, in the median of three alternating runs. The peers' leave out the
 start of Python. YAKE reads a part of the documents. The cold start is the whole command on one paper.
@@ -18,8 +18,8 @@ def run(bench: Bench) -> None:
     race(bench, "full papers", samples.papers(bench, 100), yake_reads=20, at_least=30)
 
     paper = min(bench.data("semeval2010/test").glob("*.txt"))
-    cold, before = bench.alternate([[program, "extract", paper] for program in (bench.coordinator, bench.released)], rounds=9)
-    bench.compare("one paper from a cold start", cold.wall, "the first release", before.wall, "s")
+    cold, before = bench.alternate([[program, "extract", paper] for program in (bench.coordinator, bench.last_release)], rounds=9)
+    bench.compare("one paper from a cold start", cold.wall, "the last release", before.wall, "s")
     bench.record("its peak memory", cold.peak_mb, "MB")
     rate = len(abstracts) / seconds
     bench.note(f"{rate:,.0f} abstracts a second. Projected, {PUBMED_ABSTRACTS:,} take {PUBMED_ABSTRACTS / rate / 3600:.1f} core-hours.")
@@ -31,7 +31,7 @@ def race(bench: Bench, what: str, rows: list[samples.Row], yake_reads: int, at_l
     part, empty = samples.write(bench, "part", samples.as_texts(few)), samples.write(bench, "empty", [])
     yake, rust = bench.peer("yake_keyphrases"), bench.peer("yake_rust_keyphrases")
     commands: list[tuple[Command, int]] = [
-        ([bench.coordinator, "extract", ours], len(rows)), ([bench.released, "extract", ours], len(rows)),
+        ([bench.coordinator, "extract", ours], len(rows)), ([bench.last_release, "extract", ours], len(rows)),
         ([*yake, part], len(few)), ([*yake, empty], 0), ([*rust, texts], len(rows)), ([*rust, empty], 0),
     ]  # fmt: skip
     runs = bench.alternate([command for command, _ in commands])
@@ -41,5 +41,5 @@ def race(bench: Bench, what: str, rows: list[samples.Row], yake_reads: int, at_l
     words = samples.words(rows)
     bench.compare(what, words / now, "YAKE", samples.words(few) / (yake_all - yake_start), "words/s", at_least=at_least)
     bench.compare(what, words / now, "yake-rust", words / (rust_all - rust_start), "words/s", at_least=1)
-    bench.compare(what, words / now, "the first release", words / before, "words/s")
+    bench.compare(what, words / now, "the last release", words / before, "words/s", at_least=0.8)
     return now

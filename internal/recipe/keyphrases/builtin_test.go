@@ -23,6 +23,10 @@ func builtinModel(t *testing.T) extractFunc {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return extractorOf(t, m)
+}
+
+func extractorOf(t *testing.T, m *model.Model) extractFunc {
 	parser := format.NewParser()
 	t.Cleanup(func() { parser.Close() })
 	return func(name, text string, top int) doc.Record {
