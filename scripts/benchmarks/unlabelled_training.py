@@ -3,7 +3,7 @@
 `coordinator train --recipe scienceie --unlabelled` with the diseases and chemicals of `biomedical`'s lexicons, the whole
 command, on two workers of one thread over a real NATS server and MinIO. All processes share two cores. The text
 is `keyphrases/train` without its set-aside records: KEYMILL_BENCH_DOCUMENTS of its documents at even distances (1,000
-by default), or with 0 all of them, which takes about an hour. Memory is the peak of the largest process, MinIO's aside.
+by default), or with 0 all of them, which takes about half an hour. Memory is the peak of the largest process, MinIO's aside.
 """
 
 import gzip
