@@ -82,7 +82,8 @@ func (t *text) moveDown(s *scored, chosen scored) {
 		s.least = 0
 		return
 	}
-	if p := probability(s.logOdds); !s.nested && (holds(own, other) || holds(other, own)) {
+	if !s.nested && (holds(own, other) || holds(other, own)) {
+		p := probability(s.logOdds)
 		// A fairly likely longer phrase still says something new, so at worst it goes to the end of the list, in its old order.
 		s.least = when(len(own) > len(other) && p > nestedCost/2, minScore+p/1000)
 		s.nested, s.logOdds = true, logOdds(max(0, p-t.scaled(nestedCost)))
@@ -103,8 +104,8 @@ func (t *text) yields(s scored, rivals []scored) bool {
 // artery disease". One that is known as a key by itself is a fragment only of a long term.
 func (t *text) isFragment(c, of *candidate) bool {
 	const knownRate = 0.04
-	if t.isLongTerm(of) { // which may hold it twice, as in "men who have sex with men"
-		return 8*c.count <= 9*of.count*timesIn(t.tokensOf(of), t.tokensOf(c))
+	if t.isLongTerm(of) {
+		return t.isFragmentOfLongTerm(c, of)
 	}
 	return 8*c.count <= 9*of.count && (c.corpus.Keys < 2 || keyRate(c.corpus) < knownRate) && holds(t.tokensOf(of), t.tokensOf(c))
 }
@@ -131,8 +132,11 @@ func (t *text) penalty(s, chosen scored) float64 {
 	case t.isFragment(s.candidate, chosen.candidate):
 		return math.Inf(1)
 	case holds(other, own):
+		if !t.isVersion2 { // moveDown takes nestedCost instead
+			return 0
+		}
 		share := min(1, float64(ratio(chosen.count, s.count)))
-		return when(t.isVersion2, share*share+when(share > 0.85 && len(own) > 1, 1.0)) // later versions have nestedCost
+		return share*share + when(share > 0.85 && len(own) > 1, 1.0)
 	case holds(own, other):
 		return when(t.runsOn(s, chosen), math.Inf(1))
 	}

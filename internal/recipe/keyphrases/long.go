@@ -53,6 +53,12 @@ func mayBeClause(tokens []token) bool {
 	return slices.ContainsFunc(tokens[:len(tokens)-1], func(t token) bool { return isPlural(t.word) || t.endsIn("ed") })
 }
 
+// isFragmentOfLongTerm reports whether a phrase hardly occurs but inside a long term,
+// which may hold it twice, as "men who have sex with men" does.
+func (t *text) isFragmentOfLongTerm(c, term *candidate) bool {
+	return 8*c.count <= 9*term.count*timesIn(t.tokensOf(term), t.tokensOf(c))
+}
+
 // raiseLongTerms gives each long term the score of its best fragment, which then yields to it. Few keys
 // are long, so the network alone would prefer "eye movement" to "rapid eye movement sleep behavior disorder".
 func (t *text) raiseLongTerms(scores []float32) {
@@ -61,7 +67,7 @@ func (t *text) raiseLongTerms(scores []float32) {
 			continue
 		}
 		for j, part := range t.kept {
-			if scores[j] > scores[i] && t.isFragment(part, term) {
+			if scores[j] > scores[i] && t.isFragmentOfLongTerm(part, term) {
 				scores[i] = scores[j]
 			}
 		}
