@@ -112,7 +112,7 @@ func (j *extractJob) oneByOne(ctx context.Context, items []doc.Item) ([]byte, er
 		if errors.Is(err, jobs.ErrKillsWorkers) {
 			batch, err = []results.Result{results.Failed(item.ID, item.Source, errKillsWorkers)}, nil
 		} else if err == nil {
-			err = json.Unmarshal(s.results, &batch)
+			batch, err = s.decode()
 		}
 		if err != nil {
 			return nil, err
@@ -141,10 +141,17 @@ func (j *extractJob) saveModel(ctx context.Context, mayBeLost bool) error {
 	return err
 }
 
-func (j *extractJob) collect(s extractedShard) error {
-	var batch []results.Result
+func (s extractedShard) decode() (batch []results.Result, err error) {
 	if err := jsonv2.Unmarshal(s.results, &batch); err != nil { // in half the time of encoding/json
-		return fmt.Errorf("a worker's results cannot be read: %w", err)
+		return nil, fmt.Errorf("a worker's results cannot be read: %w", err)
+	}
+	return batch, nil
+}
+
+func (j *extractJob) collect(s extractedShard) error {
+	batch, err := s.decode()
+	if err != nil {
+		return err
 	}
 	if s.resumed {
 		j.Summary.Resumed += len(batch)
